@@ -1,0 +1,55 @@
+/* What code built by the compiler commands calls. Host and device code use the same names. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+/* Two shadow bits for each byte: those of `address` are bits 2 * (address & 3) and up of the
+   byte at SHADOW_BASE + (address >> 2). Inline code calls a hook for a load when a high bit is
+   set, and for a store when any bit is. It may call when in doubt: the hooks are exact. */
+#define SHADOW_BASE 0x300000000000ull
+
+struct tofrom_global {
+  void *address;
+  uint64_t size;
+  const char *name;
+};
+
+enum { MODULE_VERSION = 1, MODULE_CHECKED = 1, MODULE_DEVICE = 2 };
+
+/* One for each translation unit and side. */
+struct tofrom_module {
+  uint32_t version;
+  uint32_t flags;
+  uint64_t requirements; /* `requires` bits, as in an offload entry; 0 when unknown */
+  uint64_t global_count;
+  const struct tofrom_global *globals;
+  struct tofrom_module *next; /* null; the runtime links modules through it */
+};
+
+/* Called by a constructor and a destructor of priority 1, around all instrumented code. */
+void __tofrom_register_module(struct tofrom_module *module);
+void __tofrom_unregister_module(struct tofrom_module *module);
+
+/* Before a read. */
+void __tofrom_load(const void *address, size_t size);
+/* Before bytes leave the program unexamined, as through fwrite: they may be undefined. */
+void __tofrom_output(const void *address, size_t size);
+/* After a write, so that the hook sees the new value. */
+void __tofrom_store(const void *address, size_t size);
+/* After a copy, which passes state on and is no read. */
+void __tofrom_copy(const void *to, const void *from, size_t size);
+
+/* Around the life of a stack object whose address escapes. A missed end is harmless. */
+void __tofrom_stack_begin(const void *address, size_t size);
+void __tofrom_stack_end(const void *address, size_t size);
+
+/* On the host, straight after a launch that got this scalar as implicitly firstprivate
+   parameter number `parameter`. A kernel that may write such parameters has an exported array
+   `<kernel>_written` of 64 bytes, and sets byte `parameter` when it does. */
+void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter);
+
+/* The same hooks for C code that stands between the program and them. */
+void check_load(uintptr_t address, size_t size, void *caller);
+void check_output(uintptr_t address, size_t size, void *caller);
+void check_store(uintptr_t address, size_t size, void *caller);
+void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller);

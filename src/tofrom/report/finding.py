@@ -1,0 +1,36 @@
+"""What a checker returns and every report holds."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place in the user's source. `file` is absolute; zero and "" mean unknown."""
+
+    file: str = ""
+    line: int = 0
+    column: int = 0
+    function: str = ""
+
+
+@dataclass(frozen=True)
+class Related:
+    """Another place that a finding's history or help speaks of."""
+
+    location: Location
+    label: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault at one site."""
+
+    kind: str
+    message: str
+    location: Location = Location()
+    variable: str = ""
+    severity: str = "error"
+    history: tuple[str, ...] = ()
+    help: str = ""
+    related: tuple[Related, ...] = ()
+    device: int | None = None
