@@ -1,0 +1,118 @@
+"""The `tofrom` command: its grammar, and the one place where errors become exit statuses."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from tofrom import options
+from tofrom.cli.messages import complain
+from tofrom.cli.parser import Parser
+from tofrom.errors import FAILURE_STATUS, TofromError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        status = _dispatch(_parser().parse_args(arguments))
+        if sys.stdout:
+            sys.stdout.flush()
+        return status
+    except TofromError as error:
+        complain(str(error))
+        return error.status
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Else Python fails again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        complain(str(error))
+        return FAILURE_STATUS
+    except Exception:
+        import traceback
+
+        complain(f"internal error; please report it\n{traceback.format_exc().rstrip()}")
+        return FAILURE_STATUS
+
+
+def _dispatch(parsed: argparse.Namespace) -> int:
+    # Each command is imported only when chosen, to keep the start of a run short.
+    match parsed.command:
+        case "run":
+            from tofrom.cli import run
+
+            return run.main(parsed)
+        case "report":
+            from tofrom.cli import report
+
+            return report.main(parsed.files, parsed.outputs)
+        case "explain":
+            from tofrom.cli import explain
+
+            return explain.main(parsed.kind)
+        case "setup":
+            from tofrom.cli import setup
+
+            return setup.main(parsed.force)
+        case "doctor":
+            from tofrom.cli import doctor
+
+            return doctor.main()
+    if parsed.version:
+        from importlib.metadata import version
+
+        print("tofrom", version("tofrom"))
+        return 0
+    _parser().error("name a command: run, report, explain, setup or doctor")
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="tofrom",
+        description="Run OpenMP offload programs, and find the map clause that is wrong.",
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, job: str, usage: str | None = None) -> Parser:
+        description = f"{job[0].upper()}{job[1:]}."
+        return commands.add_parser(name, help=job, description=description, usage=usage)
+
+    run = command("run", "run a program and check its maps", "%(prog)s [OPTIONS] FILE [ARGS...]")
+    run.add_argument(
+        "--cflags",
+        action="append",
+        default=[],
+        metavar="FLAGS",
+        help="compiler flags after -g -O1, written as --cflags='-O2 -lm'; may repeat",
+    )
+    options.add_arguments(run)
+    run.add_argument(
+        "program",
+        nargs=argparse.REMAINDER,
+        metavar="FILE [ARGS...]",
+        help="a C, C++ or Fortran source or any executable, then its own arguments",
+    )
+
+    report = command("report", "show, merge or convert saved reports")
+    report.add_argument("files", nargs="+", metavar="FILE", help="a saved .json report")
+    report.add_argument(
+        "-o",
+        "--output",
+        dest="outputs",
+        action="append",
+        default=[],
+        metavar="OUT",
+        help="save as .json or .sarif instead of showing; may repeat",
+    )
+
+    explain = command("explain", "give the rule behind a kind of finding, with examples")
+    explain.add_argument("kind", nargs="?", metavar="KIND", help="leave it out to list the kinds")
+
+    setup = command("setup", "install a private LLVM if there is none")
+    setup.add_argument("--force", action="store_true", help="install it even if there is one")
+
+    command("doctor", "say what was found and what is missing")
+    return parser

@@ -1,0 +1,82 @@
+"""`tofrom run`: build if need be, run on our runtime, and gather what every process found."""
+
+import os
+import shlex
+import signal
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from tofrom import native
+from tofrom.cli import process, program
+from tofrom.cli.messages import complain
+from tofrom.cli.parser import split_words
+from tofrom.errors import TofromError, UsageError
+from tofrom.options import VARIABLE, Options, from_environment
+from tofrom.report.collection import Collection
+from tofrom.toolchain import build, interpreter, llvm
+
+
+def main(parsed: Namespace) -> int:
+    options = from_environment()
+    options.update(parsed)
+    flags = [flag for text in parsed.cflags for flag in split_words(text)]
+    command = parsed.program[1:] if parsed.program[:1] == ["--"] else parsed.program
+    if not command or not command[0]:
+        raise UsageError("name a source file or an executable (see `tofrom run --help`)")
+    name, *arguments = command
+    executable = _locate(name, flags)
+
+    process.unwind_on_signals()
+    with tempfile.TemporaryDirectory(prefix="tofrom-", ignore_cleanup_errors=True) as scratch:
+        collection = Collection(os.path.join(scratch, "findings"), options)
+        environment = _environment(options, collection)
+        if executable is None:
+            executable = _build(Path(name), Path(scratch, "build"), flags, options)
+            command = [executable, *arguments]
+        status = process.run_to_end(executable, command, environment)
+        if status < 0 and -status != signal.SIGPIPE:  # as in a shell, `| head` is no news
+            complain(f"{name} was ended by {process.describe_signal(-status)}")
+        errors = collection.finish()
+    if errors:
+        return options.error_exitcode
+    return status if status >= 0 else 128 - status
+
+
+def _locate(name: str, flags: list[str]) -> str | None:
+    """The executable that `name` stands for, or None for a source file."""
+    if build.is_source(Path(name)):
+        program.check_file(name)
+        return None
+    executable = program.find_executable(name)
+    if flags:
+        raise UsageError(f"--cflags needs a source file, but {name} is an executable")
+    return executable
+
+
+def _build(source: Path, folder: Path, flags: list[str], options: Options) -> str:
+    folder.mkdir()
+    output = folder / source.stem
+    build.build_program(source, output, flags, check=options.check)
+    return str(output)
+
+
+def _environment(options: Options, collection: Collection) -> dict[str, str]:
+    if not os.path.exists(native.RUNTIME_LIBRARY):
+        raise TofromError(f"{native.RUNTIME_LIBRARY} is missing; install tofrom again")
+    environment = os.environ | collection.environment()
+    # By its bare name, because LD_PRELOAD cannot hold a path with a space.
+    _prepend(environment, "LD_PRELOAD", os.path.basename(native.RUNTIME_LIBRARY))
+    _prepend(environment, "LD_LIBRARY_PATH", native.LIBRARY_DIRECTORY)
+    environment["TOFROM_PYTHON"] = sys.executable
+    environment["TOFROM_LIBPYTHON"] = str(interpreter.libpython())
+    if symbolizer := llvm.find_symbolizer():
+        environment["TOFROM_SYMBOLIZER"] = str(symbolizer)
+    words = [word for word in options.words() if word not in collection.own_options()]
+    environment[VARIABLE] = shlex.join(words)
+    return environment
+
+
+def _prepend(environment: dict[str, str], name: str, entry: str) -> None:
+    environment[name] = f"{entry}:{environment[name]}" if environment.get(name) else entry

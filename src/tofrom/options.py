@@ -1,0 +1,143 @@
+"""The options of a run, which the command line and TOFROM_OPTIONS spell the same way.
+
+Every offloading program imports this module at start-up, so the parsers are imported only when
+there is something to parse.
+"""
+
+import os
+from typing import TYPE_CHECKING, Any, Final
+
+from tofrom.errors import FINDING_STATUS, UnsupportedError, UsageError
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+VARIABLE: Final = "TOFROM_OPTIONS"
+MAX_DEVICES: Final = 8
+
+_FLAGS: Final[dict[str, dict[str, Any]]] = {
+    "--device": {
+        "dest": "device",
+        "choices": ("emulated", "cuda"),
+        "help": "where kernels run (default: emulated)",
+    },
+    "--devices": {
+        "dest": "devices",
+        "type": int,
+        "metavar": "N",
+        "help": f"how many devices the program sees, 1 to {MAX_DEVICES} (default: 1)",
+    },
+    "--report": {
+        "dest": "reports",
+        "action": "append",
+        "metavar": "FILE",
+        "help": "save the findings as .json or .sarif; may repeat; "
+        "%%p is the process id, %%r the MPI rank",
+    },
+    "--no-check": {
+        "dest": "check",
+        "action": "store_false",
+        "help": "no access checks, and no findings that the run can survive",
+    },
+    "--profile": {
+        "dest": "profile",
+        "action": "store_true",
+        "help": "show wasted transfers (not supported yet)",
+    },
+    "--halt-on-error": {
+        "dest": "halt_on_error",
+        "action": "store_true",
+        "help": "stop at the first error finding",
+    },
+    "--error-exitcode": {
+        "dest": "error_exitcode",
+        "type": int,
+        "metavar": "N",
+        "help": f"the exit status after an error finding (default: {FINDING_STATUS})",
+    },
+    "--suppressions": {
+        "dest": "suppressions",
+        "action": "append",
+        "metavar": "FILE",
+        "help": "hide the findings that a saved report or a file of patterns names; may repeat",
+    },
+    "--attach-conflict": {
+        "dest": "attach_conflict",
+        "choices": ("error", "skip", "during-kernels"),
+        "help": "what to do when an attachment has no legal storage (default: error)",
+    },
+}
+
+
+class Options:
+    """How a program is run and checked. Paths are absolute."""
+
+    def __init__(self) -> None:
+        self.device: str = "emulated"
+        self.devices: int = 1
+        self.reports: list[str] = []
+        self.check: bool = True
+        self.profile: bool = False
+        self.halt_on_error: bool = False
+        self.error_exitcode: int = FINDING_STATUS
+        self.suppressions: list[str] = []
+        self.attach_conflict: str = "error"
+
+    def update(self, parsed: "Namespace") -> None:
+        """Take the options that were given: files add to ours, other values replace them."""
+        for name, current in list(vars(self).items()):
+            given = getattr(parsed, name)
+            if isinstance(given, list):
+                paths = current + [os.path.abspath(path) for path in given]
+                setattr(self, name, list(dict.fromkeys(paths)))
+            elif given is not None:
+                setattr(self, name, given)
+        self._validate()
+
+    def words(self) -> list[str]:
+        """Spell the options that differ from their defaults."""
+        defaults = Options()
+        words = []
+        for flag, definition in _FLAGS.items():
+            value = getattr(self, definition["dest"])
+            if isinstance(value, list):
+                words += [f"{flag}={path}" for path in value]
+            elif value != getattr(defaults, definition["dest"]):
+                words.append(flag if isinstance(value, bool) else f"{flag}={value}")
+        return words
+
+    def _validate(self) -> None:
+        if not 1 <= self.devices <= MAX_DEVICES:
+            raise UsageError(f"--devices must be from 1 to {MAX_DEVICES}, not {self.devices}")
+        if not 0 <= self.error_exitcode <= 255:
+            raise UsageError(f"--error-exitcode must be from 0 to 255, not {self.error_exitcode}")
+        if self.profile:
+            raise UnsupportedError("--profile is not supported yet")
+        for report in self.reports:
+            if os.path.realpath(report) in map(os.path.realpath, self.suppressions):
+                raise UsageError(f"--report would overwrite the suppressions in {report}")
+
+
+def add_arguments(parser: "ArgumentParser") -> None:
+    """Teach a parser the options. Those that the user leaves out parse as None."""
+    for flag, definition in _FLAGS.items():
+        parser.add_argument(flag, default=None, **definition)
+
+
+def from_environment() -> Options:
+    """Read TOFROM_OPTIONS, which is split into words as by a shell."""
+    options = Options()
+    if text := os.environ.get(VARIABLE):
+        try:
+            options.update(_parse(text))
+        except UsageError as error:
+            raise UsageError(f"{VARIABLE}: {error}") from None
+    return options
+
+
+def _parse(text: str) -> "Namespace":
+    from tofrom.cli.parser import Parser, split_words
+
+    parser = Parser(prog=VARIABLE, add_help=False)
+    add_arguments(parser)
+    return parser.parse_args(split_words(text))

@@ -1,0 +1,130 @@
+"""The JSON report: writing it, and reading it back without trusting it."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, Final, TypeVar
+
+from tofrom.errors import UsageError
+from tofrom.report.files import MEBIBYTE, read_limited
+from tofrom.report.finding import Finding, Location, Related
+from tofrom.report.kinds import SEVERITIES
+
+FORMAT: Final = 1
+MAX_REPORT_BYTES: Final = 32 * MEBIBYTE
+
+_Value = TypeVar("_Value")
+_TYPE_NAMES: Final = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
+
+
+def render(findings: Sequence[Finding]) -> str:
+    report = {"format": FORMAT, "tool": "tofrom", "findings": [_encode(f) for f in findings]}
+    return json.dumps(report, indent=2) + "\n"
+
+
+def read(path: str) -> list[Finding]:
+    return parse(read_limited(path, MAX_REPORT_BYTES), path)
+
+
+def parse(content: bytes, path: str) -> list[Finding]:
+    """Decode a report. `path` names it in messages."""
+    findings = []
+    for number, record in enumerate(_records(content, path), 1):
+        try:
+            findings.append(_decode(record))
+        except ValueError as error:
+            raise UsageError(f"{path}: finding {number}: {error}") from None
+    return findings
+
+
+def _encode(finding: Finding) -> dict[str, object]:
+    return {
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "message": finding.message,
+        **_encode_location(finding.location),
+        "variable": finding.variable or None,
+        "history": finding.history,
+        "help": finding.help or None,
+        "related": [
+            {"label": related.label, **_encode_location(related.location)}
+            for related in finding.related
+        ],
+        "device": finding.device,
+    }
+
+
+def _encode_location(location: Location) -> dict[str, object]:
+    return {
+        "file": location.file or None,
+        "line": location.line or None,
+        "column": location.column or None,
+        "function": location.function or None,
+    }
+
+
+def _records(content: bytes, path: str) -> list[object]:
+    try:
+        report = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise UsageError(
+            f"{path} is not a tofrom report, or is cut short: invalid JSON at line {error.lineno}"
+        ) from None
+    except (ValueError, RecursionError):
+        raise UsageError(f"{path} is not a tofrom report: it cannot be read as JSON") from None
+    fields = report if isinstance(report, dict) else {}
+    version, records = fields.get("format"), fields.get("findings")
+    if "runs" in fields:
+        raise UsageError(f"{path} looks like SARIF; tofrom reads back only its .json reports")
+    if type(version) is int and version > FORMAT:
+        raise UsageError(f"{path} has format {version}, newer than {FORMAT}; upgrade tofrom")
+    if type(version) is not int or version != FORMAT or not isinstance(records, list):
+        raise UsageError(f'{path} is not a tofrom report: it needs "format": 1 and "findings"')
+    return records
+
+
+def _decode(value: object) -> Finding:
+    record = _expect(value, dict, "it")
+    severity = record.get("severity")
+    if severity not in SEVERITIES:
+        raise ValueError('"severity" must be error, warning or note')
+    return Finding(
+        kind=_expect(record.get("kind"), str, '"kind"'),
+        message=_expect(record.get("message"), str, '"message"'),
+        location=_decode_location(record),
+        variable=_optional(record, "variable", str),
+        severity=severity,
+        history=tuple(
+            _expect(line, str, 'each of "history"') for line in _optional(record, "history", list)
+        ),
+        help=_optional(record, "help", str),
+        related=tuple(_decode_related(item) for item in _optional(record, "related", list)),
+        device=None if record.get("device") is None else _optional(record, "device", int),
+    )
+
+
+def _decode_related(value: object) -> Related:
+    record = _expect(value, dict, 'each of "related"')
+    return Related(_decode_location(record), _optional(record, "label", str))
+
+
+def _decode_location(record: dict[str, Any]) -> Location:
+    file = _optional(record, "file", str)
+    line, column = _optional(record, "line", int), _optional(record, "column", int)
+    if b"\0" in os.fsencode(file):
+        raise ValueError('"file" is not a path')
+    if not (0 <= line < 1 << 32 and 0 <= column < 1 << 32):
+        raise ValueError('"line" or "column" is out of range')
+    return Location(file, line, column, _optional(record, "function", str))
+
+
+def _optional(record: dict[str, Any], key: str, wanted: type[_Value]) -> _Value:
+    """A field's value, or the type's empty value if it is null or absent."""
+    value = record.get(key)
+    return wanted() if value is None else _expect(value, wanted, f'"{key}"')
+
+
+def _expect(value: object, wanted: type[_Value], subject: str) -> _Value:
+    if not isinstance(value, wanted) or isinstance(value, bool):
+        raise ValueError(f"{subject} must be {_TYPE_NAMES[wanted]}")
+    return value

@@ -1,0 +1,110 @@
+"""Findings that the user has chosen to hide, by a saved report or by hand-typed patterns."""
+
+import os
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Final
+
+from tofrom.errors import UsageError
+from tofrom.report import json_format
+from tofrom.report.files import MEBIBYTE, read_limited
+from tofrom.report.finding import Finding
+from tofrom.report.kinds import KINDS, describe_unknown
+
+MAX_PATTERN_FILE_BYTES: Final = MEBIBYTE
+MAX_LINE_LENGTH: Final = 4096
+
+_FIELDS: Final = ("file", "function", "variable")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """One line, such as `stale-read file=solver.c variable=halo*`."""
+
+    kind: str
+    file: str = "*"
+    function: str = "*"
+    variable: str = "*"
+
+    def matches(self, finding: Finding) -> bool:
+        path = finding.location.file
+        return (
+            _matches(finding.kind, self.kind)
+            and (_matches(path, self.file) or _matches(path, "*/" + self.file))
+            and _matches(finding.location.function, self.function)
+            and _matches(finding.variable, self.variable)
+        )
+
+
+class Suppressions:
+    """What a list of files hides. Raises UsageError for a file that it cannot use."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._saved: set[tuple[str, ...]] = set()
+        self._patterns: list[Pattern] = []
+        for path in paths:
+            content = read_limited(path, json_format.MAX_REPORT_BYTES)
+            if path.lower().endswith(".json") or content.lstrip().startswith(b"{"):
+                self._saved.update(map(_identity, json_format.parse(content, path)))
+            else:
+                self._patterns += parse_patterns(content, path)
+
+    def hide(self, finding: Finding) -> bool:
+        if _identity(finding) in self._saved:
+            return True
+        return any(pattern.matches(finding) for pattern in self._patterns)
+
+
+def parse_patterns(content: bytes, path: str) -> list[Pattern]:
+    """Decode a file of patterns. `path` names it in messages."""
+    if len(content) > MAX_PATTERN_FILE_BYTES:
+        raise UsageError(f"{path}: a file of patterns may hold at most 1 MiB")
+    if b"\0" in content:
+        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8")
+    patterns = []
+    for number, line in enumerate(content.splitlines(), 1):
+        try:
+            if words := _split(line.decode("utf-8-sig", "surrogateescape")):
+                patterns.append(_pattern(words))
+        except ValueError as error:
+            raise UsageError(f"{path}:{number}: {error}") from None
+    return patterns
+
+
+def _split(line: str) -> list[str]:
+    if len(line) > MAX_LINE_LENGTH:
+        raise ValueError(f"the line is longer than {MAX_LINE_LENGTH} characters")
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split = True
+    lexer.whitespace += "\N{NO-BREAK SPACE}"
+    lexer.escape = ""  # a backslash is a Windows path separator
+    return list(lexer)
+
+
+def _pattern(words: list[str]) -> Pattern:
+    kind = words[0].lower()
+    if not any(_matches(known, kind) for known in KINDS):
+        raise ValueError(describe_unknown(kind))
+    fields: dict[str, str] = {}
+    for word in words[1:]:
+        name, _, glob = word.partition("=")
+        name = name.lower()
+        if name not in _FIELDS or not glob:
+            raise ValueError(f"expected file=NAME, function=NAME or variable=NAME, not {word!r}")
+        if name in fields:
+            raise ValueError(f"{name}= is given twice; write a line for each")
+        fields[name] = glob.replace("\\", "/").removeprefix("./") if name == "file" else glob
+    return Pattern(kind, **fields)
+
+
+def _matches(text: str, glob: str) -> bool:
+    # Brackets are literal, as in `rows[0].cells`.
+    return fnmatchcase(text.casefold(), glob.casefold().replace("[", "[[]"))
+
+
+def _identity(finding: Finding) -> tuple[str, ...]:
+    """What stays the same when lines move or the project is checked out elsewhere."""
+    location = finding.location
+    return (finding.kind, os.path.basename(location.file), location.function, finding.variable)

@@ -1,0 +1,84 @@
+"""Findings as people read them in a terminal or a log."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Final
+
+from tofrom.report.finding import Finding, Location
+from tofrom.report.kinds import SEVERITIES
+from tofrom.report.sources import relative_path, source_line
+
+MAX_SOURCE_COLUMNS: Final = 200
+
+_BOLD: Final = "1"
+_MARGIN: Final = "1;34"
+_SEVERITY_STYLES: Final = {"error": "1;31", "warning": "1;33", "note": "1;36"}
+# Controls, invisible formatting (which can reorder a line), surrogates and line separators.
+_UNSAFE_CATEGORIES: Final = frozenset({"Cc", "Cf", "Cs", "Zl", "Zp"})
+
+
+def wants_colour(descriptor: int) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return os.isatty(descriptor)
+
+
+def render(finding: Finding, *, colour: bool = False) -> str:
+    """The kind, the offending line, the memory's history and the help, each line ended."""
+
+    def paint(text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if colour else text
+
+    location = finding.location
+    margin = " " * len(str(location.line))
+    title = f"{finding.severity}[{printable(finding.kind)}]"
+    lines = [
+        paint(title, _SEVERITY_STYLES[finding.severity])
+        + paint(f": {printable(finding.message)}", _BOLD)
+    ]
+    if place := _place(location):
+        lines.append(f"{margin}{paint('-->', _MARGIN)} {printable(place)}")
+    if source := source_line(location):
+        lines.append(f"{paint(f'{location.line} |', _MARGIN)} {printable(_shorten(source))}")
+    bullet = f"{margin} {paint('=', _MARGIN)}"
+    lines += [f"{bullet} {printable(step)}" for step in finding.history]
+    if finding.help:
+        lines.append(f"{bullet} {paint('help', _BOLD)}: {printable(finding.help)}")
+    return "\n".join(lines) + "\n"
+
+
+def summary(findings: Sequence[Finding]) -> str:
+    """The closing line, such as `tofrom: 2 errors, 1 warning`."""
+    counts = Counter(finding.severity for finding in findings)
+    parts = [
+        f"{counts[severity]} {severity}{'s' if counts[severity] > 1 else ''}"
+        for severity in SEVERITIES
+        if counts[severity]
+    ]
+    return f"tofrom: {', '.join(parts) or 'no findings'}\n"
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey rather than show."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(letter)[1:-1] if _is_unsafe(letter) else letter for letter in text)
+
+
+def _is_unsafe(letter: str) -> bool:
+    return letter != "\t" and unicodedata.category(letter) in _UNSAFE_CATEGORIES
+
+
+def _place(location: Location) -> str:
+    if not location.file:
+        return f"in {location.function}" if location.function else ""
+    place = relative_path(location.file)
+    if location.line:
+        place += f":{location.line}" + (f":{location.column}" if location.column else "")
+    return place
+
+
+def _shorten(source: str) -> str:
+    return source if len(source) <= MAX_SOURCE_COLUMNS else source[:MAX_SOURCE_COLUMNS] + "..."

@@ -1,0 +1,1 @@
+"""Everything before the program starts: finding LLVM, driving it, and our steps on the IR."""

@@ -1,0 +1,125 @@
+"""Running a compiler's jobs one by one, with our IR step and our runtime between them."""
+
+import enum
+import os
+import sys
+import tempfile
+from collections.abc import Sequence
+
+from tofrom.toolchain.arguments import expand_response_files, select_target
+from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
+from tofrom.toolchain.llvm import Llvm, find_llvm
+
+# Flang has no -disable-llvm-passes; this makes it skip every optional pass.
+_FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
+
+
+class Language(enum.Enum):
+    C = "c"
+    CXX = "c++"
+    FORTRAN = "fortran"
+
+
+def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -> int:
+    """Do what Clang or Flang would with these arguments, and return its exit status."""
+    llvm = find_llvm(fortran=language is Language.FORTRAN)
+    arguments = expand_response_files(arguments)
+    check = check and "--no-check" not in arguments
+    command = _driver_command(llvm, language, [word for word in arguments if word != "--no-check"])
+    try:
+        with tempfile.TemporaryDirectory(prefix="tofrom-") as scratch:
+            jobs, remarks = ([], "") if "-###" in command else list_jobs(command, scratch)
+            if any(job.makes_code or job.is_link for job in jobs):
+                show(remarks)
+                _Build(llvm, scratch, check=check, verbose="-v" in command).run(jobs)
+            else:
+                run_job(Job(tuple(command)))
+    except JobFailedError as failure:
+        return failure.status
+    return 0
+
+
+def _driver_command(llvm: Llvm, language: Language, arguments: list[str]) -> list[str]:
+    """Our flags come first, so that the user's -g0 or -fopenmp-version overrides them."""
+    flags, arguments = select_target(llvm, arguments)
+    if language is Language.FORTRAN and flags:
+        flags.append("-fopenmp-version=52")
+    flags.append("-g")
+    if sys.stderr.isatty():
+        flags.append("-fcolor-diagnostics")
+    if language is Language.FORTRAN:
+        assert llvm.flang is not None
+        return [llvm.flang, *flags, *arguments]
+    mode = ["--driver-mode=g++"] if language is Language.CXX else []
+    flags = ["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"]
+    return [llvm.clang, *mode, *flags, *arguments]
+
+
+class _Build:
+    """One compiler command in progress."""
+
+    def __init__(self, llvm: Llvm, scratch: str, *, check: bool, verbose: bool) -> None:
+        self._llvm = llvm
+        self._scratch = scratch
+        self._check = check
+        self._verbose = verbose
+        self._standard_input: bytes | None = None
+        self._source_jobs: dict[str, Job] = {}  # by the IR file that each wrote
+
+    def run(self, jobs: list[Job]) -> None:
+        if any(job.is_front_end and job.input == "-" for job in jobs):
+            self._standard_input = sys.stdin.buffer.read()  # each side reads it again
+        intermediates = {job.input for job in jobs if job.reads_ir}
+        for number, job in enumerate(jobs):
+            if job.is_link:
+                self._link(job)
+            elif not job.makes_code:
+                self._run(job)
+            elif job.reads_ir:
+                self._compile_ir(job)
+            elif job.output in intermediates:
+                self._emit_ir(job)
+            else:
+                path = os.path.join(self._scratch, f"job-{number}.bc")
+                self._emit_ir(job.writing("-emit-llvm-bc", path))
+                self._compile_ir(job.without_option("-dependency-file").reading_ir(path))
+
+    def _emit_ir(self, job: Job) -> None:
+        """Unoptimised, and with the value names that tell the compiler's own variables apart."""
+        self._source_jobs[job.output] = job
+        if job.is_flang:
+            self._run(job.adding(*_FLANG_SKIPS_PASSES))
+        else:
+            self._run(job.without("-discard-value-names").adding("-disable-llvm-passes"))
+
+    def _compile_ir(self, job: Job) -> None:
+        if source_job := self._source_jobs.pop(job.input, None):
+            self._step(source_job)
+        self._run(job)
+
+    def _step(self, source_job: Job) -> None:
+        from tofrom.toolchain.requirements import requirements_in_source
+        from tofrom.toolchain.step import Unit, rewrite
+
+        unit = Unit(
+            device=source_job.is_device,
+            fortran=source_job.is_flang,
+            optimized=source_job.optimizes,
+            checked=self._check,
+        )
+        rewrite(
+            self._llvm,
+            source_job.output,
+            unit,
+            lambda: requirements_in_source(source_job, self._standard_input),
+        )
+
+    def _link(self, job: Job) -> None:
+        from tofrom.toolchain.link import with_runtime
+
+        self._run(with_runtime(job, self._llvm, self._scratch))
+
+    def _run(self, job: Job) -> None:
+        if self._verbose:
+            show(f"{job}\n")
+        run_job(job, self._standard_input)

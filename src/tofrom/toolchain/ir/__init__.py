@@ -1,0 +1,1 @@
+"""As much of LLVM's C API as our steps need, through ctypes."""

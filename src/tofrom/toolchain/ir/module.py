@@ -1,0 +1,124 @@
+"""One translation unit's IR."""
+
+import contextlib
+import ctypes
+import os
+from collections.abc import Iterator, Sequence
+
+from tofrom.errors import TofromError
+from tofrom.toolchain.ir.api import api, pointers
+from tofrom.toolchain.ir.values import Linkage, Type, Value
+
+
+class Module:
+    def __init__(self, context: int, handle: int) -> None:
+        self.context = context
+        self.handle = handle
+        self._layout = api.GetModuleDataLayout(handle)
+        self.null = Value(api.ConstNull(api.PointerTypeInContext(context, 0)))
+
+    def globals(self) -> Iterator[Value]:
+        variable = api.GetFirstGlobal(self.handle)
+        while variable:
+            yield Value(variable)
+            variable = api.GetNextGlobal(variable)
+
+    def functions(self) -> Iterator[Value]:
+        function = api.GetFirstFunction(self.handle)
+        while function:
+            yield Value(function)
+            function = api.GetNextFunction(function)
+
+    def function(self, name: str) -> Value:
+        """Null if there is none."""
+        return Value(api.GetNamedFunction(self.handle, os.fsencode(name)))
+
+    def size_of(self, type_: Type) -> int:
+        """The distance between array elements of this type."""
+        return int(api.ABISizeOfType(self._layout, type_))
+
+    def integer_type(self, bits: int) -> Type:
+        return Type(api.IntTypeInContext(self.context, bits))
+
+    def i32(self, number: int) -> Value:
+        return Value(api.ConstInt(self.integer_type(32), number, False))
+
+    def i64(self, number: int) -> Value:
+        return Value(api.ConstInt(self.integer_type(64), number, False))
+
+    def struct(self, fields: Sequence[Value]) -> Value:
+        return Value(api.ConstStructInContext(self.context, pointers(fields), len(fields), False))
+
+    def array(self, elements: Sequence[Value]) -> Value:
+        return Value(api.ConstArray2(elements[0].type, pointers(elements), len(elements)))
+
+    def string(self, text: str) -> Value:
+        """The address of a new C string."""
+        encoded = os.fsencode(text)
+        characters = Value(api.ConstStringInContext(self.context, encoded, len(encoded), False))
+        variable = self.add_global("tofrom.string", characters, Linkage.PRIVATE)
+        api.SetGlobalConstant(variable, True)
+        return variable
+
+    def add_global(self, name: str, initializer: Value, linkage: int) -> Value:
+        variable = Value(api.AddGlobal(self.handle, initializer.type, os.fsencode(name)))
+        api.SetInitializer(variable, initializer)
+        variable.set_linkage(linkage)
+        return variable
+
+    def metadata_kind(self, name: str) -> int:
+        return int(api.GetMDKindIDInContext(self.context, name.encode(), len(name)))
+
+    def debug_name(self, variable: Value) -> str:
+        """A global's name in the source, or "" without debug information."""
+        count = ctypes.c_size_t()
+        entries = api.GlobalCopyAllMetadata(variable, ctypes.byref(count))
+        expressions = [
+            api.ValueMetadataEntriesGetMetadata(entries, index)
+            for index in range(count.value)
+            if api.ValueMetadataEntriesGetKind(entries, index) == self.metadata_kind("dbg")
+        ]
+        api.DisposeValueMetadataEntries(entries)
+        if len(expressions) != 1:  # a common block has one for each member
+            return ""
+        # The C API has no accessor: the name is the second operand of a DIGlobalVariable.
+        name = Value(api.MetadataAsValue(self.context, expressions[0])).operand(0).operand(1)
+        if not name:
+            return ""
+        length = ctypes.c_uint()
+        text = api.GetMDString(name, ctypes.byref(length))
+        return os.fsdecode(ctypes.string_at(text, length.value))
+
+    def link_text(self, text: str) -> None:
+        """Add definitions written in LLVM's assembly language."""
+        layout, triple = api.GetDataLayoutStr(self.handle), api.GetTarget(self.handle)
+        source = b'target datalayout = "%s"\ntarget triple = "%s"\n' % (layout, triple)
+        source += text.encode()
+        buffer = api.CreateMemoryBufferWithMemoryRangeCopy(source, len(source), b"tofrom")
+        if api.LinkModules2(self.handle, _parse(self.context, buffer)):
+            raise TofromError("LLVM could not link tofrom's helpers into the program")
+
+
+@contextlib.contextmanager
+def edit_module(library: str, path: str) -> Iterator[Module]:
+    """Read a bitcode file, and write it back if the block succeeds."""
+    api.load(library)
+    buffer, message = ctypes.c_void_p(), ctypes.c_char_p()
+    name = os.fsencode(path)
+    if api.CreateMemoryBufferWithContentsOfFile(name, ctypes.byref(buffer), ctypes.byref(message)):
+        raise TofromError(f"cannot read {path}: {os.fsdecode(message.value or b'')}")
+    context = api.ContextCreate()
+    try:
+        module = Module(context, _parse(context, buffer.value or 0))
+        yield module
+        if api.WriteBitcodeToFile(module.handle, name):
+            raise TofromError(f"cannot write {path}")
+    finally:
+        api.ContextDispose(context)
+
+
+def _parse(context: int, buffer: int) -> int:
+    handle, message = ctypes.c_void_p(), ctypes.c_char_p()
+    if api.ParseIRInContext(context, buffer, ctypes.byref(handle), ctypes.byref(message)):
+        raise TofromError(f"LLVM could not read IR: {os.fsdecode(message.value or b'')}")
+    return handle.value or 0

@@ -1,0 +1,164 @@
+"""The commands that a compiler driver would run, as `-###` lists them."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tofrom.errors import UsageError
+
+_WORD = r'"(?:\\.|[^"\\])*"'
+_JOB = re.compile(rf"^(?: {_WORD})+\n", re.MULTILINE | re.DOTALL)
+_BANNER = re.compile(
+    r"(.* )?(clang|flang|flang-new) version |(Target|Thread model|InstalledDir|Build config): "
+    r"|(System |User )?[Cc]onfiguration file"
+)
+_FLANG_NOISE = re.compile(rb"^.*OpenMP support for version \d+ in flang is still inc.*\n", re.M)
+_CODE_ACTIONS = ("-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm")
+
+
+class JobFailedError(Exception):
+    """A command failed, and has already said why."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(status)
+        self.status = status
+
+
+class Job(NamedTuple):
+    """One command. A front-end job ends in `-o OUTPUT -x LANGUAGE INPUT`."""
+
+    words: tuple[str, ...]
+
+    @property
+    def is_flang(self) -> bool:
+        return self.words[1:2] == ("-fc1",)
+
+    @property
+    def is_front_end(self) -> bool:
+        return self.is_flang or self.words[1:2] == ("-cc1",)
+
+    @property
+    def is_device(self) -> bool:
+        return "-fopenmp-is-target-device" in self.words
+
+    @property
+    def is_link(self) -> bool:
+        tool = os.path.basename(self.words[0])
+        return "linker-wrapper" in tool or "--eh-frame-hdr" in self.words
+
+    @property
+    def makes_code(self) -> bool:
+        return self.is_front_end and any(action in self.words for action in _CODE_ACTIONS)
+
+    @property
+    def reads_ir(self) -> bool:
+        return self.is_front_end and self.words[-3:-1] == ("-x", "ir")
+
+    @property
+    def optimizes(self) -> bool:
+        levels = [word for word in self.words if re.fullmatch(r"-O(\d|s|z|g|fast)?", word)]
+        return bool(levels) and levels[-1] != "-O0"
+
+    @property
+    def input(self) -> str:
+        return self.words[-1]
+
+    @property
+    def output(self) -> str:
+        return self.words[self.words.index("-o") + 1] if "-o" in self.words else ""
+
+    def adding(self, *flags: str) -> "Job":
+        return Job((*self.words[:2], *flags, *self.words[2:]))
+
+    def without(self, *flags: str) -> "Job":
+        return Job(tuple(word for word in self.words if word not in flags))
+
+    def without_option(self, option: str) -> "Job":
+        """Drop an option together with the value that follows it."""
+        if option not in self.words:
+            return self
+        at = self.words.index(option)
+        return Job(self.words[:at] + self.words[at + 2 :]).without_option(option)
+
+    def writing(self, action: str, output: str) -> "Job":
+        """The same front-end job with another kind of output."""
+        job = self.without(*_CODE_ACTIONS, "-emit-llvm-uselists").without_option("-o")
+        return job.adding(action, "-o", output)
+
+    def reading_ir(self, path: str) -> "Job":
+        return Job((*self.words[:-3], "-x", "ir", path))
+
+    def __str__(self) -> str:
+        """As the driver prints it under -v; CMake reads these lines."""
+        rest = [_quote(word) if re.search(r'[ "\\$]', word) else word for word in self.words[1:]]
+        return " ".join(["", _quote(self.words[0]), *rest])
+
+
+def list_jobs(command: Sequence[str], scratch: str) -> tuple[list[Job], str]:
+    """The driver's jobs, with their temporary files in `scratch`, and what else it printed."""
+    environment = {**os.environ, "TMPDIR": scratch}
+    run = _start([command[0], "-###", *command[1:]], None, subprocess.PIPE, environment)
+    text = os.fsdecode(run.stderr)
+    lines = _JOB.sub("", text).splitlines(keepends=True)
+    if "-v" not in command:
+        lines = [line for line in lines if not _BANNER.match(line)]
+    remarks = "".join(line for line in lines if line != " (in-process)\n")
+    if run.returncode != 0:
+        show(remarks)
+        raise JobFailedError(_exit_status(run))
+    return [Job(tuple(map(_unquote, re.findall(_WORD, job)))) for job in _JOB.findall(text)], remarks
+
+
+def run_job(job: Job, standard_input: bytes | None = None) -> None:
+    """Run a job, letting its diagnostics through."""
+    is_flang = os.path.basename(job.words[0]).startswith("flang")
+    run = _start(job.words, standard_input, None, None, subprocess.PIPE if is_flang else None)
+    if run.stderr:
+        show(os.fsdecode(_FLANG_NOISE.sub(b"", run.stderr)))
+    if run.returncode != 0:
+        raise JobFailedError(_exit_status(run))
+
+
+def output_of(job: Job, standard_input: bytes | None = None) -> bytes:
+    """What a job prints, or nothing if it fails."""
+    run = _start(job.words, standard_input, subprocess.PIPE, None)
+    return run.stdout if run.returncode == 0 else b""
+
+
+def show(text: str) -> None:
+    sys.stderr.write(os.fsencode(text).decode(errors="replace"))
+    sys.stderr.flush()
+
+
+def _start(
+    words: Sequence[str],
+    standard_input: bytes | None,
+    stdout: int | None,
+    environment: dict[str, str] | None,
+    stderr: int | None = subprocess.PIPE,
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            words, input=standard_input, stdout=stdout, stderr=stderr, env=environment, check=False
+        )
+    except OSError as error:
+        raise UsageError(f"cannot run {words[0]}: {error.strerror}") from None
+
+
+def _exit_status(run: subprocess.CompletedProcess[bytes]) -> int:
+    if run.returncode > 0:
+        return run.returncode
+    show(f"tofrom: {os.path.basename(run.args[0])} died: {signal.strsignal(-run.returncode)}\n")
+    return 1
+
+
+def _quote(word: str) -> str:
+    return '"' + re.sub(r'(["\\$])', r"\\\1", word) + '"'
+
+
+def _unquote(word: str) -> str:
+    return re.sub(r"\\(.)", r"\1", word[1:-1])

@@ -1,0 +1,55 @@
+"""Linking against our runtime in the place of libomptarget."""
+
+import os
+import re
+import sys
+
+from tofrom.errors import UsageError
+from tofrom.native import LIBRARY_DIRECTORY, RUNTIME_LIBRARY
+from tofrom.toolchain.interpreter import libpython
+from tofrom.toolchain.jobs import Job, run_job
+from tofrom.toolchain.llvm import Llvm
+
+_LIBOMPTARGET = re.compile(r"-lomptarget(\.devicertl)?$|(.*/)?libomptarget\.(so[.\d]*|devicertl\.a)$")
+
+
+def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
+    """Rewrite a link job. The linker wrapper passes libraries and rpaths on to the image."""
+    words = [word for word in job.words if not _LIBOMPTARGET.match(word)]
+    if "-r" in words:
+        return Job(tuple(words))
+    if "-static" in words:
+        raise UsageError("the runtime is a shared library, so -static cannot work; leave it out")
+    if not os.path.exists(RUNTIME_LIBRARY):
+        raise UsageError(f"{RUNTIME_LIBRARY} is missing; install tofrom again to build it")
+    paths = _baked_paths(llvm)
+    ours = [_compile_strings(paths, llvm, scratch)]
+    ours += [f"--export-dynamic-symbol={name}" for name in paths]
+    # First in load order, so that our omp_* device routines win over libomp's.
+    ours += ["--no-as-needed", RUNTIME_LIBRARY, llvm.openmp_library]
+    ours += ["-rpath", LIBRARY_DIRECTORY, "-rpath", os.path.dirname(llvm.openmp_library)]
+    if "-conda-" in llvm.triple:
+        # The runtime was built against the system's glibc, which may be newer than the sysroot's.
+        ours.append("--allow-shlib-undefined")
+    at = words.index("-o") + 2
+    return Job((*words[:at], *ours, *words[at:]))
+
+
+def _baked_paths(llvm: Llvm) -> dict[str, str]:
+    """What the runtime needs to know when the program is started without `tofrom run`."""
+    return {
+        "__tofrom_python": sys.executable,
+        "__tofrom_libpython": libpython(),
+        "__tofrom_symbolizer": llvm.symbolizer or "",
+    }
+
+
+def _compile_strings(strings: dict[str, str], llvm: Llvm, scratch: str) -> str:
+    source = ""
+    for name, text in strings.items():
+        escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(text))
+        source += f'__attribute__((weak)) const char {name}[] = "{escaped}";\n'
+    output = os.path.join(scratch, "tofrom-paths.o")
+    command = (llvm.clang, "-cc1", "-triple", llvm.triple, "-emit-obj", "-o", output)
+    run_job(Job((*command, "-x", "c", "-")), source.encode())
+    return output

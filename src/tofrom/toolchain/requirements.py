@@ -1,0 +1,27 @@
+"""A source file's `requires` clauses, for files whose IR does not record them."""
+
+import re
+
+from tofrom.toolchain.jobs import Job, output_of
+
+_BITS = {
+    b"reverse_offload": 0x2,
+    b"unified_address": 0x4,
+    b"unified_shared_memory": 0x8,
+    b"dynamic_allocators": 0x10,
+}
+_PRAGMA = re.compile(
+    rb"^[ \t]*#[ \t]*pragma[ \t]+omp[ \t]+requires\b(.*)|omp::directive\s*\(\s*requires\b(.*)", re.M
+)
+_MODULE_ATTRIBUTE = re.compile(rb"omp\.requires = #omp<clause_requires ([^>]*)>")
+
+
+def requirements_in_source(job: Job, standard_input: bytes | None) -> int:
+    """Ask the front end again, stopping early: the clause may sit in a header or a module."""
+    if job.is_flang:
+        text = output_of(job.writing("-emit-hlfir", "-"), standard_input)
+        clauses = b" ".join(_MODULE_ATTRIBUTE.findall(text))
+    else:
+        text = output_of(job.without_option("-dependency-file").writing("-E", "-"), standard_input)
+        clauses = b" ".join(match[0] for match in _PRAGMA.finditer(text))
+    return sum(bit for name, bit in _BITS.items() if name in clauses)
