@@ -1,6 +1,7 @@
 """The `tofrom` command: its grammar, and the one place where errors become exit statuses."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ from tofrom.errors import FAILURE_STATUS, TofromError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a user's letters
     try:
         status = _dispatch(_parser().parse_args(arguments))
         if sys.stdout:
@@ -51,7 +54,7 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         case "explain":
             from tofrom.cli import explain
 
-            return explain.main(parsed.kind)
+            return explain.main(parsed.kind, fortran=parsed.fortran)
         case "setup":
             from tofrom.cli import setup
 
@@ -60,12 +63,12 @@ def _dispatch(parsed: argparse.Namespace) -> int:
             from tofrom.cli import doctor
 
             return doctor.main()
-    if parsed.version:
-        from importlib.metadata import version
+    if not parsed.version:
+        _parser().error("name a command: run, report, explain, setup or doctor")
+    from importlib.metadata import version
 
-        print("tofrom", version("tofrom"))
-        return 0
-    _parser().error("name a command: run, report, explain, setup or doctor")
+    print("tofrom", version("tofrom"))
+    return 0
 
 
 def _parser() -> Parser:
@@ -89,6 +92,8 @@ def _parser() -> Parser:
         help="compiler flags after -g -O1, written as --cflags='-O2 -lm'; may repeat",
     )
     options.add_arguments(run)
+    # Created if the program ran. It lets tofrom.run() tell our exit status 2 from the program's.
+    run.add_argument("--started-file", help=argparse.SUPPRESS)
     run.add_argument(
         "program",
         nargs=argparse.REMAINDER,
@@ -110,6 +115,7 @@ def _parser() -> Parser:
 
     explain = command("explain", "give the rule behind a kind of finding, with examples")
     explain.add_argument("kind", nargs="?", metavar="KIND", help="leave it out to list the kinds")
+    explain.add_argument("--fortran", action="store_true", help="show the examples in Fortran")
 
     setup = command("setup", "install a private LLVM if there is none")
     setup.add_argument("--force", action="store_true", help="install it even if there is one")

@@ -1,9 +1,11 @@
 """Starting the user's program, and outliving it whichever signal ends it."""
 
+import ctypes
 import errno
 import os
 import signal
-from collections.abc import Mapping, Sequence
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
 from types import FrameType
 from typing import Final, NoReturn
 
@@ -12,7 +14,7 @@ from tofrom.errors import UsageError
 _FORWARDED: Final = frozenset(
     {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2}
 )
-_IGNORED_BY_PYTHON: Final = (signal.SIGPIPE, signal.SIGXFSZ)
+_SET_PARENT_DEATH_SIGNAL: Final = 1  # PR_SET_PDEATHSIG
 _SENT_BY_KERNEL: Final = 0x80  # SI_KERNEL
 
 _START_FAILURES: Final = {
@@ -36,25 +38,41 @@ def run_to_end(path: str, arguments: Sequence[str], environment: Mapping[str, st
     """
     awaited = _FORWARDED | {signal.SIGCHLD}
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
-    try:
-        child = os.posix_spawn(
-            path, list(arguments), environment, setsigmask=mask, setsigdef=_IGNORED_BY_PYTHON
-        )
-    except OSError as error:
-        reason = _START_FAILURES.get(error.errno or 0, error.strerror)
-        raise UsageError(f"cannot run {arguments[0]}: {reason}") from None
+    child = _start(path, arguments, environment, mask)
     while True:
         received = signal.sigwaitinfo(awaited)
         if received.si_signo == signal.SIGCHLD:
-            ended, status = os.waitpid(child, os.WNOHANG)
-            if ended:
-                return os.waitstatus_to_exitcode(status)
+            if child.poll() is not None:
+                return child.returncode
         elif not _came_from_keyboard(received):
-            os.kill(child, received.si_signo)
+            os.kill(child.pid, received.si_signo)
 
 
 def describe_signal(number: int) -> str:
     return f"signal {number} ({signal.strsignal(number)})"
+
+
+def _start(
+    path: str, arguments: Sequence[str], environment: Mapping[str, str], mask: Iterable[int]
+) -> subprocess.Popen[bytes]:
+    prctl = ctypes.CDLL(None).prctl
+
+    def prepare() -> None:
+        # SIGKILL is the one signal that we cannot forward; time limits often send it.
+        prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGKILL))
+        for number in _FORWARDED:
+            if signal.getsignal(number) is _unwind:
+                signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    try:
+        # Inherited descriptors are the program's: MPI launchers and make talk through them.
+        return subprocess.Popen(
+            arguments, executable=path, env=environment, close_fds=False, preexec_fn=prepare
+        )
+    except OSError as error:
+        reason = _START_FAILURES.get(error.errno or 0, error.strerror)
+        raise UsageError(f"cannot run {arguments[0]}: {reason}") from None
 
 
 def _came_from_keyboard(received: signal.struct_siginfo) -> bool:

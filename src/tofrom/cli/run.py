@@ -1,7 +1,7 @@
 """`tofrom run`: build if need be, run on our runtime, and gather what every process found."""
 
+import contextlib
 import os
-import shlex
 import signal
 import sys
 import tempfile
@@ -12,8 +12,9 @@ from tofrom import native
 from tofrom.cli import process, program
 from tofrom.cli.messages import complain
 from tofrom.cli.parser import split_words
-from tofrom.errors import TofromError, UsageError
-from tofrom.options import VARIABLE, Options, from_environment
+from tofrom.errors import FAILURE_STATUS, TofromError, UsageError
+from tofrom.options import Options, from_environment
+from tofrom.report import text
 from tofrom.report.collection import Collection
 from tofrom.toolchain import build, interpreter, llvm
 
@@ -21,7 +22,7 @@ from tofrom.toolchain import build, interpreter, llvm
 def main(parsed: Namespace) -> int:
     options = from_environment()
     options.update(parsed)
-    flags = [flag for text in parsed.cflags for flag in split_words(text)]
+    flags = [flag for words in parsed.cflags for flag in split_words(words)]
     command = parsed.program[1:] if parsed.program[:1] == ["--"] else parsed.program
     if not command or not command[0]:
         raise UsageError("name a source file or an executable (see `tofrom run --help`)")
@@ -31,16 +32,26 @@ def main(parsed: Namespace) -> int:
     process.unwind_on_signals()
     with tempfile.TemporaryDirectory(prefix="tofrom-", ignore_cleanup_errors=True) as scratch:
         collection = Collection(os.path.join(scratch, "findings"), options)
-        environment = _environment(options, collection)
-        if executable is None:
-            executable = _build(Path(name), Path(scratch, "build"), flags, options)
-            command = [executable, *arguments]
-        status = process.run_to_end(executable, command, environment)
-        if status < 0 and -status != signal.SIGPIPE:  # as in a shell, `| head` is no news
-            complain(f"{name} was ended by {process.describe_signal(-status)}")
-        errors = collection.finish()
-    if errors:
+        try:
+            environment = _environment(collection)
+            if executable is None:
+                executable = _build(Path(name), Path(scratch, "build"), flags, options)
+                command = [executable, *arguments]
+            status = process.run_to_end(executable, command, environment)
+            if parsed.started_file:
+                Path(parsed.started_file).touch()
+        finally:
+            findings = collection.finish()
+    if status < 0 and -status != signal.SIGPIPE:  # as in a shell, `| head` is no news
+        complain(f"{name} was ended by {process.describe_signal(-status)}")
+    for failure in collection.failures:
+        complain(failure)
+    if findings:
+        complain(text.summary(findings))
+    if options.error_exitcode and any(finding.severity == "error" for finding in findings):
         return options.error_exitcode
+    if status == 0 and collection.failures:
+        return FAILURE_STATUS
     return status if status >= 0 else 128 - status
 
 
@@ -62,19 +73,20 @@ def _build(source: Path, folder: Path, flags: list[str], options: Options) -> st
     return str(output)
 
 
-def _environment(options: Options, collection: Collection) -> dict[str, str]:
+def _environment(collection: Collection) -> dict[str, str]:
     if not os.path.exists(native.RUNTIME_LIBRARY):
         raise TofromError(f"{native.RUNTIME_LIBRARY} is missing; install tofrom again")
     environment = os.environ | collection.environment()
     # By its bare name, because LD_PRELOAD cannot hold a path with a space.
     _prepend(environment, "LD_PRELOAD", os.path.basename(native.RUNTIME_LIBRARY))
     _prepend(environment, "LD_LIBRARY_PATH", native.LIBRARY_DIRECTORY)
+    with contextlib.suppress(UsageError):  # a finished program may run where there is no LLVM
+        # Last, so that the user's own choice of libomp wins.
+        environment["LD_LIBRARY_PATH"] += ":" + os.path.dirname(llvm.find_llvm().openmp_library)
     environment["TOFROM_PYTHON"] = sys.executable
     environment["TOFROM_LIBPYTHON"] = str(interpreter.libpython())
     if symbolizer := llvm.find_symbolizer():
         environment["TOFROM_SYMBOLIZER"] = str(symbolizer)
-    words = [word for word in options.words() if word not in collection.own_options()]
-    environment[VARIABLE] = shlex.join(words)
     return environment
 
 

@@ -2,17 +2,27 @@
 
 import os
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from tofrom.errors import UnsupportedError, UsageError
 from tofrom.report import json_format
 from tofrom.report.files import write_atomically
 from tofrom.report.finding import Finding
 
-# Names the folder in which the processes below `tofrom run` leave their findings.
-COLLECT_VARIABLE: Final = "TOFROM_COLLECT"
-
 _RANK_VARIABLES: Final = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID")
+
+
+class Process(NamedTuple):
+    """What `%p` and `%r` stand for. Outside MPI there is no rank."""
+
+    id: int
+    rank: int | None
+
+
+def this_process() -> Process:
+    texts = (os.environ.get(name, "") for name in _RANK_VARIABLES)
+    ranks = (int(text) for text in texts if text.isdecimal() and len(text) < 10)
+    return Process(os.getpid(), next(ranks, None))
 
 
 def check(path: str) -> None:
@@ -25,6 +35,8 @@ def check(path: str) -> None:
     if _suffix(path) not in (".json", ".sarif"):
         raise UsageError(f"{path}: a report's name must end in .json or .sarif")
     if not os.path.isdir(folder):
+        if "%p" in folder or "%r" in folder:
+            raise UsageError(f"{path}: %p and %r work only in a file's name, not its directory")
         raise UsageError(f"cannot write {path}: there is no directory {folder}")
     if not os.access(folder, os.W_OK | os.X_OK):
         raise UsageError(f"cannot write {path}: the directory is not writable")
@@ -40,28 +52,14 @@ def save(path: str, findings: Sequence[Finding]) -> None:
 
 
 def is_per_process(path: str) -> bool:
-    name = os.path.basename(path)
-    return "%p" in name or "%r" in name
+    return "%p" in os.path.basename(path) or "%r" in os.path.basename(path)
 
 
-def expand(path: str) -> str:
+def expand(path: str, process: Process) -> str:
     """Fill in `%p` and `%r`. Only the file's name is a pattern; its directory is literal."""
     folder, name = os.path.split(path)
-    return os.path.join(folder, name.replace("%p", str(os.getpid())).replace("%r", _rank()))
-
-
-def collection_path(stamp: int) -> str | None:
-    """This process's file for an enclosing `tofrom run`, if there is one.
-
-    The stamp is a time: it orders the files, and tells apart processes that reuse an id.
-    """
-    folder = os.environ.get(COLLECT_VARIABLE)
-    return os.path.join(folder, f"{stamp:020}-{os.getpid()}.json") if folder else None
-
-
-def _rank() -> str:
-    ranks = (os.environ.get(name, "") for name in _RANK_VARIABLES)
-    return next((rank for rank in ranks if rank.isdecimal()), "0")
+    name = name.replace("%p", str(process.id)).replace("%r", str(process.rank or 0))
+    return os.path.join(folder, name)
 
 
 def _suffix(path: str) -> str:

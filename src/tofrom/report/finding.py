@@ -34,3 +34,4 @@ class Finding:
     help: str = ""
     related: tuple[Related, ...] = ()
     device: int | None = None
+    ranks: tuple[int, ...] = ()  # the MPI ranks that found it; the recorder fills this in

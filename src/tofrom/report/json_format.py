@@ -18,7 +18,7 @@ _TYPE_NAMES: Final = {str: "a string", int: "a whole number", list: "a list", di
 
 
 def render(findings: Sequence[Finding]) -> str:
-    report = {"format": FORMAT, "tool": "tofrom", "findings": [_encode(f) for f in findings]}
+    report = {"format": FORMAT, "tool": "tofrom", "findings": [encode(f) for f in findings]}
     return json.dumps(report, indent=2) + "\n"
 
 
@@ -31,13 +31,13 @@ def parse(content: bytes, path: str) -> list[Finding]:
     findings = []
     for number, record in enumerate(_records(content, path), 1):
         try:
-            findings.append(_decode(record))
+            findings.append(decode(record))
         except ValueError as error:
             raise UsageError(f"{path}: finding {number}: {error}") from None
     return findings
 
 
-def _encode(finding: Finding) -> dict[str, object]:
+def encode(finding: Finding) -> dict[str, object]:
     return {
         "kind": finding.kind,
         "severity": finding.severity,
@@ -51,6 +51,7 @@ def _encode(finding: Finding) -> dict[str, object]:
             for related in finding.related
         ],
         "device": finding.device,
+        "ranks": finding.ranks,
     }
 
 
@@ -83,7 +84,8 @@ def _records(content: bytes, path: str) -> list[object]:
     return records
 
 
-def _decode(value: object) -> Finding:
+def decode(value: object) -> Finding:
+    """Raises ValueError, saying which field is wrong."""
     record = _expect(value, dict, "it")
     severity = record.get("severity")
     if severity not in SEVERITIES:
@@ -100,6 +102,7 @@ def _decode(value: object) -> Finding:
         help=_optional(record, "help", str),
         related=tuple(_decode_related(item) for item in _optional(record, "related", list)),
         device=None if record.get("device") is None else _optional(record, "device", int),
+        ranks=tuple(_expect(r, int, 'each of "ranks"') for r in _optional(record, "ranks", list)),
     )
 
 

@@ -1,6 +1,7 @@
 """When two findings are the same one."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tofrom.report.finding import Finding
 
@@ -12,10 +13,13 @@ def site_of(finding: Finding) -> Site:
 
 
 def merge(findings: Iterable[Finding]) -> list[Finding]:
-    """Keep the first finding of each site, unless a later one is an error and it is not."""
+    """One finding per site, with the ranks of all: the first error, or else the first of them."""
     kept: dict[Site, Finding] = {}
+    ranks: dict[Site, set[int]] = {}
     for finding in findings:
-        first = kept.setdefault(site_of(finding), finding)
+        site = site_of(finding)
+        first = kept.setdefault(site, finding)
         if finding.severity == "error" and first.severity != "error":
-            kept[site_of(finding)] = finding
-    return list(kept.values())
+            kept[site] = finding
+        ranks.setdefault(site, set()).update(finding.ranks)
+    return [replace(finding, ranks=tuple(sorted(ranks[site]))) for site, finding in kept.items()]

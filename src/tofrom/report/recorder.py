@@ -3,20 +3,23 @@
 import contextlib
 import os
 import threading
-import time
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
 
 from tofrom.errors import UsageError
 from tofrom.options import Options
-from tofrom.report import destinations, text
+from tofrom.report import destinations, journal, text
 from tofrom.report.finding import Finding
 from tofrom.report.merge import Site, site_of
 from tofrom.report.suppressions import Suppressions
 
-_STANDARD_ERROR = 2
+_STANDARD_ERROR: Final = 2
+_SAVED_ONE_BY_ONE: Final = 100
 
 
 class Recorder:
-    """Keeps this process's reports up to date, from its creation on, so a crash loses nothing.
+    """Keeps this process's reports up to date, from its creation on, so that they outlive a crash.
 
     Creating one raises a TofromError if a report or suppression file is unusable. After that,
     nothing here raises: a report that can no longer be saved is mentioned once.
@@ -26,56 +29,82 @@ class Recorder:
         self._reports = options.reports
         self._suppressions = Suppressions(options.suppressions)
         self._findings: dict[Site, Finding] = {}
-        self._unsaved: set[str] = set()
+        self._saved = 0
+        self._complaints: set[str] = set()
         self._start_process()
         os.register_at_fork(after_in_child=self._start_process)
         for report in self._reports:
             destinations.check(report)
-            destinations.save(destinations.expand(report), [])
+        for report in self._reports:
+            destinations.save(destinations.expand(report, self._process), [])
+        if self._reports:
+            self._hand_over([])
 
     def record(self, finding: Finding) -> bool:
         """Show and save a finding. False if it is suppressed or its site was reported before."""
         site = site_of(finding)
         with self._lock:
-            if site in self._findings or self._suppressions.hide(finding):
+            if not self._is_new(site, finding) or self._suppressions.hide(finding):
                 return False
+            if self._process.rank is not None:
+                finding = replace(finding, ranks=(self._process.rank,))
             self._findings[site] = finding
-            self._shown.append(finding)
+            self._unsummarised.append(finding)
             self.errors += finding.severity == "error"
             # Save first: writing to a closed pipe can end the program.
-            self._save(self._reports)
+            self._hand_over([finding])
+            if self._is_time_to_save():
+                self._save()
             _show(text.render(finding, colour=text.wants_colour(_STANDARD_ERROR)) + "\n")
             return True
 
     def close(self) -> None:
-        """Print the summary if there were findings, and leave every report written."""
+        """Leave every report written, and print the summary unless `tofrom run` will."""
         with self._lock:
-            if self._shown:
-                self._save(self._reports)
-                _show(text.summary(self._shown))
-            else:
-                # A forked child with nothing to add must not overwrite its parent's report.
-                paths = self._reports
-                self._save([path for path in paths if not os.path.exists(destinations.expand(path))])
+            # A forked child with nothing to add must not overwrite its parent's report.
+            if self._unsummarised:
+                self._save()
+                if self._journal is None:
+                    _show(f"tofrom: {text.summary(self._unsummarised)}\n")
+                self._unsummarised = []
 
     def _start_process(self) -> None:
         # After a fork, the thread that held the lock is gone, and the errors are the parent's.
         self._lock = threading.Lock()
-        self._stamp = time.time_ns()
-        self._shown: list[Finding] = []
+        self._process = destinations.this_process()
+        self._journal = journal.new_path(self._process)
+        self._unsummarised: list[Finding] = []
         self.errors: int = 0
 
-    def _save(self, reports: list[str]) -> None:
-        paths = [destinations.expand(report) for report in reports]
-        if self._shown and (collected := destinations.collection_path(self._stamp)):
-            paths.append(collected)
-        for path in paths:
-            try:
+    def _is_new(self, site: Site, finding: Finding) -> bool:
+        earlier = self._findings.get(site)
+        return earlier is None or (finding.severity == "error" and earlier.severity != "error")
+
+    def _is_time_to_save(self) -> bool:
+        """Rewriting the report for every finding is quadratic, so a long one grows by tenths."""
+        count = len(self._findings)
+        return count <= _SAVED_ONE_BY_ONE or count >= self._saved * 1.1
+
+    def _hand_over(self, findings: list[Finding]) -> None:
+        if self._journal:
+            with self._mentioning_failure():
+                journal.append(self._journal, findings)
+
+    def _save(self) -> None:
+        self._saved = len(self._findings)
+        for report in self._reports:
+            with self._mentioning_failure():
+                path = destinations.expand(report, self._process)
                 destinations.save(path, list(self._findings.values()))
-            except UsageError as error:
-                if path not in self._unsaved:
-                    self._unsaved.add(path)
-                    _show(f"tofrom: {text.printable(str(error))}\n")
+
+    @contextlib.contextmanager
+    def _mentioning_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except UsageError as error:
+            if str(error) not in self._complaints:
+                self._complaints.add(str(error))
+                _show(f"tofrom: {text.printable(str(error))}\n")
 
 
 def _show(message: str) -> None:

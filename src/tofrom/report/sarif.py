@@ -9,6 +9,7 @@ from urllib.parse import quote
 from tofrom.report.finding import Finding, Location
 from tofrom.report.kinds import KINDS
 from tofrom.report.sources import relative_path
+from tofrom.report.text import describe_ranks
 
 _SCHEMA: Final = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -37,6 +38,8 @@ def _rule(name: str) -> dict[str, object]:
 
 def _result(finding: Finding) -> dict[str, object]:
     lines = [finding.message, *finding.history]
+    if finding.ranks:
+        lines.append(describe_ranks(finding.ranks))
     if finding.help:
         lines.append(f"help: {finding.help}")
     place = _location(finding.location)
@@ -49,7 +52,11 @@ def _result(finding: Finding) -> dict[str, object]:
             {"id": number, "message": _message(related.label), **_location(related.location)}
             for number, related in enumerate(finding.related, 1)
         ],
-        "properties": {"variable": finding.variable or None, "device": finding.device},
+        "properties": {
+            "variable": finding.variable or None,
+            "device": finding.device,
+            "ranks": finding.ranks,
+        },
     }
 
 

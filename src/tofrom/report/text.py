@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Final
 
 from tofrom.report.finding import Finding, Location
@@ -44,20 +45,31 @@ def render(finding: Finding, *, colour: bool = False) -> str:
         lines.append(f"{paint(f'{location.line} |', _MARGIN)} {printable(_shorten(source))}")
     bullet = f"{margin} {paint('=', _MARGIN)}"
     lines += [f"{bullet} {printable(step)}" for step in finding.history]
+    if finding.ranks:
+        lines.append(f"{bullet} {describe_ranks(finding.ranks)}")
     if finding.help:
         lines.append(f"{bullet} {paint('help', _BOLD)}: {printable(finding.help)}")
     return "\n".join(lines) + "\n"
 
 
 def summary(findings: Sequence[Finding]) -> str:
-    """The closing line, such as `tofrom: 2 errors, 1 warning`."""
+    """Such as `2 errors, 1 warning`."""
     counts = Counter(finding.severity for finding in findings)
     parts = [
         f"{counts[severity]} {severity}{'s' if counts[severity] > 1 else ''}"
         for severity in SEVERITIES
         if counts[severity]
     ]
-    return f"tofrom: {', '.join(parts) or 'no findings'}\n"
+    return ", ".join(parts) or "no findings"
+
+
+def describe_ranks(ranks: Sequence[int]) -> str:
+    """Such as `on MPI ranks 0-3, 8`."""
+    spans = []
+    for _, members in groupby(enumerate(ranks), key=lambda pair: pair[1] - pair[0]):
+        first, *others = (rank for _, rank in members)
+        spans.append(f"{first}-{others[-1]}" if others else str(first))
+    return f"on MPI rank{'s' if len(ranks) > 1 else ''} {', '.join(spans)}"
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,169 @@
+"""Fixtures that run `tofrom` as a real process, and the `fortran` marker."""
+
+import functools
+import os
+import re
+import shlex
+import subprocess
+import sys
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import tofrom
+from tofrom.toolchain.llvm import has_fortran
+
+# Every run tries the same inputs, however busy the machine is.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+HANG_LIMIT_SECONDS = 300
+
+_ANNOTATION = re.compile(r"(?://|!) (expect|stdout|exit|flags|options|env): (.*)$")
+_INHERITED = re.compile(
+    r"TOFROM_(OPTIONS|COLLECT)|(LIB)?OMP(TARGET)?_.*|OMPI_COMM_WORLD_RANK|PMIX?_RANK|SLURM_PROCID"
+)
+_has_fortran = functools.cache(has_fortran)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "fortran: needs Flang, and is skipped where there is none")
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.get_closest_marker("fortran"):
+        _require_fortran()
+
+
+def _require_fortran() -> None:
+    if not _has_fortran():
+        pytest.skip("there is no usable Flang; install Debian's flang-22 and libomp-22-dev")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _plain_environment() -> Iterator[None]:
+    """The developer's own OpenMP and tofrom settings must not reach the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in filter(_INHERITED.fullmatch, list(os.environ)):
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture
+def run_tofrom(tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
+    """`run_tofrom("report", "a.json")` runs that command in `tmp_path`."""
+
+    def run(
+        *arguments: str | Path, env: Mapping[str, str] | None = None, input: str = ""
+    ) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "tofrom.cli", *arguments],
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=HANG_LIMIT_SECONDS,
+        )
+
+    return run
+
+
+@pytest.fixture
+def write_source(tmp_path: Path) -> Callable[..., Path]:
+    """`write_source(text, "main.f90")` saves indented text, less its blank first line."""
+
+    def write(text: str, name: str = "main.c") -> Path:
+        path = tmp_path / name
+        path.write_text(textwrap.dedent(text).removeprefix("\n"), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def run_source(tmp_path: Path, write_source: Callable[..., Path]) -> Callable[..., tofrom.Result]:
+    """`run_source(path or text, name="main.c", cflags=..., options=..., env=...)`.
+
+    The keywords are those of `tofrom.run`. A Fortran source skips the test where Flang is absent.
+    """
+
+    def run(source: str | Path, name: str = "main.c", **keywords) -> tofrom.Result:
+        path = write_source(source, name) if isinstance(source, str) else source.resolve()
+        if path.suffix.lower().startswith(".f"):
+            _require_fortran()
+        return tofrom.run(path, **{"cwd": tmp_path, "timeout": HANG_LIMIT_SECONDS, **keywords})
+
+    return run
+
+
+@pytest.fixture
+def check_case(
+    run_source: Callable[..., tofrom.Result], write_source: Callable[..., Path]
+) -> Callable[..., tofrom.Result]:
+    """`check_case(path or text, name="main.c", cflags=[...], options=[...])`.
+
+    Runs a program and asserts what its comments (`//` or `!`) say:
+
+        expect: KIND   a finding of this kind points at this line, and the exit status is 66
+        stdout: TEXT   the next line of standard output
+        exit: N        the exit status, where it is not the default
+        flags: ...     compiler flags      options: ...  tofrom options      env: NAME=VALUE ...
+
+    A program without `expect` must exit 0 with no error and no warning.
+    """
+
+    def check(
+        source: str | Path,
+        name: str = "main.c",
+        *,
+        cflags: Sequence[str] = (),
+        options: Sequence[str] = (),
+    ) -> tofrom.Result:
+        path = write_source(source, name) if isinstance(source, str) else source
+        case = _Case(path)
+        result = run_source(
+            path,
+            cflags=["-fopenmp-version=52", *case.words("flags"), *cflags],
+            options=[*case.words("options"), *options],
+            env=dict(word.split("=", 1) for word in case.words("env")),
+        )
+        case.verify(result)
+        return result
+
+    return check
+
+
+class _Case:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._notes = [
+            (match[1], match[2], number)
+            for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1)
+            if (match := _ANNOTATION.search(line))
+        ]
+
+    def values(self, key: str) -> list[str]:
+        return [value for name, value, _ in self._notes if name == key]
+
+    def words(self, key: str) -> list[str]:
+        return shlex.split(" ".join(self.values(key)))
+
+    def verify(self, result: tofrom.Result) -> None:
+        alarms = result.errors + result.warnings
+        found = {
+            (finding.kind, finding.location.line)
+            for finding in alarms
+            if Path(finding.location.file).name == self._path.name
+        }
+        expected = {(value, number) for name, value, number in self._notes if name == "expect"}
+        assert expected <= found, result.stderr
+        assert expected or not alarms, result.stderr
+        status = int(next(iter(self.values("exit")), 66 if expected else 0))
+        assert result.returncode == status, result.stderr
+        if self.values("stdout"):
+            assert result.stdout.splitlines() == self.values("stdout"), result.stderr
