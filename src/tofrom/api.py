@@ -60,7 +60,7 @@ def run(
         command = [sys.executable, "-P", "-m", "tofrom.cli", "run"]
         command += [f"--report={report}", f"--started-file={started}"]
         command += [f"--cflags={shlex.join(_words(cflags))}", *_words(options), "--"]
-        command += map(os.fspath, (program, *arguments))
+        command += [os.fspath(word) for word in (program, *arguments)]
         with subprocess.Popen(
             command,
             stdin=subprocess.PIPE,

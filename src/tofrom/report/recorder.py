@@ -29,6 +29,7 @@ class Recorder:
         self._reports = options.reports
         self._suppressions = Suppressions(options.suppressions)
         self._findings: dict[Site, Finding] = {}
+        self._unsummarised: list[Finding] = []
         self._saved = 0
         self._complaints: set[str] = set()
         self._start_process()
@@ -73,7 +74,7 @@ class Recorder:
         self._lock = threading.Lock()
         self._process = destinations.this_process()
         self._journal = journal.new_path(self._process)
-        self._unsummarised: list[Finding] = []
+        self._unsummarised = []
         self.errors: int = 0
 
     def _is_new(self, site: Site, finding: Finding) -> bool:

@@ -1,0 +1,14 @@
+! The scalar is mapped.
+! stdout: 10
+program main
+  implicit none
+  integer :: v(4), i, total
+  v = [1, 2, 3, 4]
+  total = 0
+  !$omp target map(to: v) map(tofrom: total)
+  do i = 1, 4
+    total = total + v(i)
+  end do
+  !$omp end target
+  print '(I0)', total
+end program

@@ -1,0 +1,18 @@
+! The dummy array is declared longer than the array that is passed.
+program main
+  implicit none
+  integer, allocatable :: values(:)
+  allocate(values(4))
+  values = 3
+  call show_first(values, 8)
+  deallocate(values)
+contains
+  subroutine show_first(v, n)
+    integer, intent(in) :: n, v(n)
+    integer :: first
+    !$omp target map(to: v) map(from: first) ! expect: map-overflow
+    first = v(1)
+    !$omp end target
+    print '(I0)', first
+  end subroutine
+end program

@@ -1,0 +1,14 @@
+! Both arrays are mapped first.
+! stdout: 11
+program main
+  implicit none
+  integer :: state(2), source(2)
+  state = 1
+  source = 10
+  !$omp target data map(tofrom: state) map(to: source)
+  !$omp target map(present, alloc: state, source)
+  state(1) = state(1) + source(1)
+  !$omp end target
+  !$omp end target data
+  print '(I0)', state(1)
+end program

@@ -1,0 +1,12 @@
+// A saved device address outlives the mapping that it came from.
+#include <omp.h>
+#include <stdio.h>
+int main(void) {
+  int table[4] = {7, 8, 9, 10}, first = 0;
+#pragma omp target enter data map(to: table)
+  int *saved = omp_get_mapped_ptr(table, omp_get_default_device());
+#pragma omp target exit data map(release: table)
+#pragma omp target is_device_ptr(saved) map(from: first)
+  first = saved[0]; // expect: use-after-unmap
+  printf("%d\n", first);
+}
