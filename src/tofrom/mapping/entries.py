@@ -1,0 +1,73 @@
+"""What the table remembers: mapped storage, and the attached pointers inside it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.mapping.items import Directive, Link, Name
+from tofrom.mapping.ranges import RangeIndex, Span
+
+# Why an entry has the storage that it has. Each completes "it is shared/separate because ...".
+NOT_UNIFIED: Final = "the device has memory of its own"
+DECLARED: Final = "it is a declare-target global"
+ASSOCIATED: Final = "omp_target_associate_ptr gave it storage"
+ASKED_CLOSE: Final = "it was mapped with `close`"
+NOT_CLOSE: Final = "it was mapped without `close`"
+GAVE_UP_CLOSE: Final = "a shared pointer reaches it, so it gave up `close`"
+POINTS_TO_SEPARATE: Final = "it must point to separate storage"
+
+
+class Entry(Span):
+    """A range of host storage that is present on one device."""
+
+    def __init__(self, begin: int, end: int, base: int, name: Name, directive: Directive) -> None:
+        self.begin = begin
+        self.end = end
+        self.base = base
+        self.name = name
+        self.directive = directive  # the one that created it
+        self.device = begin  # the device address of `begin`
+        self.separate = True
+        self.reason = NOT_UNIFIED
+        self.flags = 0  # of all the items that created it
+        self.permanent = False
+        self.live = True
+        self.count = 0
+        self.implied_count = 0  # how many of `count` came from IMPLIED items alone
+        self.hold_count = 0
+        self.attachments: RangeIndex[Attachment] | None = None
+        self.born = 0  # the table's step when it was created
+        self.step = 0  # the last step that touched it
+        self.marks = 0  # what that step's items asked of it
+
+    def translate(self, host_address: int) -> int:
+        return self.device + (host_address - self.begin)
+
+    def attachments_in(self, begin: int, end: int) -> list[Attachment]:
+        index = self.attachments
+        return [] if index is None else index.overlapping(begin, end)
+
+
+class Attachment(Span):
+    """A pointer or descriptor whose device copy was made to point to `pointee`.
+
+    `pointee` is None for a descriptor of nothing. A `deferred` one is shared with the host, and
+    holds `device_value` only while a kernel runs.
+    """
+
+    def __init__(
+        self, link: Link, holder: Entry, pointee: Entry | None, directive: Directive
+    ) -> None:
+        self.begin = link.pointer
+        self.end = min(link.pointer + link.size, holder.end)
+        self.value = link.value
+        self.device_value = link.value if pointee is None else pointee.translate(link.value)
+        self.holder = holder
+        self.pointee = pointee
+        self.name = link.name
+        self.directive = directive
+        self.deferred = False
+
+    def leads_somewhere(self) -> bool:
+        pointee = self.pointee
+        return pointee is not None and pointee.live

@@ -1,0 +1,96 @@
+"""What a construct asks for, in terms that no compiler release has shaped."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+if TYPE_CHECKING:
+    from tofrom.mapping.entries import Entry
+
+POINTER_SIZE: Final = 8
+
+# These have the values of LLVM's map-type bits, so that decoding is one mask.
+TO: Final = 0x1
+FROM: Final = 0x2
+ALWAYS: Final = 0x4
+DELETE: Final = 0x8
+IMPLICIT: Final = 0x200
+CLOSE: Final = 0x400
+PRESENT: Final = 0x1000
+HOLD: Final = 0x2000
+
+# Translate an address and count nothing, as for use_device_ptr.
+LOOKUP: Final = 0x10000
+# Storage that the user did not name, but that leads to what they did: a pointer or descriptor,
+# or the part of a struct that holds one.
+IMPLIED: Final = 0x20000
+# A Fortran descriptor that may be a temporary on the stack, which Flang never unmaps.
+TEMPORARY: Final = 0x40000
+
+
+class Name:
+    """A list item as the user wrote it, and where its variable is declared."""
+
+    def __init__(self, text: str, file: str = "", line: int = 0, column: int = 0) -> None:
+        self.text = text
+        self.file = file
+        self.line = line
+        self.column = column
+        self.fortran = False
+
+
+NAMELESS: Final = Name("")
+
+
+class Directive:
+    """A place in a program. `caller` is a code address there, or 0."""
+
+    def __init__(self, kind: str, file: str = "", line: int = 0, caller: int = 0) -> None:
+        self.kind = kind
+        self.file = file
+        self.line = line
+        self.caller = caller
+        self.function = ""
+
+
+class Item:
+    """`size` bytes at `begin`, in the array or struct that starts at `base`.
+
+    Planning sets `entry` to the entry that the item turned out to lie in, if any.
+    """
+
+    def __init__(self, base: int, begin: int, size: int, flags: int, name: Name = NAMELESS) -> None:
+        self.base = base
+        self.begin = begin
+        self.size = size
+        self.flags = flags
+        self.name = name
+        self.entry: Entry | None = None
+
+
+class Link:
+    """A request to attach the pointer at `pointer`, which holds `value` on the host.
+
+    `pointee` is the first mapped byte of what it points to. A `size` above a pointer's marks a
+    Fortran descriptor. In the older pointer-and-object form, `item` is the pointee's item.
+    """
+
+    def __init__(
+        self, pointer: int, size: int, value: int, pointee: int, name: Name = NAMELESS
+    ) -> None:
+        self.pointer = pointer
+        self.size = size
+        self.value = value
+        self.pointee = pointee
+        self.name = name
+        self.forced = False
+        self.item: Item | None = None
+
+
+class Construct:
+    """One execution of a directive, with its mappers expanded."""
+
+    def __init__(self, directive: Directive) -> None:
+        self.directive = directive
+        self.items: list[Item] = []
+        self.links: list[Link] = []

@@ -1,0 +1,56 @@
+"""What a device must do to carry out one construct."""
+
+from __future__ import annotations
+
+from tofrom.mapping.entries import Attachment, Entry
+from tofrom.mapping.faults import MappingFault
+from tofrom.mapping.items import POINTER_SIZE, Item
+
+
+class Copy:
+    """`size` bytes at the host address `begin`, to or from their twins in `entry`."""
+
+    def __init__(self, entry: Entry, begin: int, size: int, item: Item) -> None:
+        self.entry = entry
+        self.begin = begin
+        self.size = size
+        self.item = item
+        self.device = entry.translate(begin)
+
+
+class Plan:
+    """In this order: copy out, free the removed entries, copy in, write the attachments.
+
+    The created entries already have their storage. The construct went on in spite of `faults`.
+    """
+
+    def __init__(self) -> None:
+        self.created: list[Entry] = []
+        self.to_host: list[Copy] = []
+        self.removed: list[Entry] = []
+        self.to_device: list[Copy] = []
+        self.attached: list[Attachment] = []
+        self.faults: list[MappingFault] = []
+
+    def copy_in(self, entry: Entry, item: Item) -> None:
+        """Rule 4: go around attached pointers. A descriptor's bounds do travel this way."""
+        _copy_around(self.to_device, entry, item, whole_descriptors=False)
+
+    def copy_out(self, entry: Entry, item: Item) -> None:
+        """Rule 4: go around whole descriptors, which the host may since have reallocated."""
+        _copy_around(self.to_host, entry, item, whole_descriptors=True)
+
+
+def _copy_around(copies: list[Copy], entry: Entry, item: Item, *, whole_descriptors: bool) -> None:
+    begin = max(item.begin, entry.begin)
+    end = min(item.begin + item.size, entry.end)
+    if not entry.separate or begin >= end:
+        return
+    if entry.attachments is not None:
+        for attachment in entry.attachments_in(begin, end):
+            if attachment.begin > begin:
+                copies.append(Copy(entry, begin, attachment.begin - begin, item))
+            resume = attachment.end if whole_descriptors else attachment.begin + POINTER_SIZE
+            begin = max(begin, resume)
+    if begin < end:
+        copies.append(Copy(entry, begin, end - begin, item))

@@ -1,0 +1,57 @@
+"""Finding the entry that each item lies in."""
+
+from __future__ import annotations
+
+from tofrom.mapping.entries import Entry
+from tofrom.mapping.faults import NotPresent
+from tofrom.mapping.items import IMPLICIT, IMPLIED, LOOKUP, PRESENT, TEMPORARY, Item
+from tofrom.mapping.table import Table
+
+
+def first_overlap(table: Table, item: Item) -> Entry | None:
+    """The lowest entry that shares a byte with the item, or holds its address if it is empty."""
+    entry = table.entries.after(item.begin)
+    if entry is None or entry.begin >= item.begin + max(item.size, 1):
+        return None
+    return entry
+
+
+def lies_in(item: Item, entry: Entry) -> bool:
+    return entry.begin <= item.begin and item.begin + item.size <= entry.end
+
+
+def may_use(item: Item, entry: Entry) -> bool:
+    """An implicit map takes whatever part is present (OpenMP 5.2, 5.8.3)."""
+    return lies_in(item, entry) or item.flags & IMPLICIT != 0
+
+
+def require_present(item: Item, entry: Entry | None) -> None:
+    if item.flags & PRESENT and (entry is None or not may_use(item, entry)):
+        raise NotPresent(item, entry)
+
+
+def is_left_over(entry: Entry, item: Item) -> bool:
+    """Is the entry a descriptor from a dead stack frame, which the item's variable now occupies?
+
+    Flang maps an assumed-shape dummy's descriptor on `enter data`, and never unmaps it.
+    """
+    if entry.count != entry.implied_count or entry.permanent or entry.hold_count:
+        return False
+    if item.size == 0 or (item.flags & IMPLIED and lies_in(item, entry)):
+        return False
+    if entry.flags & TEMPORARY:
+        return True
+    if not entry.flags & IMPLIED:
+        return False
+    return not any(a.leads_somewhere() for a in entry.attachments_in(entry.begin, entry.end))
+
+
+def match_empty_items(table: Table, items: list[Item]) -> None:
+    """An item of no length maps nothing, but finds what its pointer points to."""
+    for item in items:
+        if item.size == 0 and item.entry is None and item.begin:
+            entry = table.match(item.begin)
+            if entry is not None:
+                item.entry = entry
+                if not entry.begin <= item.begin < entry.end:
+                    item.flags |= LOOKUP

@@ -1,0 +1,69 @@
+"""One device's data environment: which host storage is present, and where."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.mapping.entries import Attachment, Entry
+from tofrom.mapping.ranges import RangeIndex
+
+CONFLICT_POLICIES: Final = ("error", "skip", "during-kernels")
+
+
+class Allocator:
+    """Where separate storage comes from."""
+
+    def allocate_for(self, entry: Entry) -> int:
+        """Return a device address that is aligned as `entry.begin` is, or raise."""
+        raise NotImplementedError
+
+    def free_for(self, entry: Entry) -> None:
+        raise NotImplementedError
+
+
+class Table:
+    def __init__(
+        self, allocator: Allocator, *, unified: bool = False, on_conflict: str = "error"
+    ) -> None:
+        self.allocator = allocator
+        self.unified = unified
+        self.on_conflict = on_conflict
+        self.entries: RangeIndex[Entry] = RangeIndex()
+        self.deferred: list[Attachment] = []
+        self.step = 0
+
+    def add(self, entry: Entry) -> None:
+        entry.live = True
+        self.entries.add(entry)
+
+    def remove(self, entry: Entry) -> None:
+        entry.live = False
+        self.entries.remove(entry)
+
+    def match(self, address: int) -> Entry | None:
+        """The entry that a pointer value belongs to (OpenMP 5.2, 5.8.6).
+
+        After map(p[4:4]), p itself matches, though it points below the mapped part.
+        """
+        above = self.entries.after(address)
+        if above is not None and above.begin <= address:
+            return above
+        below = self.entries.before(address)
+        # Under unified memory an unmatched pointer works as it is, and what lies just past one
+        # array is often the next.
+        if below is not None and below.end == address and not self.unified:
+            return above if above is not None and above.base == address else below
+        if above is not None and above.base <= address:
+            return above
+        return below if below is not None and address <= below.base else None
+
+    def deferred_attachments(self) -> list[Attachment]:
+        """The shared pointers that must hold a device address while a kernel runs."""
+        self.deferred = [
+            attachment
+            for attachment in self.deferred
+            if attachment.holder.live
+            and attachment.leads_somewhere()
+            and attachment in attachment.holder.attachments_in(attachment.begin, attachment.end)
+        ]
+        return self.deferred
