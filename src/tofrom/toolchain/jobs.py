@@ -46,9 +46,12 @@ class Job(NamedTuple):
         return "-fopenmp-is-target-device" in self.words
 
     @property
+    def is_linker_wrapper(self) -> bool:
+        return "linker-wrapper" in os.path.basename(self.words[0])
+
+    @property
     def is_link(self) -> bool:
-        tool = os.path.basename(self.words[0])
-        return "linker-wrapper" in tool or "--eh-frame-hdr" in self.words
+        return self.is_linker_wrapper or "--eh-frame-hdr" in self.words
 
     @property
     def makes_code(self) -> bool:
@@ -110,7 +113,9 @@ def list_jobs(command: Sequence[str], scratch: str) -> tuple[list[Job], str]:
     if run.returncode != 0:
         show(remarks)
         raise JobFailedError(_exit_status(run))
-    return [Job(tuple(map(_unquote, re.findall(_WORD, job)))) for job in _JOB.findall(text)], remarks
+    return [
+        Job(tuple(map(_unquote, re.findall(_WORD, job)))) for job in _JOB.findall(text)
+    ], remarks
 
 
 def run_job(job: Job, standard_input: bytes | None = None) -> None:

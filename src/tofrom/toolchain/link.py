@@ -10,7 +10,9 @@ from tofrom.toolchain.interpreter import libpython
 from tofrom.toolchain.jobs import Job, run_job
 from tofrom.toolchain.llvm import Llvm
 
-_LIBOMPTARGET = re.compile(r"-lomptarget(\.devicertl)?$|(.*/)?libomptarget\.(so[.\d]*|devicertl\.a)$")
+_LIBOMPTARGET = re.compile(
+    r"-lomptarget(\.devicertl)?$|(.*/)?libomptarget\.(so[.\d]*|devicertl\.a)$"
+)
 
 
 def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
@@ -32,7 +34,21 @@ def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
         # The runtime was built against the system's glibc, which may be newer than the sysroot's.
         ours.append("--allow-shlib-undefined")
     at = words.index("-o") + 2
-    return Job((*words[:at], *ours, *words[at:]))
+    words[at:at] = ours
+    if job.is_linker_wrapper and llvm.release >= 20:
+        words.insert(1, _image_options(scratch))
+    return Job(tuple(words))
+
+
+def _image_options(scratch: str) -> str:
+    """Keep the device from loading every library of the host's, MPI for one.
+
+    Only a configuration file can put a linker option ahead of the libraries.
+    """
+    path = os.path.join(scratch, "image.cfg")
+    with open(path, "w") as file:
+        file.write("-Wl,--as-needed\n")
+    return f"--device-compiler=--config={path}"
 
 
 def _baked_paths(llvm: Llvm) -> dict[str, str]:

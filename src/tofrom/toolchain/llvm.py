@@ -54,7 +54,7 @@ class Llvm(NamedTuple):
         return None
 
 
-class _UnusableError(Exception):
+class _UnusableError(UsageError):
     """Why the LLVM under some prefix will not do."""
 
 
@@ -69,7 +69,7 @@ def find_llvm(*, fortran: bool = False) -> Llvm:
     reasons = []
     for prefix in _candidate_prefixes():
         try:
-            return _examine(prefix, fortran)
+            return examine(prefix, fortran=fortran)
         except _UnusableError as reason:
             reasons.append(str(reason))
     if os.environ.get("TOFROM_LLVM"):
@@ -119,7 +119,9 @@ def _preference(prefix: str) -> int:
     return len(RELEASES)
 
 
-def _examine(prefix: str, fortran: bool) -> Llvm:
+def examine(prefix: str, *, fortran: bool = False) -> Llvm:
+    """The installation under `prefix`. Raises UsageError with what it lacks."""
+
     def require(what: str, *patterns: str) -> str:
         if path := _first_file(prefix, *patterns):
             return path

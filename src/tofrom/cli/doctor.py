@@ -1,0 +1,90 @@
+"""`tofrom doctor`."""
+
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from tofrom.errors import USAGE_STATUS, TofromError, UsageError
+from tofrom.native import DEVICE_PROGRAM, RUNTIME_LIBRARY
+from tofrom.toolchain.build import build_program
+from tofrom.toolchain.interpreter import libpython
+from tofrom.toolchain.llvm import find_llvm, find_symbolizer
+
+_TRIAL_SECONDS = 60
+_TRIAL = """#include <omp.h>
+int main(void) {
+  int on_host = 1;
+#pragma omp target map(from: on_host)
+  on_host = omp_is_initial_device();
+  return on_host;
+}
+"""
+
+
+def main() -> int:
+    """Fail only for what every program needs: Flang and the symbolizer are optional."""
+    needed = [_show("Python", _python), _show("runtime", _runtime), _show("C, C++", _clang)]
+    _show("Fortran", _flang)
+    _show("symbolizer", _symbolizer)
+    return 0 if all(needed) and _show("trial run", _trial) else USAGE_STATUS
+
+
+def _show(subject: str, probe: Callable[[], str]) -> bool:
+    try:
+        found, detail = True, probe()
+    except TofromError as error:
+        found, detail = False, str(error)
+    print(f"{'ok' if found else 'missing':8}{subject:12}{detail}", flush=True)
+    return found
+
+
+def _python() -> str:
+    return f"{platform.python_version()} at {sys.executable}, with {libpython()}"
+
+
+def _runtime() -> str:
+    for path in (RUNTIME_LIBRARY, DEVICE_PROGRAM):
+        if not os.path.exists(path):
+            raise UsageError(f"{path} was not built; install tofrom again")
+    return RUNTIME_LIBRARY
+
+
+def _clang() -> str:
+    llvm = find_llvm()
+    return f"Clang {llvm.version} at {llvm.clang}"
+
+
+def _flang() -> str:
+    llvm = find_llvm(fortran=True)
+    return f"Flang {llvm.version} at {llvm.flang}"
+
+
+def _symbolizer() -> str:
+    if path := find_symbolizer():
+        return path
+    raise UsageError("without llvm-symbolizer, findings cannot give the line of an access")
+
+
+def _trial() -> str:
+    environment = {
+        name: value for name, value in os.environ.items() if name != "TOFROM_OPTIONS"
+    }  # a --report there would be overwritten
+    with tempfile.TemporaryDirectory(prefix="tofrom-") as scratch:
+        source, program = Path(scratch, "trial.c"), Path(scratch, "trial")
+        source.write_text(_TRIAL)
+        build_program(source, program, [], check=True)
+        try:
+            status = subprocess.call([program], env=environment, timeout=_TRIAL_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise UsageError(f"a small program did not end in {_TRIAL_SECONDS} seconds") from None
+        except OSError as error:
+            raise UsageError(f"cannot run programs in TMPDIR: {error.strerror}") from None
+    if status == 1:
+        raise UsageError("the kernel ran on the host; is OMP_TARGET_OFFLOAD set to disabled?")
+    if status != 0:
+        raise UsageError(f"a small program ended with status {status}")
+    return "a checked kernel ran on the emulated device"

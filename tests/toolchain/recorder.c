@@ -1,0 +1,90 @@
+/* Stands in for the runtime: refuses every launch, and prints the hook calls on watched bytes. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "instrumentation.h"
+
+static uintptr_t watched;
+static size_t watched_size;
+
+static unsigned char *shadow_of(uintptr_t address) {
+  return (unsigned char *)(SHADOW_BASE + (address >> 2));
+}
+
+static int state_of(uintptr_t address) { return *shadow_of(address) >> 2 * (address & 3) & 3; }
+
+__attribute__((constructor)) static void reserve_shadow(void) {
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+  if (mmap(shadow_of(0), 1ull << 45, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) abort();
+}
+
+/* Offsets in the log count from the first address that was watched. */
+void watch(void *address, size_t size, int state) {
+  uintptr_t first = (uintptr_t)address;
+  if (!watched) watched = first, watched_size = size;
+  for (uintptr_t at = first; at < first + size; at++) {
+    int shift = 2 * (at & 3);
+    *shadow_of(at) = (*shadow_of(at) & ~(3 << shift)) | state << shift;
+  }
+}
+
+static void record(const char *hook, uintptr_t address, size_t size, int least, void *caller) {
+  for (uintptr_t at = address; at < address + size; at++)
+    if (state_of(at) >= least) {
+      printf("%s %ld %zu %p\n", hook, (long)(address - watched), size, caller);
+      return;
+    }
+}
+
+void check_load(uintptr_t at, size_t size, void *caller) { record("load", at, size, 2, caller); }
+void check_store(uintptr_t at, size_t size, void *caller) { record("store", at, size, 1, caller); }
+void check_output(uintptr_t at, size_t size, void *caller) { record("output", at, size, 2, caller); }
+void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
+  record("copy-from", from, size, 2, caller);
+  record("store", to, size, 1, caller);
+}
+
+#define CALLER __builtin_return_address(0)
+void __tofrom_load(const void *at, size_t size) { check_load((uintptr_t)at, size, CALLER); }
+void __tofrom_store(const void *at, size_t size) { check_store((uintptr_t)at, size, CALLER); }
+void __tofrom_output(const void *at, size_t size) { check_output((uintptr_t)at, size, CALLER); }
+void __tofrom_copy(const void *to, const void *from, size_t size) {
+  check_copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
+}
+
+void __tofrom_stack_begin(const void *address, size_t size) {
+  if (getenv("RECORD_STACK")) printf("begin %lu %zu\n", (uintptr_t)address, size);
+}
+void __tofrom_stack_end(const void *address, size_t size) {
+  if (getenv("RECORD_STACK")) printf("end %lu %zu\n", (uintptr_t)address, size);
+}
+void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter) {
+  printf("scalar %d %zu %u\n", *(const int *)address, size, parameter);
+}
+
+void __tofrom_register_module(struct tofrom_module *module) {
+  if (!getenv("RECORD_MODULES")) return;
+  printf("module %u %lu\n", module->flags, module->requirements);
+  for (uint64_t index = 0; index < module->global_count; index++)
+    printf("global %s %lu\n", module->globals[index].name, module->globals[index].size);
+}
+void __tofrom_unregister_module(struct tofrom_module *module) { (void)module; }
+
+int __tgt_target_kernel(void) { return !getenv("PRETEND_TO_LAUNCH"); }
+
+#define IGNORED(name) \
+  int name(void) { return 0; }
+IGNORED(__tgt_register_lib)
+IGNORED(__tgt_unregister_lib)
+IGNORED(__tgt_target_data_begin_mapper)
+IGNORED(__tgt_target_data_end_mapper)
+IGNORED(__tgt_target_data_update_mapper)
+IGNORED(__tgt_push_mapper_component)
+IGNORED(__tgt_mapper_num_components)
+IGNORED(__kmpc_target_init)
+IGNORED(__kmpc_target_deinit)
+IGNORED(__kmpc_parallel_60)
+IGNORED(__kmpc_distribute_for_static_loop_4u)
+IGNORED(__tofrom_reduce)
+IGNORED(__tofrom_end_reduce)
