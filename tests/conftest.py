@@ -29,6 +29,10 @@ _INHERITED = re.compile(
 _has_fortran = functools.cache(has_fortran)
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--update-golden", action="store_true", help="rewrite the golden reports")
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "fortran: needs Flang, and is skipped where there is none")
 

@@ -1,6 +1,8 @@
 """Findings that the user has chosen to hide, by a saved report or by hand-typed patterns."""
 
+import json
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,7 +48,10 @@ class Suppressions:
         self._patterns: list[Pattern] = []
         for path in paths:
             content = read_limited(path, json_format.MAX_REPORT_BYTES)
-            if path.lower().endswith(".json") or content.lstrip().startswith(b"{"):
+            if (
+                path.lower().endswith(".json")
+                or _text(content[:MAX_LINE_LENGTH]).lstrip()[:1] == "{"
+            ):
                 self._saved.update(map(_identity, json_format.parse(content, path)))
             else:
                 self._patterns += parse_patterns(content, path)
@@ -61,22 +66,28 @@ def parse_patterns(content: bytes, path: str) -> list[Pattern]:
     """Decode a file of patterns. `path` names it in messages."""
     if len(content) > MAX_PATTERN_FILE_BYTES:
         raise UsageError(f"{path}: a file of patterns may hold at most 1 MiB")
-    if b"\0" in content:
-        raise UsageError(f"{path} is not UTF-8 text; save it as UTF-8")
+    text = _text(content)
+    if "\0" in text:
+        raise UsageError(f"{path} is not a text file")
     patterns = []
-    for number, line in enumerate(content.splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         try:
-            if words := _split(line.decode("utf-8-sig", "surrogateescape")):
+            if words := _split(line):
                 patterns.append(_pattern(words))
         except ValueError as error:
             raise UsageError(f"{path}:{number}: {error}") from None
     return patterns
 
 
+def _text(content: bytes) -> str:
+    # PowerShell's `>` writes UTF-16, which json's own detection knows.
+    return content.decode(json.detect_encoding(content), "replace")
+
+
 def _split(line: str) -> list[str]:
     if len(line) > MAX_LINE_LENGTH:
         raise ValueError(f"the line is longer than {MAX_LINE_LENGTH} characters")
-    lexer = shlex.shlex(line, posix=True)
+    lexer = shlex.shlex(re.sub(r"(?<=\w) ?= ?(?!\w+=)", "=", line), posix=True)
     lexer.whitespace_split = True
     lexer.whitespace += "\N{NO-BREAK SPACE}"
     lexer.escape = ""  # a backslash is a Windows path separator
@@ -84,7 +95,9 @@ def _split(line: str) -> list[str]:
 
 
 def _pattern(words: list[str]) -> Pattern:
-    kind = words[0].lower()
+    if any(word.endswith((",", ";")) for word in words):
+        raise ValueError("separate the fields with spaces only, and write a line for each pattern")
+    kind = words[0].lower().replace("_", "-")
     if not any(_matches(known, kind) for known in KINDS):
         raise ValueError(describe_unknown(kind))
     fields: dict[str, str] = {}
@@ -95,6 +108,8 @@ def _pattern(words: list[str]) -> Pattern:
             raise ValueError(f"expected file=NAME, function=NAME or variable=NAME, not {word!r}")
         if name in fields:
             raise ValueError(f"{name}= is given twice; write a line for each")
+        if "\N{REPLACEMENT CHARACTER}" in glob:
+            raise ValueError(f"{word!r} is not UTF-8; save the file as UTF-8")
         fields[name] = glob.replace("\\", "/").removeprefix("./") if name == "file" else glob
     return Pattern(kind, **fields)
 
