@@ -72,6 +72,9 @@ def _struct(program: Program, entry: DIE) -> Layout:
         definition = referred(entry, "DW_AT_signature") or program.definition_of(entry)
         return Scalar(0) if definition is None else _read(program, definition)
     size = constant(entry, "DW_AT_byte_size") or 0
+    if program.unit_of(entry).fortran:  # Flang 22 leaves out the padding after the last component
+        alignments = (constant(child, "DW_AT_alignment") or 1 for child in entry.iter_children())
+        size += -size % max(alignments, default=1)
     members = [member for child in entry.iter_children() if (member := _member(program, child))]
     return Struct(size, tuple(_with_size(member, members, size) for member in members))
 

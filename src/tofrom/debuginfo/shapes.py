@@ -19,6 +19,7 @@ class Shape:
     def __init__(self, base: Place) -> None:
         self._base = base
         self._named = base
+        self._first: Place | None = None  # the base's first element, if `->` led there
         self._start = 0  # of the named object, when every index on the way is the first
         self._strides: list[tuple[int, int]] = []  # each index's stride, and where its array starts
 
@@ -55,6 +56,8 @@ class Shape:
             return self._named._replace(layout=layout.with_bounds(bounds)), inside
         if self._strides or 0 <= inside <= layout.size - size:
             return self._named, inside
+        if self._first is not None and 0 <= offset <= self._first.layout.size - size:
+            return self._first, offset
         return self._base, offset
 
     def _select(self, step: Select) -> Shape | None:
@@ -64,6 +67,7 @@ class Shape:
                 return None
             shape = _pointee(self._named, layout)
             shape._named = Place(f"*{self.variable}", f"{self.variable}->", layout.target(), False)
+            shape._first = shape._named
             return shape._select(Select(".", step.name))
         member = layout.member_named(step.name) if isinstance(layout, Struct) else None
         if member is None:

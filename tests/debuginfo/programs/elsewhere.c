@@ -1,0 +1,1 @@
+short elsewhere[6];

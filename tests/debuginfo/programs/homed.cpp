@@ -1,0 +1,3 @@
+#include "homed.h"
+
+Homed::Homed() : first(1), second(2) {}

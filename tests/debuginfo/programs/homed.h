@@ -1,0 +1,4 @@
+struct Homed {
+  Homed();
+  int first, second;
+};
