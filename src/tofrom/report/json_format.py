@@ -68,9 +68,9 @@ def _records(content: bytes, path: str) -> list[object]:
     try:
         report = json.loads(content)
     except json.JSONDecodeError as error:
-        raise UsageError(
-            f"{path} is not a tofrom report, or is cut short: invalid JSON at line {error.lineno}"
-        ) from None
+        place = f"line {error.lineno}, column {error.colno}"
+        reason = f"invalid JSON at {place}" if content.strip() else "it is empty"
+        raise UsageError(f"{path} is not a tofrom report, or is cut short: {reason}") from None
     except (ValueError, RecursionError):
         raise UsageError(f"{path} is not a tofrom report: it cannot be read as JSON") from None
     fields = report if isinstance(report, dict) else {}
