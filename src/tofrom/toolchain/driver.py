@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from tofrom.toolchain.arguments import expand_response_files, select_target
 from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
 from tofrom.toolchain.llvm import Llvm, find_llvm
+from tofrom.toolchain.unit import Unit, WrittenScalars
 
 # Flang has no -disable-llvm-passes; this makes it skip every optional pass.
 _FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
@@ -65,6 +66,7 @@ class _Build:
         self._verbose = verbose
         self._standard_input: bytes | None = None
         self._source_jobs: dict[str, Job] = {}  # by the IR file that each wrote
+        self._written: WrittenScalars = {}
 
     def run(self, jobs: list[Job]) -> None:
         if any(job.is_front_end and job.input == "-" for job in jobs):
@@ -95,11 +97,13 @@ class _Build:
     def _compile_ir(self, job: Job) -> None:
         if source_job := self._source_jobs.pop(job.input, None):
             self._step(source_job)
+            if self._check and not job.is_flang:
+                job = job.adding("-Wno-pass-failed")  # a checked `simd` loop may stay scalar
         self._run(job)
 
     def _step(self, source_job: Job) -> None:
         from tofrom.toolchain.requirements import requirements_in_source
-        from tofrom.toolchain.step import Unit, rewrite
+        from tofrom.toolchain.step import rewrite
 
         unit = Unit(
             device=source_job.is_device,
@@ -112,6 +116,7 @@ class _Build:
             source_job.output,
             unit,
             lambda: requirements_in_source(source_job, self._standard_input),
+            self._written,
         )
 
     def _link(self, job: Job) -> None:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 
+from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
-from tofrom.toolchain.ir.values import Linkage, Value
+from tofrom.toolchain.ir.values import Value
 
 VERSION = 1
 CHECKED = 1

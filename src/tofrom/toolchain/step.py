@@ -1,26 +1,25 @@
 """What we do to each translation unit's IR, between the front end and the optimiser."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
+from tofrom.errors import TofromError
 from tofrom.toolchain import module_record
 from tofrom.toolchain.ir.module import Module, edit_module
 from tofrom.toolchain.llvm import Llvm
+from tofrom.toolchain.unit import Unit, WrittenScalars
 
 # libomp's reductions race across teams when they are called the way Flang's kernels call them.
 _FLANG_REDUCTIONS = ("reduce", "reduce_nowait", "end_reduce", "end_reduce_nowait")
+_ASYNCHRONOUS = 2
 
 
-class Unit(NamedTuple):
-    """One side of one source file."""
-
-    device: bool
-    fortran: bool
-    optimized: bool
-    checked: bool
-
-
-def rewrite(llvm: Llvm, path: str, unit: Unit, source_requirements: Callable[[], int]) -> None:
+def rewrite(
+    llvm: Llvm,
+    path: str,
+    unit: Unit,
+    source_requirements: Callable[[], int],
+    written: WrittenScalars,
+) -> None:
     """Change a bitcode file in place."""
     with edit_module(llvm.library, path) as module:
         variables = [] if unit.device else module_record.user_globals(module)
@@ -29,9 +28,24 @@ def rewrite(llvm: Llvm, path: str, unit: Unit, source_requirements: Callable[[],
             _redirect_reductions(module)
         flags = module_record.CHECKED * unit.checked | module_record.DEVICE * unit.device
         module_record.add(module, flags, requirements, variables)
+        for function in module.definitions():  # a finding's stack is unwound from any instruction
+            module.add_attribute(function, "uwtable", _ASYNCHRONOUS)
+        if unit.checked:
+            _add_checks(module, unit, written)
 
 
 def _redirect_reductions(module: Module) -> None:
     for name in _FLANG_REDUCTIONS:
         if function := module.function(f"__kmpc_{name}"):
             function.rename(f"__tofrom_{name}")
+
+
+def _add_checks(module: Module, unit: Unit, written: WrittenScalars) -> None:
+    from tofrom.toolchain.instrument import instrument
+
+    instrument(module, unit, written)
+    if defect := module.first_defect():
+        raise TofromError(
+            f"adding checks left invalid IR ({defect}); please report it, "
+            "and build this file with --no-check"
+        )

@@ -3,11 +3,14 @@
 import contextlib
 import ctypes
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tofrom.errors import TofromError
 from tofrom.toolchain.ir.api import api, pointers
-from tofrom.toolchain.ir.values import Linkage, Type, Value
+from tofrom.toolchain.ir.enumerations import Linkage
+from tofrom.toolchain.ir.values import Type, Value, attribute_kind
+
+_RETURN_STATUS = 2
 
 
 class Module:
@@ -15,7 +18,10 @@ class Module:
         self.context = context
         self.handle = handle
         self._layout = api.GetModuleDataLayout(handle)
-        self.null = Value(api.ConstNull(api.PointerTypeInContext(context, 0)))
+        self.pointer_type = Type(api.PointerTypeInContext(context, 0))
+        self.void_type = Type(api.VoidTypeInContext(context))
+        self.size_type = self.integer_type(64)
+        self.null = Value(api.ConstNull(self.pointer_type))
 
     def globals(self) -> Iterator[Value]:
         variable = api.GetFirstGlobal(self.handle)
@@ -33,6 +39,34 @@ class Module:
         """Null if there is none."""
         return Value(api.GetNamedFunction(self.handle, os.fsencode(name)))
 
+    def definitions(self) -> list[Value]:
+        return [function for function in self.functions() if not function.is_declaration]
+
+    def calls_to(self, name: str) -> list[Value]:
+        function = self.function(name)
+        return function.calls() if function else []
+
+    def declare(self, name: str, result: Type, parameters: Sequence[Type]) -> Value:
+        signature = api.FunctionType(result, pointers(parameters), len(parameters), False)
+        return Value(api.AddFunction(self.handle, os.fsencode(name), signature))
+
+    def add_attribute(
+        self, function: Value, name: str, number: int = 0, *, parameter: int | None = None
+    ) -> None:
+        attribute = api.CreateEnumAttribute(self.context, attribute_kind(name), number)
+        api.AddAttributeAtIndex(function, -1 if parameter is None else parameter + 1, attribute)
+
+    def promise_no_capture(self, function: Value) -> None:
+        """Tell the optimiser that the function keeps none of the pointers that it is given."""
+        name = "captures" if attribute_kind("captures") else "nocapture"  # renamed in release 21
+        for index, parameter in enumerate(function.parameters):
+            if parameter.type == self.pointer_type:
+                self.add_attribute(function, name, parameter=index)
+
+    def bytes_accessed(self, type_: Type) -> int:
+        """What a load or store of this type touches: 10 bytes for a `long double`."""
+        return int(api.StoreSizeOfType(self._layout, type_))
+
     def size_of(self, type_: Type) -> int:
         """The distance between array elements of this type."""
         return int(api.ABISizeOfType(self._layout, type_))
@@ -41,10 +75,10 @@ class Module:
         return Type(api.IntTypeInContext(self.context, bits))
 
     def i32(self, number: int) -> Value:
-        return Value(api.ConstInt(self.integer_type(32), number, False))
+        return self.integer_type(32).constant(number)
 
     def i64(self, number: int) -> Value:
-        return Value(api.ConstInt(self.integer_type(64), number, False))
+        return self.size_type.constant(number)
 
     def struct(self, fields: Sequence[Value]) -> Value:
         return Value(api.ConstStructInContext(self.context, pointers(fields), len(fields), False))
@@ -68,6 +102,12 @@ class Module:
 
     def metadata_kind(self, name: str) -> int:
         return int(api.GetMDKindIDInContext(self.context, name.encode(), len(name)))
+
+    def tag(self, instructions: Iterable[Value], name: str) -> None:
+        """Attach empty metadata, which follows an instruction when it is inlined."""
+        kind, empty = self.metadata_kind(name), api.MDNodeInContext(self.context, None, 0)
+        for instruction in instructions:
+            api.SetMetadata(instruction, kind, empty)
 
     def debug_name(self, variable: Value) -> str:
         """A global's name in the source, or "" without debug information."""
@@ -97,6 +137,20 @@ class Module:
         buffer = api.CreateMemoryBufferWithMemoryRangeCopy(source, len(source), b"tofrom")
         if api.LinkModules2(self.handle, _parse(self.context, buffer)):
             raise TofromError("LLVM could not link tofrom's helpers into the program")
+
+    def run_passes(self, pipeline: str) -> None:
+        options = api.CreatePassBuilderOptions()
+        error = api.RunPasses(self.handle, pipeline.encode(), None, options)
+        api.DisposePassBuilderOptions(options)
+        if error:
+            raise TofromError(f"LLVM refused a pass: {os.fsdecode(api.GetErrorMessage(error))}")
+
+    def first_defect(self) -> str | None:
+        """What LLVM's verifier objects to."""
+        message = ctypes.c_char_p()
+        if not api.VerifyModule(self.handle, _RETURN_STATUS, ctypes.byref(message)):
+            return None
+        return os.fsdecode(message.value or b"").partition("\n")[0]
 
 
 @contextlib.contextmanager

@@ -1,26 +1,80 @@
-"""Handles to LLVM's values and types. Each is its address, so null is false."""
+"""Handles to LLVM's values, blocks and types. Each is its address, so null is false."""
 
+import ctypes
 import os
-from typing import Final
+from collections.abc import Iterator
 
-from tofrom.toolchain.ir.api import api
+from tofrom.toolchain.ir.api import api, pointers
+from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 
 
-class Linkage:
-    EXTERNAL: Final = 0
-    AVAILABLE_EXTERNALLY: Final = 1
-    WEAK_ODR: Final = 6
-    APPENDING: Final = 7
-    INTERNAL: Final = 8
-    PRIVATE: Final = 9
+def attribute_kind(name: str) -> int:
+    """Zero if this release has no such attribute."""
+    return int(api.GetEnumAttributeKindForName(name.encode(), len(name)))
 
 
 class Type(int):
     __slots__ = ()
 
     @property
+    def kind(self) -> int:
+        return int(api.GetTypeKind(self))
+
+    @property
     def address_space(self) -> int:
         return int(api.GetPointerAddressSpace(self))
+
+    @property
+    def bits(self) -> int:
+        return int(api.GetIntTypeWidth(self))
+
+    @property
+    def fields(self) -> list["Type"]:
+        count = api.CountStructElementTypes(self)
+        return [Type(api.StructGetTypeAtIndex(self, index)) for index in range(count)]
+
+    def constant(self, number: int) -> "Value":
+        return Value(api.ConstInt(self, number, number < 0))
+
+    def zeros(self, count: int) -> "Value":
+        """An array of this type."""
+        return Value(api.ConstNull(api.ArrayType2(self, count)))
+
+
+class Block(int):
+    __slots__ = ()
+
+    @property
+    def value(self) -> "Value":
+        """The block as a branch's operand."""
+        return Value(api.BasicBlockAsValue(self))
+
+    @property
+    def first(self) -> "Value":
+        return Value(api.GetFirstInstruction(self))
+
+    @property
+    def terminator(self) -> "Value":
+        return Value(api.GetBasicBlockTerminator(self))
+
+    @property
+    def successors(self) -> list["Block"]:
+        end = api.GetBasicBlockTerminator(self)
+        return [Block(api.GetSuccessor(end, index)) for index in range(api.GetNumSuccessors(end))]
+
+    def instructions(self) -> list["Value"]:
+        found, advance = [], api.GetNextInstruction
+        instruction = api.GetFirstInstruction(self)
+        while instruction:
+            found.append(Value(instruction))
+            instruction = advance(instruction)
+        return found
+
+    def phis(self) -> Iterator["Value"]:
+        instruction = self.first
+        while instruction.opcode == Opcode.PHI:
+            yield instruction
+            instruction = instruction.next
 
 
 class Value(int):
@@ -30,11 +84,15 @@ class Value(int):
 
     @property
     def name(self) -> str:
-        return os.fsdecode(api.GetValueName(self))
+        return str(api.GetValueName(self), "utf-8", "surrogateescape")
 
     def rename(self, name: str) -> None:
-        encoded = os.fsencode(name)
+        encoded = name.encode("utf-8", "surrogateescape")
         api.SetValueName2(self, encoded, len(encoded))
+
+    @property
+    def kind(self) -> int:
+        return int(api.GetValueKind(self))
 
     @property
     def type(self) -> Type:
@@ -43,14 +101,170 @@ class Value(int):
     def operand(self, index: int) -> "Value":
         return Value(api.GetOperand(self, index))
 
+    def set_operand(self, index: int, value: "Value") -> None:
+        api.SetOperand(self, index, value)
+
     @property
     def operands(self) -> list["Value"]:
         return [Value(api.GetOperand(self, index)) for index in range(api.GetNumOperands(self))]
 
+    def users(self) -> Iterator["Value"]:
+        use = api.GetFirstUse(self)
+        while use:
+            yield Value(api.GetUser(use))
+            use = api.GetNextUse(use)
+
     @property
     def integer(self) -> int | None:
-        """The value of an integer constant."""
-        return api.ConstIntGetZExtValue(self) if api.IsAConstantInt(self) else None
+        """The signed value of an integer constant."""
+        return api.ConstIntGetSExtValue(self) if api.IsAConstantInt(self) else None
+
+    @property
+    def base(self) -> "Value":
+        """The object that this address was computed from by offsets alone."""
+        address = self
+        while address.opcode == Opcode.ELEMENT_POINTER or (
+            address.kind == ValueKind.CONSTANT_EXPRESSION
+        ):
+            address = address.operand(0)
+        return address
+
+    # Instructions
+
+    @property
+    def opcode(self) -> int:
+        """Zero for anything but an instruction."""
+        opcode: int = api.GetInstructionOpcode(self)
+        return opcode
+
+    @property
+    def block(self) -> Block:
+        return Block(api.GetInstructionParent(self))
+
+    @property
+    def function(self) -> "Value":
+        return Value(api.GetBasicBlockParent(api.GetInstructionParent(self)))
+
+    @property
+    def next(self) -> "Value":
+        return Value(api.GetNextInstruction(self))
+
+    @property
+    def previous(self) -> "Value":
+        return Value(api.GetPreviousInstruction(self))
+
+    @property
+    def location(self) -> int:
+        return int(api.InstructionGetDebugLoc(self))
+
+    @property
+    def line(self) -> int:
+        return int(api.GetDebugLocLine(self))
+
+    def has_metadata(self, kind: int) -> bool:
+        return bool(api.GetMetadata(self, kind))
+
+    def erase(self) -> None:
+        if api.GetFirstUse(self):
+            api.ReplaceAllUsesWith(self, api.GetPoison(self.type))
+        api.InstructionEraseFromParent(self)
+
+    @property
+    def alignment(self) -> int:
+        return int(api.GetAlignment(self))
+
+    @property
+    def is_atomic_or_volatile(self) -> bool:
+        """For a load or a store."""
+        return bool(api.GetVolatile(self) or api.GetOrdering(self))
+
+    @property
+    def allocated_type(self) -> Type:
+        return Type(api.GetAllocatedType(self))
+
+    @property
+    def indexed_type(self) -> Type:
+        return Type(api.GetGEPSourceElementType(self))
+
+    @property
+    def is_disjoint(self) -> bool:
+        """Whether an `or` is really an addition."""
+        return bool(api.GetIsDisjoint(self))
+
+    @property
+    def predicate(self) -> int:
+        return int(api.GetICmpPredicate(self))
+
+    @property
+    def condition(self) -> "Value":
+        return Value(api.GetCondition(self))
+
+    @property
+    def incoming(self) -> dict[Block, "Value"]:
+        return dict(self.incoming_edges())
+
+    def incoming_edges(self) -> Iterator[tuple[Block, "Value"]]:
+        """A switch can bring several from one block."""
+        for index in range(api.CountIncoming(self)):
+            yield Block(api.GetIncomingBlock(self, index)), Value(api.GetIncomingValue(self, index))
+
+    def add_incoming(self, block: Block, value: "Value") -> None:
+        api.AddIncoming(self, pointers([value]), pointers([block]), 1)
+
+    # Calls
+
+    @property
+    def callee(self) -> "Value":
+        return Value(api.GetCalledValue(self))
+
+    @property
+    def callee_name(self) -> str:
+        """Empty for an indirect call."""
+        callee = self.callee
+        return callee.name if callee.kind == ValueKind.FUNCTION else ""
+
+    @property
+    def arguments(self) -> list["Value"]:
+        return [self.operand(index) for index in range(api.GetNumArgOperands(self))]
+
+    def argument_has(self, index: int, attribute: str) -> bool:
+        return bool(api.GetCallSiteEnumAttribute(self, index + 1, attribute_kind(attribute)))
+
+    @property
+    def must_be_tail_call(self) -> bool:
+        return self.opcode == Opcode.CALL and api.GetTailCallKind(self) == 2
+
+    # Functions
+
+    def blocks(self) -> list[Block]:
+        found = []
+        block = api.GetFirstBasicBlock(self)
+        while block:
+            found.append(Block(block))
+            block = api.GetNextBasicBlock(block)
+        return found
+
+    def instructions(self) -> list["Value"]:
+        return [instruction for block in self.blocks() for instruction in block.instructions()]
+
+    @property
+    def parameters(self) -> list["Value"]:
+        return [Value(api.GetParam(self, index)) for index in range(api.CountParams(self))]
+
+    def type_passed_by_value(self, parameter: int) -> Type:
+        """Null unless the parameter points at a copy that the caller put on the stack."""
+        attribute = api.GetEnumAttributeAtIndex(self, parameter + 1, attribute_kind("byval"))
+        return Type(attribute and api.GetTypeAttributeValue(attribute))
+
+    def calls(self) -> list["Value"]:
+        users = dict.fromkeys(self.users())
+        return [user for user in users if user.opcode in Opcode.CALLS and user.callee == self]
+
+    def has_attribute(self, name: str) -> bool:
+        return bool(api.GetEnumAttributeAtIndex(self, -1, attribute_kind(name)))
+
+    def remove_attribute(self, name: str) -> None:
+        api.RemoveEnumAttributeAtIndex(self, -1, attribute_kind(name))
 
     # Globals and functions
 
@@ -61,6 +275,25 @@ class Value(int):
     @property
     def initializer(self) -> "Value":
         return Value(api.GetInitializer(self))
+
+    @property
+    def is_constant_global(self) -> bool:
+        return self.kind == ValueKind.GLOBAL and bool(api.IsGlobalConstant(self))
+
+    @property
+    def constant_string(self) -> bytes | None:
+        """The text of a string literal."""
+        if not (self.is_constant_global and (text := self.initializer)):
+            return None
+        if not (api.IsAConstantDataSequential(text) and api.IsConstantString(text)):
+            return None
+        length = ctypes.c_size_t()
+        characters = api.GetAsString(text, ctypes.byref(length))
+        return ctypes.string_at(characters, length.value).partition(b"\0")[0]
+
+    def element(self, index: int) -> "Value":
+        """Part of a constant array or struct."""
+        return Value(api.GetAggregateElement(self, index))
 
     @property
     def is_declaration(self) -> bool:

@@ -1,0 +1,82 @@
+/* Checks on all the iterations of a loop at once: `count` accesses of `size` bytes, `stride`
+   apart. toolchain/instrument/loops.py puts the calls in. */
+#include <stdbool.h>
+#include <string.h>
+
+#include "instrumentation.h"
+
+#define ADDRESS_LIMIT (1ull << 47)
+#define EVERY_BYTE 0x0101010101010101ull
+
+/* Up to this stride, reading all the shadow in between is quicker than picking. */
+enum { DENSE_STRIDE = 128, ANY_STATE = 0xff };
+
+typedef uint64_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
+
+static const uint8_t *shadow_of(uintptr_t address) {
+  return (const uint8_t *)(SHADOW_BASE + (address >> 2));
+}
+
+static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
+  uintptr_t last = first + size - 1;
+  const uint8_t *at = shadow_of(first), *end = shadow_of(last);
+  uint8_t head = mask & 0xff << 2 * (first & 3), tail = mask & 0xff >> 2 * (3 - (last & 3));
+  if (at == end) return !(*at & head & tail);
+  uint8_t bits = (*at++ & head) | (*end & tail);
+  for (; end - at >= 64; at += 64) {
+    const lanes *block = (const lanes *)at;
+    lanes any = block[0] | block[1] | block[2] | block[3];
+    if ((any[0] | any[1]) & mask * EVERY_BYTE) return false;
+  }
+  uint64_t words = 0, word;
+  for (; end - at >= 8; at += 8) memcpy(&word, at, 8), words |= word;
+  for (; at < end; at++) bits |= *at;
+  return !((words | bits) & mask * EVERY_BYTE);
+}
+
+static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t size, uint8_t mask) {
+  if ((at | stride) % 4 == 0 && (size == 4 || size == 8)) {
+    uint16_t bits = 0, pair;
+    for (; count; count--, at += stride) memcpy(&pair, shadow_of(at), 2), bits |= pair;
+    return !(bits & (size == 4 ? mask : mask * 0x101));
+  }
+  for (; count; count--, at += stride)
+    if (!span_is_clean(at, size, mask)) return false;
+  return true;
+}
+
+static size_t magnitude(intptr_t stride) { return stride < 0 ? -(size_t)stride : (size_t)stride; }
+
+/* False if the accesses would leave the address space, as those that never happen may. */
+static bool find_hull(uintptr_t *first, intptr_t stride, size_t count, size_t size, size_t *extent) {
+  size_t reach;
+  if (__builtin_mul_overflow(magnitude(stride), count - 1, &reach) || reach >= ADDRESS_LIMIT)
+    return false;
+  if (stride < 0) *first -= reach;
+  *extent = reach + size;
+  return *first < ADDRESS_LIMIT && *first + *extent < ADDRESS_LIMIT - 8;
+}
+
+#pragma GCC visibility push(default)
+
+/* Whether none of the accesses has a shadow bit of `mask` set. Reports nothing. */
+bool __tofrom_range_is_clean(uintptr_t first, intptr_t stride, size_t count, size_t size,
+                             uint64_t mask) {
+  size_t step = magnitude(stride), extent;
+  if (!find_hull(&first, stride, count, size, &extent)) return false;
+  if (step <= size) return span_is_clean(first, extent, mask);
+  if (step <= DENSE_STRIDE && span_is_clean(first, extent, mask)) return true;
+  return elements_are_clean(first, step, count, size, mask);
+}
+
+/* After a loop that made all of these stores. */
+void __tofrom_store_range(uintptr_t first, intptr_t stride, size_t count, size_t size) {
+  void *caller = __builtin_return_address(0);
+  size_t step = magnitude(stride), extent;
+  if (__tofrom_range_is_clean(first, stride, count, size, ANY_STATE)) return;
+  if (!find_hull(&first, stride, count, size, &extent)) return;
+  if (step <= size) check_store(first, extent, caller);
+  else
+    for (; count; count--, first += step)
+      if (!span_is_clean(first, size, ANY_STATE)) check_store(first, size, caller);
+}

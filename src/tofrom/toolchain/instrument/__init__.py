@@ -1,0 +1,99 @@
+"""Adding the access checks of native/instrumentation.h to one side of one source file.
+
+The order matters. What the source means is settled on the front end's own IR. Inlining and SROA
+then remove most local variables without moving any other access. Each remaining access gets a
+marker call, which keeps its place while the optimiser tidies the loops, so a load that LLVM
+hoists or speculates is never checked. Last, markers become range tests and inline tests.
+"""
+
+import contextlib
+import re
+
+from tofrom.toolchain.instrument import accesses, libraries, loops, reads, scalars, stack
+from tofrom.toolchain.instrument.hooks import Hooks
+from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
+from tofrom.toolchain.ir.builder import Builder
+from tofrom.toolchain.ir.flow import Flow
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.unit import KERNEL_PREFIX, Unit, WrittenScalars
+
+_INLINE = "function(sroa),cgscc(inline,function(sroa)),globaldce"
+_TIDY_LOOPS = (
+    "function(lower-expect,simplifycfg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(licm,loop-rotate,licm,indvars),instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-simplify,lcssa)"
+)
+# Mappers run inside the runtime, and read only what a map clause names.
+_UNCHECKED = re.compile(r"\.omp_mapper\.|\.omp_task_privates_map\.|tofrom\.")
+_SCHEDULERS = re.compile(r"__kmpc_(dist_)?(for_static_init|dispatch_next)_")
+
+
+def instrument(module: Module, unit: Unit, written: WrittenScalars) -> None:
+    """The device side fills `written`, and the host side of the same file reads it."""
+    with contextlib.closing(Builder(module)) as builder:
+        hooks = Hooks(builder)
+        markers = Markers(hooks)
+        _interpret_source(hooks, unit, written)
+        if unit.optimized:
+            _prepare_for_inlining(module, unit)
+            module.run_passes(_INLINE)
+        for function in _checked_functions(module):
+            frame = stack.Frame(function, module)
+            accesses.mark(frame, markers, unit)
+            frame.announce(hooks)
+        if unit.optimized:
+            module.run_passes(_TIDY_LOOPS)
+            _speed_up(markers, unit)
+        markers.define()
+
+
+def _interpret_source(hooks: Hooks, unit: Unit, written: WrittenScalars) -> None:
+    drop_costly_trip_counts(hooks.builder)
+    for function in _checked_functions(hooks.module):
+        reads.tag(hooks.module, function, unit)
+    if unit.device:
+        written.update(scalars.flag_writes(hooks.builder))
+    else:
+        scalars.announce_passed(hooks, written)
+    libraries.hook_calls(hooks)
+
+
+def _checked_functions(module: Module) -> list[Value]:
+    return [
+        function
+        for function in module.definitions()
+        if not _UNCHECKED.match(function.name)
+        and not function.has_attribute("naked")
+        and not function.has_attribute("disable_sanitizer_instrumentation")
+    ]
+
+
+def _prepare_for_inlining(module: Module, unit: Unit) -> None:
+    for function in module.functions():
+        if _SCHEDULERS.match(function.name):
+            # Else a store to an int array might change the loop's bounds, for all LLVM knows.
+            module.promise_no_capture(function)
+        elif _is_fallback(function, unit):
+            function.remove_attribute("alwaysinline")
+            module.add_attribute(function, "noinline")
+
+
+def _is_fallback(function: Value, unit: Unit) -> bool:
+    """The host's copy of a kernel seldom runs, so it is not worth compile time."""
+    return not unit.device and function.name.startswith(KERNEL_PREFIX)
+
+
+def _speed_up(markers: Markers, unit: Unit) -> None:
+    for function, found in markers.by_function().items():
+        if _is_fallback(function, unit):
+            continue
+        flow = Flow(function)
+        all_loops = flow.loops()
+        hot = set().union(*(loop.blocks for loop in all_loops))
+        if unit.device:  # Flang makes the body of a parallel loop a function of its own
+            hot.update(flow.order)
+        inlined = [marker for marker in found if marker.block in hot]
+        inlined += loops.add_range_tests(markers, flow, all_loops)
+        markers.inline(inlined)

@@ -1,0 +1,109 @@
+"""Putting a marker at each access that can touch mapped memory."""
+
+from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.instrument.reads import READ_TAG
+from tofrom.toolchain.instrument.stack import Frame
+from tofrom.toolchain.ir.enumerations import Opcode
+from tofrom.toolchain.ir.values import Type, Value
+from tofrom.toolchain.unit import Unit
+
+_COMPUTING = Opcode.ARITHMETIC | {
+    Opcode.COMPARE_INTEGERS,
+    Opcode.COMPARE_FLOATS,
+    Opcode.SIGN_EXTEND,
+    Opcode.ELEMENT_POINTER,
+}
+
+
+def mark(frame: Frame, markers: Markers, unit: Unit) -> None:
+    _Function(frame, markers, unit).mark()
+
+
+class _Function:
+    def __init__(self, frame: Frame, markers: Markers, unit: Unit) -> None:
+        self._frame = frame
+        self._markers = markers
+        self._builder = markers.hooks.builder
+        self._module = markers.hooks.module
+        self._fortran = unit.fortran
+        self._read_tag = self._module.metadata_kind(READ_TAG)
+        # Loads that are no reads, since the last point where their bytes could change state.
+        self._moving: set[Value] = set()
+
+    def mark(self) -> None:
+        for instruction, opcode in self._frame.instructions:
+            if opcode == Opcode.LOAD:
+                self._load(instruction)
+            elif opcode == Opcode.STORE:
+                self._store(instruction)
+            elif opcode == Opcode.CALL:
+                self._call(instruction)
+            elif opcode in Opcode.ATOMICS:
+                self._atomic(instruction)
+            elif self._moving:
+                if opcode in _COMPUTING:
+                    self._computes_with(instruction)
+                elif not instruction.next:
+                    self._moving.clear()
+
+    def _load(self, load: Value) -> None:
+        if self._frame.is_private(load.operand(0)):
+            return
+        if load.has_metadata(self._read_tag):
+            self._read(load)
+        else:
+            self._moving.add(load)
+
+    def _read(self, load: Value) -> None:
+        self._builder.before(load)
+        self._add("load", [load.operand(0)], load.type, load.alignment)
+
+    def _computes_with(self, instruction: Value) -> None:
+        """SROA splits a struct copy into loads. A member that is used at once was read."""
+        for load in self._moving.intersection(instruction.operands):
+            if not self._fortran and ".copyload" in load.name:
+                self._moving.remove(load)
+                self._read(load)
+
+    def _store(self, store: Value) -> None:
+        address = store.operand(1)
+        if self._frame.is_private(address):
+            return
+        value = store.operand(0)
+        self._builder.after(store)
+        if value in self._moving:
+            alignment = min(store.alignment, value.alignment)
+            self._add("copy", [address, value.operand(0)], value.type, alignment)
+        else:
+            self._add("store", [address], value.type, store.alignment)
+        self._moving.clear()  # this store may have overwritten their source
+
+    def _atomic(self, update: Value) -> None:
+        address, type_ = update.operand(0), update.operand(1).type
+        self._moving.clear()
+        if not self._frame.is_private(address):
+            self._builder.before(update)
+            self._add("load", [address], type_, update.alignment)
+            self._builder.after(update)
+            self._add("store", [address], type_, update.alignment)
+
+    def _call(self, call: Value) -> None:
+        name = call.callee_name
+        if name.startswith("llvm.fmuladd"):
+            self._computes_with(call)
+        elif not name.startswith("llvm.lifetime."):
+            self._moving.clear()
+        if not name.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset")):
+            return
+        destination, source, size = call.arguments[:3]
+        if self._frame.is_private(destination):
+            return
+        size = self._builder.after(call).to_size(size, signed=False)
+        if name.startswith("llvm.memset") or self._frame.is_private(source):
+            self._markers.add("store", [destination], size, 1)
+        else:
+            self._markers.add("copy", [destination, source], size, 1)
+
+    def _add(self, hook: str, addresses: list[Value], type_: Type, alignment: int) -> None:
+        size = self._module.i64(self._module.bytes_accessed(type_))
+        self._markers.add(hook, addresses, size, alignment)

@@ -1,0 +1,189 @@
+"""One range test before a loop, in place of a check in each iteration.
+
+A loop gets a second copy without the checks of its linear accesses, which LLVM can vectorise.
+That copy runs when the shadow shows that those checks would all pass; otherwise the original
+does. A test reports nothing, so it may safely cover accesses that never happen.
+
+A store that happens in every iteration needs no test: one hook call after the loop covers its
+whole range. That is sound only if no check left in the loop could read what it wrote.
+"""
+
+import re
+from typing import NamedTuple
+
+from tofrom.toolchain.instrument.induction import Induction, SimpleLoop
+from tofrom.toolchain.instrument.markers import LOAD_MASK, MASKS, STORE_MASK, Markers
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate
+from tofrom.toolchain.ir.flow import Flow, Loop
+from tofrom.toolchain.ir.values import Block, Value
+
+_FEWEST_ITERATIONS = 12
+_MOST_INSTRUCTIONS = 1000
+_ODD_BRANCHES = (Opcode.SWITCH, Opcode.INDIRECT_BRANCH, Opcode.INVOKE, Opcode.CALL_BRANCH)
+_BARRIERS = Opcode.ATOMICS | {Opcode.FENCE, Opcode.ALLOCA, *_ODD_BRANCHES[1:]}
+# Calls that neither synchronise nor touch the program's memory unseen.
+_QUIET_CALL = re.compile(
+    r"llvm\.(?!stack|coro|x86)"
+    r"|(a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|sqrt|cbrt|hypot|fmod|erfc?)[fl]?$"
+)
+
+
+class _Range(NamedTuple):
+    address: Value
+    size: Value
+    mask: int
+    deferred: bool
+
+
+def add_range_tests(markers: Markers, flow: Flow, loops: list[Loop]) -> list[Value]:
+    """Version the innermost loops. Returns the markers that remain in the new copies."""
+    headers = {loop.header for loop in loops}
+    remaining = []
+    for loop in loops:
+        if len(headers & loop.blocks) == 1 and (simple := _simple_form(flow, loop)):
+            remaining += _Versioner(markers, flow, simple).run()
+    return remaining
+
+
+def _simple_form(flow: Flow, loop: Loop) -> SimpleLoop | None:
+    entries = [block for block in flow.predecessors[loop.header] if block not in loop.blocks]
+    exits = [(a, b) for a in loop.blocks for b in flow.successors[a] if b not in loop.blocks]
+    if len(entries) != 1 or len(exits) != 1 or loop.latches != [exits[0][0]]:
+        return None
+    (preheader,), ((latch, exit_),) = entries, exits
+    if len(flow.successors[preheader]) != 1 or flow.predecessors[exit_] != [latch]:
+        return None
+    if any(block.terminator.opcode in _ODD_BRANCHES for block in (preheader, latch)):
+        return None
+    blocks = sorted(loop.blocks, key=flow.rank.__getitem__)
+    return SimpleLoop(preheader, loop.header, latch, exit_, blocks)
+
+
+class _Versioner:
+    def __init__(self, markers: Markers, flow: Flow, loop: SimpleLoop) -> None:
+        self._markers = markers
+        self._flow = flow
+        self._loop = loop
+        self._hooks = markers.hooks
+        self._builder = markers.hooks.builder
+        self._module = markers.hooks.module
+        self._instructions = [found for block in loop.blocks for found in block.instructions()]
+        self._induction = Induction(loop, self._instructions, self._builder)
+
+    def run(self) -> list[Value]:
+        if len(self._instructions) > _MOST_INSTRUCTIONS:
+            return []
+        checks = [found for found in self._instructions if self._markers.of(found)]
+        covered = {check for check in checks if self._is_linear(check)}
+        if not covered or not all(map(self._is_quiet, self._instructions)):
+            return []
+        if not (continuation := self._induction.continuation()):
+            return []
+        left = [check for check in checks if check not in covered]
+        may_defer = not any(LOAD_MASK in self._masks(check) for check in left)
+        ranges = self._ranges([check for check in checks if check in covered], may_defer)
+        self._builder.before(self._loop.preheader.terminator)
+        last = self._induction.last_iteration(continuation)
+        if last.integer is not None and last.integer < _FEWEST_ITERATIONS - 1:
+            return []
+        copies = self._version(last, ranges, covered)
+        return [copies[check] for check in left]
+
+    def _masks(self, check: Value) -> tuple[int, ...]:
+        marker = self._markers.of(check)
+        return MASKS[marker.hook] if marker else ()
+
+    def _is_linear(self, check: Value) -> bool:
+        *addresses, size = check.arguments
+        return size.integer is not None and all(map(self._induction.is_linear, addresses))
+
+    def _is_quiet(self, instruction: Value) -> bool:
+        opcode = instruction.opcode
+        if opcode in (Opcode.LOAD, Opcode.STORE):
+            return not instruction.is_atomic_or_volatile
+        if opcode == Opcode.CALL:
+            return bool(self._masks(instruction) or _QUIET_CALL.match(instruction.callee_name))
+        return opcode not in _BARRIERS
+
+    def _ranges(self, checks: list[Value], may_defer: bool) -> dict[_Range, int]:
+        """Each with the location of its first access."""
+        ranges: dict[_Range, int] = {}
+        for check in checks:
+            *addresses, size = check.arguments
+            always = self._flow.dominates(check.block, self._loop.latch)
+            for address, mask in zip(addresses, self._masks(check), strict=True):
+                deferred = mask == STORE_MASK and always and may_defer
+                ranges.setdefault(_Range(address, size, mask, deferred), check.location)
+        return ranges
+
+    def _version(
+        self, last: Value, ranges: dict[_Range, int], covered: set[Value]
+    ) -> dict[Value, Value]:
+        """preheader -> test -> copy -> finish -> exit, with two ways back to the original."""
+        builder, loop, i64 = self._builder, self._loop, self._module.i64
+        function = loop.header.first.function
+        test, finish = builder.new_block(function), builder.new_block(function)
+        count = builder.add(last, i64(1))
+        long_enough = builder.compare(Predicate.GREATER_OR_EQUAL, count, i64(_FEWEST_ITERATIONS))
+        jump = loop.preheader.terminator
+        builder.branch(long_enough, test, loop.header)
+        jump.erase()
+
+        builder.at_end(test)
+        passed, spans = self._module.integer_type(1).constant(1), {}
+        for range_ in ranges:
+            first, stride, is_linear = self._measure(range_.address, last)
+            spans[range_] = (first, stride, count, range_.size)
+            passed = builder.binary(Opcode.AND, passed, is_linear)
+            if not range_.deferred:
+                arguments = (*spans[range_], i64(range_.mask))
+                clean = self._hooks.call("range_is_clean", *arguments, result=passed.type)
+                passed = builder.binary(Opcode.AND, passed, clean)
+        blocks = {block: builder.new_block(function) for block in loop.blocks}
+        builder.branch(passed, blocks[loop.header], loop.header)
+
+        copies = self._copy_body({**blocks, loop.preheader: test, loop.exit: finish}, covered)
+        for phi in loop.header.phis():
+            phi.add_incoming(test, phi.incoming[loop.preheader])
+        for phi in loop.exit.phis():
+            result = phi.incoming[loop.latch]
+            phi.add_incoming(finish, copies.get(result, result))
+        builder.at_end(finish)
+        for range_, location in ranges.items():
+            if range_.deferred:
+                builder.located(location)
+                self._hooks.call("store_range", *spans[range_])
+        builder.jump(loop.exit)
+        return copies
+
+    def _measure(self, address: Value, last: Value) -> tuple[Value, Value, Value]:
+        """The first address, the stride, and whether the last address agrees with them."""
+        builder, i64 = self._builder, self._module.i64
+        first, second, final = (
+            builder.to_size(self._induction.at(address, iteration))
+            for iteration in (i64(0), i64(1), last)
+        )
+        stride = builder.subtract(second, first)
+        expected = builder.add(first, builder.multiply(stride, last))
+        agrees = builder.compare(Predicate.EQUAL, final, expected)
+        # The address of an access that never happens may be poison.
+        return builder.freeze(first), builder.freeze(stride), builder.freeze(agrees)
+
+    def _copy_body(self, blocks: dict[Block, Block], left_out: set[Value]) -> dict[Value, Value]:
+        builder = self._builder
+        copies: dict[Value, Value] = {}
+        for original in self._instructions:
+            if original not in left_out:
+                builder.at_end(blocks[original.block])
+                is_phi = original.opcode == Opcode.PHI
+                copies[original] = builder.phi(original.type) if is_phi else builder.clone(original)
+        replacements = {**copies, **{old.value: new.value for old, new in blocks.items()}}
+        for original, copy in copies.items():
+            if original.opcode == Opcode.PHI:
+                for source, value in original.incoming_edges():
+                    copy.add_incoming(blocks[source], copies.get(value, value))
+            else:
+                for index, operand in enumerate(original.operands):
+                    if operand in replacements:
+                        copy.set_operand(index, replacements[operand])
+        return copies

@@ -1,0 +1,131 @@
+"""Calls that stand for access checks while the optimiser works, and what they turn into."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tofrom.toolchain.instrument.hooks import Hooks
+from tofrom.toolchain.ir.enumerations import Linkage, Opcode
+from tofrom.toolchain.ir.values import Value
+
+SHADOW_BASE = 0x300000000000
+LOAD_MASK = 0xAA
+STORE_MASK = 0xFF
+# For each address that a hook takes, the shadow bits that make the call necessary.
+MASKS = {"load": (LOAD_MASK,), "store": (STORE_MASK,), "copy": (STORE_MASK, LOAD_MASK)}
+
+_WIDEST_TEST = 16
+# Values of LLVM's `memory` attribute. A marker that may read the accessed bytes keeps the store
+# ahead of it, and none stops a load from moving.
+_TOUCHES_HIDDEN_STATE = 0b1100
+_READS_ARGUMENTS = 0b0001
+
+
+class Marker(NamedTuple):
+    hook: str
+    width: int  # shadow bytes to test first; 0 leaves all to the hook
+    inline: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"tofrom.{self.hook}.{self.width}{'.inline' if self.inline else ''}"
+
+
+class Markers:
+    def __init__(self, hooks: Hooks) -> None:
+        self.hooks = hooks
+        self._module = hooks.module
+        self._functions: dict[Marker, Value] = {}
+        self._markers: dict[Value, Marker] = {}
+
+    def add(self, hook: str, addresses: list[Value], size: Value, alignment: int) -> None:
+        """Mark an access at the builder's position."""
+        count = size.integer
+        if count != 0:
+            width = 0 if count is None else (count + 3 + (4 - min(alignment, 4))) // 4
+            marker = Marker(hook, width if 0 < width <= _WIDEST_TEST else 0)
+            self.hooks.builder.call(self._function(marker), [*addresses, size])
+
+    def of(self, instruction: Value) -> Marker | None:
+        return self._markers.get(instruction.callee) if instruction.opcode == Opcode.CALL else None
+
+    def by_function(self) -> dict[Value, list[Value]]:
+        found: dict[Value, list[Value]] = {}
+        for function in self._markers:
+            for call in function.users():
+                found.setdefault(call.function, []).append(call)
+        return found
+
+    def inline(self, calls: Iterable[Value]) -> None:
+        """Trade compile time for speed at these markers."""
+        for call in calls:
+            marker = self._markers[call.callee]
+            if marker.width and not _precedes_static_alloca(call):
+                function = self._function(marker._replace(inline=True))
+                call.set_operand(len(MASKS[marker.hook]) + 1, function)
+
+    def define(self) -> None:
+        """Give the markers their bodies. LLVM's own pipeline does the inlining."""
+        used = [marker for marker, function in self._functions.items() if any(function.users())]
+        declarations = [
+            f"declare void @__tofrom_{hook}({'ptr, ' * len(masks)}i64) nounwind nomerge"
+            for hook, masks in MASKS.items()
+        ]
+        rarely = '!0 = !{!"branch_weights", i32 1, i32 100000}'
+        self._module.link_text("\n".join([*declarations, *map(_definition, used), rarely]))
+        for marker in used:
+            self._module.function(marker.name).set_linkage(Linkage.INTERNAL)
+
+    def _function(self, marker: Marker) -> Value:
+        if marker not in self._functions:
+            module = self._module
+            parameters = [module.pointer_type] * len(MASKS[marker.hook]) + [module.size_type]
+            function = self.hooks.declare(marker.name, parameters)
+            effects = _TOUCHES_HIDDEN_STATE | (0 if marker.hook == "load" else _READS_ARGUMENTS)
+            module.add_attribute(function, "memory", effects)
+            module.add_attribute(function, "willreturn")
+            module.promise_no_capture(function)
+            self._functions[marker], self._markers[function] = function, marker
+        return self._functions[marker]
+
+
+def _precedes_static_alloca(call: Value) -> bool:
+    """Splitting the entry block here would turn a later local into a dynamic allocation."""
+    if any(call.block.value.users()):
+        return False
+    instruction = call
+    while instruction and instruction.opcode != Opcode.ALLOCA:
+        instruction = instruction.next
+    return bool(instruction)
+
+
+def _definition(marker: Marker) -> str:
+    """Out of line it ends in a tail call, so that the hook still returns to the user's code."""
+    masks = MASKS[marker.hook]
+    parameters = "".join(f"ptr %address{index}, " for index in range(len(masks))) + "i64 %size"
+    inline = marker.inline or not marker.width
+    attributes = f"nounwind nomerge uwtable {'alwaysinline' if inline else 'noinline'}"
+    lines = [f"define void @{marker.name}({parameters}) {attributes} {{"]
+    if marker.width:
+        lines += _shadow_test(masks, marker.width)
+        lines += ["br i1 %doubt, label %call, label %done, !prof !0", "done:", "ret void", "call:"]
+    kind = "notail" if inline else "musttail"
+    return "\n".join(
+        [*lines, f"{kind} call void @__tofrom_{marker.hook}({parameters})", "ret void", "}"]
+    )
+
+
+def _shadow_test(masks: tuple[int, ...], width: int) -> list[str]:
+    integer, lines, bits = f"i{8 * width}", [], "0"
+    for index, mask in enumerate(masks):
+        repeated = int.from_bytes(bytes([mask]) * width, "little", signed=True)
+        lines += [
+            f"%number{index} = ptrtoint ptr %address{index} to i64",
+            f"%offset{index} = lshr i64 %number{index}, 2",
+            f"%place{index} = getelementptr i8, ptr inttoptr (i64 {SHADOW_BASE} to ptr), "
+            f"i64 %offset{index}",
+            f"%shadow{index} = load {integer}, ptr %place{index}, align 1",
+            f"%masked{index} = and {integer} %shadow{index}, {repeated}",
+            f"%bits{index} = or {integer} %masked{index}, {bits}",
+        ]
+        bits = f"%bits{index}"
+    return [*lines, f"%doubt = icmp ne {integer} {bits}, 0"]

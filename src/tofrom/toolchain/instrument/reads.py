@@ -1,0 +1,132 @@
+"""Which of the front end's loads are reads by the program, rather than copies or plumbing."""
+
+import re
+
+from tofrom.toolchain.ir.enumerations import Opcode, TypeKind
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.unit import KERNEL_PREFIX, Unit
+
+READ_TAG = "tofrom.read"
+PURE = frozenset(
+    Opcode.ARITHMETIC
+    | Opcode.BITWISE
+    | Opcode.CASTS
+    | Opcode.AGGREGATE_PARTS
+    | {Opcode.ELEMENT_POINTER, Opcode.COMPARE_INTEGERS, Opcode.SELECT, Opcode.PHI}
+)
+SAVED_EXPRESSION = ".capture_expr."
+
+_LAUNCH_RECORD = re.compile(r"\.offload_(base)?ptrs|kernel_args|.*\.casted\d*$")
+_TASK_ALLOCATORS = ("__kmpc_omp_target_task_alloc", "__kmpc_omp_task_alloc")
+_LONGEST_CHAIN = 100
+
+
+def tag(module: Module, function: Value, unit: Unit) -> None:
+    uses = _Uses(unit)
+    loads = (found for found in function.instructions() if found.opcode == Opcode.LOAD)
+    module.tag([load for load in loads if uses.is_read(load)], READ_TAG)
+
+
+class _Uses:
+    def __init__(self, unit: Unit) -> None:
+        self._fortran = unit.fortran
+        self._matters: dict[Value, bool] = {}
+
+    def is_read(self, load: Value) -> bool:
+        users = list(load.users())
+        if not users:
+            return load.is_atomic_or_volatile
+        if _is_aggregate(load):
+            return False
+        if len(users) == 1 and self._only_moves(load, users[0]):
+            return False
+        return self._value_matters(load, 0)
+
+    def _only_moves(self, load: Value, user: Value) -> bool:
+        opcode = user.opcode
+        if self._fortran:
+            return opcode == Opcode.STORE and _is_array_assignment(load, user)
+        if opcode in Opcode.CALLS:
+            return _is_struct_in_registers(load, user)
+        if opcode == Opcode.AND:  # a bit-field's neighbours, about to be stored back
+            return any(next_user.name.startswith("bf.set") for next_user in user.users())
+        if opcode == Opcode.RETURN:
+            return load.operand(0).base.name == "retval"
+        return opcode in Opcode.VECTOR_PARTS  # the other lanes may be undefined
+
+    def _value_matters(self, value: Value, depth: int) -> bool:
+        """False if all that comes of it is a launch's arguments, or nothing."""
+        if value not in self._matters:
+            self._matters[value] = True  # the answer for a cycle
+            self._matters[value] = depth > _LONGEST_CHAIN or any(
+                self._use_matters(value, user, depth + 1) for user in value.users()
+            )
+        return self._matters[value]
+
+    def _use_matters(self, value: Value, user: Value, depth: int) -> bool:
+        opcode = user.opcode
+        if opcode in PURE or (opcode == Opcode.LOAD and not user.is_atomic_or_volatile):
+            return self._value_matters(user, depth)
+        if opcode in Opcode.CALLS:
+            return not user.callee_name.startswith(("__tgt_", KERNEL_PREFIX))
+        if opcode == Opcode.STORE and user.operand(1) != value:
+            return self._destination_matters(user.operand(1).base, depth)
+        return True
+
+    def _destination_matters(self, place: Value, depth: int) -> bool:
+        if place.opcode == Opcode.CALL:
+            return place.callee_name not in _TASK_ALLOCATORS
+        if place.opcode != Opcode.ALLOCA:
+            return True
+        name = place.name
+        if name.startswith(SAVED_EXPRESSION):
+            loads = saved_expression_loads(place)
+            return loads is None or any(self._value_matters(load, depth) for load in loads)
+        # In C a section's length is the user's expression; Flang takes lengths from descriptors.
+        return not (_LAUNCH_RECORD.match(name) or (self._fortran and name.startswith(".offload_")))
+
+
+def saved_expression_loads(variable: Value) -> list[Value] | None:
+    """The loads of a temporary that Clang made for a loop bound; None if it is used otherwise."""
+    loads = []
+    for user in variable.users():
+        if user.opcode == Opcode.LOAD:
+            loads.append(user)
+        elif user.opcode == Opcode.STORE:
+            if user.operand(0) == variable:
+                return None
+        elif not (user.opcode == Opcode.CALL and user.callee_name.startswith("llvm.lifetime.")):
+            return None
+    return loads
+
+
+def _is_aggregate(load: Value) -> bool:
+    """A Fortran complex number has a struct's type, but is a scalar."""
+    kind = load.type.kind
+    if kind != TypeKind.STRUCT:
+        return kind == TypeKind.ARRAY
+    fields = load.type.fields
+    return not (len(fields) == 2 and fields[0] == fields[1] and fields[0].kind in TypeKind.FLOATS)
+
+
+def _is_struct_in_registers(load: Value, call: Value) -> bool:
+    """Clang marks every scalar argument `noundef`, and no piece of a struct."""
+    arguments = call.arguments
+    return (
+        load in arguments
+        and not call.argument_has(arguments.index(load), "noundef")
+        and not call.callee_name.startswith("llvm.")
+    )
+
+
+def _is_array_assignment(load: Value, store: Value) -> bool:
+    """Flang expands `a = b` to a loop, which unlike a `do` loop has the assignment's location."""
+    block = store.block
+    return (
+        store.operand(0) == load
+        and bool(store.location)
+        and block.terminator.location == store.location
+        and len(block.successors) == 1
+        and block in block.successors[0].successors
+    )

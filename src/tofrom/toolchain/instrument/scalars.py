@@ -1,0 +1,200 @@
+"""Scalars that a kernel gets by value and then writes, so that the write is lost."""
+
+import re
+
+from tofrom.toolchain.instrument.hooks import Hooks
+from tofrom.toolchain.instrument.launches import BASES, MAP_TYPES, Launch, element_stores, launches
+from tofrom.toolchain.ir.builder import Builder
+from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
+from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.unit import KERNEL_PREFIX, WrittenScalars
+
+FLAGS_SUFFIX = "_written"
+_FLAG_COUNT = 64
+_KERNEL = re.compile(rf"{KERNEL_PREFIX}.*_l(\d+)(_\d+)?$")
+_FORKS = ("__kmpc_fork_call", "__kmpc_fork_teams")
+_PARAMETER = 0x20
+_IMPLICIT_BY_VALUE = 0x300
+
+_AFTER_LAUNCH = """
+declare void @__tofrom_scalar_passed(ptr, i64, i32) nounwind nomerge
+define void @tofrom.passed(i32 %failed, ptr %address, i64 %size, i32 %number) alwaysinline {
+  %launched = icmp eq i32 %failed, 0
+  br i1 %launched, label %tell, label %done
+tell:
+  notail call void @__tofrom_scalar_passed(ptr %address, i64 %size, i32 %number)
+  br label %done
+done:
+  ret void
+}
+"""
+
+
+def flag_writes(builder: Builder) -> WrittenScalars:
+    """On the device: set byte N of `<kernel>_written` wherever a kernel writes parameter N."""
+    module, written = builder.module, {}
+    byte = module.integer_type(8)
+    for kernel in module.definitions():
+        if kernel.linkage == Linkage.INTERNAL or not (match := _KERNEL.match(kernel.name)):
+            continue
+        # The first parameter is the launch environment.
+        parameters = enumerate(kernel.parameters[1 : _FLAG_COUNT + 1])
+        writes = {number: _Scalar(value, int(match[1])).writes for number, value in parameters}
+        if numbers := {number for number, stores in writes.items() if _is_result(stores)}:
+            written[kernel.name] = numbers
+            name = kernel.name + FLAGS_SUFFIX
+            flags = module.add_global(name, byte.zeros(_FLAG_COUNT), Linkage.WEAK_ODR)
+            for number in sorted(numbers):
+                for store in writes[number]:
+                    flag = builder.before(store).element_pointer(byte, flags, [module.i64(number)])
+                    builder.store(byte.constant(1), flag)
+    return written
+
+
+def _is_result(writes: list[Value]) -> bool:
+    return bool(writes) and not any(map(_steps_loop, writes))
+
+
+def _steps_loop(write: Value) -> bool:
+    if write.block.value.name.startswith(("for.inc", ".omp.final")):  # Clang
+        return True
+    value = write.operand(0)  # Flang keeps the counter of a `do` loop in a register
+    return value.opcode == Opcode.PHI and _is_counter(value)
+
+
+def _is_counter(phi: Value) -> bool:
+    steps = [value for value in phi.incoming.values() if value.opcode == Opcode.ADD]
+    return any(step.operand(0) == phi or _reloads(step.operand(0), phi) for step in steps)
+
+
+def _reloads(load: Value, stored: Value) -> bool:
+    return load.opcode == Opcode.LOAD and any(
+        user.opcode == Opcode.STORE and user.operand(1) == load.operand(0)
+        for user in stored.users()
+    )
+
+
+class _Scalar:
+    """Follows one kernel parameter through the functions outlined from the kernel."""
+
+    def __init__(self, parameter: Value, directive_line: int) -> None:
+        self.writes: list[Value] = []
+        self._directive_line = directive_line
+        self._seen: set[Value] = set()
+        self._follow_value(parameter, is_parameter=True)
+
+    def _follow_value(self, value: Value, *, is_parameter: bool) -> None:
+        for user in value.users():
+            if user.opcode in Opcode.CASTS:
+                self._follow_value(user, is_parameter=is_parameter)
+            elif user.opcode == Opcode.STORE and (place := user.operand(1)).opcode == Opcode.ALLOCA:
+                if is_parameter or ".casted" in place.name:
+                    self._follow_address(place, initializer=user)
+            elif user.opcode in Opcode.CALLS and self._is_part_of_directive(user):
+                for parameter in _receivers(user, value):
+                    self._follow_value(parameter, is_parameter=True)
+
+    def _is_part_of_directive(self, call: Value) -> bool:
+        """A nested directive gets a copy only where the user asked for one with `firstprivate`."""
+        return call.callee_name not in _FORKS or call.line == self._directive_line
+
+    def _follow_address(self, address: Value, initializer: Value | None = None) -> None:
+        if address in self._seen:
+            return
+        self._seen.add(address)
+        for user in address.users():
+            opcode = user.opcode
+            if opcode == Opcode.LOAD:
+                self._follow_value(user, is_parameter=False)
+            elif opcode in Opcode.CALLS:
+                for parameter in _receivers(user, address):
+                    self._follow_address(parameter)
+            elif opcode == Opcode.STORE and user.operand(0) == address:
+                for load in _loads_of_saved_address(user.operand(1), address):
+                    self._follow_address(load)
+            elif (opcode == Opcode.STORE and user != initializer) or opcode in Opcode.ATOMICS:
+                self.writes.append(user)
+
+
+def _receivers(call: Value, value: Value) -> list[Value]:
+    """The parameters of an outlined function that this argument becomes."""
+    function, arguments, skipped = call.callee, call.arguments, 0
+    if call.callee_name in _FORKS:  # (location, count, function, ...) calls function(id, id, ...)
+        function, arguments, skipped = arguments[2], arguments[3:], 2
+    if not _is_outlined(function):
+        return []
+    pairs = zip(arguments, function.parameters[skipped:], strict=False)
+    return [parameter for argument, parameter in pairs if argument == value]
+
+
+def _is_outlined(function: Value) -> bool:
+    return function.kind == ValueKind.FUNCTION and function.name.startswith(KERNEL_PREFIX)
+
+
+def _loads_of_saved_address(place: Value, address: Value) -> list[Value]:
+    """Clang saves a parameter in `x.addr`; Flang hands a struct of addresses to each region."""
+    places = []
+    if place.opcode == Opcode.ALLOCA and address.kind == ValueKind.ARGUMENT:
+        places = [place]
+    elif place.opcode == Opcode.ELEMENT_POINTER and place.base.name.startswith("structArg"):
+        places = [
+            field
+            for region in _regions_given(place.base)
+            for field in region.parameters[-1].users()
+            if field.opcode == Opcode.ELEMENT_POINTER and field.operands[1:] == place.operands[1:]
+        ]
+    return [user for place in places for user in place.users() if user.opcode == Opcode.LOAD]
+
+
+def _regions_given(struct: Value) -> list[Value]:
+    stores = [user for user in struct.users() if user.opcode == Opcode.STORE]
+    carriers = [struct, *(store.operand(1).base for store in stores)]  # an array, for `parallel`
+    calls = [
+        user for carrier in carriers for user in carrier.users() if user.opcode in Opcode.CALLS
+    ]
+    return [operand for call in calls for operand in call.operands if _is_outlined(operand)]
+
+
+def announce_passed(hooks: Hooks, written: WrittenScalars) -> None:
+    """On the host. Passing a variable's address also keeps it in memory, where it is checked."""
+    module = hooks.module
+    for launch in launches(module):
+        for number, load in _implicit_scalars(launch, written.get(launch.kernel, set())):
+            if not module.function("tofrom.passed"):
+                module.link_text(_AFTER_LAUNCH)
+                module.function("tofrom.passed").set_linkage(Linkage.INTERNAL)
+            size = module.i64(module.bytes_accessed(load.type))
+            arguments = [launch.call, load.operand(0), size, module.i32(number)]
+            hooks.builder.after(launch.call).call(module.function("tofrom.passed"), arguments)
+
+
+def _implicit_scalars(launch: Launch, numbers: set[int]) -> list[tuple[int, Value]]:
+    """The loads that captured these parameters. A `nowait` launch has none: its task holds them."""
+    if not numbers or not {BASES, MAP_TYPES} <= launch.fields.keys():
+        return []
+    types = launch.fields[MAP_TYPES].operand(0).base
+    if not types.is_constant_global:
+        return []
+    found, number = [], 0
+    for index, store in sorted(element_stores(launch.fields[BASES].operand(0).base).items()):
+        bits = types.initializer.element(index).integer or 0
+        if not bits & _PARAMETER:
+            continue
+        implicit = bits & _IMPLICIT_BY_VALUE == _IMPLICIT_BY_VALUE
+        if number in numbers and implicit and (load := _capturing_load(store.operand(0))):
+            found.append((number, load))
+        number += 1
+    return found
+
+
+def _capturing_load(argument: Value) -> Value | None:
+    """The value travels through a word named `.casted`."""
+    if argument.opcode != Opcode.LOAD or ".casted" not in argument.operand(0).name:
+        return None
+    for user in argument.operand(0).users():
+        if user.opcode == Opcode.STORE:
+            value = user.operand(0)
+            while value.opcode in Opcode.CASTS or value.opcode == Opcode.COMPARE_INTEGERS:
+                value = value.operand(0)
+            return value if value.opcode == Opcode.LOAD else None
+    return None

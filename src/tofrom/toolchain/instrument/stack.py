@@ -1,0 +1,150 @@
+"""A function's local variables: those that no mapping can reach, and the lives of the others."""
+
+import functools
+import re
+
+from tofrom.toolchain.instrument.hooks import Hooks
+from tofrom.toolchain.instrument.scalars import FLAGS_SUFFIX
+from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
+from tofrom.toolchain.ir.flow import Flow
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.unit import KERNEL_PREFIX
+
+# Locals that only the OpenMP runtime sees.
+_PLUMBING = re.compile(
+    r"\.(offload_|omp\.|threadid_temp\.|bound\.zero\.|dep\.arr|reloaded)"
+    r"|kernel_args|structArg|red\.array|(gid|tid|zero)\.addr$|p\.(lastiter|\w+bound|stride)"
+)
+# Functions that neither map memory nor hand its address on.
+_HARMLESS = re.compile(
+    r"llvm\.(lifetime|mem|va_|objectsize|prefetch|invariant|dbg|fake)|_Fortran|__tofrom_(?!scalar)"
+)
+
+
+class Frame:
+    def __init__(self, function: Value, module: Module) -> None:
+        self._function = function
+        self._module = module
+        self.instructions = [(found, found.opcode) for found in function.instructions()]
+        self._by_value = {
+            parameter: type_
+            for index, parameter in enumerate(function.parameters)
+            if (type_ := function.type_passed_by_value(index))
+        }
+        allocas = [found for found, opcode in self.instructions if opcode == Opcode.ALLOCA]
+        variables = [*self._by_value, *allocas]
+        self._escaping = [variable for variable in variables if _escapes(variable)]
+        self._private = set(variables).difference(self._escaping)
+
+    def is_private(self, address: Value) -> bool:
+        """Whether an access here needs no check."""
+        if address in self._private:
+            return True
+        base = address.base
+        if base.kind == ValueKind.GLOBAL:
+            name = base.name
+            is_flag = name.startswith(KERNEL_PREFIX) and name.endswith(FLAGS_SUFFIX)
+            return is_flag or base.is_constant_global
+        return base in self._private or address.type != self._module.pointer_type
+
+    def announce(self, hooks: Hooks) -> None:
+        """Call the stack hooks around each escaping variable."""
+        builder = hooks.builder
+        for variable in self._escaping:
+            calls = [user for user in variable.users() if user.opcode == Opcode.CALL]
+            starts = [call for call in calls if call.callee_name.startswith("llvm.lifetime.start")]
+            ends = [call for call in calls if call.callee_name.startswith("llvm.lifetime.end")]
+            if variable in self._by_value:
+                builder.before(self._after_allocas(self.instructions[0][0]))
+                size = self._module.i64(self._module.size_of(self._by_value[variable]))
+            else:
+                builder.before(self._after_allocas(variable.next))
+                element = self._module.i64(self._module.size_of(variable.allocated_type))
+                size = builder.multiply(builder.to_size(variable.operand(0), signed=False), element)
+            if not starts:
+                hooks.call("stack_begin", variable, size)
+            for start in starts:
+                builder.after(start)
+                hooks.call("stack_begin", variable, size)
+            for end in ends if starts else self._ends(variable):
+                builder.before(end)
+                hooks.call("stack_end", variable, size)
+
+    @staticmethod
+    def _after_allocas(instruction: Value) -> Value:
+        """The inliner keeps only a leading run of allocas static."""
+        while instruction.opcode == Opcode.ALLOCA and (instruction.operand(0).integer is not None):
+            instruction = instruction.next
+        return instruction
+
+    def _ends(self, variable: Value) -> list[Value]:
+        """Where a variable without lifetime markers dies."""
+        if variable in self._by_value:
+            return self._returns
+        releases = [
+            restore
+            for restore in self._restores
+            if variable.operand(0).integer is None and self._is_released_by(variable, restore)
+        ]
+        return releases or [end for end in self._returns if self._comes_first(variable, end)]
+
+    def _is_released_by(self, variable: Value, restore: Value) -> bool:
+        saved = restore.operand(0)
+        if saved.opcode == Opcode.LOAD:  # unoptimised, it waits in a local
+            stores = [user for user in saved.operand(0).users() if user.opcode == Opcode.STORE]
+            saved = stores[0] if len(stores) == 1 else saved
+        return self._comes_first(saved, variable) and self._comes_first(variable, restore)
+
+    def _comes_first(self, first: Value, second: Value) -> bool:
+        if first not in self._positions:
+            return False
+        if first.block == second.block:
+            return self._positions[first] < self._positions[second]
+        return self._flow.dominates(first.block, second.block)
+
+    @functools.cached_property
+    def _positions(self) -> dict[Value, int]:
+        return {found: position for position, (found, _) in enumerate(self.instructions)}
+
+    @functools.cached_property
+    def _flow(self) -> Flow:
+        return Flow(self._function)
+
+    @functools.cached_property
+    def _returns(self) -> list[Value]:
+        return [
+            found
+            for found, opcode in self.instructions
+            if opcode in (Opcode.RETURN, Opcode.RESUME)
+            and not (found.previous and found.previous.must_be_tail_call)
+        ]
+
+    @functools.cached_property
+    def _restores(self) -> list[Value]:
+        return [
+            found
+            for found, opcode in self.instructions
+            if opcode == Opcode.CALL and found.callee_name.startswith("llvm.stackrestore")
+        ]
+
+
+def _escapes(variable: Value) -> bool:
+    pending = [variable]
+    while pending:
+        address = pending.pop()
+        for user in address.users():
+            opcode = user.opcode
+            if opcode == Opcode.ELEMENT_POINTER:
+                pending.append(user)
+            elif opcode != Opcode.LOAD and not _keeps_to_itself(user, opcode, address):
+                return not _PLUMBING.match(variable.name)
+    return False
+
+
+def _keeps_to_itself(user: Value, opcode: int, address: Value) -> bool:
+    if opcode == Opcode.STORE:
+        return user.operand(0) != address
+    if opcode in Opcode.CALLS:
+        return bool(_HARMLESS.match(user.callee_name))
+    return opcode == Opcode.COMPARE_INTEGERS

@@ -1,0 +1,108 @@
+"""Adding instructions."""
+
+from collections.abc import Sequence
+
+from tofrom.toolchain.ir.api import api, pointers
+from tofrom.toolchain.ir.enumerations import Opcode, TypeKind
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Block, Type, Value
+
+_NO_TAIL_CALL = 3
+
+
+class Builder:
+    """New instructions carry no `nsw` or `inbounds`, so they are safe to run speculatively."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._handle = api.CreateBuilderInContext(module.context)
+
+    def close(self) -> None:
+        api.DisposeBuilder(self._handle)
+
+    def before(self, instruction: Value) -> "Builder":
+        api.PositionBuilderBefore(self._handle, instruction)
+        return self.located(instruction.location)
+
+    def after(self, instruction: Value) -> "Builder":
+        """For an invoke, where it returns to; the front end gives each a block of its own."""
+        invokes = instruction.opcode == Opcode.INVOKE
+        following = instruction.block.successors[0].first if invokes else instruction.next
+        api.PositionBuilderBefore(self._handle, following)
+        return self.located(instruction.location)
+
+    def at_end(self, block: Block) -> "Builder":
+        api.PositionBuilderAtEnd(self._handle, block)
+        return self
+
+    def located(self, location: int) -> "Builder":
+        api.SetCurrentDebugLocation2(self._handle, location)
+        return self
+
+    def new_block(self, function: Value) -> Block:
+        return Block(api.AppendBasicBlockInContext(self.module.context, function, b""))
+
+    def call(self, function: Value, arguments: Sequence[Value]) -> Value:
+        """Never a tail call: a hook finds the source line from its return address."""
+        array, count = pointers(arguments), len(arguments)
+        call = api.BuildCall2(self._handle, function.value_type, function, array, count, b"")
+        api.SetTailCallKind(call, _NO_TAIL_CALL)
+        return Value(call)
+
+    def clone(self, instruction: Value) -> Value:
+        copy = Value(api.InstructionClone(instruction))
+        self.located(instruction.location)
+        api.InsertIntoBuilder(self._handle, copy)
+        return copy
+
+    def binary(self, opcode: int, left: Value, right: Value) -> Value:
+        return Value(api.BuildBinOp(self._handle, opcode, left, right, b""))
+
+    def add(self, left: Value, right: Value) -> Value:
+        return self.binary(Opcode.ADD, left, right)
+
+    def subtract(self, left: Value, right: Value) -> Value:
+        return self.binary(Opcode.SUBTRACT, left, right)
+
+    def multiply(self, left: Value, right: Value) -> Value:
+        return self.binary(Opcode.MULTIPLY, left, right)
+
+    def compare(self, predicate: int, left: Value, right: Value) -> Value:
+        return Value(api.BuildICmp(self._handle, predicate, left, right, b""))
+
+    def select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
+        return Value(api.BuildSelect(self._handle, condition, if_true, if_false, b""))
+
+    def freeze(self, value: Value) -> Value:
+        return Value(api.BuildFreeze(self._handle, value, b""))
+
+    def cast(self, opcode: int, value: Value, type_: Type) -> Value:
+        return Value(api.BuildCast(self._handle, opcode, value, type_, b""))
+
+    def resize(self, value: Value, type_: Type, *, signed: bool = True) -> Value:
+        """An integer or a pointer as an integer of this type."""
+        if value.type.kind == TypeKind.POINTER:
+            return self.cast(Opcode.POINTER_TO_INTEGER, value, type_)
+        return Value(api.BuildIntCast2(self._handle, value, type_, signed, b""))
+
+    def to_size(self, value: Value, *, signed: bool = True) -> Value:
+        return self.resize(value, self.module.size_type, signed=signed)
+
+    def element_pointer(self, type_: Type, address: Value, indices: Sequence[Value]) -> Value:
+        array = pointers(indices)
+        return Value(api.BuildGEP2(self._handle, type_, address, array, len(indices), b""))
+
+    def load(self, type_: Type, address: Value) -> Value:
+        return Value(api.BuildLoad2(self._handle, type_, address, b""))
+
+    def store(self, value: Value, address: Value) -> None:
+        api.BuildStore(self._handle, value, address)
+
+    def phi(self, type_: Type) -> Value:
+        return Value(api.BuildPhi(self._handle, type_, b""))
+
+    def jump(self, target: Block) -> None:
+        api.BuildBr(self._handle, target)
+
+    def branch(self, condition: Value, if_true: Block, if_false: Block) -> None:
+        api.BuildCondBr(self._handle, condition, if_true, if_false)

@@ -1,0 +1,82 @@
+"""The numbers in llvm-c/Core.h, which no release changes."""
+
+from typing import Final
+
+
+class Linkage:
+    EXTERNAL: Final = 0
+    AVAILABLE_EXTERNALLY: Final = 1
+    WEAK_ODR: Final = 6
+    APPENDING: Final = 7
+    INTERNAL: Final = 8
+    PRIVATE: Final = 9
+
+
+class Opcode:
+    RETURN: Final = 1
+    SWITCH: Final = 3
+    INDIRECT_BRANCH: Final = 4
+    INVOKE: Final = 5
+    ADD: Final = 8
+    SUBTRACT: Final = 10
+    MULTIPLY: Final = 12
+    DIVIDE_UNSIGNED: Final = 14
+    SHIFT_LEFT: Final = 20
+    SHIFT_RIGHT_SIGNED: Final = 22
+    AND: Final = 23
+    OR: Final = 24
+    XOR: Final = 25
+    ALLOCA: Final = 26
+    LOAD: Final = 27
+    STORE: Final = 28
+    ELEMENT_POINTER: Final = 29
+    TRUNCATE: Final = 30
+    ZERO_EXTEND: Final = 31
+    SIGN_EXTEND: Final = 32
+    POINTER_TO_INTEGER: Final = 39
+    COMPARE_INTEGERS: Final = 42
+    COMPARE_FLOATS: Final = 43
+    PHI: Final = 44
+    CALL: Final = 45
+    SELECT: Final = 46
+    FENCE: Final = 55
+    COMPARE_EXCHANGE: Final = 56
+    ATOMIC_UPDATE: Final = 57
+    RESUME: Final = 58
+    CALL_BRANCH: Final = 67
+
+    CALLS: Final = frozenset({CALL, INVOKE})
+    ATOMICS: Final = frozenset({COMPARE_EXCHANGE, ATOMIC_UPDATE})
+    ARITHMETIC: Final = frozenset({*range(8, 20), 66})  # add to frem, and fneg
+    BITWISE: Final = frozenset(range(20, 26))
+    CASTS: Final = frozenset(range(30, 42))
+    VECTOR_PARTS: Final = frozenset({50, 51, 52})
+    AGGREGATE_PARTS: Final = frozenset({53, 54})
+
+
+class Predicate:
+    EQUAL: Final = 32
+    NOT_EQUAL: Final = 33
+    ABOVE: Final = 34
+    ABOVE_OR_EQUAL: Final = 35
+    BELOW: Final = 36
+    BELOW_OR_EQUAL: Final = 37
+    GREATER: Final = 38
+    GREATER_OR_EQUAL: Final = 39
+    LESS: Final = 40
+    LESS_OR_EQUAL: Final = 41
+
+
+class ValueKind:
+    ARGUMENT: Final = 0
+    FUNCTION: Final = 5
+    GLOBAL: Final = 8
+    CONSTANT_EXPRESSION: Final = 10
+
+
+class TypeKind:
+    FLOATS: Final = frozenset(range(1, 7))
+    INTEGER: Final = 8
+    STRUCT: Final = 10
+    ARRAY: Final = 11
+    POINTER: Final = 12

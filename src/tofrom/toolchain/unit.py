@@ -1,0 +1,17 @@
+"""What the driver tells the IR step."""
+
+from typing import NamedTuple, TypeAlias
+
+KERNEL_PREFIX = "__omp_offloading_"
+
+# For each kernel's name, the numbers of the scalar parameters that it may write.
+WrittenScalars: TypeAlias = dict[str, set[int]]
+
+
+class Unit(NamedTuple):
+    """One side of one source file."""
+
+    device: bool
+    fortran: bool
+    optimized: bool
+    checked: bool
