@@ -64,9 +64,10 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
             holder.attachments = index
         for replaced in index.overlapping(attachment.begin, attachment.end):
             index.remove(replaced)
+            if replaced.begin != attachment.begin:  # a reused stack slot, laid out differently
+                _make_ordinary(replaced, plan)
         if pointee is None and attachment.end - attachment.begin == POINTER_SIZE:
-            # A pointer to nothing mapped is ordinary data that starts with the host's value.
-            plan.copy_in(holder, Item(attachment.begin, attachment.begin, POINTER_SIZE, 0))
+            _make_ordinary(attachment, plan)
             continue
         if pointee is not None:
             attachment.device_value = pointee.translate(attachment.value)
@@ -75,6 +76,11 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
             table.deferred.append(attachment)
         elif holder.separate:
             plan.attached.append(attachment)
+
+
+def _make_ordinary(pointer: Attachment, plan: Plan) -> None:
+    """A pointer that is not attached may be copied back, so it starts with the host's value."""
+    plan.copy_in(pointer.holder, Item(pointer.begin, pointer.begin, POINTER_SIZE, 0))
 
 
 def _pointee_begin(attachment: Attachment) -> int:

@@ -105,6 +105,9 @@ def _create(table: Table, construct: Construct, absent: list[Item], plan: Plan) 
         item.entry = entry
     for created in plan.created:
         table.add(created)
+    for item in construct.items:  # map(a) use_device_addr(a) finds what it has just mapped
+        if item.entry is None and item.flags & LOOKUP:
+            item.entry = first_overlap(table, item)
 
 
 def _widest_first(item: Item) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tofrom.mapping import counts
 from tofrom.mapping.faults import MapExtension
-from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, Construct
+from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, LOOKUP, Construct
 from tofrom.mapping.plan import Plan
 from tofrom.mapping.resolve import first_overlap, is_left_over, may_use, require_present
 from tofrom.mapping.table import Table
@@ -20,7 +20,7 @@ def leave(table: Table, construct: Construct) -> Plan:
         if item.begin:
             require_present(item, entry)
         if entry is not None and not may_use(item, entry):
-            if not item.flags & IMPLIED:
+            if not item.flags & (IMPLIED | LOOKUP):
                 plan.faults.append(MapExtension(item, entry))
             entry = None
         item.entry = entry

@@ -14,7 +14,7 @@ def update(table: Table, construct: Construct) -> Plan:
         first = first_overlap(table, item)
         item.entry = first
         if item.begin:
-            require_present(item, first)
+            require_present(item, None if first is None or is_left_over(first, item) else first)
         if first is None:
             continue
         end = item.begin + item.size
