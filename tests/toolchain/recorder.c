@@ -6,7 +6,6 @@
 #include "instrumentation.h"
 
 static uintptr_t watched;
-static size_t watched_size;
 
 static unsigned char *shadow_of(uintptr_t address) {
   return (unsigned char *)(SHADOW_BASE + (address >> 2));
@@ -22,7 +21,7 @@ __attribute__((constructor)) static void reserve_shadow(void) {
 /* Offsets in the log count from the first address that was watched. */
 void watch(void *address, size_t size, int state) {
   uintptr_t first = (uintptr_t)address;
-  if (!watched) watched = first, watched_size = size;
+  if (!watched) watched = first;
   for (uintptr_t at = first; at < first + size; at++) {
     int shift = 2 * (at & 3);
     *shadow_of(at) = (*shadow_of(at) & ~(3 << shift)) | state << shift;
@@ -88,3 +87,6 @@ IGNORED(__kmpc_parallel_60)
 IGNORED(__kmpc_distribute_for_static_loop_4u)
 IGNORED(__tofrom_reduce)
 IGNORED(__tofrom_end_reduce)
+
+/* For Fortran. */
+void watch_(void *address, const int *size, const int *state) { watch(address, *size, *state); }

@@ -40,7 +40,7 @@ def instrument(module: Module, unit: Unit, written: WrittenScalars) -> None:
             _prepare_for_inlining(module, unit)
             module.run_passes(_INLINE)
         for function in _checked_functions(module):
-            frame = stack.Frame(function, module)
+            frame = stack.Frame(function, module, unit)
             accesses.mark(frame, markers, unit)
             frame.announce(hooks)
         if unit.optimized:

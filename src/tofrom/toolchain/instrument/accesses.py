@@ -1,7 +1,7 @@
 """Putting a marker at each access that can touch mapped memory."""
 
 from tofrom.toolchain.instrument.markers import Markers
-from tofrom.toolchain.instrument.reads import READ_TAG
+from tofrom.toolchain.instrument.reads import READ_TAG, is_new_task
 from tofrom.toolchain.instrument.stack import Frame
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.values import Type, Value
@@ -71,7 +71,7 @@ class _Function:
             return
         value = store.operand(0)
         self._builder.after(store)
-        if value in self._moving:
+        if value in self._moving and not is_new_task(address.base):
             alignment = min(store.alignment, value.alignment)
             self._add("copy", [address, value.operand(0)], value.type, alignment)
         else:
@@ -99,7 +99,8 @@ class _Function:
         if self._frame.is_private(destination):
             return
         size = self._builder.after(call).to_size(size, signed=False)
-        if name.startswith("llvm.memset") or self._frame.is_private(source):
+        # libomp recycles tasks unseen, so no state may be passed on to one.
+        if "memset" in name or self._frame.is_private(source) or is_new_task(destination.base):
             self._markers.add("store", [destination], size, 1)
         else:
             self._markers.add("copy", [destination, source], size, 1)

@@ -112,9 +112,22 @@ class _Versioner:
             *addresses, size = check.arguments
             always = self._flow.dominates(check.block, self._loop.latch)
             for address, mask in zip(addresses, self._masks(check), strict=True):
+                if mask == LOAD_MASK and self._was_just_stored(check, address, size, checks):
+                    continue
                 deferred = mask == STORE_MASK and always and may_defer
                 ranges.setdefault(_Range(address, size, mask, deferred), check.location)
         return ranges
+
+    def _was_just_stored(
+        self, load: Value, address: Value, size: Value, checks: list[Value]
+    ) -> bool:
+        """Then the read is safe, whatever the shadow says before the loop."""
+        return any(
+            store.arguments == [address, size]
+            and self._masks(store) == (STORE_MASK,)
+            and self._flow.dominates(store.block, load.block)
+            for store in checks[: checks.index(load)]
+        )
 
     def _version(
         self, last: Value, ranges: dict[_Range, int], covered: set[Value]

@@ -15,9 +15,9 @@ PURE = frozenset(
     | Opcode.AGGREGATE_PARTS
     | {Opcode.ELEMENT_POINTER, Opcode.COMPARE_INTEGERS, Opcode.SELECT, Opcode.PHI}
 )
-SAVED_EXPRESSION = ".capture_expr."
+SAVED_EXPRESSION = (".capture_expr.", ".new_step")
 
-_LAUNCH_RECORD = re.compile(r"\.offload_(base)?ptrs|kernel_args|.*\.casted\d*$")
+_LAUNCH_RECORD = re.compile(r"\.offload_(base)?ptrs|kernel_args|agg\.captured|.*\.casted\d*$")
 _TASK_ALLOCATORS = ("__kmpc_omp_target_task_alloc", "__kmpc_omp_task_alloc")
 _LONGEST_CHAIN = 100
 
@@ -75,16 +75,18 @@ class _Uses:
         return True
 
     def _destination_matters(self, place: Value, depth: int) -> bool:
-        if place.opcode == Opcode.CALL:
-            return place.callee_name not in _TASK_ALLOCATORS
         if place.opcode != Opcode.ALLOCA:
-            return True
+            return not is_new_task(place)
         name = place.name
         if name.startswith(SAVED_EXPRESSION):
             loads = saved_expression_loads(place)
             return loads is None or any(self._value_matters(load, depth) for load in loads)
         # In C a section's length is the user's expression; Flang takes lengths from descriptors.
         return not (_LAUNCH_RECORD.match(name) or (self._fortran and name.startswith(".offload_")))
+
+
+def is_new_task(address: Value) -> bool:
+    return address.opcode == Opcode.CALL and address.callee_name in _TASK_ALLOCATORS
 
 
 def saved_expression_loads(variable: Value) -> list[Value] | None:

@@ -9,7 +9,7 @@ from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.unit import KERNEL_PREFIX
+from tofrom.toolchain.unit import KERNEL_PREFIX, Unit
 
 # Locals that only the OpenMP runtime sees.
 _PLUMBING = re.compile(
@@ -23,7 +23,7 @@ _HARMLESS = re.compile(
 
 
 class Frame:
-    def __init__(self, function: Value, module: Module) -> None:
+    def __init__(self, function: Value, module: Module, unit: Unit) -> None:
         self._function = function
         self._module = module
         self.instructions = [(found, found.opcode) for found in function.instructions()]
@@ -34,8 +34,25 @@ class Frame:
         }
         allocas = [found for found, opcode in self.instructions if opcode == Opcode.ALLOCA]
         variables = [*self._by_value, *allocas]
-        self._escaping = [variable for variable in variables if _escapes(variable)]
+        # Flang copies descriptors to locals all the time, and only to look at them.
+        filled = set() if unit.fortran else self._copy_destinations()
+        self._escaping = [
+            variable
+            for variable in variables
+            if (variable in filled or _escapes(variable)) and not _PLUMBING.match(variable.name)
+        ]
         self._private = set(variables).difference(self._escaping)
+
+    def _copy_destinations(self) -> set[Value]:
+        """A copy of mapped memory takes on its state, so it has to be checked like it."""
+        return {
+            call.operand(0).base
+            for call, opcode in self.instructions
+            if opcode == Opcode.CALL
+            and call.callee_name.startswith(("llvm.memcpy", "llvm.memmove"))
+            and not (source := call.operand(1).base).is_constant_global
+            and (source.opcode != Opcode.ALLOCA or _escapes(source))
+        }
 
     def is_private(self, address: Value) -> bool:
         """Whether an access here needs no check."""
@@ -138,7 +155,7 @@ def _escapes(variable: Value) -> bool:
             if opcode == Opcode.ELEMENT_POINTER:
                 pending.append(user)
             elif opcode != Opcode.LOAD and not _keeps_to_itself(user, opcode, address):
-                return not _PLUMBING.match(variable.name)
+                return True
     return False
 
 
@@ -146,5 +163,8 @@ def _keeps_to_itself(user: Value, opcode: int, address: Value) -> bool:
     if opcode == Opcode.STORE:
         return user.operand(0) != address
     if opcode in Opcode.CALLS:
-        return bool(_HARMLESS.match(user.callee_name))
+        if _HARMLESS.match(user.callee_name):
+            return True
+        indices = [index for index, argument in enumerate(user.arguments) if argument == address]
+        return bool(indices) and all(user.argument_has(index, "byval") for index in indices)
     return opcode == Opcode.COMPARE_INTEGERS
