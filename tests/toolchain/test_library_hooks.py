@@ -15,7 +15,7 @@ def test_the_c_library(record, flags):
         #include <stdio.h>
         #include <string.h>
         #include <unistd.h>
-        struct { char text[16], other[16]; int number; short small; double real; } s = {"abc", "abd"};
+        struct { char text[16], other[16]; int n; double x; } s = {"abc", "abd"};
         volatile long sink;
         int main(void) {
           FILE *file = tmpfile();
@@ -34,7 +34,7 @@ def test_the_c_library(record, flags):
           sink = pread(fileno(file), s.text, 16, 10); // hooks: store 0:5
           sink = read(-1, s.text, 16);
           snprintf(s.text, 4, "%ld", 123456 + sink); // hooks: store 0:4
-          sscanf("1 2 ab x", "%d %*d %s %lf", &s.number, s.text, &s.real); // hooks: store 32:4, store 0:3
+          sscanf("1 2 ab x", "%d %*d %s %lf", &s.n, s.text, &s.x); // hooks: store 32:4, store 0:3
         }
         """,
         *flags,
