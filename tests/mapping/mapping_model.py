@@ -67,7 +67,7 @@ class Model:
         if faults:
             raise Refused(faults)
         new = self._new_blocks(clauses)
-        blocks = {c: _lowest(self.blocks, c) or _lowest(new, c) for c in clauses}
+        blocks = {c: _lowest(self.blocks + new, c) for c in clauses}
         edges = [edge for c in clauses if (edge := self._edge(c, blocks[c], new))]
         impossible = self._choose_storage(new, edges) if self.unified else []
         if allocations is not None and sum(block.separate for block in new) > allocations:

@@ -1,4 +1,4 @@
-"""Programs that undo all they map. These need no model: the answer is that of a run with no device."""
+"""Programs that undo all they map. They need no model: a run with no device gives the answer."""
 
 import itertools
 

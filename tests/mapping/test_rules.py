@@ -93,3 +93,12 @@ def test_more_components_than_a_member_index_can_count():
     plan = enter(driver.table, construct_of(clauses))
     assert (len(plan.created), len(plan.attached)) == (count + 1, count)
     assert {copy.size for copy in plan.to_device} == {8}
+
+
+def test_an_implicit_item_leaves_the_entry_that_it_entered():
+    driver = Driver()
+    driver.enter(clause(A + 16, 16))
+    clauses = [clause(A, 8), clause(A, 32, "implicit")]
+    driver.enter(*clauses)
+    driver.leave(*clauses)
+    assert [(entry.begin, entry.count) for entry in driver.entries()] == [(A + 16, 1)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tofrom.mapping import attach, counts, storage
 from tofrom.mapping.entries import POINTS_TO_SEPARATE, Attachment, Entry
 from tofrom.mapping.faults import MapExtension
-from tofrom.mapping.items import ALWAYS, IMPLIED, LOOKUP, TEMPORARY, TO, Construct, Item
+from tofrom.mapping.items import ALWAYS, IMPLICIT, IMPLIED, LOOKUP, TEMPORARY, TO, Construct, Item
 from tofrom.mapping.plan import Plan
 from tofrom.mapping.resolve import (
     first_overlap,
@@ -39,6 +39,7 @@ def _prepare(table: Table, construct: Construct, plan: Plan) -> list[Attachment]
     absent = _resolve(table, construct.items, plan)
     if absent:
         _create(table, construct, absent, plan)
+        _find_again(table, construct.items)
     match_empty_items(table, construct.items)
     attachments = attach.wanted(table, construct)
     if table.unified:
@@ -105,8 +106,13 @@ def _create(table: Table, construct: Construct, absent: list[Item], plan: Plan) 
         item.entry = entry
     for created in plan.created:
         table.add(created)
-    for item in construct.items:  # map(a) use_device_addr(a) finds what it has just mapped
-        if item.entry is None and item.flags & LOOKUP:
+
+
+def _find_again(table: Table, items: list[Item]) -> None:
+    """A new entry may now be the lowest that an item overlaps, and its exit will find that one."""
+    for item in items:
+        entry = item.entry
+        if item.flags & (IMPLICIT | LOOKUP) and (entry is None or item.begin < entry.begin):
             item.entry = first_overlap(table, item)
 
 
