@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from tofrom.errors import TofromError
-from tofrom.toolchain import module_record
+from tofrom.toolchain import flang_loops, module_record
+from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.module import Module, edit_module
 from tofrom.toolchain.llvm import Llvm
 from tofrom.toolchain.unit import Unit, WrittenScalars
@@ -30,6 +31,10 @@ def rewrite(
         module_record.add(module, flags, requirements, variables)
         for function in module.definitions():  # a finding's stack is unwound from any instruction
             module.add_attribute(function, "uwtable", _ASYNCHRONOUS)
+        if unit.checked and unit.device:
+            written.update(scalars.flag_writes(module))
+        if unit.device and unit.fortran and unit.optimized:
+            flang_loops.run_in_blocks(module)
         if unit.checked:
             _add_checks(module, unit, written)
 
@@ -41,8 +46,6 @@ def _redirect_reductions(module: Module) -> None:
 
 
 def _add_checks(module: Module, unit: Unit, written: WrittenScalars) -> None:
-    from tofrom.toolchain.instrument import instrument
-
     instrument(module, unit, written)
     if defect := module.first_defect():
         raise TofromError(

@@ -31,7 +31,7 @@ _SCHEDULERS = re.compile(r"__kmpc_(dist_)?(for_static_init|dispatch_next)_")
 
 
 def instrument(module: Module, unit: Unit, written: WrittenScalars) -> None:
-    """The device side fills `written`, and the host side of the same file reads it."""
+    """`written` is what `scalars.flag_writes` found on the device side of the same file."""
     with contextlib.closing(Builder(module)) as builder:
         hooks = Hooks(builder)
         markers = Markers(hooks)
@@ -53,9 +53,7 @@ def _interpret_source(hooks: Hooks, unit: Unit, written: WrittenScalars) -> None
     drop_costly_trip_counts(hooks.builder)
     for function in _checked_functions(hooks.module):
         reads.tag(hooks.module, function, unit)
-    if unit.device:
-        written.update(scalars.flag_writes(hooks.builder))
-    else:
+    if not unit.device:
         scalars.announce_passed(hooks, written)
     libraries.hook_calls(hooks)
 

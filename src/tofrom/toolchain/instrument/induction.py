@@ -59,6 +59,9 @@ class Induction:
         self._linear: dict[Value, bool] = {}
         self._built: dict[tuple[Value, Value], Value] = {}
 
+    def is_invariant(self, value: Value) -> bool:
+        return value not in self._inside
+
     def is_linear(self, value: Value, depth: int = 0) -> bool:
         """Linear unless a narrow integer wraps on the way, which the caller must rule out."""
         if value not in self._inside:

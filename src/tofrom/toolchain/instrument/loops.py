@@ -31,6 +31,7 @@ _QUIET_CALL = re.compile(
 class _Range(NamedTuple):
     address: Value
     size: Value
+    width: int
     mask: int
     deferred: bool
 
@@ -110,12 +111,13 @@ class _Versioner:
         ranges: dict[_Range, int] = {}
         for check in checks:
             *addresses, size = check.arguments
+            width = marker.width if (marker := self._markers.of(check)) else 0
             always = self._flow.dominates(check.block, self._loop.latch)
             for address, mask in zip(addresses, self._masks(check), strict=True):
                 if mask == LOAD_MASK and self._was_just_stored(check, address, size, checks):
                     continue
                 deferred = mask == STORE_MASK and always and may_defer
-                ranges.setdefault(_Range(address, size, mask, deferred), check.location)
+                ranges.setdefault(_Range(address, size, width, mask, deferred), check.location)
         return ranges
 
     def _was_just_stored(
@@ -149,9 +151,7 @@ class _Versioner:
             spans[range_] = (first, stride, count, range_.size)
             passed = builder.binary(Opcode.AND, passed, is_linear)
             if not range_.deferred:
-                arguments = (*spans[range_], i64(range_.mask))
-                clean = self._hooks.call("range_is_clean", *arguments, result=passed.type)
-                passed = builder.binary(Opcode.AND, passed, clean)
+                passed = builder.binary(Opcode.AND, passed, self._test(range_, spans[range_]))
         blocks = {block: builder.new_block(function) for block in loop.blocks}
         builder.branch(passed, blocks[loop.header], loop.header)
 
@@ -168,6 +168,13 @@ class _Versioner:
                 self._hooks.call("store_range", *spans[range_])
         builder.jump(loop.exit)
         return copies
+
+    def _test(self, range_: _Range, span: tuple[Value, ...]) -> Value:
+        module = self._module
+        if self._induction.is_invariant(range_.address) and 0 < range_.width <= 8:
+            return self._markers.is_clean(range_.address, range_.width, range_.mask)
+        mask, truth = module.i64(range_.mask), module.integer_type(1)
+        return self._hooks.call("range_is_clean", *span, mask, result=truth)
 
     def _measure(self, address: Value, last: Value) -> tuple[Value, Value, Value]:
         """The first address, the stride, and whether the last address agrees with them."""

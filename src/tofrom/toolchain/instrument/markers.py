@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tofrom.toolchain.instrument.hooks import Hooks
-from tofrom.toolchain.ir.enumerations import Linkage, Opcode
+from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate
 from tofrom.toolchain.ir.values import Value
 
 SHADOW_BASE = 0x300000000000
@@ -14,6 +14,7 @@ STORE_MASK = 0xFF
 MASKS = {"load": (LOAD_MASK,), "store": (STORE_MASK,), "copy": (STORE_MASK, LOAD_MASK)}
 
 _WIDEST_TEST = 16
+_USER_ADDRESSES = (1 << 47) - 1
 # Values of LLVM's `memory` attribute. A marker that may read the accessed bytes keeps the store
 # ahead of it, and none stops a load from moving.
 _TOUCHES_HIDDEN_STATE = 0b1100
@@ -44,6 +45,18 @@ class Markers:
             width = 0 if count is None else (count + 3 + (4 - min(alignment, 4))) // 4
             marker = Marker(hook, width if 0 < width <= _WIDEST_TEST else 0)
             self.hooks.builder.call(self._function(marker), [*addresses, size])
+
+    def is_clean(self, address: Value, width: int, mask: int) -> Value:
+        """Test up to 8 shadow bytes at the builder's position, for any address at all."""
+        builder, i64 = self.hooks.builder, self._module.i64
+        number = builder.freeze(builder.to_size(address))
+        number = builder.binary(Opcode.AND, number, i64(_USER_ADDRESSES))
+        place = builder.add(builder.binary(Opcode.SHIFT_RIGHT, number, i64(2)), i64(SHADOW_BASE))
+        place = builder.cast(Opcode.INTEGER_TO_POINTER, place, self._module.pointer_type)
+        integer = self._module.integer_type(8 * width)
+        shadow = builder.load_unaligned(integer, place)
+        bits = builder.binary(Opcode.AND, shadow, integer.constant(_repeated(mask, width)))
+        return builder.compare(Predicate.EQUAL, bits, integer.constant(0))
 
     def of(self, instruction: Value) -> Marker | None:
         return self._markers.get(instruction.callee) if instruction.opcode == Opcode.CALL else None
@@ -114,17 +127,20 @@ def _definition(marker: Marker) -> str:
     )
 
 
+def _repeated(mask: int, width: int) -> int:
+    return int.from_bytes(bytes([mask]) * width, "little", signed=True)
+
+
 def _shadow_test(masks: tuple[int, ...], width: int) -> list[str]:
     integer, lines, bits = f"i{8 * width}", [], "0"
     for index, mask in enumerate(masks):
-        repeated = int.from_bytes(bytes([mask]) * width, "little", signed=True)
         lines += [
             f"%number{index} = ptrtoint ptr %address{index} to i64",
             f"%offset{index} = lshr i64 %number{index}, 2",
             f"%place{index} = getelementptr i8, ptr inttoptr (i64 {SHADOW_BASE} to ptr), "
             f"i64 %offset{index}",
             f"%shadow{index} = load {integer}, ptr %place{index}, align 1",
-            f"%masked{index} = and {integer} %shadow{index}, {repeated}",
+            f"%masked{index} = and {integer} %shadow{index}, {_repeated(mask, width)}",
             f"%bits{index} = or {integer} %masked{index}, {bits}",
         ]
         bits = f"%bits{index}"

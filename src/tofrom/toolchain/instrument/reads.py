@@ -37,7 +37,7 @@ class _Uses:
         users = list(load.users())
         if not users:
             return load.is_atomic_or_volatile
-        if _is_aggregate(load):
+        if _is_aggregate(load) or load.name.startswith("loadgep_"):  # a region's captures
             return False
         if len(users) == 1 and self._only_moves(load, users[0]):
             return False

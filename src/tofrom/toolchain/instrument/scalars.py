@@ -1,11 +1,13 @@
 """Scalars that a kernel gets by value and then writes, so that the write is lost."""
 
+import contextlib
 import re
 
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.launches import BASES, MAP_TYPES, Launch, element_stores, launches
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
+from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.unit import KERNEL_PREFIX, WrittenScalars
 
@@ -30,25 +32,53 @@ done:
 """
 
 
-def flag_writes(builder: Builder) -> WrittenScalars:
+def flag_writes(module: Module) -> WrittenScalars:
     """On the device: set byte N of `<kernel>_written` wherever a kernel writes parameter N."""
-    module, written = builder.module, {}
-    byte = module.integer_type(8)
+    written = {}
     for kernel in module.definitions():
         if kernel.linkage == Linkage.INTERNAL or not (match := _KERNEL.match(kernel.name)):
             continue
-        # The first parameter is the launch environment.
-        parameters = enumerate(kernel.parameters[1 : _FLAG_COUNT + 1])
-        writes = {number: _Scalar(value, int(match[1])).writes for number, value in parameters}
+        writes: dict[int, list[Value]] = {}
+        for number, value in _parameters(kernel):
+            if number < _FLAG_COUNT:
+                writes.setdefault(number, []).extend(_Scalar(value, int(match[1])).writes)
         if numbers := {number for number, stores in writes.items() if _is_result(stores)}:
             written[kernel.name] = numbers
-            name = kernel.name + FLAGS_SUFFIX
-            flags = module.add_global(name, byte.zeros(_FLAG_COUNT), Linkage.WEAK_ODR)
-            for number in sorted(numbers):
-                for store in writes[number]:
-                    flag = builder.before(store).element_pointer(byte, flags, [module.i64(number)])
-                    builder.store(byte.constant(1), flag)
+            _set_flags(module, kernel, {number: writes[number] for number in sorted(numbers)})
     return written
+
+
+def _parameters(kernel: Value) -> list[tuple[int, Value]]:
+    parameters = kernel.parameters
+    if [parameter.name for parameter in parameters] != ["__context"]:
+        return list(enumerate(parameters[1:]))  # the first is the launch environment
+    # From release 23 a kernel gets an array, whose elements point at the values.
+    (context,) = parameters
+    saves = [user.operand(1) for user in context.users() if user.opcode == Opcode.STORE]
+    return [
+        (number, value)
+        for save in saves
+        for array in _loads(save)
+        for element in array.users()
+        if element.opcode == Opcode.ELEMENT_POINTER
+        and (number := element.operand(1).integer) is not None
+        for slot in _loads(element)
+        for value in _loads(slot)
+    ]
+
+
+def _loads(address: Value) -> list[Value]:
+    return [user for user in address.users() if user.opcode == Opcode.LOAD]
+
+
+def _set_flags(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
+    byte = module.integer_type(8)
+    flags = module.add_global(kernel.name + FLAGS_SUFFIX, byte.zeros(_FLAG_COUNT), Linkage.WEAK_ODR)
+    with contextlib.closing(Builder(module)) as builder:
+        for number, stores in writes.items():
+            for store in stores:
+                flag = builder.before(store).element_pointer(byte, flags, [module.i64(number)])
+                builder.store(byte.constant(1), flag)
 
 
 def _is_result(writes: list[Value]) -> bool:
@@ -143,7 +173,7 @@ def _loads_of_saved_address(place: Value, address: Value) -> list[Value]:
             for field in region.parameters[-1].users()
             if field.opcode == Opcode.ELEMENT_POINTER and field.operands[1:] == place.operands[1:]
         ]
-    return [user for place in places for user in place.users() if user.opcode == Opcode.LOAD]
+    return [load for place in places for load in _loads(place)]
 
 
 def _regions_given(struct: Value) -> list[Value]:

@@ -55,6 +55,12 @@ class Builder:
         api.InsertIntoBuilder(self._handle, copy)
         return copy
 
+    def move_here(self, instruction: Value) -> None:
+        name = api.GetValueName(instruction)
+        api.InstructionRemoveFromParent(instruction)
+        self.located(instruction.location)
+        api.InsertIntoBuilderWithName(self._handle, instruction, name)
+
     def binary(self, opcode: int, left: Value, right: Value) -> Value:
         return Value(api.BuildBinOp(self._handle, opcode, left, right, b""))
 
@@ -92,14 +98,26 @@ class Builder:
         array = pointers(indices)
         return Value(api.BuildGEP2(self._handle, type_, address, array, len(indices), b""))
 
+    def alloca(self, type_: Type, count: int, name: str) -> Value:
+        size = self.module.i32(count)
+        return Value(api.BuildArrayAlloca(self._handle, type_, size, name.encode()))
+
     def load(self, type_: Type, address: Value) -> Value:
         return Value(api.BuildLoad2(self._handle, type_, address, b""))
+
+    def load_unaligned(self, type_: Type, address: Value) -> Value:
+        load = self.load(type_, address)
+        api.SetAlignment(load, 1)
+        return load
 
     def store(self, value: Value, address: Value) -> None:
         api.BuildStore(self._handle, value, address)
 
     def phi(self, type_: Type) -> Value:
         return Value(api.BuildPhi(self._handle, type_, b""))
+
+    def return_nothing(self) -> None:
+        api.BuildRetVoid(self._handle)
 
     def jump(self, target: Block) -> None:
         api.BuildBr(self._handle, target)

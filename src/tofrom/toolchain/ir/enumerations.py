@@ -22,6 +22,7 @@ class Opcode:
     MULTIPLY: Final = 12
     DIVIDE_UNSIGNED: Final = 14
     SHIFT_LEFT: Final = 20
+    SHIFT_RIGHT: Final = 21
     SHIFT_RIGHT_SIGNED: Final = 22
     AND: Final = 23
     OR: Final = 24
@@ -34,6 +35,7 @@ class Opcode:
     ZERO_EXTEND: Final = 31
     SIGN_EXTEND: Final = 32
     POINTER_TO_INTEGER: Final = 39
+    INTEGER_TO_POINTER: Final = 40
     COMPARE_INTEGERS: Final = 42
     COMPARE_FLOATS: Final = 43
     PHI: Final = 44

@@ -70,6 +70,9 @@ class Block(int):
             instruction = advance(instruction)
         return found
 
+    def move_before(self, other: "Block") -> None:
+        api.MoveBasicBlockBefore(self, other)
+
     def phis(self) -> Iterator["Value"]:
         instruction = self.first
         while instruction.opcode == Opcode.PHI:
@@ -113,6 +116,9 @@ class Value(int):
         while use:
             yield Value(api.GetUser(use))
             use = api.GetNextUse(use)
+
+    def replace_with(self, other: "Value") -> None:
+        api.ReplaceAllUsesWith(self, other)
 
     @property
     def integer(self) -> int | None:
@@ -166,7 +172,7 @@ class Value(int):
 
     def erase(self) -> None:
         if api.GetFirstUse(self):
-            api.ReplaceAllUsesWith(self, api.GetPoison(self.type))
+            self.replace_with(Value(api.GetPoison(self.type)))
         api.InstructionEraseFromParent(self)
 
     @property

@@ -1,0 +1,149 @@
+"""Making the parallel loops of Flang's kernels visible to the optimiser.
+
+Flang hands the runtime a function that does one iteration, as suits a GPU. We make it do a block
+of iterations, so that it can be vectorised and checked by range.
+"""
+
+import contextlib
+import re
+
+from tofrom.toolchain.instrument.launches import element_stores
+from tofrom.toolchain.ir.builder import Builder
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate, TypeKind, ValueKind
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+
+# (location, body, captured, count, ...)
+_LOOP = re.compile(r"__kmpc_(distribute_for|distribute|for)_static_loop_[48]u?")
+_CHUNK_ARGUMENTS = {"distribute_for": slice(5, 7), "distribute": slice(4, 5), "for": slice(5, 6)}
+_DESCRIPTOR_START = [TypeKind.POINTER] + [TypeKind.INTEGER] * 6
+_FEWEST_BLOCKS = 1024  # enough to share evenly among the threads
+_LARGEST_BLOCK = 8192
+
+
+def run_in_blocks(module: Module) -> None:
+    with contextlib.closing(Builder(module)) as builder:
+        for function in module.functions():
+            if match := _LOOP.fullmatch(function.name):
+                for call in function.calls():
+                    chunks = call.arguments[_CHUNK_ARGUMENTS[match[1]]]
+                    if all(chunk.integer == 0 for chunk in chunks) and _can_repeat(call.operand(1)):
+                        _localize_descriptors(builder, call.operand(1), call.operand(2))
+                        _repeat(builder, call.operand(1))
+                        _count_blocks(builder, call)
+
+
+def _can_repeat(body: Value) -> bool:
+    """Not if each iteration takes more stack."""
+    if body.kind != ValueKind.FUNCTION or len(list(body.users())) != 1:
+        return False
+    entry = body.blocks()[0]
+    allocas = [found for found in body.instructions() if found.opcode == Opcode.ALLOCA]
+    return len(body.parameters) == 2 and all(
+        alloca.block == entry and alloca.operand(0).integer is not None for alloca in allocas
+    )
+
+
+def _localize_descriptors(builder: Builder, body: Value, struct: Value) -> None:
+    """Flang copies each descriptor before using it, to a temporary that lies outside the body."""
+    stores = element_stores(struct)
+    for field in list(body.parameters[-1].users()):
+        store = stores.get(_field_number(field))
+        if store and (temporary := _unused_descriptor(store.operand(0))):
+            local = builder.before(body.blocks()[0].first).alloca(temporary.allocated_type, 1, "")
+            for load in list(field.users()):
+                load.replace_with(local)
+
+
+def _unused_descriptor(address: Value) -> Value | None:
+    """The local descriptor that enclosing regions only handed down, if that is what this is."""
+    if len(list(address.users())) != 1:
+        return None
+    if address.opcode == Opcode.ALLOCA:
+        type_ = address.allocated_type
+        is_descriptor = type_.kind == TypeKind.STRUCT and _DESCRIPTOR_START == [
+            field.kind for field in type_.fields[:7]
+        ]
+        return address if is_descriptor and address.operand(0).integer == 1 else None
+    if address.opcode != Opcode.LOAD or not address.name.startswith("loadgep_"):
+        return None
+    calls = address.function.calls()
+    if len(calls) != 1:
+        return None
+    store = element_stores(calls[0].arguments[-1]).get(_field_number(address.operand(0)))
+    return _unused_descriptor(store.operand(0)) if store else None
+
+
+def _field_number(address: Value) -> int:
+    number = address.operands[-1].integer if address.opcode == Opcode.ELEMENT_POINTER else None
+    return -1 if number is None else number
+
+
+def _count_blocks(builder: Builder, call: Value) -> None:
+    """The body now gets a plan: the captured variables, and then the number of iterations."""
+    module = builder.module
+    captured, count = call.arguments[2:4]
+    builder.before(call.function.blocks()[0].first)
+    plan = builder.alloca(module.pointer_type, 2, ".omp.plan")
+    builder.before(call).store(captured, plan)
+    builder.store(count, _count_field(builder, plan))
+    size = _block_size(builder, count)
+    whole = builder.binary(Opcode.DIVIDE_UNSIGNED, count, size)
+    rest = builder.subtract(count, builder.multiply(whole, size))
+    call.set_operand(2, plan)
+    call.set_operand(3, builder.add(whole, _smaller(builder, rest, count.type.constant(1))))
+
+
+def _repeat(builder: Builder, body: Value) -> None:
+    number, plan = body.parameters
+    header, instructions = body.blocks()[0], body.instructions()
+    invariants = [found for found in header.instructions() if _is_invariant(found, plan)]
+    entry, latch, exit_ = (builder.new_block(body) for _ in range(3))
+    entry.move_before(header)
+
+    # Each stands in for a parameter, which it takes as its operand once the others have let go.
+    index = builder.before(header.first).located(0).phi(number.type)
+    captured = builder.at_end(entry).load(plan.type, builder.module.null)
+    number.replace_with(index)
+    plan.replace_with(captured)
+    captured.set_operand(0, plan)
+
+    count = builder.load(number.type, _count_field(builder, plan))
+    size = _block_size(builder, count)
+    begin = builder.multiply(number, size)
+    end = builder.add(begin, _smaller(builder, builder.subtract(count, begin), size))
+    for instruction in invariants:
+        builder.move_here(instruction)
+    builder.located(0).jump(header)
+
+    for instruction in instructions:
+        if instruction.opcode == Opcode.RETURN:
+            builder.before(instruction).jump(latch)
+            instruction.erase()
+    following = builder.at_end(latch).located(0).add(index, number.type.constant(1))
+    builder.branch(builder.compare(Predicate.NOT_EQUAL, following, end), header, exit_)
+    builder.at_end(exit_).return_nothing()
+    index.add_incoming(entry, begin)
+    index.add_incoming(latch, following)
+
+
+def _is_invariant(instruction: Value, captured: Value) -> bool:
+    """A local, or the unpacking of a captured variable."""
+    if instruction.opcode in (Opcode.ELEMENT_POINTER, Opcode.LOAD):
+        return instruction.operand(0).base == captured
+    return instruction.opcode == Opcode.ALLOCA
+
+
+def _count_field(builder: Builder, plan: Value) -> Value:
+    return builder.element_pointer(plan.type, plan, [builder.module.i64(1)])
+
+
+def _block_size(builder: Builder, count: Value) -> Value:
+    constant = count.type.constant
+    share = builder.binary(Opcode.DIVIDE_UNSIGNED, count, constant(_FEWEST_BLOCKS))
+    is_short = builder.compare(Predicate.EQUAL, share, constant(0))
+    return builder.select(is_short, constant(1), _smaller(builder, share, constant(_LARGEST_BLOCK)))
+
+
+def _smaller(builder: Builder, left: Value, right: Value) -> Value:
+    return builder.select(builder.compare(Predicate.BELOW, left, right), left, right)
