@@ -1,4 +1,4 @@
-"""`target update`: copy whatever part of each item is present (OpenMP 5.2, 5.9)."""
+"""`target update`: copy whatever part of each item is present (OpenMP 5.2, 13.9)."""
 
 from __future__ import annotations
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tofrom.mapping.entries import Attachment, Entry
-from tofrom.mapping.faults import MappingFault
-from tofrom.mapping.items import FROM, IMPLIED, TO, Construct, Item, Link
+from tofrom.mapping.faults import MapExtension, MappingFault
+from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, TO, Construct, Item, Link
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.mapping.table import Table
 
@@ -41,7 +41,7 @@ class AttachmentRow(NamedTuple):
         state = "attached during kernels" if attachment.deferred else "attached"
         if pointee is not None and not pointee.live:
             state = "its pointee is unmapped"
-        return cls(attachment.name.text, pointee and pointee.name.text, state)
+        return cls(attachment.name.text, None if pointee is None else pointee.name.text, state)
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,14 @@ def leaving(construct: Construct, plan: Plan) -> Iterator[str]:
             yield f"did not copy {item.name.text}: it stays present"
     for entry in plan.removed:
         yield f"removed {entry.name.text}"
-    yield from _absent(construct)
+    faulty = [fault.item for fault in plan.faults if isinstance(fault, MapExtension)]
+    yield from _absent([item for item in construct.items if item not in faulty])
 
 
 def updating(construct: Construct, plan: Plan) -> Iterator[str]:
     yield from _copied(plan.to_host, "to the host")
     yield from _copied(plan.to_device, "to the device")
-    yield from _absent(construct)
+    yield from _absent(construct.items)
 
 
 def _copied(copies: list[Copy], where: str) -> Iterator[str]:
@@ -112,12 +113,13 @@ def _not_copied(construct: Construct, direction: int, copies: list[Copy]) -> Ite
     copied = {copy.item for copy in copies}
     for item in construct.items:
         separate = item.entry is not None and item.entry.separate
-        if separate and item.size and item.flags & direction and item not in copied:
+        asked = item.size and item.flags & (direction | ALWAYS) == direction
+        if separate and asked and item not in copied:
             yield item
 
 
-def _absent(construct: Construct) -> Iterator[str]:
-    for item in construct.items:
+def _absent(items: list[Item]) -> Iterator[str]:
+    for item in items:
         if item.entry is None and item.size and not item.flags & IMPLIED:
             yield f"skipped {item.name.text}: it is not present"
 
