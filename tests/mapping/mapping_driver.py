@@ -7,7 +7,7 @@ from tofrom.mapping.enter import enter
 from tofrom.mapping.entries import DECLARED, Entry
 from tofrom.mapping.items import Construct, Directive, Item, Link
 from tofrom.mapping.leave import finish, leave
-from tofrom.mapping.table import Allocator, Table
+from tofrom.mapping.table import DelegatingAllocator, Table
 from tofrom.mapping.update import update
 
 
@@ -29,10 +29,11 @@ def construct_of(clauses):
     return construct
 
 
-class Driver(Allocator):
+class Driver:
     def __init__(self, host=range(256), *, unified=False, on_conflict="error"):
         self.memory = dict(enumerate(host, HOST))  # device bytes join it at their own addresses
-        self.table = Table(self, unified=unified, on_conflict=on_conflict)
+        allocator = DelegatingAllocator(self.allocate_for, self.free_for)
+        self.table = Table(allocator, unified=unified, on_conflict=on_conflict)
         self.allocations_left = None
         self._next_address = DEVICE
 

@@ -5,6 +5,7 @@ from mapping_driver import Driver, construct_of
 from mapping_terms import HOST, clause
 
 from tofrom.mapping.enter import enter
+from tofrom.mapping.table import DelegatingAllocator, Table
 
 A = HOST + 64
 
@@ -84,13 +85,12 @@ def test_a_kernel_outlives_the_deletion_of_its_data():
 def test_more_components_than_a_member_index_can_count():
     count = 70_000
     pointees = HOST + 16 * count
-    driver = Driver()
+    table = Table(DelegatingAllocator(lambda entry: entry.begin + (1 << 32), lambda entry: None))
     clauses = [clause(HOST, 16 * count, "to")]
     for number in range(count):
         pointee = pointees + 8 * number
         clauses.append(clause(pointee, 1, pointer=HOST + 16 * number, value=pointee))
-    driver.allocate_for = lambda entry: entry.begin + (1 << 32)
-    plan = enter(driver.table, construct_of(clauses))
+    plan = enter(table, construct_of(clauses))
     assert (len(plan.created), len(plan.attached)) == (count + 1, count)
     assert {copy.size for copy in plan.to_device} == {8}
 

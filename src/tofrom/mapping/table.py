@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from tofrom.mapping.entries import Attachment, Entry
@@ -19,6 +20,20 @@ class Allocator:
 
     def free_for(self, entry: Entry) -> None:
         raise NotImplementedError
+
+
+class DelegatingAllocator(Allocator):
+    """For modules that mypyc does not compile, since they cannot subclass a compiled class."""
+
+    def __init__(self, allocate: Callable[[Entry], int], free: Callable[[Entry], None]) -> None:
+        self._allocate = allocate
+        self._free = free
+
+    def allocate_for(self, entry: Entry) -> int:
+        return self._allocate(entry)
+
+    def free_for(self, entry: Entry) -> None:
+        self._free(entry)
 
 
 class Table:

@@ -7,7 +7,6 @@ from typing import Final, NamedTuple, TypeAlias
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.plan import Plan
 from tofrom.mapping.scenario.values import WORD, Layout
-from tofrom.mapping.table import Allocator
 
 HOST_START: Final = 1 << 32
 DEVICE_START: Final = 1 << 48
@@ -31,7 +30,7 @@ NULL: Final = Address(0)
 Word: TypeAlias = float | Address | None
 
 
-class Memory(Allocator):
+class Memory:
     def __init__(self) -> None:
         self.words: dict[int, Word] = {}
         self._next_host = HOST_START

@@ -17,7 +17,7 @@ from tofrom.mapping.scenario.lowering import ATTACH_FORMS, Lowering
 from tofrom.mapping.scenario.memory import Memory
 from tofrom.mapping.scenario.values import ProgramError, Value, layout_of
 from tofrom.mapping.scenario.views import DeviceView, Place, View
-from tofrom.mapping.table import CONFLICT_POLICIES, Table
+from tofrom.mapping.table import CONFLICT_POLICIES, DelegatingAllocator, Table
 from tofrom.mapping.update import update
 
 
@@ -34,7 +34,8 @@ class Program:
         _require_one_of("on_conflict", on_conflict, CONFLICT_POLICIES)
         _require_one_of("attach_form", attach_form, ATTACH_FORMS)
         self._memory = Memory()
-        self._table = Table(self._memory, unified=unified, on_conflict=on_conflict)
+        allocator = DelegatingAllocator(self._memory.allocate_for, self._memory.free_for)
+        self._table = Table(allocator, unified=bool(unified), on_conflict=on_conflict)
         self._variables: dict[str, Place] = {}
         self.host = View(self._memory, self._variables)
         self.device: View = DeviceView(self._memory, self._variables, self.host, self._table)
