@@ -10,13 +10,13 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
+    precondition,
     rule,
     run_state_machine_as_test,
 )
 from mapping_driver import DeviceFull, Driver
 from mapping_model import Model, Refused, Translated
 from mapping_programs import (
-    DATA,
     END,
     NODE_SIZE,
     NODES,
@@ -34,6 +34,7 @@ from tofrom.mapping.faults import AttachConflict, MappingFault
 
 RARE_MODIFIERS = [""] * 8 + ["always", "always", "implicit", "implicit", "hold", "present"]
 ATTACHING = ["", "", "older", "older", "forced"]
+FORMS = st.sampled_from(ATTACHING)
 
 
 class Comparison:
@@ -159,10 +160,29 @@ class Directives(Comparison, RuleBasedStateMachine):
     def update(self, requests):
         self.directive("update", requests)
 
-    @rule(on_device=st.booleans())
-    def write_all_data(self, on_device):
-        for address in DATA + [node + 24 for node in NODES]:
-            self.write(address, [next(self.serial)], on_device)
+    @rule(slot=slots, value=targets, views=st.permutations([(0, 8), (16, 8)]), form=FORMS)
+    def map_two_parts_through_one_pointer(self, slot, value, views, form):
+        self.write(slot, pointer_bytes(value), on_device=False)
+        pointer = Request(slot, False, (0, POINTER_SIZES[slot]), "")
+        self.enter([pointer, *(Request(slot, True, view, f"to {form}") for view in views)])
+
+    @precondition(lambda self: self.attached())
+    @rule(data=st.data(), shift=st.sampled_from([8, -8, NODE_SIZE]), form=FORMS)
+    def move_an_attached_pointer(self, data, shift, form):
+        edge = data.draw(st.sampled_from(self.attached()))
+        moved = min(max(edge.value + shift, HOST), END - 8)
+        self.write(edge.pointer, pointer_bytes(moved), on_device=False)
+        self.enter([Request(edge.pointer, True, (0, 8), form)])
+
+    @precondition(lambda self: self.model.blocks)
+    @rule(data=st.data(), words=st.sampled_from(["from", "always from", "from delete"]))
+    def exit_a_whole_entry(self, data, words):
+        addresses = data.draw(st.sampled_from([sorted(b.addresses) for b in self.model.blocks]))
+        self.directive("leave", [Request(addresses[0], False, (0, len(addresses)), words)])
+
+    @rule(words=st.sampled_from(["to", "from"]))
+    def update_everything(self, words):
+        self.directive("update", [Request(HOST, False, (0, END - HOST), words)])
 
     @rule(slot=slots, value=targets, on_device=st.booleans())
     def repoint(self, slot, value, on_device):
@@ -178,15 +198,21 @@ class Directives(Comparison, RuleBasedStateMachine):
                 if place := driver.device_address(address) if on_device else address:
                     driver.write(place, [value])
 
+    def attached(self):
+        return [edge for block in self.model.blocks for edge in block.attached.values()]
+
     @invariant()
     def agrees(self):
         self.check_state()
+        # Both sides then write data and bounds, so that any copy, made or missed, shows.
+        for on_device, node, offset in itertools.product((False, True), NODES, (8, 15, 24, 31)):
+            self.write(node + offset, [next(self.serial)], on_device)
 
 
 @pytest.mark.parametrize("unified", [False, True])
 def test_random_directives(unified):
     run_state_machine_as_test(
-        lambda: Directives(unified), settings=settings(max_examples=120, stateful_step_count=30)
+        lambda: Directives(unified), settings=settings(max_examples=200, stateful_step_count=30)
     )
 
 
@@ -214,3 +240,6 @@ def test_storage_for_a_whole_pointer_graph(heap, policy, roles, links):
     ]
     comparison.enter(nodes + pointees)
     comparison.check_state()
+    for node in nodes:
+        comparison.directive("leave", [node._replace(words="from delete")])
+        comparison.check_state()
