@@ -1,0 +1,103 @@
+"""Builds the C side, and compiles the modules on a directive's path with mypyc."""
+
+import os
+import shlex
+import subprocess
+import sys
+import sysconfig
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools import Distribution, setup
+from setuptools.command.build_ext import build_ext
+
+PACKAGE = Path("src/tofrom")
+NATIVE = PACKAGE / "native"
+PROGRAM_SOURCES = ("bridge.c", "device_main.c", "stand_in.c")
+LLVM_RELEASES = range(19, 24)
+DEVICE_PROGRAM_ADDRESS = 0x1A00_0000_0000
+
+COMPILED = {
+    "mapping": "attach counts enter entries items leave plan ranges resolve storage table update",
+    "abi": "arguments descriptors maps names",
+    "devices": "arena channel device emulated served",
+    "runtime": "constructs environment handlers launch observer state",
+    "check": "checker extents records twins",
+}
+
+C_FLAGS = [
+    *("-std=gnu11", "-O3", "-g", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-pthread"),
+    *("-Wall", "-Wextra", "-Werror"),
+    '-DPYTHON_VERSION="{}.{}"'.format(*sys.version_info),
+]
+
+
+def cc(*arguments: object) -> None:
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    if subprocess.run([*compiler, *C_FLAGS, *map(str, arguments)]).returncode:
+        sys.exit("tofrom's C code did not build")
+
+
+def build_native(output: Path, scratch: Path) -> None:
+    include = Path(sysconfig.get_paths()["include"])
+    if not (include / "Python.h").exists():
+        sys.exit("Python's headers are missing; on Debian, install python3-dev")
+    output.mkdir(parents=True, exist_ok=True)
+    scratch.mkdir(parents=True, exist_ok=True)
+    sources = [path for path in sorted(NATIVE.rglob("*.c")) if path.name not in PROGRAM_SOURCES]
+    objects = [scratch / f"{path.parent.name}-{path.stem}.o" for path in sources]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda source, to: cc("-c", source, "-o", to), sources, objects))
+
+    def link(name: str, *arguments: object) -> None:
+        # A program that is running keeps the old file.
+        cc(*arguments, "-o", output / f"{name}.new")
+        os.replace(output / f"{name}.new", output / name)
+
+    link("libtofrom.so", "-shared", *objects, "-Wl,-soname,libtofrom.so,-z,nodelete", "-ldl")
+    ours = ("-Wl,--no-as-needed,-rpath,$ORIGIN", f"-L{output}", "-ltofrom")
+    link("bridge.so", "-shared", NATIVE / "bridge.c", f"-I{include}", *ours, "-lm")
+    placement = f"-Wl,-Ttext-segment={DEVICE_PROGRAM_ADDRESS:#x},--export-dynamic"
+    link("tofrom-device", "-pie", NATIVE / "device_main.c", placement, *ours)
+    for release in LLVM_RELEASES:
+        name = f"libomptarget.so.{release}.1"
+        versions = f"-Wl,-soname,{name},--version-script={NATIVE / 'stand_in.map'}"
+        link(name, "-shared", "-fvisibility=default", NATIVE / "stand_in.c", versions, *ours)
+
+
+class BuildWithNative(build_ext):
+    def run(self) -> None:
+        in_place = self.inplace or self.editable_mode
+        super().run()
+        package = PACKAGE if in_place else Path(self.build_lib, "tofrom")
+        build_native(package / "native" / "lib", Path(self.build_temp, "native"))
+
+
+class PlatformDistribution(Distribution):
+    def has_ext_modules(self) -> bool:
+        return True
+
+
+def compiled_modules() -> list[object]:
+    if os.environ.get("TOFROM_INTERPRETED"):
+        return []
+    from mypyc.build import mypycify
+
+    paths = [
+        str(PACKAGE / package / f"{module}.py")
+        for package, modules in COMPILED.items()
+        for module in modules.split()
+    ]
+    return mypycify(
+        ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", *paths],
+        group_name="tofrom.compiled",
+        opt_level="2",
+        debug_level="0",
+    )
+
+
+setup(
+    cmdclass={"build_ext": BuildWithNative},
+    distclass=PlatformDistribution,
+    ext_modules=compiled_modules(),
+)

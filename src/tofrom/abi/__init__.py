@@ -1,0 +1,1 @@
+"""What each LLVM release emits, turned into map items, kernels and globals."""

@@ -1,0 +1,29 @@
+"""A construct, with what the compiler wants back from it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.mapping.items import Construct, Directive, Item, Link
+
+# Flags of kernel parameters that never enter the table.
+PRIVATE: Final = 0x80
+LITERAL: Final = 0x100
+
+
+class Returned:
+    """use_device_ptr or use_device_addr: the item's device address goes to `slot`."""
+
+    def __init__(self, slot: int, item: Item, null_if_absent: bool) -> None:
+        self.slot = slot
+        self.item = item
+        self.null_if_absent = null_if_absent
+
+
+class Arguments(Construct):
+    def __init__(self, directive: Directive) -> None:
+        super().__init__(directive)
+        self.parameters: list[Item] = []
+        self.privates: list[Item] = []
+        self.private_links: list[Link] = []  # pointers that may lie inside `privates`
+        self.returned: list[Returned] = []

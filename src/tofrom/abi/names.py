@@ -1,0 +1,63 @@
+"""The strings in which compilers describe directives and list items."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.mapping.items import NAMELESS, Directive, Name
+from tofrom.native.bridge import read_string, read_word
+
+_IDENT_TEXT: Final = 16
+
+_names: Final[dict[int, Name]] = {}
+_directives: Final[dict[int, Directive]] = {}
+
+
+def name_at(address: int) -> Name:
+    if address == 0:
+        return NAMELESS
+    name = _names.get(address)
+    if name is None:
+        name = parse_name(read_string(address))
+        _names[address] = name
+    return name
+
+
+def directive_at(kind: str, caller: int, ident: int) -> Directive:
+    # Flang gives many directives one ident, and an optimiser may give several one call.
+    key = caller | (ident >> 3 & 0x3FFF) << 47
+    directive = _directives.get(key)
+    if directive is None:
+        directive = Directive(kind, caller=caller)
+        if ident:
+            file, function, line, _ = _fields(read_string(read_word(ident + _IDENT_TEXT)))
+            if line:
+                directive.file = "" if file == "FIRModule" else file
+                directive.function = function
+                directive.line = line
+        _directives[key] = directive
+    return directive
+
+
+def forget_addresses() -> None:
+    """A library is going away, and another may take its place."""
+    _names.clear()
+    _directives.clear()
+
+
+def parse_name(text: str) -> Name:
+    """Clang writes `;expression;file;line;column;;`, and Flang swaps the first two."""
+    first, second, line, column = _fields(text)
+    suffix = first.rpartition(".")[2].lower()
+    fortran = ("/" in first or suffix.startswith("f")) and "." not in second and "/" not in second
+    expression, file = (second, first) if fortran else (first, second)
+    name = Name("" if expression == "unknown" else expression, file, line, column)
+    name.fortran = fortran
+    return name
+
+
+def _fields(text: str) -> tuple[str, str, int, int]:
+    parts = text[1:].removesuffix(";;").rsplit(";", 3)
+    if len(parts) < 4 or not (parts[2].isdigit() and parts[3].isdigit()):
+        return ("", "", 0, 0)
+    return (parts[0], parts[1], int(parts[2]), int(parts[3]))

@@ -1,0 +1,71 @@
+"""Strided sections of `target update`, which arrive as (offset, count, stride) triples."""
+
+import itertools
+from typing import NamedTuple
+
+from tofrom.errors import UnsupportedError
+from tofrom.mapping.items import Item
+from tofrom.native.bridge import read_words
+
+
+class _Dimension(NamedTuple):
+    offset: int
+    length: int
+    stride: int
+
+
+def contiguous_pieces(item: Item, parent: Item | None) -> list[Item]:
+    words = read_words(item.begin, 3 * item.size)
+    *dimensions, last = [_Dimension(*words[at : at + 3]) for at in range(0, len(words), 3)]
+    size = last.length * last.stride
+    if parent is not None:  # the base is then the struct's, but the parent starts at the section
+        start = parent.begin
+    elif last.length > 1:  # from release 23, offsets are in bytes
+        start = item.base + sum(dimension.offset for dimension in dimensions)
+    else:
+        start = item.base + _offset_in_bytes(item.name.text, dimensions, size)
+    while dimensions and dimensions[-1].stride == size:
+        size *= dimensions.pop().length
+    steps = [[n * dimension.stride for n in range(dimension.length)] for dimension in dimensions]
+    return [
+        Item(item.base, start + sum(offsets), size, item.flags, item.name)
+        for offsets in itertools.product(*steps)
+    ]
+
+
+def _offset_in_bytes(text: str, dimensions: list[_Dimension], element_size: int) -> int:
+    """Before release 23 an offset counts rows, whose size only the clause's stride reveals."""
+    written = _subscripts(text)
+    total = dimensions[-1].offset * element_size if dimensions else 0
+    for position, dimension in enumerate(dimensions[:-1]):
+        if dimension.offset:
+            total += dimension.offset * dimension.stride // _written_stride(text, written, position)
+    return total
+
+
+def _written_stride(text: str, subscripts: list[str], position: int) -> int:
+    if position < len(subscripts):
+        parts = subscripts[position].split(":")
+        stride = parts[2].strip() if len(parts) == 3 else ""
+        if len(parts) <= 3 and (not stride or stride.isdigit()):
+            return int(stride or 1) or 1
+    raise UnsupportedError(
+        f"this compiler does not say where the strided section {text or 'of an update'} starts; "
+        "build with -g and write the strides of its outer dimensions as numbers, or use Clang 23"
+    )
+
+
+def _subscripts(text: str) -> list[str]:
+    """What stands in each of the trailing pairs of brackets."""
+    subscripts: list[str] = []
+    depth = 0
+    for letter in text:
+        depth -= letter == "]"
+        if depth:
+            subscripts[-1] += letter
+        elif letter == "[":
+            subscripts.append("")
+        elif letter != "]":
+            subscripts.clear()
+        depth += letter == "["
+    return subscripts

@@ -1,0 +1,1 @@
+"""Following each mapped byte, in programs that were built with checks."""

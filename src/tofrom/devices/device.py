@@ -1,0 +1,119 @@
+"""What the runtime needs from a device."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tofrom.abi.libraries import Image
+from tofrom.devices.arena import Block
+from tofrom.devices.events import Event
+from tofrom.errors import TofromError
+
+
+class BadAddress(TofromError):
+    """A copy met memory that is not there."""
+
+    def __init__(self, address: int) -> None:
+        super().__init__(f"cannot copy at the address {address:#x}")
+        self.address = address
+
+
+class LoadedImage:
+    """Code addresses from `bias` up to `end` are the image's own plus `bias`."""
+
+    def __init__(self, image: Image, handle: int, bias: int, end: int) -> None:
+        self.image = image
+        self.handle = handle
+        self.bias = bias
+        self.end = end
+
+
+class Kernel:
+    def __init__(self, name: str, image: LoadedImage, function: int) -> None:
+        self.name = name
+        self.image = image
+        self.function = function
+        self.style = 0  # for the back end's own use
+        self.written = 0  # where a checked kernel marks the scalar parameters that it wrote
+
+
+class Device:
+    """A back end. Copies may be put off until `flush`, but keep their order."""
+
+    def __init__(self, number: int, on_event: Callable[[Event], int]) -> None:
+        self.number = number
+        self.on_event = on_event
+        self.checked = False  # whether its memory has states for the checker
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def accepts(self, image: Image) -> bool:
+        raise NotImplementedError
+
+    def load(self, image: Image) -> LoadedImage:
+        raise NotImplementedError
+
+    def unload(self, image: LoadedImage) -> None:
+        raise NotImplementedError
+
+    def find_variable(self, image: LoadedImage, name: str) -> int:
+        """The global's device address, or 0."""
+        raise NotImplementedError
+
+    def find_kernel(self, image: LoadedImage, name: str) -> Kernel | None:
+        raise NotImplementedError
+
+    def allocate(self, size: int, like: int, lead: int) -> Block | None:
+        """Storage aligned as the host address `like` is; None if there is no room.
+
+        A kernel's pointer to it may point `lead` bytes lower.
+        """
+        raise NotImplementedError
+
+    def free(self, block: Block) -> None:
+        raise NotImplementedError
+
+    def block_at(self, address: int) -> Block | None:
+        """The block, live or lately freed, that the address lies in or beside."""
+        raise NotImplementedError
+
+    def copy_in(self, address: int, host_address: int, size: int) -> None:
+        raise NotImplementedError
+
+    def copy_out(self, host_address: int, address: int, size: int) -> None:
+        raise NotImplementedError
+
+    def write_word(self, address: int, value: int) -> None:
+        raise NotImplementedError
+
+    def fill(self, address: int, value: int, size: int) -> None:
+        raise NotImplementedError
+
+    def flush(self) -> None:
+        """Finish the copies so far: the host may change or read its memory afterwards."""
+
+    def launch(self, kernel: Kernel, parameters: list[int], grid: Grid) -> None:
+        """Run a kernel to its end, letting other threads into the runtime meanwhile."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def window_of(self, address: int) -> int | None:
+        """What to add to a device address to reach its byte from here, if anything does."""
+        return None
+
+    def owns(self, address: int) -> bool:
+        """Is this an address in the device's own memory, which the host cannot touch?"""
+        return self.block_at(address) is not None
+
+
+class Grid:
+    """How a launch asks to be run. Teams are -1 without a teams construct; 0 means any."""
+
+    def __init__(self, teams: int, threads: int, trip_count: int, version: int) -> None:
+        self.teams = teams
+        self.threads = threads
+        self.trip_count = trip_count
+        self.version = version

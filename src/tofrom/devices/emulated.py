@@ -1,0 +1,147 @@
+"""The emulated device: another process, whose memory the program cannot touch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Final
+
+from tofrom.abi.libraries import Image
+from tofrom.devices import channel
+from tofrom.devices.arena import Block
+from tofrom.devices.device import BadAddress, LoadedImage
+from tofrom.devices.events import Event
+from tofrom.devices.layout import DEVICE_SPAN, WINDOW
+from tofrom.devices.memory import Memory
+from tofrom.devices.process import DeviceProcess
+from tofrom.devices.served import ServedDevice
+from tofrom.errors import DeviceError
+from tofrom.mapping.ranges import RangeIndex, Span
+from tofrom.native import calls
+from tofrom.native.bridge import read_word, write_words
+from tofrom.native.memory import map_memory
+
+_CHANNELS_SIZE: Final = channel.COUNT * channel.SIZE
+
+
+class _Globals(Span):
+    """An image's writable data, which the device has moved into its memory file."""
+
+    def __init__(self, begin: int, end: int, window: int) -> None:
+        super().__init__(begin, end)
+        self.window = window
+
+
+class EmulatedDevice(ServedDevice):
+    def __init__(
+        self, number: int, count: int, on_event: Callable[[Event], int], checked: bool
+    ) -> None:
+        self.process = DeviceProcess(number, count)
+        memory = Memory(number, self.process.memory_file, WINDOW, checked)
+        channels = self._map(_CHANNELS_SIZE, memory.base + DEVICE_SPAN - _CHANNELS_SIZE)
+        super().__init__(number, on_event, memory, channels)
+        self.lifeline = self.process.lifeline
+        self._globals: RangeIndex[_Globals] = RangeIndex()
+        self._images: list[LoadedImage] = []
+        self._share_states(memory.base, DEVICE_SPAN)
+
+    def describe(self) -> str:
+        return f"emulated, {len(os.sched_getaffinity(0))} cores, {self.memory.capacity} bytes"
+
+    def start_server(self, number: int, address: int) -> None:
+        self.process.request_server(number)
+
+    def ask(self, operation: int, arguments: list[int]) -> list[int]:
+        request = [operation, self.memory.mapped, *arguments]
+        return self.answer_in(self.exchange(request, unlocked=False))
+
+    def after_work(self, address: int) -> None:
+        if address == 0 or read_word(address + channel.OUTPUT_SIZE) > self.process.printed:
+            self.process.pass_output_on()
+
+    def load(self, image: Image) -> LoadedImage:
+        staging = self._staging(image.size)
+        self.copy_in(staging.address, image.begin, image.size)
+        loaded, begin, end = self.load_bytes(image, staging.address)
+        self.free(staging)
+        self._images.append(loaded)
+        if begin < end:
+            for old in self._globals.overlapping(begin, end):
+                self._globals.remove(old)
+            self._globals.add(_Globals(begin, end, self._map(end - begin, begin) - begin))
+            self._share_states(begin, end - begin)
+        return loaded
+
+    def unload(self, image: LoadedImage) -> None:
+        super().unload(image)
+        self._images.remove(image)
+        for data in self._globals.overlapping(image.bias, image.end):
+            self._globals.remove(data)
+            calls.madvise(data.begin + data.window, data.end - data.begin, 9)  # MADV_REMOVE
+
+    def window_of(self, address: int) -> int | None:
+        if 0 <= address - self.memory.base < self.memory.mapped:
+            return WINDOW
+        data = self._globals.containing(address)
+        return None if data is None else data.window
+
+    def owns(self, address: int) -> bool:
+        if 0 <= address - self.memory.base < DEVICE_SPAN:
+            return True
+        return any(image.bias <= address < image.end for image in self._images)
+
+    def copy_in(self, address: int, host_address: int, size: int) -> None:
+        window = self.window_of(address)
+        if window is not None:
+            self.copy_here(address + window, host_address, size)
+        elif not self.owns(address):  # else it is a constant, which already has its value
+            staging = self._staging(size)
+            self.copy_here(staging.address + WINDOW, host_address, size)
+            self._copy_there(address, staging.address, size)
+            self.free(staging)
+
+    def copy_out(self, host_address: int, address: int, size: int) -> None:
+        window = self.window_of(address)
+        if window is not None:
+            self.copy_here(host_address, address + window, size)
+            return
+        staging = self._staging(size)
+        self._copy_there(staging.address, address, size)
+        self.copy_here(host_address, staging.address + WINDOW, size)
+        self.free(staging)
+
+    def write_word(self, address: int, value: int) -> None:
+        window = self.window_of(address)
+        if window is not None:
+            write_words(address + window, [value])
+
+    def close(self) -> None:
+        self.closed = True
+        self.process.end()
+
+    def _copy_there(self, to: int, source: int, size: int) -> None:
+        """For what only the device can reach, such as the memory that a kernel allocated."""
+        fault = self.ask(channel.COPY, [to, source, size])[0]
+        if fault:
+            raise BadAddress(fault - 1)
+
+    def _staging(self, size: int) -> Block:
+        self.memory.capacity += size  # our own needs do not count against the program's
+        block = self.allocate(size, 0, 0)
+        self.memory.capacity -= size
+        if block is None:
+            raise DeviceError(f"device {self.number} is out of memory")
+        return block
+
+    def _map(self, size: int, offset: int) -> int:
+        address = map_memory(0, size, self.process.memory_file, offset)
+        if address == 0:
+            raise DeviceError("there is no address space left for a device; check `ulimit -v`")
+        return address
+
+    def _share_states(self, begin: int, size: int) -> None:
+        if self.checked:
+            from tofrom.check.shadow import share_states
+
+            if not share_states(self.process.memory_file, self.number, begin, size) & 1:
+                raise DeviceError("cannot map the checker's view of a device")

@@ -1,0 +1,106 @@
+"""Calling mapped storage what the user calls it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Final
+
+from tofrom.check.extents import global_at
+from tofrom.check.records import Record
+from tofrom.debuginfo.symbols import readable
+from tofrom.debuginfo.variables import Shape, find_shape, names_declared_at
+from tofrom.explain.places import code_at
+from tofrom.explain.story import count
+from tofrom.mapping.entries import DECLARED, Entry
+from tofrom.mapping.items import IMPLIED, Directive, Item, Name
+from tofrom.report.finding import Location
+from tofrom.report.sources import source_line
+from tofrom.runtime import observers
+
+_SUBSCRIPTS: Final = re.compile(r"(\[[^][]*(\[[^][]*\][^][]*)*\])+$")
+_IDENTIFIER: Final = re.compile(r"[A-Za-z_]\w*")
+
+
+class Variable:
+    """One list item. Addresses are the host's."""
+
+    def __init__(
+        self, item: Item, directive: Directive, bounds: Sequence[tuple[int, int]] = ()
+    ) -> None:
+        self.item = item
+        self.clause = written_name(item.name, directive)
+        self._bounds = bounds
+        self._shape = _shape_of(self.clause, item, directive) if self.clause else None
+        self.name = self._shape.variable if self._shape else _SUBSCRIPTS.sub("", self.clause)
+        self.known = bool(self.clause)
+        if not self.known:
+            self.clause = "..."
+
+    def element(self, address: int) -> str:
+        offset = address - self.item.base
+        if self._shape:
+            return self._shape.element(offset, self._bounds)
+        if not self.known:
+            return f"the data at {address:#x}"
+        return f"byte {offset} of {self.name}" if offset else self.name
+
+    def section(self, begin: int | None = None, end: int | None = None) -> str:
+        """With numbers in place of the clause's expressions."""
+        begin = self.item.begin if begin is None else begin
+        size = self.item.size if end is None else end - begin
+        if self._shape and size > 0:
+            return self._shape.section(begin - self.item.base, size, self._bounds)
+        return self.clause if self.known else f"{count(size, 'byte')} at {begin:#x}"
+
+    def amount(self, size: int) -> str:
+        each = self._shape.element_size if self._shape else 0
+        if each and size % each == 0:
+            return count(size // each, "element")
+        return count(size, "byte")
+
+
+def _shape_of(expression: str, item: Item, directive: Directive) -> Shape | None:
+    code = code_at(directive.caller or item.begin)
+    if code is None:
+        return None
+    return find_shape(
+        code.path, code.address if directive.caller else 0, expression, item.name.line
+    )
+
+
+def written_name(name: Name, directive: Directive) -> str:
+    """Flang calls implicit maps `unknown`, but says where their variables are declared."""
+    if name.text or not name.fortran or not name.line:
+        return name.text
+    code = code_at(directive.caller)
+    declared = names_declared_at(*code, name.line) if code else []
+    if len(declared) == 1:
+        return declared[0]
+    text = source_line(Location(name.file, name.line)) or ""
+    found = _IDENTIFIER.match(text, max(name.column - 1, 0))
+    return found[0].lower() if found and found[0].lower() in declared else ""
+
+
+def record_of(entry: Entry) -> Record | None:
+    return None if observers.checker is None else observers.checker.records.live.get(entry)
+
+
+def variable_in(entry: Entry, address: int | None = None, record: Record | None = None) -> Variable:
+    """The item that created the entry; among several, the widest named one at the address."""
+    record = record or record_of(entry)
+    whole = Item(entry.base, entry.begin, entry.end - entry.begin, entry.flags, entry.name)
+    if entry.reason == DECLARED:
+        symbol = global_at(entry.begin, or_symbol=False)
+        whole.name = Name(symbol.name if symbol else readable(entry.name.text))
+
+    def merit(item: Item) -> tuple[bool, bool, bool, int]:
+        inside = address is None or item.begin <= address < item.begin + item.size
+        return (inside, not item.flags & IMPLIED, bool(item.name.text), item.size)
+
+    item = max(record.items, key=merit) if record and record.items else whole
+    if not item.name.text and entry.name.text:
+        item = Item(item.base, item.begin, item.size, item.flags, entry.name)
+    if not item.name.text and (symbol := global_at(item.begin, or_symbol=True)):
+        item = Item(symbol.address, item.begin, item.size, item.flags, Name(symbol.name))
+    return Variable(item, entry.directive, record.bounds if record else ())

@@ -1,0 +1,187 @@
+/* The slow path of each checked access. It changes only this side's states, and leaves all
+   judgement to Python. */
+#include "../device/events.h"
+#include "../runtime/faults.h"
+#include "shadow.h"
+
+/* Python's replies; check/accesses.py has the same numbers. */
+enum reply { GO_ON, MUTE };
+enum { MUTED_SLOTS = 4096, ORIGINS = 256 };
+
+/* Code that has been reported is not asked about again. A collision only costs another question. */
+static void *muted[MUTED_SLOTS][2];
+
+static void **muted_slot(void *caller) {
+  return muted[(uintptr_t)caller * 0x9e3779b97f4a7c15ull >> 52];
+}
+
+static bool is_muted(void *caller) {
+  return muted_slot(caller)[0] == caller || muted_slot(caller)[1] == caller;
+}
+
+/* Where recently copied BAD bytes came from, so that a finding can name the mapped variable. */
+static struct origin {
+  uintptr_t to, from;
+  size_t size;
+} origins[ORIGINS];
+static unsigned origin_count;
+
+static uintptr_t origin_of(uintptr_t address) {
+  for (unsigned age = 1; age <= ORIGINS && age <= origin_count; age++) {
+    const struct origin *origin = &origins[(origin_count - age) % ORIGINS];
+    if (address - origin->to < origin->size) return origin->from + (address - origin->to);
+  }
+  return 0;
+}
+
+static enum reply ask(enum event_kind kind, uintptr_t address, size_t size, void *caller) {
+  struct event event = {kind, address, size, origin_of(address), (uintptr_t)&event, 1, {(uintptr_t)caller}};
+  /* On the host, Python walks the stack itself if it needs to. */
+  if (this_device >= 0 && kind != STALE_COPY)
+    event.frame_count = tofrom_backtrace((uintptr_t)caller, event.frames, MAX_FRAMES);
+  enum reply reply = raise_event(&event);
+  if (reply == MUTE) {
+    muted_slot(caller)[1] = muted_slot(caller)[0];
+    muted_slot(caller)[0] = caller;
+  }
+  return reply;
+}
+
+static uintptr_t first_of(uintptr_t block, uint64_t lanes) {
+  return block + __builtin_ctzll(lanes) / 2;
+}
+
+/* Python clears what turns out to be harmless, so each block is looked at until it is clean. */
+static enum reply judge_block(uintptr_t block, uint64_t lanes, uintptr_t end, bool undefined_is_fine,
+                              void *caller) {
+  for (;;) {
+    uint64_t states = *block_of(block);
+    uint64_t special = lanes & lanes_with(states, SPECIAL), bad = lanes & lanes_with(states, BAD);
+    uint64_t rewritten = rewritten_lanes(block, bad, 0), poisoned = poisoned_lanes(block, bad, 0);
+    if (undefined_is_fine) bad &= ~poisoned;
+    uint64_t chosen = special ? special : rewritten ? rewritten : bad;
+    if (!chosen) return GO_ON;
+    uint64_t first = chosen & -chosen;
+    enum event_kind kind = special ? SPECIAL_READ : rewritten ? REWRITTEN
+                           : poisoned & first ? UNDEFINED_READ : STALE_READ;
+    if (ask(kind, first_of(block, first), end - first_of(block, first), caller) == MUTE) return MUTE;
+    if (kind == REWRITTEN) set_lanes(block_of(block), rewritten, SYNCED);
+    lanes &= ~first;
+  }
+}
+
+static inline void check_read(uintptr_t address, size_t size, bool undefined_is_fine, void *caller) {
+  if (!checking || !size) return;
+  FOR_EACH_BLOCK(block, lanes, address, address + size)
+    if (*block_of(block) >> 1 & lanes &&
+        (is_muted(caller) || judge_block(block, lanes, address + size, undefined_is_fine, caller)))
+      return;
+}
+
+void check_load(uintptr_t address, size_t size, void *caller) {
+  check_read(address, size, false, caller);
+}
+
+void check_output(uintptr_t address, size_t size, void *caller) {
+  check_read(address, size, true, caller);
+}
+
+/* An attached pointer stays SYNCED, so that the next write to it is seen too. */
+static uint64_t unwatched_lanes(uintptr_t block) {
+  unsigned bits = *watched_of(block) >> (block / 8 % 8);
+  uint64_t lanes = 0;
+  for (int word = 0; word < 4; word++)
+    if (!(bits >> word & 1)) lanes |= 0x5555ull << 16 * word;
+  return lanes;
+}
+
+static void store_slowly(uintptr_t address, size_t size, void *caller) {
+  uintptr_t end = address + size;
+  bool watched = any_watched(address, end), strayed = false;
+  if (watched && !is_muted(caller)) ask(WATCHED_WRITE, address, size, caller);
+  FOR_EACH_BLOCK(block, lanes, address, end) {
+    uint64_t states = *block_of(block), special = lanes & lanes_with(states, SPECIAL);
+    if (special && is_device_memory(block)) {
+      if (!strayed && !is_muted(caller))
+        ask(SPECIAL_WRITE, first_of(block, special), end - first_of(block, special), caller);
+      strayed = true;
+      lanes &= ~special;
+    }
+    if (watched) lanes &= unwatched_lanes(block);
+    if (!(lanes & ~lanes_with(states, OWN))) continue;
+    set_lanes(block_of(block), lanes, OWN);
+    if (lanes != ALL_LANES) take_digests(block, lanes & lanes_with(states, BAD), 0);
+    if (!(*flags_of(block) & DIRTY)) mark_dirty(first_of(block, lanes), block + BLOCK, caller);
+  }
+}
+
+/* The usual case, a whole aligned element on a page that is already dirty, needs no atomics. */
+static inline void store(uintptr_t address, size_t size, void *caller) {
+  if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && !(address & (size - 1))) {
+    uint8_t *states = shadow_of(address);
+    if (size == 8 && !lanes_with(*(uint16_t *)states, SPECIAL)) {
+      *(uint16_t *)states = OWN;
+      return;
+    }
+    if (size == 4 && !lanes_with(*states, SPECIAL)) {
+      *states = OWN;
+      return;
+    }
+  }
+  store_slowly(address, size, caller);
+}
+
+void check_store(uintptr_t address, size_t size, void *caller) {
+  if (checking && size) store(address, size, caller);
+}
+
+static void carry_bad_bytes(uintptr_t to, uintptr_t from, size_t size) {
+  flag_pages(to, to + size, TRACKED);
+  FOR_EACH_BLOCK(block, lanes, from, from + size) {
+    if (!(lanes &= lanes_with(*block_of(block), BAD))) continue;
+    lanes &= ~rewritten_lanes(block, lanes, 0);
+    uintptr_t target = block + (to - from);
+    lanes &= lanes_with(states_from(target), OWN);
+    set_lanes_from(target, lanes, BAD);
+    unsigned shift = 2 * (target % BLOCK);
+    take_digests(target & -BLOCK, lanes << shift, 0);
+    if (shift) take_digests((target & -BLOCK) + BLOCK, lanes >> (64 - shift), 0);
+  }
+  uintptr_t earlier = origin_of(from);
+  origins[origin_count++ % ORIGINS] = (struct origin){to, earlier ? earlier : from, size};
+}
+
+/* Stale bytes that equal their twins are harmless, but only Python knows the twins. */
+static void examine(uintptr_t begin, uintptr_t end, void *caller) {
+  for (uintptr_t bad; begin < end && (bad = tofrom_find_state(begin, end - begin, BAD));) {
+    if (!(*flags_of(bad) & EXAMINED)) ask(STALE_COPY, bad, end - bad, caller);
+    flag_pages(bad, bad + 1, EXAMINED);
+    begin = (bad | (PAGE_SIZE - 1)) + 1;
+  }
+}
+
+void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
+  if (!checking || !size || to == from) return;
+  uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
+  if (stray && !is_muted(caller)) ask(SPECIAL_READ, stray, from + size - stray, caller);
+  bool carries = tofrom_find_state(from, size, BAD);
+  if (carries) examine(from, from + size, caller);
+  store(to, size, caller);
+  if (carries) carry_bad_bytes(to, from, size);
+}
+
+EXPORT void __tofrom_load(const void *address, size_t size) {
+  check_read((uintptr_t)address, size, false, CALLER);
+}
+
+EXPORT void __tofrom_output(const void *address, size_t size) {
+  check_read((uintptr_t)address, size, true, CALLER);
+}
+
+EXPORT void __tofrom_store(const void *address, size_t size) {
+  if (checking && size) store((uintptr_t)address, size, CALLER);
+}
+
+EXPORT void __tofrom_copy(const void *to, const void *from, size_t size) {
+  check_copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
+}

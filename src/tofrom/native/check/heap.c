@@ -1,0 +1,77 @@
+/* The C library's allocator, watched. The byte after each block is SPECIAL, so that a section
+   which runs past the block can be seen. C++ and Fortran allocate through these too. */
+#include <dlfcn.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "../runtime/crossing.h"
+#include "lifetimes.h"
+#include "shadow.h"
+
+/* The next allocator in load order. From glibc 2.34 on, dlsym itself allocates nothing. */
+#define NEXT(name)                                                                                 \
+  ({                                                                                               \
+    static void *found;                                                                            \
+    if (!found) found = dlsym(RTLD_NEXT, #name);                                                   \
+    (__typeof__(name) *)found;                                                                     \
+  })
+
+static bool marks_blocks(void) { return checking && this_device < 0 && can_cross(); }
+
+static size_t with_marker(size_t size) { return size + (marks_blocks() && size + 1); }
+
+/* In glibc's allocator, the byte before a block is its header's, and so is free to mark too. */
+static size_t header(void) {
+  extern void *__libc_malloc(size_t);
+  return NEXT(malloc) == __libc_malloc;
+}
+
+static void *marked(void *block, size_t size) {
+  if (!block || !marks_blocks() || malloc_usable_size(block) <= size) return block;
+  tofrom_set_state((uintptr_t)block - header(), header(), SPECIAL);
+  tofrom_set_state((uintptr_t)block + size, 1, SPECIAL);
+  return block;
+}
+
+static void release(void *block, void *caller) {
+  if (!block || !checking) return;
+  if (is_device_memory((uintptr_t)block) && can_cross()) PYTHON(device_memory_freed, WORD(caller), WORD(block));
+  tofrom_forget((uintptr_t)block - header(), header());
+  end_object((uintptr_t)block, malloc_usable_size(block), FREED, caller);
+}
+
+EXPORT void *malloc(size_t size) { return marked(NEXT(malloc)(with_marker(size)), size); }
+
+EXPORT void *calloc(size_t count, size_t each) {
+  size_t size;
+  if (__builtin_mul_overflow(count, each, &size)) return NEXT(calloc)(count, each);
+  return marked(NEXT(calloc)(1, with_marker(size)), size);
+}
+
+EXPORT void *realloc(void *block, size_t size) {
+  release(block, CALLER);
+  return marked(NEXT(realloc)(block, size ? with_marker(size) : 0), size);
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size) {
+  return marked(NEXT(memalign)(alignment, with_marker(size)), size);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size) { return aligned_alloc(alignment, size); }
+
+EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
+  int error = NEXT(posix_memalign)(block, alignment, with_marker(size));
+  if (!error) marked(*block, size);
+  return error;
+}
+
+EXPORT void free(void *block) {
+  release(block, CALLER);
+  NEXT(free)(block);
+}
+
+EXPORT int munmap(void *begin, size_t size) {
+  if (checking && (uintptr_t)begin + size < 1ull << 47) end_object((uintptr_t)begin, size, FREED, CALLER);
+  return NEXT(munmap)(begin, size);
+}

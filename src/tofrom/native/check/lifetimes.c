@@ -1,0 +1,107 @@
+/* The extents and lifetimes of globals and stack objects. */
+#include "lifetimes.h"
+
+#include <pthread.h>
+
+#include "../runtime/crossing.h"
+#include "shadow.h"
+
+enum { STACK_OBJECTS = 48 };
+
+static struct tofrom_module *modules;
+static int64_t module_changes;
+static pthread_mutex_t module_lock = PTHREAD_MUTEX_INITIALIZER;
+
+EXPORT void __tofrom_register_module(struct tofrom_module *module) {
+  if (module->version != MODULE_VERSION)
+    fail("part of this program was built by a later tofrom; build it again, or upgrade");
+  if (module->flags & MODULE_CHECKED) reserve_shadow();
+  if (module->flags & MODULE_DEVICE) return;
+  pthread_mutex_lock(&module_lock);
+  module->next = modules;
+  modules = module;
+  module_changes++;
+  pthread_mutex_unlock(&module_lock);
+}
+
+EXPORT void __tofrom_unregister_module(struct tofrom_module *module) {
+  pthread_mutex_lock(&module_lock);
+  for (struct tofrom_module **link = &modules; *link; link = &(*link)->next)
+    if (*link == module) {
+      *link = module->next;
+      module_changes++;
+      break;
+    }
+  pthread_mutex_unlock(&module_lock);
+}
+
+EXPORT struct tofrom_module *tofrom_modules(void) { return modules; }
+EXPORT int64_t tofrom_module_changes(void) { return module_changes; }
+
+void end_object(uintptr_t begin, size_t size, enum ending ending, void *caller) {
+  if (!any_page(begin, begin + size, TRACKED)) return;
+  if (this_device < 0 && any_mapped(begin, begin + size) && can_cross())
+    PYTHON(object_ended, WORD(caller), begin, size, ending);
+  else
+    tofrom_forget(begin, size);
+}
+
+/* This thread's live objects. In deep recursion the newest go unrecorded. */
+struct stack_object {
+  uintptr_t begin;
+  size_t size;
+};
+static __thread struct {
+  struct stack_object objects[STACK_OBJECTS * 8];
+  unsigned count;
+} stack;
+
+static void drop_objects(uintptr_t begin, uintptr_t end, uintptr_t stack_top) {
+  unsigned kept = stack.count > STACK_OBJECTS ? stack.count - STACK_OBJECTS : 0;
+  for (unsigned i = kept; i < stack.count; i++) {
+    struct stack_object object = stack.objects[i];
+    bool overlaps = object.begin < end && begin < object.begin + object.size;
+    if (!overlaps && object.begin >= stack_top) stack.objects[kept++] = object;
+  }
+  stack.count = kept;
+}
+
+EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
+  uintptr_t begin = (uintptr_t)address;
+  if (!checking || !size) return;
+  /* After a longjmp or an exception, the last owner may have left its states behind. */
+  if (any_page(begin, begin + size, TRACKED) && (this_device >= 0 || !any_mapped(begin, begin + size)))
+    tofrom_forget(begin, size);
+  if (this_device >= 0) return;
+  drop_objects(begin, begin + size, (uintptr_t)__builtin_frame_address(0));
+  if (stack.count < sizeof stack.objects / sizeof *stack.objects)
+    stack.objects[stack.count++] = (struct stack_object){begin, size};
+}
+
+EXPORT void __tofrom_stack_end(const void *address, size_t size) {
+  uintptr_t begin = (uintptr_t)address;
+  if (!checking || !size) return;
+  end_object(begin, size, LEFT_SCOPE, CALLER);
+  if (this_device >= 0) return;
+  if (stack.count && stack.objects[stack.count - 1].begin == begin)
+    stack.count--;
+  else
+    drop_objects(begin, begin + size, (uintptr_t)__builtin_frame_address(0));
+}
+
+/* The calling thread's stack object that holds an address, or null. */
+EXPORT const struct stack_object *tofrom_stack_object(uintptr_t address) {
+  for (unsigned i = stack.count; i--;)
+    if (address - stack.objects[i].begin < stack.objects[i].size) return &stack.objects[i];
+  return NULL;
+}
+
+/* Python says which of the last launch's parameters the kernel wrote. */
+static THREAD_LOCAL uint64_t written_parameters;
+EXPORT void tofrom_set_written_parameters(uint64_t bits) { written_parameters = bits; }
+
+EXPORT void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter) {
+  if (parameter >= 64 || !(written_parameters >> parameter & 1)) return;
+  written_parameters &= ~(1ull << parameter);
+  if (checking && can_cross()) PYTHON(scalar_lost, WORD(address), size, parameter);
+}

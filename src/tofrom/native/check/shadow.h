@@ -1,0 +1,124 @@
+/* What is known about each byte of memory. check/shadow.py explains the states and their use. */
+#pragma once
+#include "../common.h"
+#include "../instrumentation.h"
+
+enum byte_state { OWN, SYNCED, BAD, SPECIAL };
+
+/* Storage that nobody wrote is filled with this. */
+#define POISON 0xfa
+#define PAGE_SIZE 4096ull
+
+/* The other maps lie in the shadow of the shadow, which nothing else needs. */
+#define SHADOW_SIZE (1ull << 45)
+#define DIGEST_BASE 0x3c0000000000ull
+#define WATCHED_BASE 0x400000000000ull
+#define MAPPED_BASE 0x420000000000ull
+#define PAGES_BASE 0x430000000000ull
+#define DIRTY_BASE 0x431000000000ull
+#define DIRTY_LIST_SIZE (1ull << 32)
+
+static inline uint8_t *shadow_of(uintptr_t address) {
+  return (uint8_t *)(SHADOW_BASE + (address >> 2));
+}
+
+/* A hash of what the BAD bytes among four held when they went bad. Addresses that are 16 TiB
+   apart share one, which can only hide a finding. */
+static inline uint8_t *digest_of(uintptr_t address) {
+  return (uint8_t *)(DIGEST_BASE + ((address & ((1ull << 44) - 1)) >> 2));
+}
+
+/* A bit for each 8 bytes that hold an attached pointer. */
+static inline uint8_t *watched_of(uintptr_t address) {
+  return (uint8_t *)(WATCHED_BASE + (address >> 6));
+}
+
+/* A bit for each 16 bytes in which something that Python remembers begins. */
+static inline uint8_t *mapped_of(uintptr_t address) {
+  return (uint8_t *)(MAPPED_BASE + (address >> 7));
+}
+
+enum page_flag {
+  TRACKED = 1,  /* some byte may have a state or a bit */
+  DIRTY = 2,    /* some byte has become OWN since the sides were last reconciled */
+  WATCHED = 4,
+  EXAMINED = 8, /* its BAD bytes are known to differ from the other side's */
+};
+
+static inline uint8_t *flags_of(uintptr_t address) {
+  return (uint8_t *)(PAGES_BASE + address / PAGE_SIZE);
+}
+
+/* States are handled 32 at a time. "Lanes" has the low bit of each chosen byte's pair set. */
+#define ALL_LANES 0x5555555555555555ull
+#define BLOCK 32ull
+
+static inline uint64_t *block_of(uintptr_t address) {
+  return (uint64_t *)shadow_of(address & -BLOCK);
+}
+
+static inline uint64_t lanes_with(uint64_t states, enum byte_state state) {
+  uint64_t same = ~(states ^ (ALL_LANES * state));
+  return same & (same >> 1) & ALL_LANES;
+}
+
+/* The lanes of the block at `block` that lie between the two addresses. */
+static inline uint64_t lanes_between(uintptr_t block, uintptr_t begin, uintptr_t end) {
+  uint64_t lanes = ALL_LANES;
+  if (begin > block) lanes <<= 2 * (begin - block);
+  if (end < block + BLOCK) lanes &= (1ull << 2 * (end - block)) - 1;
+  return lanes;
+}
+
+#define FOR_EACH_BLOCK(block, lanes, begin, end)                                                   \
+  for (uint64_t block = (begin) & -BLOCK, lanes;                                                   \
+       block < (end) && (lanes = lanes_between(block, begin, end), true); block += BLOCK)
+
+/* Other threads may be changing the rest of the block. */
+static inline void set_lanes(uint64_t *states, uint64_t lanes, enum byte_state state) {
+  if (lanes == ALL_LANES) {
+    *states = ALL_LANES * state;
+    return;
+  }
+  uint64_t old = *states, new;
+  while ((new = (old & ~(lanes * 3)) | lanes * state) != old &&
+         !__atomic_compare_exchange_n(states, &old, new, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    ;
+}
+
+/* The same for 32 bytes that start anywhere. */
+static inline uint64_t states_from(uintptr_t address) {
+  unsigned shift = 2 * (address % BLOCK);
+  const uint64_t *states = block_of(address);
+  return shift ? states[0] >> shift | states[1] << (64 - shift) : states[0];
+}
+
+static inline void set_lanes_from(uintptr_t address, uint64_t lanes, enum byte_state state) {
+  unsigned shift = 2 * (address % BLOCK);
+  set_lanes(block_of(address), lanes << shift, state);
+  if (shift) set_lanes(block_of(address) + 1, lanes >> (64 - shift), state);
+}
+
+/* Hooks do nothing until the shadow exists, and on the host until Python asks for checks. */
+extern bool checking;
+
+void reserve_shadow(void);
+void flag_pages(uintptr_t begin, uintptr_t end, enum page_flag flag);
+void mark_dirty(uintptr_t begin, uintptr_t end, void *caller);
+bool any_page(uintptr_t begin, uintptr_t end, enum page_flag flag);
+bool any_watched(uintptr_t begin, uintptr_t end);
+bool any_mapped(uintptr_t begin, uintptr_t end);
+
+/* Forget all states and bits. */
+EXPORT void tofrom_forget(uintptr_t begin, size_t size);
+EXPORT void tofrom_set_state(uintptr_t begin, size_t size, enum byte_state state);
+EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, enum byte_state old,
+                                 enum byte_state new);
+/* The first byte with this state, or 0. */
+EXPORT uintptr_t tofrom_find_state(uintptr_t begin, size_t size, enum byte_state state);
+
+/* `window` is what to add to an address to reach its byte from this process. */
+void take_digests(uintptr_t block, uint64_t changed, intptr_t window);
+/* Of the given BAD lanes, those whose bytes no longer match their digest, or hold poison. */
+uint64_t rewritten_lanes(uintptr_t block, uint64_t lanes, intptr_t window);
+uint64_t poisoned_lanes(uintptr_t block, uint64_t lanes, intptr_t window);

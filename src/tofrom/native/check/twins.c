@@ -1,0 +1,136 @@
+/* Operations on a range of bytes together with its twin on the other side. Python decides when;
+   check/shadow.py says what each is for. A window is what to add to reach a side's bytes. */
+#include <string.h>
+
+#include "../runtime/faults.h"
+#include "shadow.h"
+
+enum contest { OVERRULE, CALL_A_DRAW, SPARE_OWN };
+
+static void spoil(uintptr_t block, uint64_t lanes, intptr_t window) {
+  set_lanes(block_of(block), lanes, BAD);
+  take_digests(block, lanes, window);
+  if (*flags_of(block) & EXAMINED) __atomic_fetch_and(flags_of(block), ~EXAMINED, __ATOMIC_RELAXED);
+}
+
+struct pair {
+  uintptr_t begin, end;
+  intptr_t window, to_twin, twin_window;
+  int64_t mode;
+  int64_t result;
+};
+
+/* The host may have given its memory back in a way that we did not see, so faults are caught. */
+static int64_t on_pair(void (*operation)(void *), uintptr_t begin, intptr_t window, uintptr_t twin,
+                       intptr_t twin_window, size_t size, int64_t mode) {
+  struct pair pair = {begin, begin + size, window, twin - begin, twin_window, mode, 0};
+  if (guarded(operation, &pair)) tofrom_replace_state(begin, size, BAD, OWN);
+  return pair.result;
+}
+
+static void outdate(void *context) {
+  struct pair *pair = context;
+  const uintptr_t begin = pair->begin, end = pair->end;
+  FOR_EACH_BLOCK(block, lanes, begin, end) {
+    uint64_t states = *block_of(block);
+    lanes &= lanes_with(states_from(block + pair->to_twin), OWN) & ~lanes_with(states, BAD);
+    if (!lanes) continue;
+    uint64_t contested = pair->mode == OVERRULE ? 0 : lanes & lanes_with(states, OWN);
+    if (contested && pair->mode == CALL_A_DRAW) {
+      set_lanes(block_of(block), contested, SYNCED);
+      set_lanes_from(block + pair->to_twin, contested, SYNCED);
+    }
+    if (lanes == contested) continue;
+    spoil(block, lanes & ~contested, pair->window);
+    pair->result = true;
+  }
+}
+
+/* Bytes go BAD where their twins are OWN. Says whether any did. */
+EXPORT int64_t tofrom_outdate(uintptr_t begin, intptr_t window, uintptr_t twin, size_t size,
+                              enum contest contest) {
+  return on_pair(outdate, begin, window, twin, 0, size, contest);
+}
+
+static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t lanes) {
+  const uint8_t *bytes = (const uint8_t *)(block + pair->window);
+  const uint8_t *twins = (const uint8_t *)(block + pair->to_twin + pair->twin_window);
+  uint64_t equal = 0;
+  for (unsigned at = 0; at < BLOCK; at += 4) {
+    uint64_t group = lanes & 0xffull << 2 * at;
+    bool same = true;
+    if (group == 0x55ull << 2 * at)
+      same = !memcmp(bytes + at, twins + at, 4);
+    else
+      for (unsigned i = at; i < at + 4; i++) same &= !(group >> 2 * i & 1) || bytes[i] == twins[i];
+    if (same) equal |= group;
+  }
+  return equal;
+}
+
+static void settle(void *context) {
+  struct pair *pair = context;
+  const uintptr_t begin = pair->begin, end = pair->end;
+  FOR_EACH_BLOCK(block, lanes, begin, end) {
+    if (!(lanes &= lanes_with(*block_of(block), BAD))) continue;
+    uint64_t twins = states_from(block + pair->to_twin);
+    uint64_t settled = pair->mode ? lanes : equal_lanes(pair, block, lanes & ~lanes_with(twins, BAD));
+    pair->result |= settled != lanes;
+    if (!settled) continue;
+    set_lanes(block_of(block), settled, SYNCED);
+    set_lanes_from(block + pair->to_twin, settled & lanes_with(twins, OWN), SYNCED);
+    take_digests(block, settled, pair->window);
+  }
+}
+
+/* BAD bytes become SYNCED, and their twins with them: all, or those that equal their twins.
+   Says whether any are still BAD. */
+EXPORT int64_t tofrom_settle(uintptr_t begin, intptr_t window, uintptr_t twin, intptr_t twin_window,
+                             size_t size, bool all) {
+  return on_pair(settle, begin, window, twin, twin_window, size, all);
+}
+
+static void find_rewritten(void *context) {
+  struct pair *pair = context;
+  const uintptr_t begin = pair->begin, end = pair->end;
+  FOR_EACH_BLOCK(block, lanes, begin, end)
+    if ((lanes &= lanes_with(*block_of(block), BAD)) && rewritten_lanes(block, lanes, pair->window)) {
+      pair->result = true;
+      return;
+    }
+}
+
+EXPORT int64_t tofrom_is_rewritten(uintptr_t begin, intptr_t window, size_t size) {
+  return on_pair(find_rewritten, begin, window, 0, 0, size, 0);
+}
+
+/* After a copy from the twin: its BAD bytes pass their state on. If the two are `linked` by a
+   mapping the rest become SYNCED; if not, the copy was a write like any other. */
+EXPORT void tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, size_t size,
+                           bool linked) {
+  const uintptr_t end = begin + size;
+  flag_pages(begin, end, TRACKED);
+  if (linked) flag_pages(twin, twin + size, TRACKED);
+  else mark_dirty(begin, end, NULL);
+  FOR_EACH_BLOCK(block, lanes, begin, end) {
+    uint64_t old = *block_of(block), twins = states_from(block + (twin - begin));
+    uint64_t bad = lanes & lanes_with(twins, BAD);
+    uint64_t good = lanes & ~bad & ~lanes_with(old, SPECIAL);
+    set_lanes(block_of(block), good, linked ? SYNCED : OWN);
+    if (linked) set_lanes_from(block + (twin - begin), lanes & lanes_with(twins, OWN), SYNCED);
+    if (bad) spoil(block, bad, window);
+    if (lanes != ALL_LANES) take_digests(block, good & lanes_with(old, BAD), window);
+  }
+}
+
+/* Fill new storage so that a read of it can be told from a stale one. */
+EXPORT void tofrom_poison(uintptr_t begin, intptr_t window, size_t size) {
+  memset((void *)(begin + window), POISON, size);
+  flag_pages(begin, begin + size, TRACKED);
+  FOR_EACH_BLOCK(block, lanes, begin, begin + size) spoil(block, lanes, window);
+}
+
+EXPORT void tofrom_written(uintptr_t begin, size_t size) {
+  tofrom_set_state(begin, size, OWN);
+  mark_dirty(begin, begin + size, NULL);
+}

@@ -1,0 +1,42 @@
+#include "common.h"
+
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+int this_device = -1;
+int memory_file = -1;
+struct ident nowhere = {0, 2, 0, 22, ";unknown;unknown;0;0;;"};
+
+void fail(const char *format, ...) {
+  char message[2048];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  fflush(stdout);
+  dprintf(STDERR_FILENO, "tofrom: %s\n", message);
+  _exit(FAILURE_STATUS);
+}
+
+static void *find_in_openmp(const char *name) {
+  static const char *const libraries[] = {"libomp.so.5", "libomp.so", "libiomp5.so"};
+  for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
+    void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+    if (library) return dlsym(library, name);
+  }
+  return NULL;
+}
+
+void *openmp_symbol(const char *name) {
+  void *found = find_in_openmp(name);
+  if (!found) fail("the program needs %s from LLVM's libomp, which is not loaded", name);
+  return found;
+}
+
+EXPORT const char *tofrom_openmp_path(void) {
+  Dl_info info;
+  void *found = find_in_openmp("__kmpc_fork_call");
+  return found && dladdr(found, &info) ? info.dli_fname : "";
+}

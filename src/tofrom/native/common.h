@@ -1,0 +1,44 @@
+/* What every C file shares. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define CALLER __builtin_return_address(0)
+#define UNUSED __attribute__((unused))
+
+enum { FAILURE_STATUS = 70 };
+
+/* Device n's memory starts at DEVICE_BASE + n * DEVICE_SPAN; see devices/layout.py. */
+#define DEVICE_BASE 0x210000000000ull
+#define DEVICE_SPAN 0x8000000000ull
+#define MAX_DEVICES 8
+
+static inline bool is_device_memory(uintptr_t address) {
+  return address - DEVICE_BASE < MAX_DEVICES * DEVICE_SPAN;
+}
+
+/* In a device process: its number, and the file that holds its memory. Both are -1 on the host. */
+extern int this_device;
+extern int memory_file;
+
+/* Print one line and end the process. Only for failures that come before Python can speak. */
+__attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
+
+/* libomp may be loaded after us, or privately, so its functions are looked up when first used. */
+void *openmp_symbol(const char *name);
+#define OPENMP(name, result, ...)                                                                  \
+  ({                                                                                               \
+    static void *found;                                                                            \
+    if (!found) found = openmp_symbol(#name);                                                      \
+    (result(*)(__VA_ARGS__)) found;                                                                \
+  })
+
+/* libomp's source location record, for the calls that we make ourselves. */
+struct ident {
+  int32_t reserved, flags, reserved_too, length;
+  const char *text;
+};
+extern struct ident nowhere;

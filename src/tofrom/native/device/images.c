@@ -1,0 +1,107 @@
+#include "images.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "process.h"
+
+enum { PAGE = 4096 };
+
+static struct image *_Atomic images;
+
+static bool write_all(int file, const char *bytes, size_t size, off_t offset) {
+  for (ssize_t written; size; bytes += written, size -= written, offset += written)
+    if ((written = pwrite(file, bytes, size, offset)) <= 0) return false;
+  return true;
+}
+
+static void measure(struct image *image, const char *bytes) {
+  const Elf64_Ehdr *header = (const void *)bytes;
+  uintptr_t read_only_end = 0;
+  for (int i = 0; i < header->e_phnum; i++) {
+    const Elf64_Phdr *segment = (const Elf64_Phdr *)(bytes + header->e_phoff) + i;
+    uintptr_t begin = image->bias + segment->p_vaddr, end = begin + segment->p_memsz;
+    if (segment->p_type == PT_GNU_RELRO) read_only_end = end;
+    if (segment->p_type != PT_LOAD) continue;
+    image->end = (end + PAGE - 1) & -PAGE;
+    if (!(segment->p_flags & PF_W)) continue;
+    if (!image->data_begin) image->data_begin = begin & -PAGE;
+    image->data_end = image->end;
+  }
+  if (read_only_end > image->data_begin) image->data_begin = read_only_end & -PAGE;
+}
+
+static bool is_zero(const char *page) { return !page[0] && !memcmp(page, page + 1, PAGE - 1); }
+
+/* Move the globals into the device's memory file, where the host can copy to and from them. */
+static bool share_data(const struct image *image) {
+  size_t size = image->data_end - image->data_begin;
+  for (uintptr_t page = image->data_begin; page < image->data_end; page += PAGE)
+    if (!is_zero((char *)page) && !write_all(memory_file, (char *)page, PAGE, page)) return false;
+  return !size || mmap((void *)image->data_begin, size, PROT_READ | PROT_WRITE,
+                       MAP_SHARED | MAP_FIXED, memory_file, image->data_begin) != MAP_FAILED;
+}
+
+static const char *open_image(struct image *image, const void *bytes, size_t size) {
+  char path[32];
+  /* The file stays open: the loader would take a second image of the same name for the first. */
+  image->file = memfd_create("tofrom-image", MFD_CLOEXEC);
+  if (image->file < 0 || !write_all(image->file, bytes, size, 0)) return strerror(errno);
+  snprintf(path, sizeof path, "/proc/self/fd/%d", image->file);
+  open_first_stack();
+  image->handle = dlopen(path, RTLD_NOW);
+  close_first_stack();
+  if (!image->handle) return dlerror();
+  struct link_map *loaded;
+  dlinfo(image->handle, RTLD_DI_LINKMAP, &loaded);
+  image->bias = loaded->l_addr;
+  measure(image, bytes);
+  if (this_device < 0) return NULL;
+  image->flush_fortran = (void (*)(int))dlsym(image->handle, "_FortranAFlush");
+  return share_data(image) ? NULL : strerror(errno);
+}
+
+struct image *load_image(const void *bytes, size_t size, int device, struct image *description) {
+  struct image *image = calloc(1, sizeof *image);
+  const char *error = image ? open_image(image, bytes, size) : strerror(ENOMEM);
+  if (error) {
+    snprintf(description->error, sizeof description->error, "%s", error);
+    return NULL;
+  }
+  image->device = device;
+  image->next = images;
+  images = image;
+  *description = *image;
+  return image;
+}
+
+/* The record stays in the list, which other threads read without a lock. */
+void unload_image(struct image *image) {
+  image->flush_fortran = NULL;
+  open_first_stack();
+  dlclose(image->handle);
+  close_first_stack();
+  image->end = 0;
+  char path[32];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", image->file);
+  if (!dlopen(path, RTLD_LAZY | RTLD_NOLOAD)) close(image->file);
+}
+
+void flush_images(void) {
+  for (struct image *image = images; image; image = image->next)
+    if (image->flush_fortran) image->flush_fortran(6);
+}
+
+bool has_images(void) { return images; }
+
+int device_of_code(uintptr_t address) {
+  for (struct image *image = images; image; image = image->next)
+    if (image->bias <= address && address < image->end) return image->device;
+  return -1;
+}

@@ -1,0 +1,23 @@
+/* Device images, loaded into whichever process runs the kernels. */
+#pragma once
+#include "../common.h"
+
+/* devices/served.py reads the first fields. */
+struct image {
+  uintptr_t bias, end;
+  uintptr_t data_begin, data_end; /* the writable part */
+  char error[480];
+  void *handle;
+  int file, device;
+  void (*flush_fortran)(int unit);
+  struct image *next;
+};
+
+/* Fills in `description`, and returns the image or null. */
+struct image *load_image(const void *bytes, size_t size, int device, struct image *description);
+void unload_image(struct image *image);
+void flush_images(void);
+
+bool has_images(void);
+/* The device whose image holds this code address, or -1. */
+int device_of_code(uintptr_t address);

@@ -1,0 +1,57 @@
+#include "kernels.h"
+
+#include <string.h>
+
+#include "channel.h"
+
+/* Words after the sixth go on the stack in order, just as a struct's fields do. */
+#define CALL_WITH(capacity)                                                                        \
+  do {                                                                                             \
+    struct rest {                                                                                  \
+      int64_t words[capacity];                                                                     \
+    } rest = {{0}};                                                                                \
+    if (count > 6) memcpy(rest.words, words + 6, (count - 6) * sizeof *words);                     \
+    ((void (*)(int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, struct rest))function)(       \
+        first[0], first[1], first[2], first[3], first[4], first[5], rest);                         \
+  } while (0)
+
+void call_with_words(void *function, int count, const int64_t *words) {
+  int64_t first[6] = {0};
+  memcpy(first, words, (count < 6 ? count : 6) * sizeof *words);
+  if (count <= 32)
+    CALL_WITH(26);
+  else
+    CALL_WITH(MAX_ARGUMENTS);
+}
+
+static void call_kernel(UNUSED int *thread, UNUSED int *bound, const struct launch *launch) {
+  if (!(launch->style & TAKES_SLOTS)) {
+    call_with_words(launch->function, launch->count, launch->parameters);
+    return;
+  }
+  const int64_t *slots[launch->count + 1];
+  for (int i = 0; i < launch->count; i++) slots[i] = &launch->parameters[i];
+  ((void (*)(const int64_t **))launch->function)(slots);
+}
+
+/* thread_limit on a `target` without teams. The limit stays with the thread until replaced. */
+static void limit_threads(int limit) {
+  static THREAD_LOCAL int current;
+  if (limit == current) return;
+  current = limit;
+  int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
+  OPENMP(__kmpc_set_thread_limit, void, void *, int, int)(&nowhere, thread, limit > 0 ? limit : INT32_MAX);
+}
+
+void run_kernel(const struct launch *launch) {
+  if (!(launch->style & ONCE_PER_TEAM)) {
+    limit_threads(launch->teams < 0 ? launch->threads : 0);
+    call_kernel(NULL, NULL, launch);
+    return;
+  }
+  limit_threads(0);
+  int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
+  OPENMP(__kmpc_push_num_teams, void, void *, int, int, int)
+  (&nowhere, thread, launch->teams, launch->threads);
+  OPENMP(__kmpc_fork_teams, void, void *, int, void *, ...)(&nowhere, 1, (void *)call_kernel, launch);
+}

@@ -1,0 +1,99 @@
+#include "process.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "../runtime/crossing.h"
+#include "channel.h"
+
+static uintptr_t first_stack_begin, first_stack_end;
+
+static uintptr_t memory_base(void) { return DEVICE_BASE + this_device * DEVICE_SPAN; }
+
+static void map_shared(uintptr_t address, size_t size) {
+  if (mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, memory_file,
+           address) == MAP_FAILED)
+    fail("device %d cannot map its memory: %s", this_device, strerror(errno));
+}
+
+void reach_memory(size_t size) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static _Atomic size_t reached;
+  if (size <= reached) return;
+  pthread_mutex_lock(&lock);
+  if (size > reached) {
+    map_shared(memory_base() + reached, size - reached);
+    reached = size;
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+static void protect_first_stack(int protection) {
+  if (first_stack_end)
+    mprotect((void *)first_stack_begin, first_stack_end - first_stack_begin, protection);
+}
+
+void open_first_stack(void) { protect_first_stack(PROT_READ | PROT_WRITE); }
+void close_first_stack(void) { protect_first_stack(PROT_NONE); }
+
+static void find_first_stack(void) {
+  char line[512];
+  FILE *maps = fopen("/proc/self/maps", "re");
+  if (!maps) fail("the emulated device needs /proc: %s", strerror(errno));
+  while (fgets(line, sizeof line, maps))
+    if (strstr(line, "[stack]") && sscanf(line, "%lx-%lx", &first_stack_begin, &first_stack_end))
+      break;
+  fclose(maps);
+}
+
+static void move_off_first_stack(void) {
+  size_t count = 0;
+  while (environ[count]) count++;
+  char **copy = calloc(count + 1, sizeof *copy);
+  for (size_t i = 0; i < count; i++) copy[i] = strdup(environ[i]);
+  environ = copy;
+  program_invocation_name = program_invocation_short_name = "tofrom-device";
+}
+
+/* Each byte on the lifeline asks for a channel's server. Its end means that the host is gone. */
+static void follow_lifeline(void) {
+  uintptr_t channels = memory_base() + DEVICE_SPAN - MAX_CHANNELS * CHANNEL_SIZE;
+  map_shared(channels, MAX_CHANNELS * CHANNEL_SIZE);
+  find_first_stack();
+  close_first_stack();
+  unsigned char number;
+  ssize_t count;
+  while ((count = read(LIFELINE, &number, 1)) > 0 || (count < 0 && errno == EINTR)) {
+    int error = count > 0 ? tofrom_serve((void *)(channels + number * CHANNEL_SIZE)) : 0;
+    if (error) fail("device %d cannot start a thread: %s", this_device, strerror(error));
+  }
+  _exit(0);
+}
+
+int tofrom_device_main(char **arguments) {
+  this_device = atoi(arguments[0]);
+  device_count = atoi(arguments[1]);
+  memory_file = MEMORY_FILE;
+  move_off_first_stack();
+  if (!dlopen(arguments[2], RTLD_LAZY | RTLD_GLOBAL)) fail("%s", dlerror());
+  /* Both of these load libraries on first use, which needs the first stack. */
+  void *frame;
+  backtrace(&frame, 1);
+  OPENMP(omp_get_max_threads, int, void)();
+  catch_kernel_faults();
+
+  static char stack[1 << 18];
+  static ucontext_t elsewhere;
+  getcontext(&elsewhere);
+  elsewhere.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+  makecontext(&elsewhere, follow_lifeline, 0);
+  return setcontext(&elsewhere);
+}

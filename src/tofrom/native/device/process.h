@@ -1,0 +1,16 @@
+/* The emulated device's own process. */
+#pragma once
+#include "../common.h"
+
+/* The files that the host starts it with. */
+enum { MEMORY_FILE = 3, LIFELINE = 4 };
+
+/* Arguments: its number, the number of devices, and the path of libomp. */
+EXPORT int tofrom_device_main(char **arguments);
+
+/* The first stack lies where the host's does, so it is unreadable but for the loader's sake. */
+void open_first_stack(void);
+void close_first_stack(void);
+
+/* Map this much of the device's memory, if it is not mapped yet. */
+void reach_memory(size_t size);

@@ -1,0 +1,32 @@
+"""Reading and mapping this process's memory."""
+
+from typing import Final
+
+from tofrom.native import calls
+from tofrom.native.bridge import address_of
+
+PAGE_SIZE: Final = 4096
+
+_READ_WRITE: Final = 0x3
+_SHARED: Final = 0x1
+_PRIVATE_ANONYMOUS: Final = 0x22
+_NO_RESERVE: Final = 0x4000
+_EXACTLY_THERE: Final = 0x100000  # MAP_FIXED_NOREPLACE
+
+
+def try_read(address: int, size: int) -> bytes | None:
+    """None if any of the bytes is not readable."""
+    buffer = bytearray(size)
+    return None if calls.copy(address_of(buffer), address, size) else bytes(buffer)
+
+
+def map_memory(address: int, size: int, file: int = -1, offset: int = 0) -> int:
+    """Map a file or fresh pages, at `address` or, for 0, anywhere. Returns 0 on failure."""
+    flags = _NO_RESERVE | (_PRIVATE_ANONYMOUS if file < 0 else _SHARED)
+    if address:
+        flags |= _EXACTLY_THERE
+    return max(calls.mmap(address, size, _READ_WRITE, flags, file, offset), 0)
+
+
+def round_up(size: int, unit: int) -> int:
+    return (size + unit - 1) & -unit

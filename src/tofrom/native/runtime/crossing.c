@@ -1,0 +1,78 @@
+#include "crossing.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "../device/channel.h"
+
+/* Taken before the GIL and released after it. It makes each construct one step. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL bool inside;
+static THREAD_LOCAL bool locked_for_fork;
+static const struct bridge *bridge;
+static bool forked;
+static int error_status = -1;
+
+int device_count;
+bool finished;
+
+void tofrom_lock(void) { pthread_mutex_lock(&lock); }
+void tofrom_unlock(void) { pthread_mutex_unlock(&lock); }
+bool can_cross(void) { return bridge && !inside && !forked && !finished; }
+
+int64_t cross(struct handler *handler, int count, const int64_t *words) {
+  if (this_device >= 0) fail("a kernel called %s, which only the host can do", handler->name);
+  if (inside) fail("%s was called from inside the runtime", handler->name);
+  int saved_errno = errno;
+  inside = true;
+  tofrom_lock();
+  if (!bridge) bridge = start_python();
+  if (forked) {
+    forked = false;
+    bridge->after_fork();
+    static struct handler after_fork = {"after_fork", NULL};
+    bridge->call(&after_fork, 0, NULL);
+  }
+  int64_t result = bridge->call(handler, count, words);
+  tofrom_unlock();
+  inside = false;
+  errno = saved_errno;
+  return result;
+}
+
+EXPORT void tofrom_set_device_count(int count) { device_count = count; }
+EXPORT void tofrom_set_error_status(int status) { error_status = status; }
+EXPORT void tofrom_set_finished(void) { finished = true; }
+
+static void before_fork(void) {
+  locked_for_fork = !inside;
+  if (locked_for_fork) tofrom_lock();
+}
+
+static void in_parent(void) {
+  if (locked_for_fork) tofrom_unlock();
+}
+
+/* The devices and the findings so far are the parent's. */
+static void in_child(void) {
+  in_parent();
+  forked = bridge != NULL;
+  error_status = -1;
+  close_lifelines();
+}
+
+static void at_exit(UNUSED int status, UNUSED void *nothing) {
+  if (can_cross()) PYTHON(end_program, 0);
+  if (error_status < 0) return;
+  fflush(NULL);
+  _exit(error_status);
+}
+
+/* Registered this early, at_exit runs after every destructor, any of which may offload. */
+__attribute__((constructor)) static void prepare(void) {
+  on_exit(at_exit, NULL);
+  pthread_atfork(before_fork, in_parent, in_child);
+}

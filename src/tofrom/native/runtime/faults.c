@@ -1,0 +1,146 @@
+#include "faults.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <link.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "../device/events.h"
+#include "../device/images.h"
+#include "crossing.h"
+
+static THREAD_LOCAL sigjmp_buf *guard;
+static THREAD_LOCAL uintptr_t guarded_fault;
+static struct sigaction earlier[NSIG];
+
+uintptr_t guarded(void (*operation)(void *), void *context) {
+  sigjmp_buf here;
+  guarded_fault = 0;
+  if (!sigsetjmp(here, 0)) {
+    guard = &here;
+    operation(context);
+  }
+  guard = NULL;
+  return guarded_fault;
+}
+
+void abandon_guarded(uintptr_t fault_address) {
+  if (!guard) return;
+  guarded_fault = fault_address | 1;
+  siglongjmp(*guard, 1);
+}
+
+struct copy {
+  void *to;
+  const void *from;
+  size_t size;
+};
+
+static void move(void *context) {
+  const struct copy *copy = context;
+  memmove(copy->to, copy->from, copy->size);
+}
+
+uintptr_t tofrom_copy(void *to, const void *from, size_t size) {
+  return guarded(move, &(struct copy){to, from, size});
+}
+
+int tofrom_backtrace(uintptr_t first, uintptr_t *frames, int capacity) {
+  void *all[160];
+  int count = backtrace(all, sizeof all / sizeof *all), at = 0, kept = 0;
+  while (at < count && (uintptr_t)all[at] != first) at++;
+  frames[kept++] = first;
+  while (++at < count && kept < capacity) frames[kept++] = (uintptr_t)all[at];
+  return kept;
+}
+
+int backtrace_of_signal(const ucontext_t *context, uintptr_t *frames, int capacity) {
+  int count = tofrom_backtrace(context->uc_mcontext.gregs[REG_RIP], frames, capacity);
+  frames[0]++;
+  return count;
+}
+
+bool fault_is_write(const ucontext_t *context) { return context->uc_mcontext.gregs[REG_ERR] & 2; }
+
+static void pass_on(int number, siginfo_t *info, void *context) {
+  const struct sigaction *next = &earlier[number];
+  if (next->sa_handler != SIG_DFL && next->sa_handler != SIG_IGN) {
+    next->sa_sigaction(number, info, context);
+    return;
+  }
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context) {
+  uintptr_t address = (uintptr_t)info->si_addr;
+  if (number == SIGSEGV || number == SIGBUS) abandon_guarded(address);
+  if (can_cross() && has_images()) {
+    struct event event = signal_event(number, info, context);
+    for (int i = 0; i < event.frame_count; i++)
+      if (device_of_code(event.frames[i]) >= 0) raise_event(&event);
+  }
+  if (can_cross() && number == SIGSEGV && info->si_code > 0) {
+    struct event event = {.kind = HOST_FAULT, .address = address, .size = fault_is_write(context)};
+    /* A device's image and heap lie outside its memory's range, so Python is asked about all. */
+    if (PYTHON(is_device_address, address)) {
+      event.frame_count = backtrace_of_signal(context, event.frames, MAX_FRAMES);
+      raise_event(&event);
+    }
+  }
+  pass_on(number, info, context);
+}
+
+EXPORT void tofrom_catch_signal(int number) {
+  struct sigaction ours = {.sa_sigaction = on_signal,
+                           .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+  struct sigaction current;
+  sigaction(number, &ours, &current);
+  if (current.sa_sigaction != on_signal) earlier[number] = current;
+}
+
+void catch_host_faults(void) {
+  static bool caught;
+  if (caught) return;
+  caught = true;
+  tofrom_catch_signal(SIGSEGV);
+  tofrom_catch_signal(SIGBUS);
+}
+
+/* The loader's record of the file that holds an address: its load bias, then its path. */
+EXPORT struct link_map *tofrom_file_at(void *address) {
+  Dl_info info;
+  struct link_map *file;
+  return dladdr1(address, &info, (void **)&file, RTLD_DL_LINKMAP) ? file : NULL;
+}
+
+/* Flang's runtime keeps a buffer of its own. */
+extern void _FortranAFlush(int unit) __attribute__((weak));
+
+/* Put a kernel's output after everything that the host has printed so far. */
+EXPORT void tofrom_print(const char *bytes, size_t size) {
+  if (_FortranAFlush) _FortranAFlush(6);
+  fwrite(bytes, 1, size, stdout);
+  fflush(stdout);
+}
+
+static int stop_status;
+static void stop_now(UNUSED int number) { _exit(stop_status); }
+
+/* End the program without its destructors, but with its output. A flush can hang or abort when
+   the program was stopped in the middle of printing. */
+EXPORT void tofrom_stop(int status) {
+  stop_status = status;
+  signal(SIGALRM, stop_now);
+  signal(SIGABRT, stop_now);
+  signal(SIGSEGV, stop_now);
+  alarm(5);
+  fflush(NULL);
+  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+  if (_FortranAFlush) _FortranAFlush(-1);
+  _exit(status);
+}

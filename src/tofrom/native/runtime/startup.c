@@ -1,0 +1,73 @@
+/* Finding the Python that tofrom was installed for, and loading the bridge to it. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "crossing.h"
+
+void *first_library;
+
+/* `tofrom run` sets the variable; the compiler commands link the symbol into the program. */
+static const char *setting(const char *variable, const char *symbol) {
+  const char *value = getenv(variable);
+  if (value && *value) return value;
+  if ((value = dlsym(RTLD_DEFAULT, symbol))) return value;
+  Dl_info info;
+  void *library = dladdr(first_library, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+  return library ? dlsym(library, symbol) : NULL;
+}
+
+EXPORT const char *tofrom_symbolizer(void) {
+  const char *path = setting("TOFROM_SYMBOLIZER", "__tofrom_symbolizer");
+  return path ? path : "";
+}
+
+static void cut_last_name(char *path) { *strrchr(path, '/') = '\0'; }
+
+static bool python_is_running(void) {
+  int (*is_initialized)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "Py_IsInitialized");
+  return is_initialized && is_initialized();
+}
+
+static const char *load_python(void) {
+  const char *python = setting("TOFROM_PYTHON", "__tofrom_python");
+  const char *library = setting("TOFROM_LIBPYTHON", "__tofrom_libpython");
+  if (!python || !library)
+    fail("this program does not say which Python to use; start it with `tofrom run`");
+  /* Global, so that extension modules find Python's symbols. */
+  if (!dlopen(library, RTLD_LAZY | RTLD_GLOBAL))
+    fail("cannot load Python (%s); start the program with `tofrom run`, or link it again",
+         dlerror());
+  return python;
+}
+
+static void require_our_version(void) {
+  const char *(*version)(void) = (const char *(*)(void))dlsym(RTLD_DEFAULT, "Py_GetVersion");
+  if (!version) fail("TOFROM_LIBPYTHON does not name Python's shared library");
+  if (strncmp(version(), PYTHON_VERSION ".", sizeof PYTHON_VERSION))
+    fail("this tofrom was built for Python " PYTHON_VERSION ", but the program has Python %.*s; "
+         "install tofrom for that one",
+         (int)strcspn(version(), " "), version());
+}
+
+const struct bridge *start_python(void) {
+  const char *python = python_is_running() ? NULL : load_python();
+  require_our_version();
+
+  Dl_info self;
+  char folder[PATH_MAX], path[PATH_MAX + 16];
+  if (!dladdr((void *)start_python, &self) || !realpath(self.dli_fname, folder))
+    fail("cannot find the folder that libtofrom.so lies in");
+  cut_last_name(folder);
+  snprintf(path, sizeof path, "%s/bridge.so", folder);
+  void *library = dlopen(path, RTLD_LAZY);
+  if (!library) fail("%s; install tofrom again", dlerror());
+
+  for (int i = 0; i < 3; i++) cut_last_name(folder); /* tofrom/native/lib */
+  const struct bridge *bridge = dlsym(library, "tofrom_bridge");
+  const char *error = bridge->start(python, folder);
+  if (error) fail("cannot start Python: %s", error);
+  return bridge;
+}

@@ -1,0 +1,1 @@
+"""The runtime inside a running program: it joins the ABI, the rules, devices and checks."""
