@@ -20,9 +20,9 @@ DEVICE_PROGRAM_ADDRESS = 0x1A00_0000_0000
 COMPILED = {
     "mapping": "attach counts enter entries items leave plan ranges resolve storage table update",
     "abi": "arguments descriptors maps names",
-    "devices": "arena channel device emulated served",
-    "runtime": "constructs environment handlers launch observer state",
-    "check": "checker extents records twins",
+    "devices": "arena channel device emulated memory served unified",
+    "runtime": "constructs environment launches state",
+    "check": "checker extents overflow records twins",
 }
 
 C_FLAGS = [

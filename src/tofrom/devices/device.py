@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tofrom.abi.libraries import Image
+from tofrom.compilation import mypyc_attr
 from tofrom.devices.arena import Block
 from tofrom.devices.events import Event
 from tofrom.errors import TofromError
@@ -37,6 +38,7 @@ class Kernel:
         self.written = 0  # where a checked kernel marks the scalar parameters that it wrote
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Device:
     """A back end. Copies may be put off until `flush`, but keep their order."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final, Protocol
+from typing import Final
 
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.ranges import RangeIndex
@@ -11,13 +11,15 @@ from tofrom.mapping.ranges import RangeIndex
 CONFLICT_POLICIES: Final = ("error", "skip", "during-kernels")
 
 
-class Allocator(Protocol):
+class Allocator:
     """Where separate storage comes from."""
 
     def allocate_for(self, entry: Entry) -> int:
         """Return a device address that is aligned as `entry.begin` is, or raise."""
+        raise NotImplementedError
 
-    def free_for(self, entry: Entry) -> None: ...
+    def free_for(self, entry: Entry) -> None:
+        raise NotImplementedError
 
 
 class DelegatingAllocator(Allocator):

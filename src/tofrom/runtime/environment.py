@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from tofrom.abi.arguments import Arguments
+from tofrom.compilation import mypyc_attr
 from tofrom.devices.arena import Block
 from tofrom.devices.device import Device, Kernel, LoadedImage
 from tofrom.errors import DeviceError
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import POINTER_SIZE, Construct, Item
 from tofrom.mapping.plan import Plan
-from tofrom.mapping.table import Table
+from tofrom.mapping.table import Allocator, Table
 
 
 class Launch:
@@ -23,6 +24,7 @@ class Launch:
         self.privates: dict[Item, Block] = {}
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Observer:
     """Watches what an environment does. It may report findings, but decides no mapping."""
 
@@ -62,7 +64,7 @@ class Observer:
         """It still counts as running."""
 
 
-class Environment:
+class Environment(Allocator):
     def __init__(self, device: Device, unified: bool, on_conflict: str) -> None:
         self.device = device
         self.number = device.number

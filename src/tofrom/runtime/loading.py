@@ -50,8 +50,8 @@ def _open_device(runtime: Runtime, number: int, unified: bool) -> Device:
 
         return answer(runtime.environments[number], event)
 
-    if runtime.options.device != "emulated":
-        raise UnsupportedError(f"--device={runtime.options.device} is not supported yet")
+    if runtime.options.device == "cuda":
+        raise UnsupportedError("--device=cuda is not supported yet")
     if unified:
         from tofrom.devices.unified import UnifiedDevice
 

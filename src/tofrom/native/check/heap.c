@@ -9,13 +9,20 @@
 #include "lifetimes.h"
 #include "shadow.h"
 
-/* The next allocator in load order. From glibc 2.34 on, dlsym itself allocates nothing. */
-#define NEXT(name)                                                                                 \
-  ({                                                                                               \
-    static void *found;                                                                            \
-    if (!found) found = dlsym(RTLD_NEXT, #name);                                                   \
-    (__typeof__(name) *)found;                                                                     \
-  })
+#define WATCHED_FUNCTIONS(each)                                                                    \
+  each(malloc) each(calloc) each(realloc) each(memalign) each(posix_memalign) each(munmap) each(free)
+#define DECLARE(name) __typeof__(name) *name;
+#define FIND(name) next.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
+
+static struct {
+  WATCHED_FUNCTIONS(DECLARE)
+} next;
+
+/* All at once and early: later on, dlsym would free the last dlerror message, through us. From
+   glibc 2.34 on it allocates nothing. */
+static void find_next_allocator(void) { WATCHED_FUNCTIONS(FIND) }
+
+#define NEXT(name) (next.name ?: (find_next_allocator(), next.name))
 
 static bool marks_blocks(void) { return checking && this_device < 0 && can_cross(); }
 
