@@ -61,9 +61,10 @@ def _unused_descriptor(address: Value) -> Value | None:
         return None
     if address.opcode == Opcode.ALLOCA:
         type_ = address.allocated_type
-        is_descriptor = type_.kind == TypeKind.STRUCT and _DESCRIPTOR_START == [
-            field.kind for field in type_.fields[:7]
-        ]
+        is_descriptor = (
+            type_.kind == TypeKind.STRUCT
+            and [field.kind for field in type_.fields[:7]] == _DESCRIPTOR_START
+        )
         return address if is_descriptor and address.operand(0).integer == 1 else None
     if address.opcode != Opcode.LOAD or not address.name.startswith("loadgep_"):
         return None

@@ -33,7 +33,7 @@ def rewrite(
             module.add_attribute(function, "uwtable", _ASYNCHRONOUS)
         if unit.checked and unit.device:
             written.update(scalars.flag_writes(module))
-        if unit.device and unit.fortran and unit.optimized:
+        if unit.device and unit.fortran:
             flang_loops.run_in_blocks(module)
         if unit.checked:
             _add_checks(module, unit, written)

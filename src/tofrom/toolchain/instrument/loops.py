@@ -31,7 +31,6 @@ _QUIET_CALL = re.compile(
 class _Range(NamedTuple):
     address: Value
     size: Value
-    width: int
     mask: int
     deferred: bool
 
@@ -111,13 +110,12 @@ class _Versioner:
         ranges: dict[_Range, int] = {}
         for check in checks:
             *addresses, size = check.arguments
-            width = marker.width if (marker := self._markers.of(check)) else 0
             always = self._flow.dominates(check.block, self._loop.latch)
             for address, mask in zip(addresses, self._masks(check), strict=True):
                 if mask == LOAD_MASK and self._was_just_stored(check, address, size, checks):
                     continue
                 deferred = mask == STORE_MASK and always and may_defer
-                ranges.setdefault(_Range(address, size, width, mask, deferred), check.location)
+                ranges.setdefault(_Range(address, size, mask, deferred), check.location)
         return ranges
 
     def _was_just_stored(
@@ -170,9 +168,9 @@ class _Versioner:
         return copies
 
     def _test(self, range_: _Range, span: tuple[Value, ...]) -> Value:
-        module = self._module
-        if self._induction.is_invariant(range_.address) and 0 < range_.width <= 8:
-            return self._markers.is_clean(range_.address, range_.width, range_.mask)
+        module, size = self._module, range_.size.integer or 0
+        if self._induction.is_invariant(range_.address) and 0 < size <= 16:
+            return self._markers.is_clean(range_.address, size, range_.mask)
         mask, truth = module.i64(range_.mask), module.integer_type(1)
         return self._hooks.call("range_is_clean", *span, mask, result=truth)
 

@@ -13,7 +13,7 @@ STORE_MASK = 0xFF
 # For each address that a hook takes, the shadow bits that make the call necessary.
 MASKS = {"load": (LOAD_MASK,), "store": (STORE_MASK,), "copy": (STORE_MASK, LOAD_MASK)}
 
-_WIDEST_TEST = 16
+_LARGEST_TESTED = 120
 _USER_ADDRESSES = (1 << 47) - 1
 # Values of LLVM's `memory` attribute. A marker that may read the accessed bytes keeps the store
 # ahead of it, and none stops a load from moving.
@@ -23,12 +23,13 @@ _READS_ARGUMENTS = 0b0001
 
 class Marker(NamedTuple):
     hook: str
-    width: int  # shadow bytes to test first; 0 leaves all to the hook
+    size: int  # 0 leaves the test to the hook
+    aligned: bool  # its first byte has the lowest bits of a shadow byte
     inline: bool = False
 
     @property
     def name(self) -> str:
-        return f"tofrom.{self.hook}.{self.width}{'.inline' if self.inline else ''}"
+        return f"tofrom.{self.hook}.{self.size}{'.aligned' * self.aligned}{'.inline' * self.inline}"
 
 
 class Markers:
@@ -42,21 +43,22 @@ class Markers:
         """Mark an access at the builder's position."""
         count = size.integer
         if count != 0:
-            width = 0 if count is None else (count + 3 + (4 - min(alignment, 4))) // 4
-            marker = Marker(hook, width if 0 < width <= _WIDEST_TEST else 0)
+            tested = count if count is not None and 0 < count <= _LARGEST_TESTED else 0
+            marker = Marker(hook, tested, alignment >= 4)
             self.hooks.builder.call(self._function(marker), [*addresses, size])
 
-    def is_clean(self, address: Value, width: int, mask: int) -> Value:
-        """Test up to 8 shadow bytes at the builder's position, for any address at all."""
+    def is_clean(self, address: Value, size: int, mask: int) -> Value:
+        """Test up to 28 bytes at the builder's position, for any address at all."""
         builder, i64 = self.hooks.builder, self._module.i64
         number = builder.freeze(builder.to_size(address))
         number = builder.binary(Opcode.AND, number, i64(_USER_ADDRESSES))
         place = builder.add(builder.binary(Opcode.SHIFT_RIGHT, number, i64(2)), i64(SHADOW_BASE))
         place = builder.cast(Opcode.INTEGER_TO_POINTER, place, self._module.pointer_type)
-        integer = self._module.integer_type(8 * width)
-        shadow = builder.load_unaligned(integer, place)
-        bits = builder.binary(Opcode.AND, shadow, integer.constant(_repeated(mask, width)))
-        return builder.compare(Predicate.EQUAL, bits, integer.constant(0))
+        shadow = builder.load_unaligned(self._module.size_type, place)
+        shift = builder.multiply(builder.binary(Opcode.AND, number, i64(3)), i64(2))
+        shadow = builder.binary(Opcode.SHIFT_RIGHT, shadow, shift)
+        bits = builder.binary(Opcode.AND, shadow, i64(_repeated(mask, size)))
+        return builder.compare(Predicate.EQUAL, bits, i64(0))
 
     def of(self, instruction: Value) -> Marker | None:
         return self._markers.get(instruction.callee) if instruction.opcode == Opcode.CALL else None
@@ -72,7 +74,7 @@ class Markers:
         """Trade compile time for speed at these markers."""
         for call in calls:
             marker = self._markers[call.callee]
-            if marker.width and not _precedes_static_alloca(call):
+            if marker.size and not _precedes_static_alloca(call):
                 function = self._function(marker._replace(inline=True))
                 call.set_operand(len(MASKS[marker.hook]) + 1, function)
 
@@ -115,11 +117,11 @@ def _definition(marker: Marker) -> str:
     """Out of line it ends in a tail call, so that the hook still returns to the user's code."""
     masks = MASKS[marker.hook]
     parameters = "".join(f"ptr %address{index}, " for index in range(len(masks))) + "i64 %size"
-    inline = marker.inline or not marker.width
+    inline = marker.inline or not marker.size
     attributes = f"nounwind nomerge uwtable {'alwaysinline' if inline else 'noinline'}"
     lines = [f"define void @{marker.name}({parameters}) {attributes} {{"]
-    if marker.width:
-        lines += _shadow_test(masks, marker.width)
+    if marker.size:
+        lines += _shadow_test(marker)
         lines += ["br i1 %doubt, label %call, label %done, !prof !0", "done:", "ret void", "call:"]
     kind = "notail" if inline else "musttail"
     return "\n".join(
@@ -127,20 +129,33 @@ def _definition(marker: Marker) -> str:
     )
 
 
-def _repeated(mask: int, width: int) -> int:
-    return int.from_bytes(bytes([mask]) * width, "little", signed=True)
+def _repeated(mask: int, size: int) -> int:
+    return int.from_bytes(bytes([mask]) * size, "little") % 4**size
 
 
-def _shadow_test(masks: tuple[int, ...], width: int) -> list[str]:
-    integer, lines, bits = f"i{8 * width}", [], "0"
-    for index, mask in enumerate(masks):
+def _shadow_test(marker: Marker) -> list[str]:
+    """Exact, since a neighbour is often padding or a red zone, and would make every call."""
+    used = 2 * marker.size + (0 if marker.aligned else 6)
+    integer, lines, bits = f"i{max(8, 1 << (used - 1).bit_length())}", [], "0"
+    for index, mask in enumerate(MASKS[marker.hook]):
         lines += [
             f"%number{index} = ptrtoint ptr %address{index} to i64",
             f"%offset{index} = lshr i64 %number{index}, 2",
             f"%place{index} = getelementptr i8, ptr inttoptr (i64 {SHADOW_BASE} to ptr), "
             f"i64 %offset{index}",
             f"%shadow{index} = load {integer}, ptr %place{index}, align 1",
-            f"%masked{index} = and {integer} %shadow{index}, {_repeated(mask, width)}",
+        ]
+        shadow = f"%shadow{index}"
+        if not marker.aligned:
+            lines += [
+                f"%low{index} = ptrtoint ptr %address{index} to {integer}",
+                f"%lane{index} = and {integer} %low{index}, 3",
+                f"%shift{index} = shl {integer} %lane{index}, 1",
+                f"%shifted{index} = lshr {integer} {shadow}, %shift{index}",
+            ]
+            shadow = f"%shifted{index}"
+        lines += [
+            f"%masked{index} = and {integer} {shadow}, u{_repeated(mask, marker.size):#x}",
             f"%bits{index} = or {integer} %masked{index}, {bits}",
         ]
         bits = f"%bits{index}"
