@@ -27,8 +27,7 @@ def test_flang_loops_run_each_iteration_once(check_case, level):
             end do
             !$omp target parallel do map(visits)
             do long = 1, n
-              if (long < 0) cycle
-              visits(long) = visits(long) + 1
+              if (long > 0) visits(long) = visits(long) + 1
             end do
             wrong = wrong + count(visits(:n) /= 2) + visits(n + 1)
             if (total /= n * (n + 1_8) / 2) wrong = wrong + 1
@@ -103,4 +102,22 @@ def test_a_range_of_stores_past_the_section_is_found(check_case, level):
         }
         """,
         cflags=[level],
+    )
+
+
+def test_fortran_output_stays_in_order(check_case):
+    check_case(
+        """
+        ! stdout: before
+        ! stdout: inside
+        ! stdout: after
+        program main
+          print '(A)', 'before'
+          !$omp target
+          print '(A)', 'inside'
+          !$omp end target
+          print '(A)', 'after'
+        end program
+        """,
+        "main.f90",
     )

@@ -21,6 +21,8 @@ _GPU_OPTION_WITH_VALUE = re.compile(
     r"-Xopenmp-target(=|$)|-Xoffload-(linker|compiler)-?(nvptx|amdgcn)"
     r"|-Xarch_(sm_|gfx|nvptx|amdgcn)|-Xcuda-(ptxas|fatbinary)$|--offload-arch$"
 )
+# CMake tries -openmp on Flang. It seems to work, as we add -fopenmp, but it means `-o penmp`.
+_OTHER_OPENMP_SWITCH = re.compile(r"-fopenmp=|-openmp$")
 _OPTIONS_WITH_VALUE = frozenset({"-o", "-Xlinker", "-Xclang", "-Xflang", "-mllvm", "-MF", "-MT"})
 
 
@@ -69,5 +71,5 @@ def _without_gpu_options(arguments: Sequence[str]) -> Iterator[str]:
                 yield value
         elif _GPU_OPTION_WITH_VALUE.match(word):
             next(words, None)
-        elif not _GPU_OPTION.match(word) and not word.startswith("-fopenmp="):
+        elif not _GPU_OPTION.match(word) and not _OTHER_OPENMP_SWITCH.match(word):
             yield word

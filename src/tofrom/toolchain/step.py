@@ -5,6 +5,7 @@ from collections.abc import Callable
 from tofrom.errors import TofromError
 from tofrom.toolchain import flang_loops, module_record
 from tofrom.toolchain.instrument import instrument, scalars
+from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
 from tofrom.toolchain.llvm import Llvm
 from tofrom.toolchain.unit import Unit, WrittenScalars
@@ -27,6 +28,8 @@ def rewrite(
         requirements = 0 if unit.device else module_record.requirements(module, source_requirements)
         if unit.device and unit.fortran:
             _redirect_reductions(module)
+        if unit.fortran and llvm.release >= 22:
+            _link_flush(module)
         flags = module_record.CHECKED * unit.checked | module_record.DEVICE * unit.device
         module_record.add(module, flags, requirements, variables)
         for function in module.definitions():  # a finding's stack is unwound from any instruction
@@ -43,6 +46,15 @@ def _redirect_reductions(module: Module) -> None:
     for name in _FLANG_REDUCTIONS:
         if function := module.function(f"__kmpc_{name}"):
             function.rename(f"__tofrom_{name}")
+
+
+def _link_flush(module: Module) -> None:
+    """Take from Flang's archive the function that keeps both sides' output in order."""
+    if any(found.name.startswith("_FortranAioBeginExternal") for found in module.functions()):
+        flush = module.function("_FortranAFlush") or module.declare(
+            "_FortranAFlush", module.void_type, [module.integer_type(32)]
+        )
+        module.add_global("__tofrom_flush", flush, Linkage.WEAK_ODR)
 
 
 def _add_checks(module: Module, unit: Unit, written: WrittenScalars) -> None:

@@ -130,7 +130,7 @@ def _definition(marker: Marker) -> str:
 
 
 def _repeated(mask: int, size: int) -> int:
-    return int.from_bytes(bytes([mask]) * size, "little") % 4**size
+    return int.from_bytes(bytes([mask]) * size, "little") & (1 << 2 * size) - 1
 
 
 def _shadow_test(marker: Marker) -> list[str]:
