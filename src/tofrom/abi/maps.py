@@ -64,7 +64,9 @@ def decode(directive: Directive, arrays: int, count: int) -> Arguments:
             arguments.parameters.append(item)
         if bits & _RETURNED:
             slot = read_word(arrays) + POINTER_SIZE * row
-            arguments.returned.append(Returned(slot, item, bits & _NULL_IF_ABSENT != 0))
+            # For Fortran data behind a descriptor, Flang wants the descriptor back.
+            wanted = held if held is not None and held.flags & IMPLIED and held.size > 8 else item
+            arguments.returned.append(Returned(slot, wanted, bits & _NULL_IF_ABSENT != 0))
         if parent is not None and held is not None:
             if families is None:
                 families = {}

@@ -8,6 +8,7 @@ from tofrom.mapping.items import NAMELESS, Directive, Name
 from tofrom.native.bridge import read_string, read_word
 
 _IDENT_TEXT: Final = 16
+_FORTRAN_SUFFIXES: Final = ("f", "for", "ftn", "f77", "f90", "f95", "f03", "f08", "f18")
 
 _names: Final[dict[int, Name]] = {}
 _directives: Final[dict[int, Directive]] = {}
@@ -49,11 +50,21 @@ def parse_name(text: str) -> Name:
     """Clang writes `;expression;file;line;column;;`, and Flang swaps the first two."""
     first, second, line, column = _fields(text)
     suffix = first.rpartition(".")[2].lower()
-    fortran = ("/" in first or suffix.startswith("f")) and "." not in second and "/" not in second
-    expression, file = (second, first) if fortran else (first, second)
+    fortran = first.startswith("/") or (suffix in _FORTRAN_SUFFIXES and "." not in second)
+    expression, file = (_as_written(second), first) if fortran else (first, second)
     name = Name("" if expression == "unknown" else expression, file, line, column)
     name.fortran = fortran
     return name
+
+
+def _as_written(expression: str) -> str:
+    """Flang spells zones(z + 1) as zones(int(z+1_4,kind=8))."""
+    if "(" not in expression:
+        return expression
+    import re
+
+    expression = re.sub(r"\b(\d+)_\d\b", r"\1", expression)
+    return re.sub(r"\b(?:__builtin_)?int\(((?:[^()]|\([^()]*\))*),kind=8\)", r"\1", expression)
 
 
 def _fields(text: str) -> tuple[str, str, int, int]:

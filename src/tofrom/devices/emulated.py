@@ -43,7 +43,7 @@ class EmulatedDevice(ServedDevice):
         self.lifeline = self.process.lifeline
         self._globals: RangeIndex[_Globals] = RangeIndex()
         self._images: list[LoadedImage] = []
-        self._share_states(memory.base, DEVICE_SPAN)
+        self._share_states(memory.base, memory.arena.end - memory.base)
 
     def describe(self) -> str:
         return f"emulated, {len(os.sched_getaffinity(0))} cores, {self.memory.capacity} bytes"
@@ -52,7 +52,7 @@ class EmulatedDevice(ServedDevice):
         self.process.request_server(number)
 
     def ask(self, operation: int, arguments: list[int]) -> list[int]:
-        request = [operation, self.memory.mapped, *arguments]
+        request = [operation, self.memory.extent(), *arguments]
         return self.answer_in(self.exchange(request, unlocked=False))
 
     def after_work(self, address: int) -> None:

@@ -84,6 +84,10 @@ class Memory:
         else:
             self.arena.give_back(block)
 
+    def extent(self) -> int:
+        """How much a device maps: no more than was handed out, so that a far stray faults."""
+        return round_up(self.arena.top - self.base, PAGE_SIZE)
+
     def _hold_back(self, block: Block) -> None:
         self._quarantine.append(block)
         self._quarantined_bytes += block.end - block.begin

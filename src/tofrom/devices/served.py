@@ -109,7 +109,7 @@ class ServedDevice(Device):
         style = kernel.style if grid.teams >= 0 else 0
         request = [
             channel.RUN,
-            self.memory.mapped,
+            self.memory.extent(),
             kernel.function,
             style,
             grid.teams,

@@ -36,6 +36,12 @@ void *openmp_symbol(const char *name);
     (result(*)(__VA_ARGS__)) found;                                                                \
   })
 
+/* Flang's runtime keeps its own buffer for standard output. This flushes it, even in the middle
+   of a print, and is linked in whenever anything prints. It takes a source location. */
+#define FORTRAN_FLUSH "_ZN7Fortran7runtime2io18FlushOutputOnCrashERKNS0_10TerminatorE"
+typedef void fortran_flush(const char *const location[2]);
+#define NO_FORTRAN_LOCATION ((const char *const[2]){NULL, NULL})
+
 /* libomp's source location record, for the calls that we make ourselves. */
 struct ident {
   int32_t reserved, flags, reserved_too, length;

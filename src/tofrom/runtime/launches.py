@@ -32,7 +32,7 @@ def launch(
         return _RUN_ON_HOST
     kernel = environment.kernels.get(identifier)
     if kernel is None:
-        raise DeviceError("the program has no device code for one of its target regions")
+        raise _no_device_code(caller)
     header = read_word(record)
     version = header & 0xFFFFFFFF
     if version != 3 and version != 5:
@@ -57,6 +57,16 @@ def launch(
         _free_privates(environment, running)
     carry_out(environment, arguments, finish(environment.table, arguments))
     return 0
+
+
+def _no_device_code(caller: int) -> DeviceError:
+    from tofrom.runtime.reporting import describe_place
+
+    return DeviceError(
+        f"{describe_place(caller)}the compiler made no device code for this target region; Clang "
+        "does that when it numbers a file's lambdas differently on each side, which it does not "
+        "do inside an inline function or a template"
+    )
 
 
 def _run(environment: Environment, running: Launch, grid: Grid) -> None:

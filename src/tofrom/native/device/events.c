@@ -9,6 +9,7 @@
 #include "../runtime/crossing.h"
 #include "../runtime/faults.h"
 #include "channel.h"
+#include "images.h"
 
 enum { SIGNAL_STACK_SIZE = 1 << 20 };
 
@@ -52,6 +53,7 @@ static void on_signal(int number, siginfo_t *info, void *raw_context) {
     return;
   }
   fflush_unlocked(stdout);
+  flush_images();
   raise_event(&event);
   _exit(FAILURE_STATUS);
 }

@@ -62,9 +62,8 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   dlinfo(image->handle, RTLD_DI_LINKMAP, &loaded);
   image->bias = loaded->l_addr;
   measure(image, bytes);
-  if (this_device < 0) return NULL;
-  image->flush_fortran = (void (*)(int))dlsym(image->handle, "_FortranAFlush");
-  return share_data(image) ? NULL : strerror(errno);
+  image->flush_fortran = (fortran_flush *)dlsym(image->handle, FORTRAN_FLUSH);
+  return this_device < 0 || share_data(image) ? NULL : strerror(errno);
 }
 
 struct image *load_image(const void *bytes, size_t size, int device, struct image *description) {
@@ -93,9 +92,15 @@ void unload_image(struct image *image) {
   if (!dlopen(path, RTLD_LAZY | RTLD_NOLOAD)) close(image->file);
 }
 
+bool images_print_fortran(void) {
+  for (struct image *image = images; image; image = image->next)
+    if (image->flush_fortran) return true;
+  return false;
+}
+
 void flush_images(void) {
   for (struct image *image = images; image; image = image->next)
-    if (image->flush_fortran) image->flush_fortran(6);
+    if (image->flush_fortran) image->flush_fortran(NO_FORTRAN_LOCATION);
 }
 
 bool has_images(void) { return images; }

@@ -9,13 +9,14 @@ struct image {
   char error[480];
   void *handle;
   int file, device;
-  void (*flush_fortran)(int unit);
+  fortran_flush *flush_fortran;
   struct image *next;
 };
 
 /* Fills in `description`, and returns the image or null. */
 struct image *load_image(const void *bytes, size_t size, int device, struct image *description);
 void unload_image(struct image *image);
+bool images_print_fortran(void);
 void flush_images(void);
 
 bool has_images(void);

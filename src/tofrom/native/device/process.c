@@ -26,7 +26,7 @@ static void map_shared(uintptr_t address, size_t size) {
 
 void reach_memory(size_t size) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static _Atomic size_t reached;
+  static _Atomic size_t reached = 1 << 20; /* nothing is handed out below this */
   if (size <= reached) return;
   pthread_mutex_lock(&lock);
   if (size > reached) {

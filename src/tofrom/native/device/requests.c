@@ -39,10 +39,11 @@ static int64_t perform(enum operation operation, int64_t *words) {
 /* A device process prints into a file, which the host then prints in its own turn. */
 void tofrom_perform(struct channel *channel) {
   if (this_device >= 0) reach_memory(channel->memory_size);
+  else if (images_print_fortran()) flush_host_fortran(); /* an image has its own Fortran runtime */
   int64_t result = perform(channel->operation, channel->arguments);
+  flush_images();
   if (this_device >= 0) {
     if (__fpending(stdout)) fflush(stdout);
-    flush_images();
     channel->output_size = lseek(STDOUT_FILENO, 0, SEEK_CUR);
   }
   channel->result = result;

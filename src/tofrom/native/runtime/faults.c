@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <fcntl.h>
 #include <link.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,8 +13,8 @@
 #include "../device/images.h"
 #include "crossing.h"
 
-static THREAD_LOCAL sigjmp_buf *guard;
-static THREAD_LOCAL uintptr_t guarded_fault;
+static THREAD_LOCAL sigjmp_buf *volatile guard;
+static THREAD_LOCAL volatile uintptr_t guarded_fault;
 static struct sigaction earlier[NSIG];
 
 uintptr_t guarded(void (*operation)(void *), void *context) {
@@ -22,7 +22,9 @@ uintptr_t guarded(void (*operation)(void *), void *context) {
   guarded_fault = 0;
   if (!sigsetjmp(here, 0)) {
     guard = &here;
+    atomic_signal_fence(memory_order_seq_cst);
     operation(context);
+    atomic_signal_fence(memory_order_seq_cst);
   }
   guard = NULL;
   return guarded_fault;
@@ -118,12 +120,15 @@ EXPORT struct link_map *tofrom_file_at(void *address) {
   return dladdr1(address, &info, (void **)&file, RTLD_DL_LINKMAP) ? file : NULL;
 }
 
-/* Flang's runtime keeps a buffer of its own. */
-extern void _FortranAFlush(int unit) __attribute__((weak));
+extern fortran_flush flush_fortran __asm__(FORTRAN_FLUSH) __attribute__((weak));
+
+void flush_host_fortran(void) {
+  if (flush_fortran) flush_fortran(NO_FORTRAN_LOCATION);
+}
 
 /* Put a kernel's output after everything that the host has printed so far. */
 EXPORT void tofrom_print(const char *bytes, size_t size) {
-  if (_FortranAFlush) _FortranAFlush(6);
+  flush_host_fortran();
   fwrite(bytes, 1, size, stdout);
   fflush(stdout);
 }
@@ -140,7 +145,6 @@ EXPORT void tofrom_stop(int status) {
   signal(SIGSEGV, stop_now);
   alarm(5);
   fflush(NULL);
-  dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-  if (_FortranAFlush) _FortranAFlush(-1);
+  flush_host_fortran();
   _exit(status);
 }

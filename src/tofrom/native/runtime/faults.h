@@ -5,6 +5,7 @@
 #include "../common.h"
 
 void catch_host_faults(void);
+void flush_host_fortran(void);
 
 /* Leave the guarded operation that this thread is in, if it is in one. */
 void abandon_guarded(uintptr_t fault_address);
