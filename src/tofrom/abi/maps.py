@@ -6,7 +6,7 @@ from typing import Final
 
 from tofrom.abi import descriptors
 from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments, Returned
-from tofrom.abi.names import name_at
+from tofrom.abi.names import name_at, parameter_name
 from tofrom.mapping.items import (
     ALWAYS,
     CLOSE,
@@ -58,6 +58,8 @@ def decode(directive: Directive, arrays: int, count: int) -> Arguments:
         item = Item(
             words[at], words[at + 1], words[at + 2], bits & _ITEM_FLAGS, name_at(words[at + 4])
         )
+        if bits & _PARAMETER and item.name.fortran and not item.name.text:
+            item.name = parameter_name(words[at + 4], len(arguments.parameters))
         rows.append(item)
         held = _add_row(arguments, item, bits, parent, words[at + 5], words[at + 4])
         if bits & _PARAMETER:
@@ -193,7 +195,7 @@ def _claim_descriptor(arguments: Arguments, link: Link, holder: Item) -> None:
 
 def _best_name(pieces: list[Item], fallback: Name) -> Name:
     for piece in pieces:
-        if piece.name.text:
+        if piece.name.text or piece.name.parameter >= 0:
             return piece.name
     return fallback
 

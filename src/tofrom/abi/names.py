@@ -24,6 +24,17 @@ def name_at(address: int) -> Name:
     return name
 
 
+def parameter_name(address: int, parameter: int) -> Name:
+    """Flang names no implicit map, but its kernel's debug information names the parameter."""
+    key = address | (parameter + 1 & 0x3FFF) << 47
+    name = _names.get(key)
+    if name is None:
+        name = parse_name(read_string(address))
+        name.parameter = parameter
+        _names[key] = name
+    return name
+
+
 def directive_at(kind: str, caller: int, ident: int) -> Directive:
     # Flang gives many directives one ident, and an optimiser may give several one call.
     key = caller | (ident >> 3 & 0x3FFF) << 47

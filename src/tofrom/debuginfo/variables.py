@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from elftools.dwarf.die import DIE
 
 from tofrom.debuginfo import units
-from tofrom.debuginfo.attributes import constant, referred
+from tofrom.debuginfo.attributes import constant, name_of, referred
 from tofrom.debuginfo.dwarf_types import layout_of
 from tofrom.debuginfo.expressions import parse
 from tofrom.debuginfo.guard import none_on_failure
 from tofrom.debuginfo.shapes import Shape, shape_of
 
-__all__ = ["Shape", "find_shape", "names_declared_at"]
+__all__ = ["Shape", "find_shape", "names_declared_at", "parameter_names"]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -48,6 +48,22 @@ def _names_declared_at(binary: str, address: int, line: int) -> tuple[str, ...]:
         for name, variables in unit.variables.items()
         if any(_line_of(v) == line and "DW_AT_artificial" not in v.attributes for v in variables)
     )
+
+
+@functools.lru_cache(maxsize=1024)
+@none_on_failure
+def parameter_names(binary: str, address: int, function: str) -> tuple[str, ...]:
+    """The named parameters, in order, of a function in the unit at the address."""
+    unit = _unit_at(units.load(binary), address)
+    parameters = [
+        (variable.offset, name)
+        for name, variables in (unit.variables.items() if unit else ())
+        for variable in variables
+        if variable.tag == "DW_TAG_formal_parameter"
+        and unit is not None
+        and name_of(next(unit.ancestors(variable))) == function
+    ]
+    return tuple(name for _, name in sorted(parameters))
 
 
 def _candidates(

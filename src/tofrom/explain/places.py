@@ -150,8 +150,6 @@ def place_of_event(environment: Environment | None, event: Event) -> Location:
     if launch is None:
         return place
     directive = place_of(launch.arguments.directive)
-    if not place.line and not directive.line and (named := _KERNEL_NAME.match(launch.kernel.name)):
-        return Location(line=int(named[2]), function=_plain(named[1]))
     if place.line and (not place.function or place.function.startswith(("_Z", "__omp", "."))):
         return replace(place, function=directive.function)
     return place if place.line else directive
@@ -167,6 +165,8 @@ def place_of(directive: Directive) -> Location:
     if frame is None and directive.file:
         return Location(os.path.abspath(directive.file), directive.line, 0, directive.function)
     frame = frame or next(iter(frames), Location())
+    if not frame.line and (named := _KERNEL_NAME.match(directive.kernel)):
+        return Location(line=int(named[2]), function=_plain(named[1]))
     return Location(frame.file, directive.line or frame.line, 0, frame.function)
 
 

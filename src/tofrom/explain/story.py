@@ -34,6 +34,8 @@ class Story:
             return "an unknown line"
         if place.file and (place.file, place.line) != (self.location.file, self.location.line):
             self._related.setdefault(place, label)
+        if not place.file and place.function:
+            return f"line {place.line} (in {place.function})"
         if place.file == self.location.file:
             return f"line {place.line}"
         return f"{os.path.basename(place.file)}:{place.line}"
@@ -45,7 +47,7 @@ class Story:
         self.history.append("; ".join(filter(None, steps)))
 
     def finding(self, message: str, variable: str = "") -> Finding:
-        if not self.location.line:
+        if not self.location.file:
             self.tell("build with -g to see source lines and variable names")
         return Finding(
             self.kind,

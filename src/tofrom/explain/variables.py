@@ -9,7 +9,7 @@ from typing import Final
 from tofrom.check.extents import global_at
 from tofrom.check.records import Record
 from tofrom.debuginfo.symbols import readable
-from tofrom.debuginfo.variables import Shape, find_shape, names_declared_at
+from tofrom.debuginfo.variables import Shape, find_shape, names_declared_at, parameter_names
 from tofrom.explain.places import code_at
 from tofrom.explain.story import count
 from tofrom.mapping.entries import DECLARED, Entry
@@ -62,18 +62,22 @@ class Variable:
 
 def _shape_of(expression: str, item: Item, directive: Directive) -> Shape | None:
     code = code_at(directive.caller or item.begin)
+    line = item.name.line if item.name.parameter < 0 else 0
     if code is None:
         return None
     return find_shape(
-        code.path, code.address if directive.caller else 0, expression, item.name.line
+        code.path, code.address if directive.caller else 0, expression, line
     )
 
 
 def written_name(name: Name, directive: Directive) -> str:
-    """Flang calls implicit maps `unknown`, but says where their variables are declared."""
-    if name.text or not name.fortran or not name.line:
+    """Flang calls implicit maps `unknown`, but says where some of their variables are declared."""
+    if name.text or not name.fortran:
         return name.text
     code = code_at(directive.caller)
+    if name.parameter >= 0:
+        parameters = (parameter_names(*code, directive.kernel) if code else None) or ()
+        return parameters[name.parameter] if name.parameter < len(parameters) else ""
     declared = names_declared_at(*code, name.line) if code else []
     if len(declared) == 1:
         return declared[0]
@@ -96,7 +100,7 @@ def variable_in(entry: Entry, address: int | None = None, record: Record | None 
 
     def merit(item: Item) -> tuple[bool, bool, bool, int]:
         inside = address is None or item.begin <= address < item.begin + item.size
-        return (inside, not item.flags & IMPLIED, bool(item.name.text), item.size)
+        return (inside, not item.flags & IMPLIED, bool(item.name.text) or item.name.parameter >= 0, item.size)
 
     item = max(record.items, key=merit) if record and record.items else whole
     if not item.name.text and entry.name.text:

@@ -37,6 +37,7 @@ class Name:
         self.line = line
         self.column = column
         self.fortran = False
+        self.parameter = -1  # without text: which of the kernel's parameters it is
 
 
 NAMELESS: Final = Name("")
@@ -51,6 +52,7 @@ class Directive:
         self.line = line
         self.caller = caller
         self.function = ""
+        self.kernel = ""  # the symbol of a target region
 
 
 class Item:

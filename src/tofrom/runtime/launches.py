@@ -40,6 +40,7 @@ def launch(
             f"kernel arguments of version {version} are unknown; use LLVM 19 to 23"
         )
     arguments = decode(directive_at(TARGET, caller, ident), record + _ARRAYS, header >> 32)
+    arguments.directive.kernel = kernel.name
     enter_construct(environment, arguments)
     running = Launch(kernel, arguments, get_ident())
     if arguments.privates:
