@@ -69,7 +69,12 @@ def _locate(name: str, flags: list[str]) -> str | None:
 def _build(source: Path, folder: Path, flags: list[str], options: Options) -> str:
     folder.mkdir()
     output = folder / source.stem
-    build.build_program(source, output, flags, check=options.check)
+    on_gpu = options.device == "cuda"  # where there are no access checks
+    if on_gpu:
+        from tofrom.toolchain.gpu.target import flag_for_cards_present
+
+        flags = [*flags, flag_for_cards_present(llvm.find_llvm())]
+    build.build_program(source, output, flags, check=options.check and not on_gpu)
     return str(output)
 
 

@@ -53,6 +53,10 @@ class Device:
     def accepts(self, image: Image) -> bool:
         raise NotImplementedError
 
+    def advise_on_building(self) -> str:
+        """For a program that has no image that the device accepts."""
+        return "build it with tofrom-cc, tofrom-c++ or tofrom-fortran"
+
     def load(self, image: Image) -> LoadedImage:
         raise NotImplementedError
 
@@ -94,6 +98,9 @@ class Device:
 
     def flush(self) -> None:
         """Finish the copies so far: the host may change or read its memory afterwards."""
+
+    def expose_addresses(self) -> None:
+        """The program is about to get a device address, which it may pass to other libraries."""
 
     def launch(self, kernel: Kernel, parameters: list[int], grid: Grid) -> None:
         """Run a kernel to its end, letting other threads into the runtime meanwhile."""

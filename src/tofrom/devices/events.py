@@ -16,6 +16,7 @@ STALE_COPY: Final = 8
 SPECIAL_READ: Final = 9
 SPECIAL_WRITE: Final = 10
 WATCHED_WRITE: Final = 11
+GPU_FAULT: Final = 64  # only from devices/cuda; `detail` is the driver's status
 
 
 class Event:

@@ -105,6 +105,7 @@ def device_base(environment: Environment, item: Item) -> int:
 
 
 def _returned_address(environment: Environment, returned: Returned) -> int:
+    environment.device.expose_addresses()
     item = returned.item
     if item.name.fortran and item.flags & IMPLIED:
         return _translated_descriptor(environment, item.base)

@@ -50,6 +50,12 @@ def answer(environment: Environment | None, event: Event) -> int:
     """`environment` is the device whose kernel is waiting for the reply, or None for the host."""
     if event.kind == events.HOST_CALL:
         return 0 if environment is None else environment.functions.get(event.address, 0)
+    if event.kind == events.GPU_FAULT and environment is not None:
+        from tofrom.explain.gpu_faults import CAUSES, gpu_fault
+
+        if event.detail in CAUSES:
+            report_fatal(gpu_fault(environment, event.detail))
+        return _GO_ON
     if event.kind <= events.HOST_FAULT:
         from tofrom.explain.crashes import crash
 

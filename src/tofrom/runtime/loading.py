@@ -51,7 +51,11 @@ def _open_device(runtime: Runtime, number: int, unified: bool) -> Device:
         return answer(runtime.environments[number], event)
 
     if runtime.options.device == "cuda":
-        raise UnsupportedError("--device=cuda is not supported yet")
+        from tofrom.devices.cuda.device import CudaDevice
+        from tofrom.runtime.reporting import find_packages
+
+        find_packages()
+        return CudaDevice(number, len(runtime.environments), on_event, unified)
     if unified:
         from tofrom.devices.unified import UnifiedDevice
 
@@ -65,7 +69,7 @@ def _load(environment: Environment, library: Library) -> None:
     device = environment.device
     image = next(filter(device.accepts, library.images), None)
     if image is None and library.images:
-        raise UnsupportedError(_describe_foreign(library.images))
+        raise UnsupportedError(_describe_foreign(library.images, device))
     loaded = None if image is None else device.load(image)
     environment.images[library.descriptor] = loaded
     environment.declared[library.descriptor] = []
@@ -81,17 +85,22 @@ def _load(environment: Environment, library: Library) -> None:
     device.flush()
 
 
-def _describe_foreign(images: list[Image]) -> str:
+def _describe_foreign(images: list[Image], device: Device) -> str:
     machines = {_MACHINES.get(image.machine, "another architecture") for image in images}
     return (
         f"the program's kernels were built for {' and '.join(sorted(machines))}, which this "
-        "device cannot run; build it with tofrom-cc, tofrom-c++ or tofrom-fortran"
+        f"device cannot run; {device.advise_on_building()}"
     )
 
 
 def _declare_variable(
     environment: Environment, library: Library, image: LoadedImage, symbol: Symbol
 ) -> None:
+    if environment.device.find_variable(image, f"{symbol.name}_tofrom_team_local"):
+        from tofrom.runtime.team_locals import TeamLocalGuard
+
+        environment.observers.append(TeamLocalGuard(environment, library.descriptor, symbol))
+        return
     address = environment.device.find_variable(image, symbol.name)
     if address == 0:
         return

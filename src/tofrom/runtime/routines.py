@@ -38,6 +38,7 @@ def omp_target_alloc(caller: int, size: int, device: int) -> int:
     environment = runtime.environment(device)
     if environment is None:
         return calls.malloc(size)
+    environment.device.expose_addresses()
     block = environment.device.allocate(size, 256, 0)
     if block is None:
         return 0
@@ -98,6 +99,7 @@ def omp_get_mapped_ptr(address: int, device: int) -> int:
     environment = runtime.environment(device)
     if environment is None:
         return address
+    environment.device.expose_addresses()
     entry = environment.table.entries.containing(address)
     return 0 if entry is None else entry.translate(address)
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Sequence
 
 from tofrom.toolchain.arguments import expand_response_files, select_target
+from tofrom.toolchain.gpu.units import GpuUnits, gpu_units
 from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
 from tofrom.toolchain.llvm import Llvm, find_llvm
 from tofrom.toolchain.unit import Unit, WrittenScalars
@@ -32,7 +33,8 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
             jobs, remarks = ([], "") if "-###" in command else list_jobs(command, scratch)
             if any(job.makes_code or job.is_link for job in jobs):
                 show(remarks)
-                _Build(llvm, scratch, check=check, verbose="-v" in command).run(jobs)
+                gpu = gpu_units(llvm, arguments, command, jobs, scratch)
+                _Build(llvm, scratch, gpu, check=check, verbose="-v" in command).run(jobs)
             else:
                 run_job(Job(tuple(command)))
     except JobFailedError as failure:
@@ -59,7 +61,10 @@ def _driver_command(llvm: Llvm, language: Language, arguments: list[str]) -> lis
 class _Build:
     """One compiler command in progress."""
 
-    def __init__(self, llvm: Llvm, scratch: str, *, check: bool, verbose: bool) -> None:
+    def __init__(
+        self, llvm: Llvm, scratch: str, gpu: GpuUnits | None, *, check: bool, verbose: bool
+    ) -> None:
+        self._gpu = gpu
         self._llvm = llvm
         self._scratch = scratch
         self._check = check
@@ -96,12 +101,15 @@ class _Build:
 
     def _compile_ir(self, job: Job) -> None:
         if source_job := self._source_jobs.pop(job.input, None):
+            if self._gpu and not source_job.is_device:
+                self._gpu.add_to(source_job, self._standard_input)
             self._step(source_job)
             if self._check and not job.is_flang:
                 job = job.adding("-Wno-pass-failed")  # a checked `simd` loop may stay scalar
         self._run(job)
 
     def _step(self, source_job: Job) -> None:
+        from tofrom.toolchain.gpu.team_locals import names_in_source
         from tofrom.toolchain.requirements import requirements_in_source
         from tofrom.toolchain.step import rewrite
 
@@ -117,12 +125,17 @@ class _Build:
             unit,
             lambda: requirements_in_source(source_job, self._standard_input),
             self._written,
+            lambda: names_in_source(source_job, self._standard_input),
         )
 
     def _link(self, job: Job) -> None:
+        from tofrom.toolchain.gpu.link import with_gpu_image
         from tofrom.toolchain.link import with_runtime
 
-        self._run(with_runtime(job, self._llvm, self._scratch))
+        job = with_runtime(job, self._llvm, self._scratch)
+        self._run(job)
+        if again := with_gpu_image(job, self._llvm, self._scratch):
+            self._run(again)
 
     def _run(self, job: Job) -> None:
         if self._verbose:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tofrom.errors import TofromError
 from tofrom.toolchain import flang_loops, module_record
+from tofrom.toolchain.gpu import team_locals
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
@@ -21,6 +22,7 @@ def rewrite(
     unit: Unit,
     source_requirements: Callable[[], int],
     written: WrittenScalars,
+    source_team_locals: Callable[[], set[str]],
 ) -> None:
     """Change a bitcode file in place."""
     with edit_module(llvm.library, path) as module:
@@ -28,6 +30,8 @@ def rewrite(
         requirements = 0 if unit.device else module_record.requirements(module, source_requirements)
         if unit.device and unit.fortran:
             _redirect_reductions(module)
+        elif unit.device:
+            team_locals.mark_on_emulated_device(module, source_team_locals)
         if unit.fortran and llvm.release >= 22:
             _link_flush(module)
         flags = module_record.CHECKED * unit.checked | module_record.DEVICE * unit.device

@@ -1,0 +1,213 @@
+"""An NVIDIA GPU as a device."""
+
+from __future__ import annotations
+
+import os
+import struct
+from collections.abc import Callable
+from typing import Final
+
+from tofrom.abi.libraries import Image
+from tofrom.devices.arena import Block
+from tofrom.devices.cuda.cache import Cache
+from tofrom.devices.cuda.cards import Card
+from tofrom.devices.cuda.driver import SHUTTING_DOWN, Driver, DriverError
+from tofrom.devices.cuda.geometry import ENVIRONMENT, Shape
+from tofrom.devices.cuda.images import GpuImage, runs_on
+from tofrom.devices.cuda.kernels import GpuKernel, Launcher
+from tofrom.devices.cuda.pool import LINE_SIZE, Pool
+from tofrom.devices.cuda.staging import Staging
+from tofrom.devices.cuda.streams import Context
+from tofrom.devices.device import BadAddress, Device, Grid, Kernel, LoadedImage
+from tofrom.devices.events import GPU_FAULT, Event
+from tofrom.errors import DeviceError, UnsupportedError, UsageError
+from tofrom.native.bridge import address_of, write_words
+
+_INVALID_VALUE: Final = 1
+_LIMITS: Final = {
+    "LIBOMPTARGET_STACK_SIZE": "STACK_SIZE",
+    "LIBOMPTARGET_HEAP_SIZE": "MALLOC_HEAP_SIZE",
+}
+# LLVM's: debugging, device count, number, dynamic memory, clock rate, indirect calls, warps.
+_DEVICE_ENVIRONMENT: Final = struct.Struct("<4I4Q")
+_CLOCK_RATE: Final = 1_000_000_000
+
+
+class CudaDevice(Device):
+    def __init__(
+        self, number: int, count: int, on_event: Callable[[Event], int], unified: bool
+    ) -> None:
+        super().__init__(number, on_event)
+        self._count = count
+        self._driver = Driver()
+        self._card = Card(self._driver, number)
+        if unified and not self._card.reaches_pageable_memory:
+            raise UnsupportedError(
+                f"the program requires unified_shared_memory, but this {self._card.name()} cannot "
+                "reach the host's pageable memory; the emulated device can run it"
+            )
+        self._context = Context(self._driver, self._card)
+        self._pool = Pool(self._context)
+        self._cache = Cache(self._context)
+        self._staging = Staging(self._context)
+        self._launcher = Launcher(self._context)
+        self._word_storage = bytearray(8)
+        self._word = address_of(self._word_storage)
+        self._exposed = False
+        self._unified = unified
+        self._set_limits()
+
+    def describe(self) -> str:
+        card = self._card
+        return f"{card.name()}, sm_{card.capability}, {card.multiprocessors} multiprocessors"
+
+    def accepts(self, image: Image) -> bool:
+        return runs_on(image, self._card.capability)
+
+    def advise_on_building(self) -> str:
+        return f"build it with tofrom's compilers and --offload-arch=sm_{self._card.capability}"
+
+    def load(self, image: Image) -> LoadedImage:
+        loaded = GpuImage(self._context, image)
+        if address := loaded.variable("__omp_rtl_device_environment"):
+            warps = self._card.resident_threads // 32
+            content = _DEVICE_ENVIRONMENT.pack(
+                0, self._count, self.number, 0, _CLOCK_RATE, 0, 0, warps
+            )
+            self.copy_in(address, address_of(content), len(content))
+        if loaded.constructors:
+            self._construct_globals(loaded)
+        return loaded
+
+    def unload(self, image: LoadedImage) -> None:
+        assert isinstance(image, GpuImage)
+        try:
+            self._context.enter()
+            image.unload()
+        except DriverError as error:
+            if error.code != SHUTTING_DOWN:  # at exit, the driver may have gone first
+                raise
+
+    def find_variable(self, image: LoadedImage, name: str) -> int:
+        assert isinstance(image, GpuImage)
+        return image.variable(name)
+
+    def find_kernel(self, image: LoadedImage, name: str) -> Kernel | None:
+        assert isinstance(image, GpuImage)
+        handle, address = image.function(name), image.variable(f"{name}_kernel_environment")
+        if handle is None or address == 0:
+            return None
+        environment, api = bytearray(ENVIRONMENT.size), self._driver.api
+        self.copy_out(address_of(environment), address, len(environment))
+        attribute = api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+        limit = self._driver.check("describe a kernel", api.cuFuncGetAttribute(attribute, handle))
+        shape = Shape(bytes(environment), int(limit), self._card.resident_threads)
+        shape.main_has_own_warp = shape.is_generic and not image.has_our_runtime
+        return GpuKernel(name, image, handle, shape)
+
+    def allocate(self, size: int, like: int, lead: int) -> Block | None:
+        return self._pool.allocate(size, like, lead)
+
+    def free(self, block: Block) -> None:
+        if self._pool.is_large(block):  # the driver may get it back
+            self._cache.empty()
+        self._pool.free(block)
+
+    def block_at(self, address: int) -> Block | None:
+        return self._pool.blocks.containing(address)
+
+    def copy_in(self, address: int, host_address: int, size: int) -> None:
+        if size <= LINE_SIZE and self.block_at(address) is not None:
+            self._cache.write(address, host_address, size)
+        else:
+            self._copy_past_cache(address, host_address, size, True)
+
+    def copy_out(self, host_address: int, address: int, size: int) -> None:
+        if size <= LINE_SIZE and self.block_at(address) is not None:
+            self._cache.read(host_address, address, size)
+        else:
+            self._copy_past_cache(address, host_address, size, False)
+
+    def write_word(self, address: int, value: int) -> None:
+        write_words(self._word, [value])
+        self.copy_in(address, self._word, 8)
+
+    def fill(self, address: int, value: int, size: int) -> None:
+        self._cache.empty()
+        stream = self._context.stream()
+        try:
+            stream.fill(address, value, size)
+        except DriverError as error:
+            raise _blame(error, address) from None
+        stream.wait()
+
+    def flush(self) -> None:
+        if self._cache.other_users:
+            self._cache.empty()
+
+    def expose_addresses(self) -> None:
+        if not self._exposed:
+            self._exposed = True
+            self._cache.empty()
+            self._cache.other_users += 1
+
+    def launch(self, kernel: Kernel, parameters: list[int], grid: Grid) -> None:
+        assert isinstance(kernel, GpuKernel)
+        stream = self._context.stream()
+        self._cache.before_kernel(stream)
+        self._launcher.start(kernel, parameters, grid, stream)
+        try:
+            self._context.wait_unlocked(stream)
+        except DriverError as error:
+            fault = Event(GPU_FAULT)
+            fault.detail = error.code
+            self.on_event(fault)  # returns only if the kernel is not to blame
+            raise
+        self._cache.after_kernel(stream)
+
+    def close(self) -> None:
+        """The driver frees everything when the process ends."""
+
+    def _copy_past_cache(self, address: int, host_address: int, size: int, inward: bool) -> None:
+        if size == 0:
+            return
+        self._cache.empty()
+        try:
+            if self._unified and self.block_at(address) is None:  # it may be the host's own
+                ends = (address, host_address) if inward else (host_address, address)
+                self._context.stream().copy(ends[0], ends[1], size)
+            elif inward:
+                self._staging.copy_in(address, host_address, size)
+            else:
+                self._staging.copy_out(host_address, address, size)
+        except DriverError as error:
+            raise _blame(error, address) from None
+
+    def _construct_globals(self, image: GpuImage) -> None:
+        """LLVM leaves it to the loader to list the constructors for its kernel that calls them."""
+        size = 8 * len(image.constructors)
+        table, kernel = self.allocate(size, 0, 0), image.function("nvptx$device$init")
+        if table is None or kernel is None:
+            raise DeviceError(f"device {self.number} cannot construct the program's globals")
+        for index, name in enumerate(image.constructors):
+            self.copy_out(self._word, image.variable(name), 8)
+            self.copy_in(table.address + 8 * index, self._word, 8)
+        self.write_word(image.variable("__init_array_start"), table.address)
+        self.write_word(image.variable("__init_array_end"), table.address + size)
+        stream = self._context.stream()
+        self._launcher.start_function(kernel, 1, 1, 8, stream)
+        self._driver.check("construct globals", self._driver.api.cuStreamSynchronize(stream.handle))
+        self.free(table)
+
+    def _set_limits(self) -> None:
+        api = self._driver.api
+        for variable, limit in _LIMITS.items():
+            if text := os.environ.get(variable, "").strip():
+                if not (text.isascii() and text.isdecimal() and len(text) < 19):
+                    raise UsageError(f"{variable} must be a number of bytes, not {text!r}")
+                returned = api.cuCtxSetLimit(getattr(api.CUlimit, f"CU_LIMIT_{limit}"), int(text))
+                self._driver.check(f"apply {variable}", returned)
+
+
+def _blame(error: DriverError, address: int) -> Exception:
+    return BadAddress(address) if error.code == _INVALID_VALUE else error

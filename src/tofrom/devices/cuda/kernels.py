@@ -1,0 +1,75 @@
+"""Launching kernels."""
+
+from __future__ import annotations
+
+from typing import Any, Final
+
+from tofrom.devices.cuda.geometry import Shape
+from tofrom.devices.cuda.images import GpuImage
+from tofrom.devices.cuda.streams import Context, Stream
+from tofrom.devices.device import Grid, Kernel
+from tofrom.errors import UnsupportedError
+from tofrom.native.bridge import address_of, write_words
+
+_MOST_PARAMETERS: Final = 512  # 4 KiB
+_SLOTS_VERSION: Final = 5
+_THREAD_STATE_SIZE: Final = 8  # `struct thread` in gpu/team.h
+_ENVIRONMENT_SIZE: Final = 256  # `struct launch_environment`, padded to align what follows
+
+
+class GpuKernel(Kernel):
+    def __init__(self, name: str, image: GpuImage, handle: Any, shape: Shape) -> None:
+        super().__init__(name, image, 0)
+        self.handle = handle
+        self.shape = shape
+        self.has_our_runtime = image.has_our_runtime
+
+
+class Launcher:
+    def __init__(self, context: Context) -> None:
+        self._driver = context.driver
+        # The driver takes a pointer to each parameter, and has copied them when it returns.
+        self._storage = bytearray(2 * 8 * _MOST_PARAMETERS)
+        self._values = address_of(self._storage)
+        self._pointers = self._values + 8 * _MOST_PARAMETERS
+        write_words(self._pointers, list(range(self._values, self._pointers, 8)))
+
+    def start(self, kernel: GpuKernel, parameters: list[int], grid: Grid, stream: Stream) -> None:
+        if len(parameters) >= _MOST_PARAMETERS:
+            raise UnsupportedError(f"a kernel may have at most {_MOST_PARAMETERS - 1} parameters")
+        shape = kernel.shape
+        threads = shape.threads(grid)
+        teams = shape.teams(grid, threads)
+        environment = 0
+        if shape.record_size:
+            records = max(teams, shape.records) if kernel.has_our_runtime else shape.records
+            environment = self._launch_environment(stream, records * shape.record_size)
+        if grid.version >= _SLOTS_VERSION:  # it has a slot of its own, the last
+            write_words(self._values, [*parameters[:-1], environment])
+        else:
+            write_words(self._values, [environment, *parameters])
+        shared = threads * _THREAD_STATE_SIZE if kernel.has_our_runtime else 0
+        self.start_function(kernel.handle, teams, threads, shared, stream)
+
+    def start_function(
+        self, handle: Any, teams: int, threads: int, shared: int, stream: Stream
+    ) -> None:
+        returned = self._driver.api.cuLaunchKernel(
+            handle, teams, 1, 1, threads, 1, 1, shared, stream.handle, self._pointers, 0
+        )
+        self._driver.check("start a kernel", returned)
+
+    def _launch_environment(self, stream: Stream, buffer_size: int) -> int:
+        """Each reduction leaves the counters at zero, so the stream's next one can use them."""
+        if stream.scratch_size < buffer_size:
+            api, check = self._driver.api, self._driver.check
+            if stream.scratch:
+                check("free a reduction's buffer", api.cuMemFree(stream.scratch))
+            size = max(2 * buffer_size, 1 << 20)
+            allocated = api.cuMemAlloc(_ENVIRONMENT_SIZE + size)
+            stream.scratch = int(check("allocate a reduction's buffer", allocated))
+            stream.scratch_size = size
+            write_words(self._values, [0, stream.scratch + _ENVIRONMENT_SIZE])
+            stream.upload(stream.scratch, self._values, 16)
+            stream.wait()
+        return stream.scratch

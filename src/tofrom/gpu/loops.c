@@ -1,0 +1,137 @@
+/* Sharing a loop's iterations among teams and threads. Compilers normalise the step to 1. */
+#include "team.h"
+
+enum {
+  STATIC_CHUNKED = 33,
+  STATIC = 34,
+  GUIDED = 36,
+  SIMD_CHUNKED = 45,
+  FIRST_ORDERED = 65,
+  LAST_ORDERED = 72,
+  DISTRIBUTE_CHUNKED = 91,
+  MODIFIERS = 3 << 29,
+};
+
+static inline bool is_chunked(int32_t schedule) {
+  schedule &= ~MODIFIERS;
+  return schedule == STATIC_CHUNKED || schedule == SIMD_CHUNKED || schedule == DISTRIBUTE_CHUNKED;
+}
+
+#define STATIC_LOOPS(suffix, type, step_type, count_type)                                          \
+  static inline void share_##suffix(count_type worker, count_type workers, int32_t schedule,       \
+                                    int32_t *is_last, type *lower, type *upper, step_type *stride, \
+                                    step_type chunk) {                                             \
+    count_type first = *lower, count = (count_type)*upper - first + 1;                             \
+    if (is_chunked(schedule) && chunk > 0) {                                                       \
+      *is_last = (count - 1) / chunk % workers == worker;                                          \
+      *lower = first + worker * chunk;                                                             \
+      *upper = first + worker * chunk + chunk - 1;                                                 \
+      *stride = workers * chunk;                                                                   \
+      return;                                                                                      \
+    }                                                                                              \
+    count_type each = count / workers, extra = count % workers, size = each + (worker < extra);    \
+    count_type start = worker * each + (worker < extra ? worker : extra);                          \
+    *is_last = size && start + size == count;                                                      \
+    *lower = first + start;                                                                        \
+    *upper = first + start + size - 1;                                                             \
+    *stride = count;                                                                               \
+  }                                                                                                \
+  INLINE void __kmpc_for_static_init_##suffix(                                                     \
+      UNUSED void *location, UNUSED int32_t thread, int32_t schedule, int32_t *is_last,            \
+      type *lower, type *upper, step_type *stride, UNUSED step_type step, step_type chunk) {       \
+    share_##suffix(thread_number(), thread_count(), schedule, is_last, lower, upper, stride,       \
+                   chunk);                                                                         \
+  }                                                                                                \
+  INLINE void __kmpc_distribute_static_init_##suffix(                                              \
+      UNUSED void *location, UNUSED int32_t thread, int32_t schedule, int32_t *is_last,            \
+      type *lower, type *upper, step_type *stride, UNUSED step_type step, step_type chunk) {       \
+    share_##suffix(team_number(), team_count(), schedule, is_last, lower, upper, stride, chunk);   \
+  }
+
+void __kmpc_for_static_fini(UNUSED void *location, UNUSED int32_t thread) {}
+void __kmpc_distribute_static_fini(UNUSED void *location, UNUSED int32_t thread) {}
+
+/* One thread's progress. toolchain/gpu/rewrites.py puts it on the stack, and passes it in place
+   of the source location. */
+struct dispatch {
+  uint64_t first, count, next, chunk, stride;
+};
+
+/* Chunks are dealt in turn, which is one of the orders that `dynamic` and `guided` allow: a warp
+   cannot go on without its slowest thread anyway. Thread 0 does all of an ordered loop. */
+static void start_dispatch(struct dispatch *loop, int32_t schedule, uint64_t first, uint64_t count,
+                           int64_t requested) {
+  uint64_t threads = thread_count(), chunk = requested > 0 ? requested : 1;
+  schedule &= ~MODIFIERS;
+  if (schedule >= FIRST_ORDERED && schedule <= LAST_ORDERED) chunk = count;
+  if ((schedule == STATIC || schedule == GUIDED) && chunk * threads < count)
+    chunk = (count + threads - 1) / threads;
+  *loop = (struct dispatch){first, count, thread_number() * chunk, chunk, threads * chunk};
+}
+
+#define DISPATCHED_LOOPS(suffix, type, step_type, count_type)                                      \
+  void __kmpc_dispatch_init_##suffix(struct dispatch *loop, UNUSED int32_t thread,                 \
+                                     int32_t schedule, type lower, type upper,                     \
+                                     UNUSED step_type step, step_type chunk) {                     \
+    count_type count = upper < lower ? 0 : (count_type)upper - lower + 1;                          \
+    start_dispatch(loop, schedule, lower, count, chunk);                                           \
+  }                                                                                                \
+  int32_t __kmpc_dispatch_next_##suffix(struct dispatch *loop, UNUSED int32_t thread,              \
+                                        int32_t *is_last, type *lower, type *upper,                \
+                                        step_type *stride) {                                       \
+    if (loop->next >= loop->count) return 0;                                                       \
+    *is_last = loop->count - loop->next <= loop->chunk;                                            \
+    *lower = loop->first + loop->next;                                                             \
+    *upper = loop->first + (*is_last ? loop->count : loop->next + loop->chunk) - 1;                \
+    *stride = 1;                                                                                   \
+    loop->next += loop->stride;                                                                    \
+    return 1;                                                                                      \
+  }                                                                                                \
+  void __kmpc_dispatch_fini_##suffix(UNUSED void *location, UNUSED int32_t thread) {}
+
+void __kmpc_dispatch_deinit(UNUSED void *location, UNUSED int32_t thread) {}
+void __kmpc_ordered(UNUSED void *location, UNUSED int32_t thread) {}
+void __kmpc_end_ordered(UNUSED void *location, UNUSED int32_t thread) {}
+
+/* Flang passes a function that does one iteration. A chunk of 0 leaves the choice to us, and
+   neighbouring threads then get neighbouring iterations. */
+#define FLANG_LOOPS(suffix, type)                                                                  \
+  typedef void body_##suffix(type index, void *captured);                                          \
+  static inline INLINE void among_threads_##suffix(body_##suffix *body, void *captured,            \
+                                                   uint64_t begin, uint64_t end, uint64_t chunk) { \
+    if (!chunk) chunk = 1;                                                                         \
+    uint64_t stride = thread_count() * chunk;                                                      \
+    for (uint64_t start = begin + thread_number() * chunk; start < end; start += stride)           \
+      for (uint64_t i = 0; i < chunk && start + i < end; i++) body(start + i, captured);           \
+  }                                                                                                \
+  INLINE void __kmpc_for_static_loop_##suffix(UNUSED void *location, body_##suffix *body,          \
+                                              void *captured, type count, UNUSED type threads,     \
+                                              type chunk, UNUSED uint8_t once) {                   \
+    among_threads_##suffix(body, captured, 0, count, chunk);                                       \
+  }                                                                                                \
+  INLINE void __kmpc_distribute_static_loop_##suffix(UNUSED void *location, body_##suffix *body,   \
+                                                     void *captured, type count, type team_chunk,  \
+                                                     UNUSED uint8_t once) {                        \
+    uint64_t chunk = team_chunk ? team_chunk : 1, end = count;                                     \
+    for (uint64_t start = team_number() * chunk; start < end; start += team_count() * chunk)       \
+      for (uint64_t i = 0; i < chunk && start + i < end; i++) body(start + i, captured);           \
+  }                                                                                                \
+  INLINE void __kmpc_distribute_for_static_loop_##suffix(                                          \
+      UNUSED void *location, body_##suffix *body, void *captured, type count, UNUSED type threads, \
+      type team_chunk, type thread_chunk, UNUSED uint8_t once) {                                   \
+    uint64_t end = count, each = thread_chunk ? thread_chunk : 1;                                  \
+    uint64_t chunk = team_chunk ? (uint64_t)team_chunk : thread_count() * each;                    \
+    for (uint64_t start = team_number() * chunk; start < end; start += team_count() * chunk)       \
+      among_threads_##suffix(body, captured, start, end - start < chunk ? end : start + chunk,     \
+                             each);                                                                \
+  }
+
+#define LOOPS(suffix, type, step_type, count_type)                                                 \
+  STATIC_LOOPS(suffix, type, step_type, count_type)                                                \
+  DISPATCHED_LOOPS(suffix, type, step_type, count_type)                                            \
+  FLANG_LOOPS(suffix, type)
+
+LOOPS(4, int32_t, int32_t, uint32_t)
+LOOPS(4u, uint32_t, int32_t, uint32_t)
+LOOPS(8, int64_t, int64_t, uint64_t)
+LOOPS(8u, uint64_t, int64_t, uint64_t)

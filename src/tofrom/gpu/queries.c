@@ -1,0 +1,74 @@
+/* The omp_* routines that ask where a thread is, and the compiler's own such questions. */
+#include "team.h"
+
+/* The host fills this in when it loads the image. The name and layout are LLVM's. */
+extern const struct {
+  uint32_t debug_kind, device_count, device_number;
+} __omp_rtl_device_environment;
+
+int32_t __kmpc_global_thread_num(UNUSED void *location) { return hardware_thread(); }
+int32_t __kmpc_get_hardware_thread_id_in_block(void) { return hardware_thread(); }
+int32_t __kmpc_get_hardware_num_threads_in_block(void) { return hardware_threads(); }
+int32_t __kmpc_get_warp_size(void) { return WARP_SIZE; }
+int8_t __kmpc_is_spmd_exec_mode(void) { return !SELF.generic; }
+
+/* The launch has settled these. */
+void __kmpc_push_proc_bind(UNUSED void *location, UNUSED int32_t thread, UNUSED int32_t binding) {}
+void __kmpc_push_num_teams_51(UNUSED void *location, UNUSED int32_t thread, UNUSED int32_t fewest,
+                              UNUSED int32_t most, UNUSED int32_t threads) {}
+
+int omp_is_initial_device(void) { return 0; }
+int omp_get_num_devices(void) { return __omp_rtl_device_environment.device_count; }
+int omp_get_initial_device(void) { return __omp_rtl_device_environment.device_count; }
+int omp_get_device_num(void) { return __omp_rtl_device_environment.device_number; }
+
+int omp_get_team_num(void) { return team_number(); }
+int omp_get_num_teams(void) { return team_count(); }
+int omp_get_thread_num(void) { return thread_number(); }
+int omp_get_num_threads(void) { return thread_count(); }
+int omp_get_max_threads(void) { return SELF.wanted; }
+int omp_get_thread_limit(void) { return hardware_threads(); }
+int omp_get_teams_thread_limit(void) { return hardware_threads(); }
+int omp_get_num_procs(void) { return hardware_threads(); }
+int omp_get_level(void) { return SELF.level; }
+int omp_get_active_level(void) { return SELF.active_level != 0; }
+int omp_in_parallel(void) { return SELF.active_level != 0; }
+
+void omp_set_num_threads(int count) {
+  if (count > 0) SELF.wanted = smaller(count, hardware_threads());
+}
+
+int omp_get_team_size(int level) {
+  if (level < 0 || level > SELF.level) return -1;
+  return level && level == SELF.active_level ? SELF.active_size : 1;
+}
+
+int omp_get_ancestor_thread_num(int level) {
+  if (level < 0 || level > SELF.level) return -1;
+  return level && level == SELF.active_level ? hardware_thread() : 0;
+}
+
+/* The specification lets an implementation ignore what it does not support of these. */
+void omp_set_dynamic(UNUSED int enabled) {}
+void omp_set_nested(UNUSED int enabled) {}
+void omp_set_max_active_levels(UNUSED int levels) {}
+int omp_get_dynamic(void) { return 0; }
+int omp_get_nested(void) { return 0; }
+int omp_get_max_active_levels(void) { return 1; }
+int omp_get_supported_active_levels(void) { return 1; }
+int omp_get_cancellation(void) { return 0; }
+int omp_get_max_task_priority(void) { return 0; }
+int omp_get_proc_bind(void) { return 0; }
+int omp_get_num_places(void) { return 0; }
+int omp_get_place_num(void) { return -1; }
+
+/* What schedule(runtime) does: static, with chunks of 1. */
+void omp_get_schedule(int *kind, int *chunk) { *kind = 1, *chunk = 1; }
+
+double omp_get_wtick(void) { return 1e-9; }
+
+double omp_get_wtime(void) {
+  uint64_t nanoseconds;
+  __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  return nanoseconds * 1e-9;
+}

@@ -1,0 +1,123 @@
+/* Starting a kernel, and running its parallel regions. */
+#include "team.h"
+
+enum { MODE_SPMD = 2, RUN_THE_BODY = -1 };
+
+struct kernel_environment {
+  uint8_t uses_state_machine, may_nest, mode;
+};
+
+/* toolchain/gpu/rewrites.py passes one in place of the source location. It calls `body`. */
+typedef void region_caller(void *body, int32_t *thread, void **arguments);
+/* Clang makes one for each region that a generic kernel may reach. */
+typedef void region_wrapper(uint16_t level, uint32_t thread);
+
+typedef struct launch_environment *launch_pointer;
+PER_TEAM launch_pointer launch;
+PER_TEAM struct {
+  region_wrapper *wrapper; /* null when the kernel is over */
+  void **arguments;
+  uint32_t size;
+} posted;
+PER_TEAM uint32_t arrivals;
+
+struct launch_environment *launch_environment(void) { return launch; }
+
+static inline void enter_region(uint32_t size) {
+  SELF.level++;
+  if (size > 1) SELF.active_level = SELF.level, SELF.active_size = size;
+}
+
+/* Not inlined, so that the main thread can converge with the rest of its warp. */
+static __attribute__((noinline)) bool join_posted_region(void) {
+  team_barrier();
+  region_wrapper *wrapper = posted.wrapper;
+  if (!wrapper) return false;
+  struct thread outside = SELF;
+  enter_region(posted.size);
+  if (hardware_thread() < posted.size) wrapper(0, hardware_thread());
+  SELF = outside;
+  team_barrier();
+  return true;
+}
+
+INLINE int32_t __kmpc_target_init(const struct kernel_environment *kernel,
+                                  struct launch_environment *environment) {
+  bool generic = !(kernel->mode & MODE_SPMD);
+  SELF = (struct thread){.generic = generic, .wanted = hardware_threads()};
+  if (hardware_thread() == 0) launch = environment, reset_team_stack();
+  if (!generic || hardware_thread() == 0) return RUN_THE_BODY;
+  while (join_posted_region()) continue;
+  return hardware_thread();
+}
+
+INLINE void __kmpc_target_deinit(void) {
+  if (!SELF.generic) return;
+  posted.wrapper = NULL;
+  team_barrier();
+}
+
+static void share_region(region_wrapper *wrapper, void **arguments, int64_t count, uint32_t size) {
+  void **copy = __kmpc_alloc_shared(count * sizeof *copy);
+  for (int64_t i = 0; i < count; i++) copy[i] = arguments[i];
+  posted.wrapper = wrapper, posted.arguments = copy, posted.size = size;
+  arrivals = 0;
+  join_posted_region();
+  __kmpc_free_shared(copy, count * sizeof *copy);
+}
+
+void __kmpc_get_shared_variables(void ***arguments) { *arguments = posted.arguments; }
+
+static inline bool fits_hardware_barrier(uint32_t size) {
+  return size == hardware_threads() || size % WARP_SIZE == 0;
+}
+
+/* Nested regions have one thread. So have those of Flang's generic kernels, which have no
+   wrapper: what they share lies on the main thread's stack, where no other thread can reach. */
+INLINE void __kmpc_parallel_60(region_caller *call, UNUSED int32_t caller, int32_t condition,
+                               int32_t requested, UNUSED int32_t binding, void *body,
+                               region_wrapper *wrapper, void **arguments, int64_t count,
+                               UNUSED int32_t strict) {
+  struct thread outside = SELF;
+  bool all_are_here = !outside.generic && !outside.level;
+  uint32_t size = smaller(requested > 0 ? requested : outside.wanted, hardware_threads());
+  if (!condition || outside.level || (outside.generic && !wrapper)) size = 1;
+  if (wrapper && outside.generic && size > 1) return share_region(wrapper, arguments, count, size);
+
+  if (all_are_here && !fits_hardware_barrier(size)) {
+    if (hardware_thread() == 0) arrivals = 0;
+    team_barrier();
+  }
+  enter_region(size);
+  int32_t thread = hardware_thread();
+  if (!all_are_here || hardware_thread() < size) call(body, &thread, arguments);
+  SELF = outside;
+  if (all_are_here) team_barrier();
+}
+
+INLINE void __kmpc_parallel_51(region_caller *call, int32_t caller, int32_t condition,
+                               int32_t requested, int32_t binding, void *body,
+                               region_wrapper *wrapper, void **arguments, int64_t count) {
+  __kmpc_parallel_60(call, caller, condition, requested, binding, body, wrapper, arguments, count, 0);
+}
+
+/* The upper half of `arrivals` counts the barriers passed. */
+static __attribute__((noinline)) void software_barrier(uint32_t size) {
+  uint32_t *counter = (uint32_t *)&arrivals;
+  __nvvm_membar_cta();
+  uint32_t before = __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+  if ((before & 0xffff) == size - 1) __atomic_fetch_add(counter, 0x10000 - size, __ATOMIC_RELAXED);
+  while (*(volatile uint32_t *)counter >> 16 == before >> 16) __asm__ volatile("nanosleep.u32 20;");
+  __nvvm_membar_cta();
+}
+
+void region_barrier(void) {
+  uint32_t size = thread_count();
+  if (size == 1) return;
+  if (size == hardware_threads())
+    team_barrier();
+  else if (fits_hardware_barrier(size))
+    __nvvm_barrier_sync_cnt(1, size);
+  else
+    software_barrier(size);
+}

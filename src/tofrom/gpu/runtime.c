@@ -1,0 +1,10 @@
+/* The whole device runtime, as one translation unit. */
+#include "fortran.c"
+#include "library.c"
+#include "loops.c"
+#include "memory.c"
+#include "queries.c"
+#include "reductions.c"
+#include "regions.c"
+#include "synchronization.c"
+#include "tasks.c"

@@ -1,0 +1,45 @@
+/* Barriers, locks, and the constructs that pick one thread. */
+#include "team.h"
+
+void __kmpc_barrier(AT) { region_barrier(); }
+void __kmpc_barrier_simple_spmd(AT) { team_barrier(); }
+void __kmpc_flush(UNUSED void *location) { __nvvm_membar_sys(); }
+
+/* Cancellation is off, as it is on the host unless OMP_CANCELLATION is set. */
+int32_t __kmpc_cancel(AT, UNUSED int32_t kind) { return 0; }
+int32_t __kmpc_cancellationpoint(AT, UNUSED int32_t kind) { return 0; }
+int32_t __kmpc_cancel_barrier(AT) { return region_barrier(), 0; }
+
+int32_t __kmpc_single(AT) { return thread_number() == 0; }
+int32_t __kmpc_master(AT) { return thread_number() == 0; }
+int32_t __kmpc_masked(AT, uint32_t filter) { return thread_number() == filter; }
+void __kmpc_end_single(AT) {}
+void __kmpc_end_master(AT) {}
+void __kmpc_end_masked(AT) {}
+
+void omp_init_lock(uint32_t *lock) { *lock = 0; }
+void omp_destroy_lock(UNUSED uint32_t *lock) {}
+
+int omp_test_lock(uint32_t *lock) {
+  if (__atomic_exchange_n(lock, 1, __ATOMIC_RELAXED)) return 0;
+  __nvvm_membar_gl();
+  return 1;
+}
+
+void omp_set_lock(uint32_t *lock) {
+  for (uint32_t pause = 32; !omp_test_lock(lock); pause = smaller(2 * pause, 16384))
+    __asm__ volatile("nanosleep.u32 %0;" : : "r"(pause));
+}
+
+void omp_unset_lock(uint32_t *lock) {
+  __nvvm_membar_gl();
+  __atomic_exchange_n(lock, 0, __ATOMIC_RELAXED);
+}
+
+void __kmpc_critical(AT, uint32_t *name) { omp_set_lock(name); }
+void __kmpc_critical_with_hint(AT, uint32_t *name, UNUSED uint32_t hint) { omp_set_lock(name); }
+void __kmpc_end_critical(AT, uint32_t *name) { omp_unset_lock(name); }
+
+/* Clang has a warp's threads take turns at a critical region. */
+uint64_t __kmpc_warp_active_thread_mask(void) { return __nvvm_activemask(); }
+void __kmpc_syncwarp(uint64_t members) { __nvvm_bar_warp_sync(members); }

@@ -1,0 +1,1 @@
+"""Building a second image, for NVIDIA GPUs, with no CUDA toolkit."""

@@ -1,0 +1,81 @@
+"""Compiling each source file once more, to IR for the GPU."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from tofrom.errors import UsageError
+from tofrom.toolchain.gpu import sections
+from tofrom.toolchain.gpu.target import (
+    PTX_FEATURE,
+    TRIPLE,
+    Target,
+    choose_target,
+    requested_capabilities,
+)
+from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
+from tofrom.toolchain.llvm import Llvm
+
+EMULATED_ONLY = "TOFROM_OPTIONS=--device=emulated builds for the emulated device alone"
+
+# With debug information, the driver would not optimise the code.
+_UNWANTED = re.compile(r"-debug-info-kind=|-dwarf-version=|-gkey-instructions|-discard-value-names")
+
+
+class GpuUnits:
+    """The GPU's front-end jobs, in the order of the host's."""
+
+    def __init__(self, llvm: Llvm, target: Target, command: Sequence[str], scratch: str) -> None:
+        self._llvm = llvm
+        self._target = target
+        self._bitcode = os.path.join(scratch, "gpu-unit.bc")
+        words = [w for w in command[1:] if not w.startswith(("-fopenmp-targets=", "-save-temps"))]
+        flags = [f"--offload-arch={target.name}", "-nogpulib", "-w"]
+        jobs, _ = list_jobs([command[0], *flags, *words], scratch)
+        self._jobs = [job for job in jobs if job.is_device and job.makes_code and not job.reads_ir]
+
+    def add_to(self, host_job: Job, standard_input: bytes | None) -> None:
+        """Put the file's GPU code into the IR that this job has written."""
+        from tofrom.toolchain.ir.module import edit_module
+
+        if not self._jobs:
+            return
+        try:
+            run_job(self._emitting_ir(self._jobs.pop(0), host_job.output), standard_input)
+        except JobFailedError:
+            show(f"tofrom: that was the build for {self._target.name}; {EMULATED_ONLY}\n")
+            raise
+        unit = sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
+        with edit_module(self._llvm.library, host_job.output) as module:
+            sections.embed(module, unit)
+
+    def _emitting_ir(self, job: Job, host_ir: str) -> Job:
+        assert TRIPLE in job.words
+        # Clang would take the PTX version from any CUDA toolkit that it finds.
+        words = [PTX_FEATURE if re.fullmatch(r"\+ptx\d+", word) else word for word in job.words]
+        words[words.index("-fopenmp-host-ir-file-path") + 1] = host_ir
+        job = Job(tuple(word for word in words if not _UNWANTED.match(word)))
+        job = job.without_option("-dependency-file").writing("-emit-llvm-bc", self._bitcode)
+        if job.is_flang:
+            return job.adding(
+                "-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false"
+            )
+        return job.adding("-disable-llvm-passes")
+
+
+def gpu_units(
+    llvm: Llvm, arguments: Sequence[str], command: Sequence[str], jobs: list[Job], scratch: str
+) -> GpuUnits | None:
+    """None unless the user's arguments name an NVIDIA GPU that we can build for."""
+    if "--device=emulated" in os.environ.get("TOFROM_OPTIONS", "").split():
+        return None
+    offloads = any(job.is_device and job.makes_code for job in jobs)
+    capabilities = requested_capabilities(arguments) if offloads else []
+    if not capabilities:
+        return None
+    try:
+        return GpuUnits(llvm, choose_target(llvm, capabilities), command, scratch)
+    except UsageError as obstacle:
+        show(f"tofrom: warning: building for the emulated device only: {obstacle}\n")
+        return None
