@@ -7,6 +7,9 @@ import pytest
 
 from tofrom.toolchain.instrument import formats
 
+needs_mpi = pytest.mark.skipif(not shutil.which("ompi_info"), reason="Open MPI is not installed")
+_ONE_RANK = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1"}
+
 
 @pytest.mark.parametrize("flags", [["-O0", "-fno-builtin"], ["-O2"]], ids=" ".join)
 def test_the_c_library(record, flags):
@@ -102,7 +105,7 @@ def test_fortran_input_output_and_intrinsics(record, level):
     ).assert_as_annotated()
 
 
-@pytest.mark.skipif(not shutil.which("ompi_info"), reason="Open MPI is not installed")
+@needs_mpi
 def test_mpi_buffers(record):
     flags = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
     record(
@@ -129,9 +132,34 @@ def test_mpi_buffers(record):
         }
         """,
         *flags,
-        OMPI_MCA_ess_singleton_isolated="1",
-        OMPI_MCA_btl="self",
-        OMPI_MCA_pml="ob1",
+        **_ONE_RANK,
+    ).assert_as_annotated()
+
+
+@needs_mpi
+@pytest.mark.fortran
+def test_mpi_buffers_in_fortran(record):
+    flags = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
+    record(
+        """
+        program main
+          include 'mpif.h'
+          integer, target :: v(8)
+          integer :: e
+          integer, parameter :: self = MPI_COMM_SELF, type = MPI_INTEGER
+          call mpi_init(e)
+          call watch(v, 32, 2)
+          call mpi_allreduce(v, v(5), 2, type, MPI_SUM, self, e) ! hooks: output 0:8, store 16:8
+          call mpi_allreduce(MPI_IN_PLACE, v, 1, type, MPI_SUM, self, e) ! hooks: store 0:4
+          call mpi_send(v, 2, type, MPI_PROC_NULL, 0, self, e)
+          call mpi_finalize(e)
+        end program
+        """,
+        *flags,
+        "-lmpi_mpifh",
+        "-w",
+        name="main.f90",
+        **_ONE_RANK,
     ).assert_as_annotated()
 
 

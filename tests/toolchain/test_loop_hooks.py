@@ -165,3 +165,22 @@ def test_reading_back_a_store_keeps_the_range(record):
         "-O2",
     )
     assert recording.events == [("store", 0, 400, 4)]
+
+
+def test_a_repeated_read_is_checked_again_only_after_a_call(record):
+    record(
+        """
+        int a[2], b[2];
+        __attribute__((noinline)) void elsewhere(void) { watch(a, sizeof a, STALE); }
+        int main(int one, char **arguments) {
+          watch(a, sizeof a, STALE);
+          for (int i = 0; i < one; i++) {
+            b[i] += a[i];  // hooks: load 0:4
+            b[i] *= a[i];
+            elsewhere();
+            b[i] -= a[i];  // hooks: load 0:4
+          }
+        }
+        """,
+        "-O2",
+    ).assert_as_annotated()

@@ -4,16 +4,16 @@ import contextlib
 import re
 from collections.abc import Collection
 
-from tofrom.toolchain.gpu import team_locals
+from tofrom.toolchain.gpu import regions, team_locals
 from tofrom.toolchain.ir.api import api
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Linkage, TypeKind
+from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.unit import KERNEL_PREFIX
 
 _TEAM_MEMORY = 3  # the address space
-_REGION_BODY = 5  # among the arguments of __kmpc_parallel_60
+_ADDRESS_SPACE_CAST = 60
 _DISPATCH = re.compile(r"__kmpc_dispatch_(init|next)_[48]u?")
 _DISPATCH_WORDS = 5  # `struct dispatch` in gpu/loops.c
 # The GPU has no instruction for these, or only an approximate one.
@@ -39,7 +39,7 @@ def prepare(module: Module) -> None:
             function.set_linkage(Linkage.INTERNAL)
     for variable in list(module.globals()):
         if variable.name.endswith("$ref"):
-            _drop_if_team_local(variable)
+            _drop_if_team_local(module, variable)
         elif variable.type.address_space == _TEAM_MEMORY and team_locals.is_users(variable):
             team_locals.mark(module, variable)
 
@@ -48,10 +48,13 @@ def _is_kernel(function: Value) -> bool:
     return function.name.startswith(KERNEL_PREFIX) and function.linkage == Linkage.WEAK_ODR
 
 
-def _drop_if_team_local(keeper: Value) -> None:
+def _drop_if_team_local(module: Module, keeper: Value) -> None:
     """Clang keeps a file-local global alive by a pointer to it. None can point into team memory."""
-    if keeper.initializer.base.type.address_space == _TEAM_MEMORY:
-        keeper.replace_with(keeper.initializer)  # in the list of what must not be removed
+    kept = keeper.initializer.base
+    if kept.type.address_space == _TEAM_MEMORY:
+        with contextlib.closing(Builder(module)) as builder:
+            # The global takes its keeper's place in the list of what must not be removed.
+            keeper.replace_with(builder.cast(_ADDRESS_SPACE_CAST, kept, keeper.type))
         api.DeleteGlobal(keeper)
 
 
@@ -60,9 +63,7 @@ def connect(module: Module, libdevice: Collection[str]) -> None:
     for function in list(module.functions()):
         if function.is_declaration and (name := _name_in_libdevice(function.name)) in libdevice:
             function.replace_with(_declared_like(module, name, function))
-        elif function.name in ("__kmpc_parallel_51", "__kmpc_parallel_60"):
-            for call in function.calls():
-                call.set_operand(0, _region_caller(module, call.operand(_REGION_BODY)))
+    regions.connect(module)
     _give_dispatches_storage(module)
     module.link_text(_HOST_INTERFACE)
 
@@ -78,25 +79,6 @@ def _declared_like(module: Module, name: str, function: Value) -> Value:
     return module.function(name) or Value(
         api.AddFunction(module.handle, name.encode(), function.value_type)
     )
-
-
-def _region_caller(module: Module, body: Value) -> Value:
-    """A `region_caller` of gpu/regions.c. C cannot call with a number of arguments that varies."""
-    types = ["ptr" if each.type.kind == TypeKind.POINTER else "i64" for each in body.parameters[2:]]
-    name = "tofrom.call." + "".join(type_[0] for type_ in types)
-    if not module.function(name):
-        loads = "".join(
-            f"%at{n} = getelementptr i64, ptr %all, i64 {n}\n%a{n} = load {type_}, ptr %at{n}\n"
-            for n, type_ in enumerate(types)
-        )
-        arguments = "".join(f", {type_} %a{n}" for n, type_ in enumerate(types))
-        module.link_text(
-            f"define void @{name}(ptr %body, ptr %thread, ptr %all) alwaysinline convergent {{\n"
-            f"%zero = alloca i32\nstore i32 0, ptr %zero\n{loads}"
-            f"call void %body(ptr %thread, ptr %zero{arguments}) convergent\nret void\n}}\n"
-        )
-        module.function(name).set_linkage(Linkage.INTERNAL)
-    return module.function(name)
 
 
 def _give_dispatches_storage(module: Module) -> None:

@@ -12,6 +12,8 @@ import re
 from tofrom.toolchain.instrument import accesses, libraries, loops, reads, scalars, stack
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.instrument.traced import Tracer
+from tofrom.toolchain.instrument.repeats import drop_repeated_loads
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.flow import Flow
@@ -39,10 +41,14 @@ def instrument(module: Module, unit: Unit, written: WrittenScalars) -> None:
         if unit.optimized:
             _prepare_for_inlining(module, unit)
             module.run_passes(_INLINE)
+        tracer = Tracer(markers, unit)
         for function in _checked_functions(module):
             frame = stack.Frame(function, module, unit)
             accesses.mark(frame, markers, unit)
+            if unit.device:
+                tracer.examine(function, frame)
             frame.announce(hooks)
+        tracer.mark_kernels()
         if unit.optimized:
             module.run_passes(_TIDY_LOOPS)
             _speed_up(markers, unit)
@@ -93,5 +99,8 @@ def _speed_up(markers: Markers, unit: Unit) -> None:
         if unit.device:  # Flang makes the body of a parallel loop a function of its own
             hot.update(flow.order)
         inlined = [marker for marker in found if marker.block in hot]
+        blocks = {marker.block for marker in inlined}
+        erased = set().union(*(drop_repeated_loads(block, markers) for block in blocks))
+        inlined = [marker for marker in inlined if marker not in erased]
         inlined += loops.add_range_tests(markers, flow, all_loops)
         markers.inline(inlined)

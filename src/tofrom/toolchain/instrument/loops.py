@@ -8,11 +8,11 @@ A store that happens in every iteration needs no test: one hook call after the l
 whole range. That is sound only if no check left in the loop could read what it wrote.
 """
 
-import re
 from typing import NamedTuple
 
 from tofrom.toolchain.instrument.induction import Induction, SimpleLoop
 from tofrom.toolchain.instrument.markers import LOAD_MASK, MASKS, STORE_MASK, Markers
+from tofrom.toolchain.instrument.repeats import is_quiet
 from tofrom.toolchain.ir.enumerations import Opcode, Predicate
 from tofrom.toolchain.ir.flow import Flow, Loop
 from tofrom.toolchain.ir.values import Block, Value
@@ -20,12 +20,6 @@ from tofrom.toolchain.ir.values import Block, Value
 _FEWEST_ITERATIONS = 12
 _MOST_INSTRUCTIONS = 1000
 _ODD_BRANCHES = (Opcode.SWITCH, Opcode.INDIRECT_BRANCH, Opcode.INVOKE, Opcode.CALL_BRANCH)
-_BARRIERS = Opcode.ATOMICS | {Opcode.FENCE, Opcode.ALLOCA, *_ODD_BRANCHES[1:]}
-# Calls that neither synchronise nor touch the program's memory unseen.
-_QUIET_CALL = re.compile(
-    r"llvm\.(?!stack|coro|x86)"
-    r"|(a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|sqrt|cbrt|hypot|fmod|erfc?)[fl]?$"
-)
 
 
 class _Range(NamedTuple):
@@ -75,7 +69,7 @@ class _Versioner:
             return []
         checks = [found for found in self._instructions if self._markers.of(found)]
         covered = {check for check in checks if self._is_linear(check)}
-        if not covered or not all(map(self._is_quiet, self._instructions)):
+        if not covered or not all(map(self._can_be_copied, self._instructions)):
             return []
         if not (continuation := self._induction.continuation()):
             return []
@@ -97,13 +91,9 @@ class _Versioner:
         *addresses, size = check.arguments
         return size.integer is not None and all(map(self._induction.is_linear, addresses))
 
-    def _is_quiet(self, instruction: Value) -> bool:
-        opcode = instruction.opcode
-        if opcode in (Opcode.LOAD, Opcode.STORE):
-            return not instruction.is_atomic_or_volatile
-        if opcode == Opcode.CALL:
-            return bool(self._masks(instruction) or _QUIET_CALL.match(instruction.callee_name))
-        return opcode not in _BARRIERS
+    def _can_be_copied(self, instruction: Value) -> bool:
+        unusual = instruction.opcode in (Opcode.ALLOCA, Opcode.INDIRECT_BRANCH)
+        return not unusual and is_quiet(instruction, self._markers)
 
     def _ranges(self, checks: list[Value], may_defer: bool) -> dict[_Range, int]:
         """Each with the location of its first access."""

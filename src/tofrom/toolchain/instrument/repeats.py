@@ -1,0 +1,40 @@
+"""Dropping checks that an earlier one in the same block has already made."""
+
+import re
+
+from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.ir.enumerations import Opcode
+from tofrom.toolchain.ir.values import Block, Value
+
+_BARRIERS = Opcode.ATOMICS | {Opcode.FENCE, Opcode.INVOKE, Opcode.CALL_BRANCH}
+_QUIET_CALL = re.compile(
+    r"llvm\.(?!stack|coro|x86)"
+    r"|(a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|sqrt|cbrt|hypot|fmod|erfc?)[fl]?$"
+)
+
+
+def is_quiet(instruction: Value, markers: Markers) -> bool:
+    """Whether it neither synchronises nor touches the program's memory unseen."""
+    opcode = instruction.opcode
+    if opcode in (Opcode.LOAD, Opcode.STORE):
+        return not instruction.is_atomic_or_volatile
+    if opcode == Opcode.CALL:
+        return bool(markers.of(instruction) or _QUIET_CALL.match(instruction.callee_name))
+    return opcode not in _BARRIERS
+
+
+def drop_repeated_loads(block: Block, markers: Markers) -> set[Value]:
+    """A second read of the same bytes would only repeat the finding. Returns what was erased."""
+    checked: set[tuple[Value, ...]] = set()
+    erased = set()
+    for instruction in block.instructions():
+        marker = markers.of(instruction)
+        if marker and marker.hook != "copy":
+            access = tuple(instruction.arguments)
+            if marker.hook == "load" and access in checked:
+                instruction.erase()
+                erased.add(instruction)
+            checked.add(access)
+        elif checked and (marker or not is_quiet(instruction, markers)):
+            checked.clear()
+    return erased
