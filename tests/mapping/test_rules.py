@@ -15,11 +15,11 @@ def match(driver, address):
     return entry and entry.begin
 
 
-def test_a_pointer_matches_from_its_base_to_just_past_the_end():
+def test_a_pointer_matches_from_its_base_to_the_last_byte():
     driver = Driver()
     driver.enter(clause(A + 16, 16, value=A))
     matches = [match(driver, A + offset) for offset in (-1, 0, 15, 16, 32, 33)]
-    assert matches == [None, A + 16, A + 16, A + 16, A + 16, None]
+    assert matches == [None, A + 16, A + 16, A + 16, None, None]
 
 
 def test_a_base_above_its_section_matches():
@@ -34,13 +34,16 @@ def test_an_arrays_base_beats_the_end_of_its_neighbour():
     assert match(driver, A) == A + 16
 
 
-def test_under_unified_memory_the_end_of_an_array_does_not_match():
-    driver = Driver(unified=True)
+@pytest.mark.parametrize("unified", [False, True])
+def test_the_end_of_an_array_matches_beside_its_start_unless_memory_is_unified(unified):
+    driver = Driver(unified=unified)
     driver.enter(clause(A, 16, "close"))
-    assert match(driver, A + 16) is None
+    construct = construct_of([clause(A, 0), clause(A + 16, 0)])
+    driver.run(enter, construct)
+    assert (construct.items[1].entry is None) == unified
 
 
-@pytest.mark.parametrize(("offset", "count"), [(0, 1), (16, 2), (24, 2), (32, 1)])
+@pytest.mark.parametrize(("offset", "count"), [(0, 1), (16, 2), (24, 2)])
 def test_an_empty_item_counts_only_inside_an_entry(offset, count):
     driver = Driver()
     driver.enter(clause(A + 16, 16, value=A))

@@ -60,6 +60,11 @@ def decode(directive: Directive, arrays: int, count: int) -> Arguments:
         )
         if bits & _PARAMETER and item.name.fortran and not item.name.text:
             item.name = parameter_name(words[at + 4], len(arguments.parameters))
+        if bits & _STRIDED and parent is not None:
+            from tofrom.abi.strides import require_no_siblings
+
+            parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::_COLUMNS]]
+            require_no_siblings(item, parents.count(member_of))
         rows.append(item)
         held = _add_row(arguments, item, bits, parent, words[at + 5], words[at + 4])
         if bits & _PARAMETER:

@@ -1,11 +1,14 @@
 """Strided sections of `target update`, which arrive as (offset, count, stride) triples."""
 
 import itertools
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from tofrom.errors import UnsupportedError
 from tofrom.mapping.items import Item
 from tofrom.native.bridge import read_words
+
+
+_MAX_TRIPLES: Final = 17
 
 
 class _Dimension(NamedTuple):
@@ -15,8 +18,7 @@ class _Dimension(NamedTuple):
 
 
 def contiguous_pieces(item: Item, parent: Item | None) -> list[Item]:
-    words = read_words(item.begin, 3 * item.size)
-    *dimensions, last = [_Dimension(*words[at : at + 3]) for at in range(0, len(words), 3)]
+    *dimensions, last = _triples(item)
     size = last.length * last.stride
     if parent is not None:  # the base is then the struct's, but the parent starts at the section
         start = parent.begin
@@ -31,6 +33,31 @@ def contiguous_pieces(item: Item, parent: Item | None) -> list[Item]:
         Item(item.base, start + sum(offsets), size, item.flags, item.name)
         for offsets in itertools.product(*steps)
     ]
+
+
+def _triples(item: Item) -> list[_Dimension]:
+    """The size is their number, unless a length is a variable: Clang 22 then leaves the bytes."""
+    triples: list[_Dimension] = []
+    elements = 1
+    for number in range(_MAX_TRIPLES):
+        triple = _Dimension(*read_words(item.begin + 24 * number, 3))
+        triples.append(triple)
+        is_element = number > 0 and triple.offset == 0 and 1 in (triple.length, triple.stride)
+        if is_element and item.size in (number + 1, elements * triple.length * triple.stride):
+            return triples
+        elements *= triple.length
+    raise UnsupportedError(
+        f"this compiler does not say what the strided section {item.name.text or 'of an update'} "
+        "covers; write its lengths as numbers, or update contiguous sections"
+    )
+
+
+def require_no_siblings(item: Item, members: int) -> None:
+    if members > 1:
+        raise UnsupportedError(
+            f"the compiler does not say where {item.name.text or 'a strided member'} starts when "
+            "other members of its struct are updated with it; give it a directive of its own"
+        )
 
 
 def _offset_in_bytes(text: str, dimensions: list[_Dimension], element_size: int) -> int:

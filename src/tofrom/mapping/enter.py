@@ -40,7 +40,7 @@ def _prepare(table: Table, construct: Construct, plan: Plan) -> list[Attachment]
     if absent:
         _create(table, construct, absent, plan)
         _find_again(table, construct.items)
-    match_empty_items(table, construct.items)
+    match_empty_items(table, construct)
     attachments = attach.wanted(table, construct)
     if table.unified:
         attachments = storage.choose(table, attachments, plan)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.faults import NotPresent
-from tofrom.mapping.items import IMPLICIT, IMPLIED, LOOKUP, PRESENT, TEMPORARY, Item
+from tofrom.mapping.items import IMPLICIT, IMPLIED, LOOKUP, PRESENT, TEMPORARY, Construct, Item
 from tofrom.mapping.table import Table
 
 
@@ -46,12 +46,25 @@ def is_left_over(entry: Entry, item: Item) -> bool:
     return not any(a.leads_somewhere() for a in entry.attachments_in(entry.begin, entry.end))
 
 
-def match_empty_items(table: Table, items: list[Item]) -> None:
+def match_empty_items(table: Table, construct: Construct) -> None:
     """An item of no length maps nothing, but finds what its pointer points to."""
-    for item in items:
+    for item in construct.items:
         if item.size == 0 and item.entry is None and item.begin:
-            entry = table.match(item.begin)
+            entry = table.match(item.begin) or _ending_at(table, construct, item.begin)
             if entry is not None:
                 item.entry = entry
                 if not entry.begin <= item.begin < entry.end:
                     item.flags |= LOOKUP
+
+
+def _ending_at(table: Table, construct: Construct, address: int) -> Entry | None:
+    """The `end` of a pair of pointers, if the construct has the other one too.
+
+    Alone, a pointer just past one variable far more often points to the next, unmapped one.
+    """
+    entry = table.entries.containing(address - 1)
+    if entry is None or table.unified:
+        return None
+    pointees = [item.begin for item in construct.items if item.size == 0]
+    pointees += [link.pointee for link in construct.links]
+    return entry if any(entry.begin <= pointee < entry.end for pointee in pointees) else None

@@ -61,15 +61,9 @@ class Table:
         After map(p[4:4]), p itself matches, though it points below the mapped part.
         """
         above = self.entries.after(address)
-        if above is not None and above.begin <= address:
+        if above is not None and (above.begin <= address or above.base <= address):
             return above
         below = self.entries.before(address)
-        # Under unified memory an unmatched pointer works as it is, and what lies just past one
-        # array is often the next.
-        if below is not None and below.end == address and not self.unified:
-            return above if above is not None and above.base == address else below
-        if above is not None and above.base <= address:
-            return above
         return below if below is not None and address <= below.base else None
 
     def deferred_attachments(self) -> list[Attachment]:

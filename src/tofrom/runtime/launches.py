@@ -64,9 +64,9 @@ def _no_device_code(caller: int) -> DeviceError:
     from tofrom.runtime.reporting import describe_place
 
     return DeviceError(
-        f"{describe_place(caller)}the compiler made no device code for this target region; Clang "
-        "does that when it numbers a file's lambdas differently on each side, which it does not "
-        "do inside an inline function or a template"
+        f"{describe_place(caller)}the compiler made no device code for this target region; "
+        "if it takes a lambda, Clang may have numbered the lambdas differently on each side, "
+        "which it does not do inside an inline function or a template"
     )
 
 

@@ -1,5 +1,6 @@
 // Two views of one array on one construct, in either order, and a pointer below its section.
 // stdout: 1 2 3
+// stdout: 6 between two pointers
 #include <stdio.h>
 int main(void) {
   int a[8] = {0}, *p = a, *q = a;
@@ -11,4 +12,8 @@ int main(void) {
 #pragma omp target
   p[7] = 3;
   printf("%d %d %d\n", a[0], a[5], a[7]);
+  int *end = a + 8, sum = 0;
+#pragma omp target map(to: p[0:8]) map(tofrom: sum)
+  for (int *at = p; at != end; at++) sum += *at;
+  printf("%d between two pointers\n", sum);
 }

@@ -10,7 +10,7 @@ static void show(const int *v, int n) {
     if (v[i]) printf(first ? "%d" : " %d", i), first = 0;
   puts("");
 }
-int main(void) {
+int main(int argc, char **argv) {
   int line[12] = {0}, grid[5][6] = {{0}}, plain[5][6] = {{0}};
   struct { int pad[3], cells[8]; } box = {{0}, {0}};
 #pragma omp target data map(to: line, grid, box, plain)
@@ -21,7 +21,7 @@ int main(void) {
       for (int i = 0; i < 30; i++) grid[i / 6][i % 6] = plain[i / 6][i % 6] = 1;
       for (int i = 0; i < 8; i++) box.cells[i] = 1;
     }
-#pragma omp target update from(line[3:4:2])
+#pragma omp target update from(line[3:4 * argc:2])
 #pragma omp target update from(grid[1:2:2][2:3])
 #pragma omp target update from(box.cells[1:2:3])
 #pragma omp target update from(plain[1:2][1:2:2])

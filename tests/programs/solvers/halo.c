@@ -7,9 +7,11 @@ int main(void) {
   for (int i = 1; i <= n; i++) v[i] = i * i;
 #pragma omp target enter data map(to: v[0:n + 2]) map(alloc: w[0:n + 2])
   for (int step = 0; step < 3; step++) {
-#pragma omp target update from(v[1:1], v[n:1])
+#pragma omp target update from(v[1:1])
+#pragma omp target update from(v[n:1])
     v[0] = v[n], v[n + 1] = v[1];
-#pragma omp target update to(v[0:1], v[n + 1:1])
+#pragma omp target update to(v[0:1])
+#pragma omp target update to(v[n + 1:1])
 #pragma omp target teams distribute parallel for
     for (int i = 1; i <= n; i++) w[i] = v[i - 1] + 2 * v[i + 1];
 #pragma omp target teams distribute parallel for

@@ -7,10 +7,10 @@ class Field {
 
 public:
   explicit Field(int size) : n(size), cells(new float[size]()) {
-#pragma omp target enter data map(to: cells[0:n])
+#pragma omp target enter data map(to: this[0:1], cells[0:n])
   }
   ~Field() {
-#pragma omp target exit data map(delete: cells[0:n])
+#pragma omp target exit data map(delete: cells[0:n], this[0:1])
     delete[] cells;
   }
   void set(int i, float value) {

@@ -1,0 +1,228 @@
+"""The emulated device's isolation and lifetime, and what a program gets for bad input."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from tofrom.toolchain.build import build_program
+from tofrom.toolchain.llvm import find_llvm
+
+HOST_MEMORY = r"""
+    #include <stdlib.h>
+    #include <sys/mman.h>
+    static int global = 1;
+    int main(int argc, char **argv) {
+      int local = 1;
+      int *places[] = {&global, &local, calloc(1, 64), calloc(1, 1 << 24), (int *)argv[0]};
+      int *p = places[atoi(argv[1])], seen;
+    #pragma omp target map(from: seen)
+      seen = *p;
+      return seen == 12345;
+    }
+"""
+WHERE_AM_I = r"""
+    #include <omp.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    int main(int argc, char **argv) {
+      int on_host, device = argc > 1 ? atoi(argv[1]) : omp_get_default_device();
+    #pragma omp target map(from: on_host) device(device)
+      on_host = omp_is_initial_device();
+      printf("%d devices, on host %d\n", omp_get_num_devices(), on_host);
+    }
+"""
+
+
+@pytest.fixture
+def build(tmp_path, write_source):
+    def build(text, *flags):
+        build_program(write_source(text), tmp_path / "program", list(flags), check=True)
+        return tmp_path / "program"
+
+    return build
+
+
+@pytest.fixture
+def build_with_plain_clang(tmp_path, write_source):
+    def build(text, *flags):
+        llvm = find_llvm()
+        libraries = Path(llvm.clang).resolve().parents[1] / "lib"
+        if not list(libraries.glob("libomptarget.so*")):
+            pytest.skip("plain Clang needs LLVM's libomptarget to link; install liboffload-22-dev")
+        command = [llvm.clang, "-fopenmp", f"-fopenmp-targets={llvm.triple}", *flags]
+        subprocess.run([*command, write_source(text), "-o", tmp_path / "plain"], check=True)
+        return tmp_path / "plain"
+
+    return build
+
+
+def run(*command, **keywords):
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **keywords)
+
+
+def lift_stack_limit():
+    _, highest = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (highest, highest))
+
+
+@pytest.mark.parametrize("randomised", [True, False])
+@pytest.mark.parametrize("before", [None, lift_stack_limit])
+def test_no_host_address_works_in_a_kernel(build, randomised, before):
+    launcher = [] if randomised else ["setarch", "-R"]
+    if launcher and (not shutil.which("setarch") or run(*launcher, "true").returncode):
+        launcher = []  # some containers forbid it; the other half of the test still holds
+    program = build(HOST_MEMORY)
+    for place in "01234":
+        result = run(*launcher, program, place, preexec_fn=before)
+        assert (result.returncode, "error[unmapped-access]" in result.stderr) == (66, True), place
+
+
+def test_binary_from_plain_clang_runs_and_is_explained(build_with_plain_clang, run_tofrom):
+    result = run_tofrom("run", build_with_plain_clang(WHERE_AM_I))
+    assert (result.returncode, result.stdout, result.stderr) == (0, "1 devices, on host 0\n", "")
+    result = run_tofrom("run", build_with_plain_clang(HOST_MEMORY, "-g"), "0")
+    assert result.returncode == 66
+    assert "the host's global global through p" in result.stderr
+    assert "main.c:9" in result.stderr
+
+
+def test_symbol_table_gives_a_global_its_extent(build_with_plain_clang, run_tofrom):
+    source = Path(__file__).parents[1] / "programs/unified/close_inside_declare_target.c"
+    result = run_tofrom("run", build_with_plain_clang(source.read_text()))
+    assert (result.returncode, result.stdout) == (0, "8 3\n")
+
+
+def test_static_and_library_globals_are_shared_whole(tmp_path, write_source):
+    library = """
+        #pragma omp requires unified_shared_memory
+        #pragma omp begin declare target
+        static int own[32];
+        int exported[32];
+        #pragma omp end declare target
+        int fill(void) {
+          int *p = own;
+        #pragma omp target map(close, alloc: p[8:8])
+          p[9] = 4;
+          return own[9];
+        }
+    """
+    main = r"""
+        #include <stdio.h>
+        #pragma omp requires unified_shared_memory
+        int fill(void), *table(void);
+        int main(void) {
+          int *p = table();
+        #pragma omp target map(close, alloc: p[16:8])
+          p[17] = 5;
+          printf("%d %d\n", fill(), p[17]);
+        }
+    """
+    source = write_source(library + "    int *table(void) { return exported; }\n", "library.c")
+    build_program(source, tmp_path / "libfill.so", ["-shared", "-fPIC"], check=True)
+    build_program(write_source(main), tmp_path / "main", [str(tmp_path / "libfill.so")], check=True)
+    result = run(tmp_path / "main")
+    assert (result.stdout, result.stderr) == ("4 5\n", "")
+
+
+def test_offload_variables_and_device_numbers(build):
+    program = build(WHERE_AM_I)
+
+    def outcome(*arguments, **variables):
+        result = run(program, *arguments, env=os.environ | variables)
+        return result.returncode, (result.stdout + result.stderr).strip()
+
+    assert outcome(OMP_TARGET_OFFLOAD="mandatory") == (0, "1 devices, on host 0")
+    assert outcome(OMP_TARGET_OFFLOAD="DISABLED") == (0, "0 devices, on host 1")
+    assert outcome(OMP_DEFAULT_DEVICE="1") == (0, "1 devices, on host 1")
+    assert outcome("1", TOFROM_OPTIONS="--devices=2") == (0, "2 devices, on host 0")
+    status, message = outcome("5")
+    assert (status, len(message.splitlines())) == (70, 1)
+    assert "there is no device 5" in message
+    assert "Copying data from device to host" in outcome(LIBOMPTARGET_INFO="32")[1]
+    assert "Launching kernel" not in outcome(LIBOMPTARGET_INFO="32")[1]
+
+
+def test_full_device_fails_an_allocation_and_stops_a_map(run_source):
+    source = r"""
+        #include <omp.h>
+        #include <stdio.h>
+        static char big[3 << 20];
+        int main(void) {
+          printf("%d\n", omp_target_alloc(sizeof big, 0) == NULL);
+        #pragma omp target map(to: big)
+          big[0]++;
+        }
+    """
+    result = run_source(source, env={"TOFROM_DEVICE_MEMORY": "2M"})
+    assert (result.returncode, result.stdout) == (70, "1\n")
+    assert result.stderr == "tofrom: device 0 is out of memory: big needs 3145728 bytes\n"
+
+
+def test_image_for_another_architecture_is_named(build):
+    program = build(WHERE_AM_I)
+    contents = bytearray(program.read_bytes())
+    image = contents.index(b"\x7fELF\x02\x01", 1)
+    contents[image + 18] = 224  # e_machine
+    program.write_bytes(contents)
+    result = run(program)
+    assert (result.returncode, len(result.stderr.splitlines())) == (70, 1)
+    assert "built for AMD GPUs" in result.stderr
+
+
+def test_call_that_we_lack_stops_with_its_name_and_line(run_source):
+    source = """
+        #include <omp.h>
+        int main(void) {
+          omp_interop_t handle = omp_interop_none;
+        #pragma omp interop init(targetsync: handle)
+        #pragma omp target
+          ;
+        }
+    """
+    result = run_source(source)
+    assert result.returncode == 70
+    assert "main.c:4: the `interop` construct needs __tgt_interop_" in result.stderr
+
+
+def test_program_without_offloading_just_runs(run_source):
+    result = run_source("int main(void) { return 3; }")
+    assert (result.returncode, result.stderr) == (3, "")
+
+
+def is_running(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_device_ends_with_the_program(build, killed):
+    program = build(r"""
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(int argc, char **argv) {
+          int device;
+        #pragma omp target map(from: device)
+          device = getpid();
+          printf("%d\n", device), fflush(stdout);
+        #pragma omp target
+          while (argc > 1) sleep(1);
+        }
+    """)
+    with subprocess.Popen([program, *["forever"] * killed], stdout=subprocess.PIPE) as process:
+        device = int(process.stdout.readline())
+        assert device != process.pid
+        if killed:
+            process.send_signal(signal.SIGKILL)
+    for _ in range(600):
+        if not is_running(device):
+            break
+        time.sleep(0.05)
+    assert not is_running(device)
