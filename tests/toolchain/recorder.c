@@ -38,7 +38,9 @@ static void record(const char *hook, uintptr_t address, size_t size, int least, 
 
 void check_load(uintptr_t at, size_t size, void *caller) { record("load", at, size, 2, caller); }
 void check_store(uintptr_t at, size_t size, void *caller) { record("store", at, size, 1, caller); }
-void check_output(uintptr_t at, size_t size, void *caller) { record("output", at, size, 2, caller); }
+void check_output(uintptr_t at, size_t size, void *caller) {
+  record("output", at, size, 2, caller);
+}
 void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   record("copy-from", from, size, 2, caller);
   record("store", to, size, 1, caller);

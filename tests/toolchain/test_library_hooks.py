@@ -143,7 +143,10 @@ def test_mpi_buffers_in_fortran(record):
     record(
         """
         program main
-          include 'mpif.h'
+          include 'mpif-config.h'  ! all of mpif.h needs a 128-bit real, which Flang lacks
+          include 'mpif-constants.h'
+          include 'mpif-handles.h'
+          include 'mpif-sentinels.h'
           integer, target :: v(8)
           integer :: e
           integer, parameter :: self = MPI_COMM_SELF, type = MPI_INTEGER

@@ -58,7 +58,8 @@ static bool spans_exactly(extent_function *query, handle type, intptr_t size) {
 /* Zero for a datatype with gaps, whose bytes we cannot list. */
 static size_t element_size(const struct binding *mpi, handle type) {
   int size = ask(mpi->type_size, type);
-  bool dense = spans_exactly(mpi->extent, type, size) && spans_exactly(mpi->true_extent, type, size);
+  bool dense =
+      spans_exactly(mpi->extent, type, size) && spans_exactly(mpi->true_extent, type, size);
   return size > 0 && dense ? size : 0;
 }
 

@@ -34,7 +34,8 @@ static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
   return !((words | bits) & mask * EVERY_BYTE);
 }
 
-static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t size, uint8_t mask) {
+static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t size,
+                               uint8_t mask) {
   if ((at | stride) % 4 == 0 && (size == 4 || size == 8)) {
     uint16_t bits = 0, pair;
     for (; count; count--, at += stride) memcpy(&pair, shadow_of(at), 2), bits |= pair;
@@ -48,7 +49,8 @@ static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t
 static size_t magnitude(intptr_t stride) { return stride < 0 ? -(size_t)stride : (size_t)stride; }
 
 /* False if the accesses would leave the address space, as those that never happen may. */
-static bool find_hull(uintptr_t *first, intptr_t stride, size_t count, size_t size, size_t *extent) {
+static bool find_hull(uintptr_t *first, intptr_t stride, size_t count, size_t size,
+                      size_t *extent) {
   size_t reach;
   if (__builtin_mul_overflow(magnitude(stride), count - 1, &reach) || reach >= ADDRESS_LIMIT)
     return false;

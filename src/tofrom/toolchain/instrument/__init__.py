@@ -12,8 +12,8 @@ import re
 from tofrom.toolchain.instrument import accesses, libraries, loops, reads, scalars, stack
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.markers import Markers
-from tofrom.toolchain.instrument.traced import Tracer
 from tofrom.toolchain.instrument.repeats import drop_repeated_loads
+from tofrom.toolchain.instrument.traced import Tracer
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.flow import Flow
