@@ -21,6 +21,7 @@ COMPILED = {
     "mapping": "attach counts enter entries items leave plan ranges resolve storage table update",
     "abi": "arguments descriptors maps names",
     "devices": "arena channel device emulated memory served unified",
+    "devices/cuda": "cache device driver geometry images kernels pool streams",
     "runtime": "constructs environment launches state",
     "check": "checker extents overflow records twins",
 }

@@ -7,15 +7,16 @@ struct kernel_environment {
   uint8_t uses_state_machine, may_nest, mode;
 };
 
-/* toolchain/gpu/rewrites.py passes one in place of the source location. It calls `body`. */
+/* toolchain/gpu/regions.py passes one in place of the source location. It calls `body`. */
 typedef void region_caller(void *body, int32_t *thread, void **arguments);
-/* Clang makes one for each region that a generic kernel may reach. */
-typedef void region_wrapper(uint16_t level, uint32_t thread);
+/* Clang makes a wrapper for each region that a generic kernel may reach. The same module numbers
+   them from 1, passes the number in place of the pointer, and defines this function. */
+void __tofrom_run_wrapper(uintptr_t number, uint32_t thread);
 
 typedef struct launch_environment *launch_pointer;
 PER_TEAM launch_pointer launch;
 PER_TEAM struct {
-  region_wrapper *wrapper; /* null when the kernel is over */
+  uintptr_t wrapper; /* 0 when the kernel is over */
   void **arguments;
   uint32_t size;
 } posted;
@@ -31,11 +32,11 @@ static inline void enter_region(uint32_t size) {
 /* Not inlined, so that the main thread can converge with the rest of its warp. */
 static __attribute__((noinline)) bool join_posted_region(void) {
   team_barrier();
-  region_wrapper *wrapper = posted.wrapper;
+  uintptr_t wrapper = posted.wrapper;
   if (!wrapper) return false;
   struct thread outside = SELF;
   enter_region(posted.size);
-  if (hardware_thread() < posted.size) wrapper(0, hardware_thread());
+  if (hardware_thread() < posted.size) __tofrom_run_wrapper(wrapper, hardware_thread());
   SELF = outside;
   team_barrier();
   return true;
@@ -53,11 +54,11 @@ INLINE int32_t __kmpc_target_init(const struct kernel_environment *kernel,
 
 INLINE void __kmpc_target_deinit(void) {
   if (!SELF.generic) return;
-  posted.wrapper = NULL;
+  posted.wrapper = 0;
   team_barrier();
 }
 
-static void share_region(region_wrapper *wrapper, void **arguments, int64_t count, uint32_t size) {
+static void share_region(uintptr_t wrapper, void **arguments, int64_t count, uint32_t size) {
   void **copy = __kmpc_alloc_shared(count * sizeof *copy);
   for (int64_t i = 0; i < count; i++) copy[i] = arguments[i];
   posted.wrapper = wrapper, posted.arguments = copy, posted.size = size;
@@ -76,13 +77,14 @@ static inline bool fits_hardware_barrier(uint32_t size) {
    wrapper: what they share lies on the main thread's stack, where no other thread can reach. */
 INLINE void __kmpc_parallel_60(region_caller *call, UNUSED int32_t caller, int32_t condition,
                                int32_t requested, UNUSED int32_t binding, void *body,
-                               region_wrapper *wrapper, void **arguments, int64_t count,
+                               void *wrapper, void **arguments, int64_t count,
                                UNUSED int32_t strict) {
   struct thread outside = SELF;
   bool all_are_here = !outside.generic && !outside.level;
   uint32_t size = smaller(requested > 0 ? requested : outside.wanted, hardware_threads());
   if (!condition || outside.level || (outside.generic && !wrapper)) size = 1;
-  if (wrapper && outside.generic && size > 1) return share_region(wrapper, arguments, count, size);
+  if (wrapper && outside.generic && size > 1)
+    return share_region((uintptr_t)wrapper, arguments, count, size);
 
   if (all_are_here && !fits_hardware_barrier(size)) {
     if (hardware_thread() == 0) arrivals = 0;
@@ -93,12 +95,6 @@ INLINE void __kmpc_parallel_60(region_caller *call, UNUSED int32_t caller, int32
   if (!all_are_here || hardware_thread() < size) call(body, &thread, arguments);
   SELF = outside;
   if (all_are_here) team_barrier();
-}
-
-INLINE void __kmpc_parallel_51(region_caller *call, int32_t caller, int32_t condition,
-                               int32_t requested, int32_t binding, void *body,
-                               region_wrapper *wrapper, void **arguments, int64_t count) {
-  __kmpc_parallel_60(call, caller, condition, requested, binding, body, wrapper, arguments, count, 0);
 }
 
 /* The upper half of `arrivals` counts the barriers passed. */

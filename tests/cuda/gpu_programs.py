@@ -1,0 +1,75 @@
+"""The programs that are built for the GPU. As a command: build them all into FOLDER for ARCH."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+OWN = Path(__file__).resolve().parent / "programs"
+SHARED = OWN.parents[1] / "programs"
+
+_NOTE = re.compile(r"(?://|!) (expect|stdout|flags|options|env): (.*)$")
+_COMPILERS = {".c": "c", ".cpp": "cxx", ".f90": "fortran"}
+# Correct programs whose kernels use what the device runtime lacks, and the name that it gives.
+UNSUPPORTED: dict[str, str] = {}
+
+
+class Program:
+    """A source file, with the annotations that tests/conftest.py describes."""
+
+    def __init__(self, source: Path) -> None:
+        self.source = source
+        self.name = f"{'cuda' if source.parent == OWN else source.parent.name}-{source.stem}"
+        self.is_fortran = source.suffix == ".f90"
+        self.text = source.read_text(encoding="utf-8")
+        self._notes = [
+            (match[1], match[2], number)
+            for number, line in enumerate(self.text.splitlines(), 1)
+            if (match := _NOTE.search(line))
+        ]
+        self.findings = {(value, line) for key, value, line in self._notes if key == "expect"}
+
+    def values(self, key: str) -> list[str]:
+        return [value for name, value, _ in self._notes if name == key]
+
+    def words(self, key: str) -> list[str]:
+        return shlex.split(" ".join(self.values(key)))
+
+    def build(self, folder: Path, architecture: str) -> subprocess.CompletedProcess[str]:
+        flags = ["--no-check", "-O1", "-fopenmp-version=52", f"--offload-arch={architecture}"]
+        flags += [*self.words("flags"), "-lm"]
+        if self.is_fortran:  # programs may have modules of the same name
+            (folder / "modules" / self.name).mkdir(parents=True, exist_ok=True)
+            flags += ["-module-dir", folder / "modules" / self.name]
+        return compile_with(self.source.suffix, self.source, *flags, "-o", folder / self.name)
+
+
+def compile_with(suffix: str, *arguments, **keywords) -> subprocess.CompletedProcess[str]:
+    script = f"from tofrom.cli import compilers; raise SystemExit(compilers.{_COMPILERS[suffix]}())"
+    command = [sys.executable, "-P", "-c", script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, **keywords)
+
+
+def programs(*folders: str) -> list[Program]:
+    """Ours, and the correct ones in these folders of tests/programs, or in all of them."""
+    sources = sorted(path for folder in folders or "*" for path in SHARED.glob(f"{folder}/*"))
+    shared = [Program(source) for source in sources if source.suffix in _COMPILERS]
+    correct = [each for each in shared if not each.findings and each.name not in UNSUPPORTED]
+    return [*map(Program, sorted(OWN.iterdir())), *correct]
+
+
+def build_all(folder: Path, architecture: str) -> int:
+    everything = programs()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        builds = list(pool.map(lambda program: program.build(folder, architecture), everything))
+    for program, build in zip(everything, builds, strict=True):
+        if build.returncode != 0:
+            print(f"{program.source}: {build.stderr}", file=sys.stderr)
+    return any(build.returncode for build in builds)
+
+
+if __name__ == "__main__":
+    sys.exit(build_all(Path(sys.argv[1]), sys.argv[2]))
