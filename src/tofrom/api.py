@@ -12,6 +12,7 @@ from tofrom.cli.parser import split_words
 from tofrom.errors import UsageError
 from tofrom.report import json_format
 from tofrom.report.finding import Finding
+from tofrom.report.profile import Profile
 
 __all__ = ["Finding", "Result", "run"]
 
@@ -28,6 +29,7 @@ class Result:
     stdout: str
     stderr: str
     findings: tuple[Finding, ...]
+    profile: Profile | None = None  # with --profile
 
     @property
     def errors(self) -> tuple[Finding, ...]:
@@ -36,6 +38,10 @@ class Result:
     @property
     def warnings(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.severity == "warning")
+
+    @property
+    def notes(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "note")
 
 
 def run(
@@ -77,7 +83,8 @@ def run(
                 _stop(process)
         if not os.path.exists(started):
             raise UsageError(stderr.strip())
-        return Result(process.returncode, stdout, stderr, tuple(json_format.read(report)))
+        findings, profile = json_format.read_with_profile(report)
+        return Result(process.returncode, stdout, stderr, tuple(findings), profile)
 
 
 def _words(words: str | Sequence[str]) -> Sequence[str]:

@@ -7,13 +7,15 @@ there is something to parse.
 import os
 from typing import TYPE_CHECKING, Any, Final
 
-from tofrom.errors import FINDING_STATUS, UnsupportedError, UsageError
+from tofrom.errors import FINDING_STATUS, UsageError
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
 VARIABLE: Final = "TOFROM_OPTIONS"
 MAX_DEVICES: Final = 8
+MIN_LINK_SPEED: Final = 0.001
+_LARGEST_LINK_FIGURE: Final = 1e6
 
 _FLAGS: Final[dict[str, dict[str, Any]]] = {
     "--device": {
@@ -31,7 +33,7 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "dest": "reports",
         "action": "append",
         "metavar": "FILE",
-        "help": "save the findings as .json or .sarif; may repeat; "
+        "help": "save the findings as .json, .sarif or .html; may repeat; "
         "%%p is the process id, %%r the MPI rank",
     },
     "--no-check": {
@@ -42,7 +44,25 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
     "--profile": {
         "dest": "profile",
         "action": "store_true",
-        "help": "show wasted transfers (not supported yet)",
+        "help": "close with a table of launches, copies and memory, and notes on what is wasted",
+    },
+    "--link-speed": {
+        "dest": "link_speed",
+        "type": float,
+        "metavar": "GB/S",
+        "help": "the speed that --profile assumes for the emulated device's copies (default: 25)",
+    },
+    "--link-latency": {
+        "dest": "link_latency",
+        "type": float,
+        "metavar": "MICROSECONDS",
+        "help": "the time that it adds for each copy (default: 10)",
+    },
+    "--trace": {
+        "dest": "trace",
+        "type": os.path.abspath,
+        "metavar": "FILE",
+        "help": "save kernels and copies as a Chrome trace, for Perfetto; takes %%p and %%r",
     },
     "--halt-on-error": {
         "dest": "halt_on_error",
@@ -78,6 +98,9 @@ class Options:
         self.reports: list[str] = []
         self.check: bool = True
         self.profile: bool = False
+        self.link_speed: float = 25.0
+        self.link_latency: float = 10.0
+        self.trace: str = ""
         self.halt_on_error: bool = False
         self.error_exitcode: int = FINDING_STATUS
         self.suppressions: list[str] = []
@@ -111,8 +134,12 @@ class Options:
             raise UsageError(f"--devices must be from 1 to {MAX_DEVICES}, not {self.devices}")
         if not 0 <= self.error_exitcode <= 255:
             raise UsageError(f"--error-exitcode must be from 0 to 255, not {self.error_exitcode}")
-        if self.profile:
-            raise UnsupportedError("--profile is not supported yet")
+        if not MIN_LINK_SPEED <= self.link_speed <= _LARGEST_LINK_FIGURE:
+            raise UsageError(f"--link-speed must be from 0.001 to 1e6 GB/s, not {self.link_speed}")
+        if not 0 <= self.link_latency <= _LARGEST_LINK_FIGURE:
+            raise UsageError(f"--link-latency must be from 0 to 1e6 us, not {self.link_latency}")
+        if self.trace in self.reports + self.suppressions:
+            raise UsageError(f"--trace would overwrite {self.trace}")
         for report in self.reports:
             if os.path.realpath(report) in map(os.path.realpath, self.suppressions):
                 raise UsageError(f"--report would overwrite the suppressions in {report}")

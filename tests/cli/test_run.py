@@ -103,8 +103,9 @@ def test_the_command_line_overrides_the_environment(run_tofrom):
         (["--report=%r/out.json", "true"], 2, "only in a file's name"),
         (["--suppressions=absent", "true"], 2, "No such file"),
         (["--suppressions=a.json", "--report=a.json", "true"], 2, "would overwrite"),
-        (["--report=out.html", "true"], 70, "not supported"),
-        (["--profile", "true"], 70, "not supported"),
+        (["--link-speed=0", "true"], 2, "--link-speed must be"),
+        (["--link-latency=nan", "true"], 2, "--link-latency must be"),
+        (["--trace=absent/trace.json", "true"], 2, "there is no directory"),
     ],
 )
 def test_bad_input_gets_one_line(words, status, message, run_tofrom, tmp_path):

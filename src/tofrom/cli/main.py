@@ -110,7 +110,7 @@ def _parser() -> Parser:
         action="append",
         default=[],
         metavar="OUT",
-        help="save as .json or .sarif instead of showing; may repeat",
+        help="save as .json, .sarif or .html instead of showing; may repeat",
     )
 
     explain = command("explain", "give the rule behind a kind of finding, with examples")

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from tofrom.report import destinations, json_format, text
+from tofrom.report import destinations, json_format, table, text
 from tofrom.report.merge import merge
+from tofrom.report.profile import combine
 
 _STANDARD_OUTPUT = 1
 
@@ -11,12 +12,16 @@ _STANDARD_OUTPUT = 1
 def main(files: Sequence[str], outputs: Sequence[str]) -> int:
     for output in outputs:
         destinations.check(output)
-    findings = merge(finding for file in files for finding in json_format.read(file))
+    reports = [json_format.read_with_profile(file) for file in files]
+    findings = merge(finding for found, _ in reports for finding in found)
+    profile = combine([profile for _, profile in reports if profile])
     for output in outputs:
-        destinations.save(output, findings)
+        destinations.save(output, findings, profile)
     if not outputs:
         colour = text.wants_colour(_STANDARD_OUTPUT)
         for finding in findings:
             print(text.render(finding, colour=colour))
+        if profile is not None:
+            print(f"tofrom: {table.render(profile)}", end="")
         print(f"tofrom: {text.summary(findings)}")
     return 0

@@ -14,7 +14,7 @@ from tofrom.cli.messages import complain
 from tofrom.cli.parser import split_words
 from tofrom.errors import FAILURE_STATUS, TofromError, UsageError
 from tofrom.options import Options, from_environment
-from tofrom.report import text
+from tofrom.report import table, text
 from tofrom.report.collection import Collection
 from tofrom.toolchain import build, interpreter, llvm
 
@@ -46,6 +46,8 @@ def main(parsed: Namespace) -> int:
         complain(f"{name} was ended by {process.describe_signal(-status)}")
     for failure in collection.failures:
         complain(failure)
+    if collection.profile is not None:
+        complain(table.render(collection.profile).rstrip())
     if findings:
         complain(text.summary(findings))
     if options.error_exitcode and any(finding.severity == "error" for finding in findings):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from tofrom.check.extents import GLOBAL, HEAP, HostObject
 from tofrom.check.records import Record
 from tofrom.devices.device import BadAddress
@@ -11,7 +14,7 @@ from tofrom.explain.variables import Variable, variable_in
 from tofrom.mapping.entries import DECLARED, Entry
 from tofrom.mapping.faults import AttachConflict, MapExtension, NotPresent
 from tofrom.mapping.items import Construct, Item
-from tofrom.report.finding import Finding
+from tofrom.report.finding import Finding, Location, Node
 from tofrom.runtime.environment import Environment
 
 
@@ -142,7 +145,21 @@ def _attach_conflict(story: Story, fault: AttachConflict, outcome: str) -> Findi
         "--attach-conflict has other ways out"
     )
     pointer = Variable(Item(0, 0, 0, 0, chain[-1].name), chain[-1].directive).name
-    return story.finding(
+    finding = story.finding(
         f"attaching {pointer or 'a pointer'} would put a device address where the host can see it{outcome}",
         pointer,
     )
+    return replace(finding, chain=tuple(_nodes(fault, entries, names)))
+
+
+def _nodes(fault: AttachConflict, entries: list[Entry], names: list[str]) -> Iterator[Node]:
+    pointers = [Variable(Item(0, 0, 0, 0, link.name), link.directive).name for link in fault.chain]
+    for position, (entry, name) in enumerate(zip(entries, names, strict=True)):
+        place = Location() if entry.reason == DECLARED else place_of(entry.directive)
+        pointer = pointers[position] if position < len(pointers) else ""
+        if 0 < position < len(pointers):
+            yield Node(name, "undecided", "it would have to be both", place, pointer)
+        else:
+            yield Node(
+                name, "separate" if entry.separate else "shared", entry.reason, place, pointer
+            )

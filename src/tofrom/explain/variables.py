@@ -53,8 +53,12 @@ class Variable:
             return self._shape.section(begin - self.item.base, size, self._bounds)
         return self.clause if self.known else f"{count(size, 'byte')} at {begin:#x}"
 
+    @property
+    def element_size(self) -> int:
+        return self._shape.element_size if self._shape else 0
+
     def amount(self, size: int) -> str:
-        each = self._shape.element_size if self._shape else 0
+        each = self.element_size
         if each and size % each == 0:
             return count(size // each, "element")
         return count(size, "byte")

@@ -9,6 +9,7 @@ from tofrom.options import VARIABLE, Options
 from tofrom.report import destinations, journal
 from tofrom.report.finding import Finding
 from tofrom.report.merge import merge
+from tofrom.report.profile import Profile, combine
 from tofrom.report.suppressions import Suppressions
 
 
@@ -20,9 +21,12 @@ class Collection:
         self._options = options
         self._process = destinations.this_process()
         self.failures: list[str] = []
+        self.profile: Profile | None = None  # of all the processes, after `finish`
         Suppressions(options.suppressions)
         for report in options.reports:
             destinations.check(report)
+        if options.trace:
+            destinations.check_writable(options.trace)
         os.mkdir(folder)
         # However this run ends, an earlier run's findings must not pass for its own.
         for report in options.reports:
@@ -38,15 +42,19 @@ class Collection:
     def finish(self) -> list[Finding]:
         """Save every report that can be saved, and list the reasons for the rest in `failures`."""
         journals = list(journal.read_all(self._folder))
-        findings = merge(finding for _, found in journals for finding in found)
+        findings = merge(finding for _, found, _ in journals for finding in found)
+        self.profile = combine([profile for _, _, profile in journals if profile])
         # Processes that share a rank have overwritten each other's report, so write those again.
         contents: dict[str, list[Finding]] = {}
-        for process, found in journals or [(self._process, [])]:
+        profiles: dict[str, list[Profile]] = {}
+        for process, found, profile in journals or [(self._process, [], None)]:
             for report in self._options.reports:
-                contents.setdefault(destinations.expand(report, process), []).extend(found)
+                path = destinations.expand(report, process)
+                contents.setdefault(path, []).extend(found)
+                profiles.setdefault(path, []).extend([profile] if profile else [])
         for path, found in contents.items():
             try:
-                destinations.save(path, merge(found))
+                destinations.save(path, merge(found), combine(profiles[path]))
             except UsageError as error:
                 self.failures.append(str(error))
         self._pass_on(findings)

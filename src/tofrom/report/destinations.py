@@ -4,10 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from tofrom.errors import UnsupportedError, UsageError
+from tofrom.errors import UsageError
 from tofrom.report import json_format
 from tofrom.report.files import write_atomically
 from tofrom.report.finding import Finding
+from tofrom.report.profile import Profile
 
 _RANK_VARIABLES: Final = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID")
 
@@ -27,13 +28,15 @@ def this_process() -> Process:
 
 def check(path: str) -> None:
     """Refuse a report that could not be saved, before there is anything to lose."""
+    if _suffix(path) not in (".json", ".sarif", ".html") and not os.path.isdir(path):
+        raise UsageError(f"{path}: a report's name must end in .json, .sarif or .html")
+    check_writable(path)
+
+
+def check_writable(path: str) -> None:
     folder = os.path.dirname(os.path.realpath(path))
     if os.path.isdir(path):
         raise UsageError(f"cannot write {path}: it is a directory")
-    if _suffix(path) == ".html":
-        raise UnsupportedError(f"{path}: HTML reports are not supported yet; use .json or .sarif")
-    if _suffix(path) not in (".json", ".sarif"):
-        raise UsageError(f"{path}: a report's name must end in .json or .sarif")
     if not os.path.isdir(folder):
         if "%p" in folder or "%r" in folder:
             raise UsageError(f"{path}: %p and %r work only in a file's name, not its directory")
@@ -42,13 +45,21 @@ def check(path: str) -> None:
         raise UsageError(f"cannot write {path}: the directory is not writable")
 
 
-def save(path: str, findings: Sequence[Finding]) -> None:
+def save(path: str, findings: Sequence[Finding], profile: Profile | None = None) -> None:
     if _suffix(path) == ".sarif":
         from tofrom.report import sarif
 
         write_atomically(path, sarif.render(findings))
+    elif is_page(path):
+        from tofrom.report.html import page
+
+        write_atomically(path, page.render(findings, profile))
     else:
-        write_atomically(path, json_format.render(findings))
+        write_atomically(path, json_format.render(findings, profile))
+
+
+def is_page(path: str) -> bool:
+    return _suffix(path) == ".html"
 
 
 def is_per_process(path: str) -> bool:

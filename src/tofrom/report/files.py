@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+from collections.abc import Iterable
 
 from tofrom.errors import UsageError
 
@@ -24,7 +25,7 @@ def read_limited(path: str, limit: int) -> bytes:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
-def write_atomically(path: str, text: str) -> None:
+def write_atomically(path: str, text: str | Iterable[str]) -> None:
     """Replace a file, so that a reader or a crash finds the old or the new one, never a part."""
     target = os.path.realpath(path)  # a symbolic link stays one
     if os.path.exists(target) and not os.path.isfile(target):
@@ -32,7 +33,7 @@ def write_atomically(path: str, text: str) -> None:
     draft = os.path.join(os.path.dirname(target), f".tofrom-{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "x", encoding="utf-8") as file:
-            file.write(text)
+            file.writelines([text] if isinstance(text, str) else text)
         os.replace(draft, target)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None

@@ -22,6 +22,17 @@ class Related:
 
 
 @dataclass(frozen=True)
+class Node:
+    """One mapped object in a chain of attachments."""
+
+    name: str
+    storage: str  # shared, separate, or undecided for the new ones in between
+    reason: str
+    location: Location  # of the directive that mapped it
+    pointer: str  # the one in it that leads to the next
+
+
+@dataclass(frozen=True)
 class Finding:
     """One fault at one site."""
 
@@ -35,3 +46,6 @@ class Finding:
     related: tuple[Related, ...] = ()
     device: int | None = None
     ranks: tuple[int, ...] = ()  # the MPI ranks that found it; the recorder fills this in
+    saved_bytes: int = 0  # what following a waste note would save
+    saved_count: int = 0  # in so many whole copies or allocations
+    chain: tuple[Node, ...] = ()  # of an attach-conflict

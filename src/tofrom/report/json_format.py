@@ -3,12 +3,16 @@
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, Final, TypeVar
 
 from tofrom.errors import UsageError
+from tofrom.options import MIN_LINK_SPEED
+from tofrom.report import records
 from tofrom.report.files import MEBIBYTE, read_limited
-from tofrom.report.finding import Finding, Location, Related
+from tofrom.report.finding import Finding, Location, Node, Related
 from tofrom.report.kinds import SEVERITIES
+from tofrom.report.profile import MOST_CELLS, Profile
 
 FORMAT: Final = 1
 MAX_REPORT_BYTES: Final = 32 * MEBIBYTE
@@ -17,19 +21,49 @@ _Value = TypeVar("_Value")
 _TYPE_NAMES: Final = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
 
-def render(findings: Sequence[Finding]) -> str:
+def render(findings: Sequence[Finding], profile: Profile | None = None) -> str:
     report = {"format": FORMAT, "tool": "tofrom", "findings": [encode(f) for f in findings]}
-    return json.dumps(report, indent=2) + "\n"
+    text = json.dumps(report, indent=2)
+    if profile is not None:  # on one line, or each cell of its timeline would take one
+        text = text.removesuffix("\n}") + f',\n  "profile": {json.dumps(asdict(profile))}\n}}'
+    return text + "\n"
 
 
 def read(path: str) -> list[Finding]:
     return parse(read_limited(path, MAX_REPORT_BYTES), path)
 
 
+def read_with_profile(path: str) -> tuple[list[Finding], Profile | None]:
+    report = _load(read_limited(path, MAX_REPORT_BYTES), path)
+    findings = _findings(report, path)
+    try:
+        return findings, None if report.get("profile") is None else decode_profile(report)
+    except ValueError as error:
+        raise UsageError(f"{path}: its profile: {error}") from None
+
+
+def decode_profile(record: dict[str, Any]) -> Profile:
+    profile = records.decode(Profile, record["profile"], "profile")
+    if profile.link is not None and profile.link.gigabytes_per_second < MIN_LINK_SPEED:
+        raise ValueError("the link's speed is too low")
+    timeline = profile.timeline
+    rows = [
+        timeline.opening,
+        *(row for lane in timeline.lanes for row in (lane.cells, lane.opening)),
+    ]
+    if max(map(len, rows)) > MOST_CELLS:
+        raise ValueError(f"a timeline has at most {MOST_CELLS} cells")
+    return profile
+
+
 def parse(content: bytes, path: str) -> list[Finding]:
     """Decode a report. `path` names it in messages."""
+    return _findings(_load(content, path), path)
+
+
+def _findings(report: dict[str, Any], path: str) -> list[Finding]:
     findings = []
-    for number, record in enumerate(_records(content, path), 1):
+    for number, record in enumerate(report["findings"], 1):
         try:
             findings.append(decode(record))
         except ValueError as error:
@@ -52,6 +86,9 @@ def encode(finding: Finding) -> dict[str, object]:
         ],
         "device": finding.device,
         "ranks": finding.ranks,
+        "saved_bytes": finding.saved_bytes or None,
+        "saved_count": finding.saved_count or None,
+        "chain": [asdict(node) for node in finding.chain],
     }
 
 
@@ -64,7 +101,7 @@ def _encode_location(location: Location) -> dict[str, object]:
     }
 
 
-def _records(content: bytes, path: str) -> list[object]:
+def _load(content: bytes, path: str) -> dict[str, Any]:
     try:
         report = json.loads(content)
     except json.JSONDecodeError as error:
@@ -74,14 +111,14 @@ def _records(content: bytes, path: str) -> list[object]:
     except (ValueError, RecursionError):
         raise UsageError(f"{path} is not a tofrom report: it cannot be read as JSON") from None
     fields = report if isinstance(report, dict) else {}
-    version, records = fields.get("format"), fields.get("findings")
+    version, found = fields.get("format"), fields.get("findings")
     if "runs" in fields:
         raise UsageError(f"{path} looks like SARIF; tofrom reads back only its .json reports")
     if type(version) is int and version > FORMAT:
         raise UsageError(f"{path} has format {version}, newer than {FORMAT}; upgrade tofrom")
-    if type(version) is not int or version != FORMAT or not isinstance(records, list):
+    if type(version) is not int or version != FORMAT or not isinstance(found, list):
         raise UsageError(f'{path} is not a tofrom report: it needs "format": 1 and "findings"')
-    return records
+    return fields
 
 
 def decode(value: object) -> Finding:
@@ -103,6 +140,9 @@ def decode(value: object) -> Finding:
         related=tuple(_decode_related(item) for item in _optional(record, "related", list)),
         device=None if record.get("device") is None else _optional(record, "device", int),
         ranks=tuple(_expect(r, int, 'each of "ranks"') for r in _optional(record, "ranks", list)),
+        saved_bytes=records.decode(int, _optional(record, "saved_bytes", int), "saved_bytes"),
+        saved_count=records.decode(int, _optional(record, "saved_count", int), "saved_count"),
+        chain=tuple(records.decode(Node, n, "chain") for n in _optional(record, "chain", list)),
     )
 
 

@@ -30,6 +30,11 @@ KINDS: Final = {
     "kernel-crash": Kind("error", "A kernel aborts or dies of any other signal"),
     "lost-scalar-write": Kind("warning", "A kernel writes a scalar that is never copied back"),
     "mapping-leak": Kind("warning", "Data is still mapped at exit"),
+    "duplicate-transfer": Kind("note", "A copy brings values that were sent there before"),
+    "round-trip-transfer": Kind("note", "Data comes back unchanged to the side that it came from"),
+    "unused-transfer": Kind("note", "Data is copied to a device, and no kernel reads it"),
+    "repeated-allocation": Kind("note", "The same device storage is allocated and freed in a loop"),
+    "unused-allocation": Kind("note", "Device storage is allocated and never used"),
 }
 
 

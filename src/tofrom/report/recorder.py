@@ -9,9 +9,10 @@ from typing import Final
 
 from tofrom.errors import UsageError
 from tofrom.options import Options
-from tofrom.report import destinations, journal, text
+from tofrom.report import destinations, journal, table, text
 from tofrom.report.finding import Finding
 from tofrom.report.merge import Site, site_of
+from tofrom.report.profile import Profile
 from tofrom.report.suppressions import Suppressions
 
 _STANDARD_ERROR: Final = 2
@@ -30,6 +31,7 @@ class Recorder:
         self._suppressions = Suppressions(options.suppressions)
         self._findings: dict[Site, Finding] = {}
         self._unsummarised: list[Finding] = []
+        self._profile: Profile | None = None
         self._saved = 0
         self._complaints: set[str] = set()
         self._start_process()
@@ -59,6 +61,18 @@ class Recorder:
             _show(text.render(finding, colour=text.wants_colour(_STANDARD_ERROR)) + "\n")
             return True
 
+    def record_profile(self, profile: Profile, notes: list[Finding]) -> None:
+        """Show and save a profile with its notes. `tofrom run` shows the table of all processes."""
+        self._profile = profile
+        for note in notes:
+            self.record(note)
+        with self._lock, self.mentioning_failure():
+            self._save()
+            if self._journal:
+                journal.append(self._journal, [], profile)
+            else:
+                _show(f"tofrom: {table.render(profile)}")
+
     def close(self) -> None:
         """Leave every report written, and print the summary unless `tofrom run` will."""
         with self._lock:
@@ -84,22 +98,24 @@ class Recorder:
     def _is_time_to_save(self) -> bool:
         """Rewriting the report for every finding is quadratic, so a long one grows by tenths."""
         count = len(self._findings)
+        if self._profile is not None:  # one save will do for all its notes
+            return False
         return count <= _SAVED_ONE_BY_ONE or count >= self._saved * 1.1
 
     def _hand_over(self, findings: list[Finding]) -> None:
         if self._journal:
-            with self._mentioning_failure():
+            with self.mentioning_failure():
                 journal.append(self._journal, findings)
 
     def _save(self) -> None:
         self._saved = len(self._findings)
         for report in self._reports:
-            with self._mentioning_failure():
+            with self.mentioning_failure():
                 path = destinations.expand(report, self._process)
-                destinations.save(path, list(self._findings.values()))
+                destinations.save(path, list(self._findings.values()), self._profile)
 
     @contextlib.contextmanager
-    def _mentioning_failure(self) -> Iterator[None]:
+    def mentioning_failure(self) -> Iterator[None]:
         try:
             yield
         except UsageError as error:

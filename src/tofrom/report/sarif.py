@@ -56,6 +56,7 @@ def _result(finding: Finding) -> dict[str, object]:
             "variable": finding.variable or None,
             "device": finding.device,
             "ranks": finding.ranks,
+            **({"savedBytes": finding.saved_bytes} if finding.saved_bytes else {}),
         },
     }
 

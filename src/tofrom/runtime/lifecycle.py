@@ -34,6 +34,7 @@ def register_library(descriptor: int) -> None:
         raise UnsupportedError("`requires reverse_offload` is not supported")
     runtime.libraries[descriptor] = library
     observers.start_checker(runtime)
+    observers.start_profiling(runtime)
     if observers.checker is not None:
         observers.checker.registered(library)
     if loading.requires_unified_memory(runtime):

@@ -30,6 +30,14 @@ def start_checker(runtime: Runtime) -> None:
             runtime.observers.append(checker)
 
 
+def start_profiling(runtime: Runtime) -> None:
+    trace = runtime.options.trace or os.environ.get("LIBOMPTARGET_PROFILE", "")
+    if runtime.options.profile or trace:
+        from tofrom.profile.session import surround_observers
+
+        surround_observers(runtime, trace)
+
+
 def set_info_flags(runtime: Runtime, flags: int | None = None) -> None:
     """By default, from LIBOMPTARGET_INFO."""
     if flags is None:

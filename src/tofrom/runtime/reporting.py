@@ -13,10 +13,13 @@ from tofrom.native.bridge import OWNS_INTERPRETER
 from tofrom.runtime.state import runtime
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from tofrom.report.finding import Finding
     from tofrom.report.recorder import Recorder
 
 _recorder: Recorder | None = None
+closing_steps: list[Callable[[Recorder], None]] = []  # of the profiler and the trace
 
 
 def start() -> None:
@@ -30,6 +33,8 @@ def _the_recorder() -> Recorder:
     if _recorder is None:
         from tofrom.report.recorder import Recorder
 
+        if any(report.lower().endswith(".html") for report in runtime.options.reports):
+            find_packages()
         _recorder = Recorder(runtime.options)
     return _recorder
 
@@ -83,6 +88,8 @@ def describe_place(caller: int) -> str:
 
 
 def close() -> None:
+    while closing_steps:
+        closing_steps.pop()(_the_recorder())
     if _recorder is not None:
         _recorder.close()
 

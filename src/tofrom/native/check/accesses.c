@@ -1,6 +1,7 @@
 /* The slow path of each checked access. It changes only this side's states, and leaves all
    judgement to Python. */
 #include "../device/events.h"
+#include "../profile/probes.h"
 #include "../runtime/faults.h"
 #include "shadow.h"
 
@@ -72,6 +73,7 @@ static enum reply judge_block(uintptr_t block, uint64_t lanes, uintptr_t end, bo
 
 static inline void check_read(uintptr_t address, size_t size, bool undefined_is_fine, void *caller) {
   if (!checking || !size) return;
+  touch_probes(address, size, PROBE_READ);
   FOR_EACH_BLOCK(block, lanes, address, address + size)
     if (*block_of(block) >> 1 & lanes &&
         (is_muted(caller) || judge_block(block, lanes, address + size, undefined_is_fine, caller)))
@@ -97,6 +99,7 @@ static uint64_t unwatched_lanes(uintptr_t block) {
 
 static void store_slowly(uintptr_t address, size_t size, void *caller) {
   uintptr_t end = address + size;
+  touch_probes(address, size, PROBE_WRITE);
   bool watched = any_watched(address, end), strayed = false;
   if (watched && !is_muted(caller)) ask(WATCHED_WRITE, address, size, caller);
   FOR_EACH_BLOCK(block, lanes, address, end) {
@@ -162,6 +165,7 @@ static void examine(uintptr_t begin, uintptr_t end, void *caller) {
 
 void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   if (!checking || !size || to == from) return;
+  touch_probes(from, size, PROBE_READ);
   uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
   if (stray && !is_muted(caller)) ask(SPECIAL_READ, stray, from + size - stray, caller);
   bool carries = tofrom_find_state(from, size, BAD);

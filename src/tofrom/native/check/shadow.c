@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "../profile/probes.h"
+
 bool checking;
 
 void reserve_shadow(void) {
@@ -192,6 +194,7 @@ EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, enum byte_state o
 }
 
 void tofrom_forget(uintptr_t begin, size_t size) {
+  touch_probes(begin, size, PROBE_READ);
   tofrom_set_state(begin, size, OWN);
   tofrom_watch(begin, size, false);
 }

@@ -1,0 +1,15 @@
+// The table never changes, but is sent before every kernel.
+// options: --profile
+// exit: 0
+#include <stdio.h>
+int main(void) {
+  int table[1000], sum = 0;
+  for (int i = 0; i < 1000; i++) table[i] = i;
+#pragma omp target data map(to: table)
+  for (int step = 0; step < 4; step++) {
+#pragma omp target update to(table) // expect: duplicate-transfer
+#pragma omp target map(tofrom: sum)
+    for (int i = 0; i < 1000; i++) sum += table[i];
+  }
+  printf("%d\n", sum);
+}

@@ -1,0 +1,16 @@
+// The scratch array is allocated once.
+// options: --profile
+// stdout: 4002
+#include <stdio.h>
+int main(void) {
+  int work[1000], sum = 0;
+#pragma omp target data map(alloc: work)
+  for (int step = 0; step < 4; step++) {
+#pragma omp target map(alloc: work) map(tofrom: sum)
+    {
+      for (int i = 0; i < 1000; i++) work[i] = i + step;
+      sum += work[999];
+    }
+  }
+  printf("%d\n", sum);
+}

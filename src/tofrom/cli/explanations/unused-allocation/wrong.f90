@@ -1,0 +1,15 @@
+! No kernel uses the spare array.
+! options: --profile
+! exit: 0
+program main
+  implicit none
+  integer :: y(1000), spare(1000), i
+  !$omp target data map(from: y) map(alloc: spare) ! expect: unused-allocation
+  !$omp target
+  do i = 1, 1000
+    y(i) = 2 * (i - 1)
+  end do
+  !$omp end target
+  !$omp end target data
+  print '(I0)', y(1000)
+end program

@@ -1,0 +1,29 @@
+/* What the access hooks tell the profiler. profile/probes.py explains probes. */
+#pragma once
+#include "../check/shadow.h"
+
+enum { PROBE_SLOTS = 64 };
+enum touch { PROBE_READ, PROBE_WRITE };
+
+/* A free slot has an `end` of 0. The bytes from `low` up to `high` include all that were touched. */
+struct probe {
+  uintptr_t begin, end, low, high;
+  uint64_t was_read;
+};
+
+struct probe_table {
+  uint64_t used; /* no later slot was ever taken */
+  struct probe slots[PROBE_SLOTS];
+};
+
+/* In the unused half of each process's dirty list, which the host shares with it. */
+static inline struct probe_table *probes_of(int device) {
+  return (struct probe_table *)(DIRTY_BASE + (device + 1) * DIRTY_LIST_SIZE + DIRTY_LIST_SIZE / 2);
+}
+
+void touch_probed(uintptr_t begin, uintptr_t end, enum touch touch);
+
+/* Before a hook looks at states: it must never take a probe's SPECIAL bytes for padding. */
+static inline void touch_probes(uintptr_t address, size_t size, enum touch touch) {
+  if (probes_of(this_device)->used) touch_probed(address, address + size, touch);
+}

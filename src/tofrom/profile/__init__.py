@@ -1,0 +1,1 @@
+"""Where data moves, and which of that is wasted. Nothing here is imported without --profile."""

@@ -1,0 +1,82 @@
+"""Places and names for a profile's rows. A program may have hundreds, so most need no look-up."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from typing import Final
+
+from tofrom.mapping.items import Directive, Name
+from tofrom.profile.identity import without_section
+from tofrom.report import units
+from tofrom.report.finding import Location
+from tofrom.report.sources import source_line
+
+_MISSES_TO_GIVE_UP: Final = 3
+_DATA_REGION: Final = re.compile(r"target[\s_]*data", re.IGNORECASE)
+
+
+class Places:
+    def __init__(self) -> None:
+        self._files: dict[str, str] = {}
+        self._misses = 0
+        self.describe = functools.cache(self._describe)
+
+    def _describe(self, directive: Directive | None) -> tuple[str, Location]:
+        """The directive as the user wrote it, and its place."""
+        if directive is None:
+            return "host writes", Location()
+        place = self._place(directive)
+        if directive.kind.startswith("omp_") or directive.kind == "target":
+            return directive.kind, place
+        if directive.kind != "update" and _DATA_REGION.search(source_line(place)):
+            return "target data", place
+        return f"target {directive.kind}", place
+
+    def _place(self, directive: Directive) -> Location:
+        if directive.file and directive.line:
+            if directive.file not in self._files:
+                path = os.path.abspath(directive.file)
+                known = os.path.exists(path)
+                self._files[directive.file] = path if known else _look_up(directive).file
+            return Location(self._files[directive.file], directive.line)
+        if not directive.caller:
+            return Location()
+        if self._misses >= _MISSES_TO_GIVE_UP:  # the program has no debug information
+            directive = _without_address(directive)
+        place = _look_up(directive)
+        self._misses = 0 if place.file else self._misses + 1
+        return Location(place.file, place.line, 0, "" if place.file else place.function)
+
+    def declaration(self, name: Name) -> Location:
+        path = self._files.get(name.file) or (name.file and os.path.abspath(name.file))
+        return Location(path, name.line)
+
+
+def variable_name(name: Name, directive: Directive, size: int) -> str:
+    text = name.text
+    if not text and name.fortran:
+        from tofrom.explain.variables import written_name
+
+        text = written_name(name, directive)
+    if text.startswith(("_Z", "_Q")):  # a declare-target global's symbol
+        from tofrom.runtime.reporting import find_packages
+
+        find_packages()
+        from tofrom.debuginfo.symbols import readable
+
+        return readable(text)
+    return without_section(text) or text or (f"({units.size(size)})" if size else "(unnamed)")
+
+
+def _without_address(directive: Directive) -> Directive:
+    bare = Directive(directive.kind, directive.file, directive.line)
+    bare.kernel = directive.kernel
+    return bare
+
+
+def _look_up(directive: Directive) -> Location:
+    from tofrom.explain.places import place_of
+
+    return place_of(directive)

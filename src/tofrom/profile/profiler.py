@@ -1,0 +1,275 @@
+"""Adding up launches, copies, time and memory, by directive and by variable."""
+
+from __future__ import annotations
+
+from time import perf_counter
+from typing import Final
+
+from tofrom.devices.arena import Block
+from tofrom.mapping.entries import Entry
+from tofrom.mapping.items import IMPLIED, NAMELESS, Construct, Directive, Name
+from tofrom.mapping.plan import Copy, Plan
+from tofrom.profile import contents
+from tofrom.profile.identity import Identity, identity_of
+from tofrom.profile.probes import is_newly_written
+from tofrom.profile.timeline import Clock, Track
+from tofrom.profile.waste import Judge
+from tofrom.report.profile import (
+    DEVICE_STALE,
+    DEVICE_WRITE,
+    HOST_STALE,
+    HOST_WRITE,
+    IN_KERNEL,
+    TO_DEVICE,
+    TO_HOST,
+    Link,
+    Totals,
+)
+from tofrom.runtime import observers
+from tofrom.runtime.environment import Environment, Launch, Observer
+
+MOST_VARIABLES: Final = 500
+
+_COPY_ROUTINE: Final = Directive("omp_target_memcpy")
+_OTHERS: Final = Name("(others)")
+_RAW: Final = Name("(omp_target_alloc)")
+_PRIVATE: Final = Name("(firstprivate)")
+
+
+class Account:
+    """One variable on one device. Without names, variables are told apart by their `size`."""
+
+    def __init__(self, name: Name, directive: Directive, device: int, clock: Clock) -> None:
+        self.name = name
+        self.directive = directive
+        self.device = device
+        self.size = 0
+        self.totals = Totals()
+        self.held = 0
+        self.track = Track(clock)
+
+
+class Profiler(Observer):
+    """Comes before the checker among the observers, and `Afterwards` after it."""
+
+    def __init__(self, link: Link | None) -> None:
+        self.link = link
+        self.judge = Judge()
+        self.clock = Clock()
+        self.started = perf_counter()
+        self.total = Totals()
+        self.directives: dict[Directive, Totals] = {}
+        self.accounts: dict[tuple[Identity, int, int], Account] = {}
+        self._by_entry: dict[Entry, Account] = {}
+        self._tracked: dict[Account, None] = {}  # those whose track has an entry
+        self._held: dict[int, int] = {}  # bytes, by device
+        self._kernel_starts: dict[Launch, float] = {}
+        self._copy_start = 0.0
+
+    def before_construct(self, environment: Environment, construct: Construct) -> None:
+        self.judge.before_construct(construct)
+        written = [
+            account.track
+            for account in self._tracked
+            if (entry := account.track.entry)
+            and is_newly_written(entry.begin, entry.end - entry.begin)
+        ]
+        if written:
+            self.clock.tick(None)
+            for track in written:
+                track.note(HOST_WRITE, track.state & ~HOST_STALE | DEVICE_STALE)
+
+    def before_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+        if plan.created or plan.to_device or plan.to_host or plan.removed:
+            self.clock.tick(construct.directive)
+            self._directive(construct.directive)
+            for entry in plan.created:
+                account = self._account_of(environment, entry)
+                account.track.mapped()
+                if entry.separate:
+                    self._hold(account, construct.directive, entry.end - entry.begin)
+        elif construct.directive.kind != "enter data":
+            return
+        self.judge.before_copies(environment, construct, plan)
+        self._copy_start = perf_counter()
+
+    def after_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+        if plan.to_host or plan.to_device:
+            self._count_copies(environment, construct.directive, plan)
+        if plan.removed:
+            self.judge.after_copies(environment, plan)
+        for entry in plan.removed:
+            account = self._account_of(environment, entry)
+            del self._by_entry[entry]
+            account.track.unmapped(entry)
+            if account.track.entry is None:
+                self._tracked.pop(account, None)
+            if entry.separate:
+                self._hold(account, construct.directive, entry.begin - entry.end)
+        if observers.checker is not None:
+            for entry in plan.created:
+                self._follow(environment, entry)
+
+    def _count_copies(self, environment: Environment, directive: Directive, plan: Plan) -> None:
+        elapsed = perf_counter() - self._copy_start
+        directions: tuple[tuple[list[Copy], bool], ...] = (
+            (plan.to_host, False),
+            (plan.to_device, True),
+        )
+        moved = sum(copy.size for copies, _ in directions for copy in copies) or 1
+        for copies, to_device in directions:
+            for copy in copies:
+                account = self._account_of(environment, copy.entry)
+                account.track.copied(copy, to_device)
+                self._count(account, directive, copy.size, to_device, elapsed * copy.size / moved)
+
+    def _count(
+        self, account: Account, directive: Directive, size: int, to_device: bool, measured: float
+    ) -> None:
+        seconds = measured if self.link is None else self.link.seconds(size, 1)
+        for totals in (self.total, self._directive(directive), account.totals):
+            totals.transfer_seconds += seconds
+            if to_device:
+                totals.copies_to_device += 1
+                totals.bytes_to_device += size
+            else:
+                totals.copies_to_host += 1
+                totals.bytes_to_host += size
+
+    def _hold(self, account: Account, directive: Directive, change: int) -> None:
+        held = self._held[account.device] = self._held.get(account.device, 0) + change
+        account.held += change
+        account.totals.peak_bytes = max(account.totals.peak_bytes, account.held)
+        for totals in (self.total, self._directive(directive)):
+            totals.peak_bytes = max(totals.peak_bytes, held - min(change, 0))
+
+    def _follow(self, environment: Environment, entry: Entry) -> None:
+        if contents.is_tracked(environment, entry) and not entry.flags & IMPLIED:
+            account = self._account_of(environment, entry)
+            known = account.track.entry
+            if known is None or known.end - known.begin < entry.end - entry.begin:
+                account.track.entry = entry
+                self._tracked[account] = None
+
+    def _directive(self, directive: Directive) -> Totals:
+        totals = self.directives.get(directive)
+        if totals is None:
+            totals = self.directives[directive] = Totals()
+        return totals
+
+    def _account_of(self, environment: Environment, entry: Entry) -> Account:
+        account = self._by_entry.get(entry)
+        if account is None:
+            size = entry.end - entry.begin if entry.name is NAMELESS else 0
+            account = self._account(entry.name, entry.directive, environment.number, size)
+            self._by_entry[entry] = account
+            if entry.permanent:
+                self._follow(environment, entry)
+        return account
+
+    def _account(self, name: Name, directive: Directive, device: int, size: int = 0) -> Account:
+        key = (identity_of(name), device, size)
+        account = self.accounts.get(key)
+        if account is None:
+            if len(self.accounts) >= MOST_VARIABLES and name is not _OTHERS:
+                return self._account(_OTHERS, directive, device)
+            account = self.accounts[key] = Account(name, directive, device, self.clock)
+            account.size = size
+        elif not account.name.text:
+            account.name = name
+        return account
+
+    def declared(self, environment: Environment, entry: Entry) -> None:
+        self.judge.declared()
+
+    def undeclared(self, environment: Environment, entry: Entry) -> None:
+        self.judge.undeclared(environment, entry)
+        account = self._by_entry.pop(entry, None)
+        if account is not None and account.track.entry is entry:
+            account.track.entry = None
+
+    def before_kernel(self, environment: Environment, launch: Launch) -> None:
+        self.judge.before_kernel(environment, launch)
+        self._kernel_starts[launch] = perf_counter()
+
+    def after_kernel(self, environment: Environment, launch: Launch) -> None:
+        seconds = perf_counter() - self._kernel_starts.pop(launch)
+        directive = launch.arguments.directive
+        self.clock.tick(directive, True)
+        totals = self._directive(directive)
+        totals.peak_bytes = max(totals.peak_bytes, self._held.get(environment.number, 0))
+        for each in (self.total, totals):
+            each.launches += 1
+            each.kernel_seconds += seconds
+        used = {
+            self._account_of(environment, entry)
+            for item in launch.arguments.items
+            if (entry := item.entry) is not None and entry.live
+        }
+        for account in used:
+            account.totals.launches += 1
+            account.totals.kernel_seconds += seconds
+            account.track.note(IN_KERNEL)
+        for account in self._tracked:
+            track, entry = account.track, account.track.entry
+            is_here = account.device == environment.number
+            if entry and is_here and is_newly_written(entry.device, entry.end - entry.begin):
+                track.note(DEVICE_WRITE, track.state & ~DEVICE_STALE | HOST_STALE)
+
+    def allocated(self, environment: Environment, block: Block) -> None:
+        account, directive = self._account_of_block(environment, block)
+        self._hold(account, directive, block.size)
+        if account.name is not _PRIVATE:
+            self.clock.tick(directive)
+            account.track.mapped()
+            self.judge.allocated(environment, block)
+
+    def freed(self, environment: Environment, block: Block) -> None:
+        account, directive = self._account_of_block(environment, block)
+        self._hold(account, directive, -block.size)
+        if account.name is not _PRIVATE:
+            self.clock.tick(block.freed_by)
+            account.track.unmapped(None)
+            self.judge.freed(environment, block)
+
+    def _account_of_block(
+        self, environment: Environment, block: Block | None
+    ) -> tuple[Account, Directive]:
+        directive = (block and block.allocated_by) or _COPY_ROUTINE
+        if block is not None and block.entry is not None and block.entry.live:
+            return self._account_of(environment, block.entry), _COPY_ROUTINE
+        name = _PRIVATE if directive.kind == "target" else _RAW
+        return self._account(name, directive, environment.number), directive
+
+    def before_raw_copy(self, environment: Environment | None, source: int, size: int) -> None:
+        if environment is not None:
+            self.judge.touched_directly(environment, source)
+        self._copy_start = perf_counter()
+
+    def raw_copy(
+        self, to: Environment | None, address: int, of: Environment | None, source: int, size: int
+    ) -> None:
+        elapsed = perf_counter() - self._copy_start
+        if to is not None:
+            self.judge.touched_directly(to, address)
+        if source == 0 or to is of:  # nothing crosses the link
+            return
+        ends = [(each, at) for each, at in ((of, source), (to, address)) if each is not None]
+        for environment, at in ends:
+            block = environment.device.block_at(at)
+            account, directive = self._account_of_block(environment, block)
+            if account.name is not _PRIVATE:
+                directive = _COPY_ROUTINE
+                self.clock.tick(directive)
+                account.track.note(TO_DEVICE if environment is to else TO_HOST)
+            self._count(account, directive, size, environment is to, elapsed / len(ends))
+
+
+class Afterwards(Observer):
+    """The part of the profiler's work that needs the checker to have done its own."""
+
+    def __init__(self, profiler: Profiler) -> None:
+        self._profiler = profiler
+
+    def after_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+        self._profiler.judge.after_checker()

@@ -1,0 +1,70 @@
+"""What a profiler has gathered, as a profile and waste notes."""
+
+from __future__ import annotations
+
+from itertools import zip_longest
+from typing import Final
+
+from tofrom.profile.naming import Places, variable_name
+from tofrom.profile.profiler import Account, Profiler
+from tofrom.profile.verdicts import Verdicts
+from tofrom.report.finding import Finding, Location
+from tofrom.report.profile import Lane, Profile, Row, Step, Timeline, ranked
+from tofrom.runtime import observers
+
+_MOST_LANES: Final = 64
+
+
+def notes_of(profiler: Profiler) -> list[Finding]:
+    verdicts = Verdicts(profiler.judge.evidence)
+    if not verdicts:
+        return []
+    from tofrom.profile.advice import Adviser
+
+    return Adviser(verdicts, profiler.link).notes()
+
+
+def profile_of(profiler: Profiler, seconds: float) -> Profile:
+    places = Places()
+    directives = ranked(
+        Row(*places.describe(directive), totals)
+        for directive, totals in profiler.directives.items()
+    )
+    accounts = {
+        account: (
+            variable_name(account.name, account.directive, account.size),
+            places.declaration(account.name),
+        )
+        for account in profiler.accounts.values()
+    }
+    variables = ranked(Row(*named, account.totals) for account, named in accounts.items())
+    timeline = _timeline(profiler, places, accounts)
+    tracked = observers.checker is not None
+    return Profile(seconds, profiler.link, tracked, profiler.total, directives, variables, timeline)
+
+
+def _timeline(
+    profiler: Profiler, places: Places, accounts: dict[Account, tuple[str, Location]]
+) -> Timeline:
+    clock = profiler.clock
+    lanes: dict[tuple[str, Location, int], Lane] = {}
+    for account in sorted(accounts, key=lambda each: -each.totals.bytes_moved):
+        track, (name, place) = account.track, accounts[account]
+        key = (name, place, account.device)
+        if any(track.cells) and (key in lanes or len(lanes) < _MOST_LANES):
+            track.catch_up(clock.cell + 1)
+            known = lanes.get(key) or Lane(name, account.device, ())
+            cells, opening = (
+                _overlay(known.cells, track.cells),
+                _overlay(known.opening, track.opening),
+            )
+            lanes[key] = Lane(name, account.device, cells, opening)
+    steps = []
+    for directive, is_kernel in clock.opening:
+        name, place = places.describe(directive)
+        steps.append(Step("kernel" if is_kernel else name, place))
+    return Timeline(clock.steps, clock.width, tuple(steps), tuple(lanes.values()))
+
+
+def _overlay(first: tuple[int, ...], second: list[int]) -> tuple[int, ...]:
+    return tuple(a | b for a, b in zip_longest(first, second, fillvalue=0))

@@ -1,0 +1,155 @@
+"""A trace in Chrome's format, which Perfetto opens. Events wait in a file, so memory stays flat."""
+
+from __future__ import annotations
+
+import json
+import os
+import struct
+import tempfile
+from collections.abc import Iterator
+from threading import get_native_id
+from time import perf_counter_ns
+from typing import Final
+
+from tofrom.devices.arena import Block
+from tofrom.mapping.items import Construct, Directive, Name
+from tofrom.mapping.plan import Copy, Plan
+from tofrom.profile.naming import Places, variable_name
+from tofrom.report.files import write_atomically
+from tofrom.report.table import place
+from tofrom.runtime.environment import Environment, Launch, Observer
+
+MOST_EVENTS: Final = 1_000_000
+
+_KERNEL: Final = "kernel"
+_TO_DEVICE: Final = "to device"
+_TO_HOST: Final = "to host"
+_MEMORY: Final = "memory"
+_NAMED_ITEMS: Final = 8
+# Its subject's number, device, thread, start, duration, bytes, copies.
+_EVENT: Final = struct.Struct("iiiqqqq")
+_COPY_ROUTINE: Final = Directive("omp_target_memcpy")
+
+_Subject = tuple[str, Directive | None, tuple[Name, ...]]
+
+
+class Tracer(Observer):
+    def __init__(self) -> None:
+        self.events = 0
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._subjects: dict[_Subject, int] = {}
+        self._started = perf_counter_ns()
+        self._copy_start = 0
+        self._kernel_starts: dict[Launch, int] = {}
+        self._held: dict[int, int] = {}
+
+    def before_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+        self._hold(environment, sum(e.end - e.begin for e in plan.created if e.separate))
+        self._copy_start = perf_counter_ns()
+
+    def after_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+        # Copies are timed together, so two directions share the time by their bytes.
+        start, elapsed = self._copy_start, perf_counter_ns() - self._copy_start
+        moved = _size(plan.to_host) + _size(plan.to_device)
+        for what, copies in ((_TO_HOST, plan.to_host), (_TO_DEVICE, plan.to_device)):
+            if size := _size(copies):
+                names = tuple(dict.fromkeys(copy.item.name for copy in copies[:_NAMED_ITEMS]))
+                share = elapsed * size // moved
+                subject = (what, construct.directive, names)
+                self._add(subject, environment, start, share, size, len(copies))
+                start += share
+        self._hold(environment, sum(e.begin - e.end for e in plan.removed if e.separate))
+
+    def before_kernel(self, environment: Environment, launch: Launch) -> None:
+        self._kernel_starts[launch] = perf_counter_ns()
+
+    def after_kernel(self, environment: Environment, launch: Launch) -> None:
+        start = self._kernel_starts.pop(launch)
+        subject = (_KERNEL, launch.arguments.directive, ())
+        self._add(subject, environment, start, perf_counter_ns() - start)
+
+    def allocated(self, environment: Environment, block: Block) -> None:
+        self._hold(environment, block.size)
+
+    def freed(self, environment: Environment, block: Block) -> None:
+        self._hold(environment, -block.size)
+
+    def before_raw_copy(self, environment: Environment | None, source: int, size: int) -> None:
+        self._copy_start = perf_counter_ns()
+
+    def raw_copy(
+        self, to: Environment | None, address: int, of: Environment | None, source: int, size: int
+    ) -> None:
+        environment = to or of
+        if source and environment is not None and to is not of:
+            block = environment.device.block_at(address)
+            owner = block and block.entry is None and block.allocated_by
+            directive = owner if owner and owner.kind == "target" else _COPY_ROUTINE
+            start = self._copy_start
+            subject = (_TO_DEVICE if to else _TO_HOST, directive, ())
+            self._add(subject, environment, start, perf_counter_ns() - start, size, 1)
+
+    def _hold(self, environment: Environment, change: int) -> None:
+        if change:
+            held = self._held[environment.number] = self._held.get(environment.number, 0) + change
+            self._add((_MEMORY, None, ()), environment, perf_counter_ns(), 0, held)
+
+    def _add(
+        self,
+        subject: _Subject,
+        environment: Environment,
+        start: int,
+        duration: int,
+        size: int = 0,
+        copies: int = 0,
+    ) -> None:
+        self.events += 1
+        if self.events <= MOST_EVENTS:
+            number = self._subjects.setdefault(subject, len(self._subjects))
+            start -= self._started
+            self._spool.write(
+                _EVENT.pack(
+                    number, environment.number, get_native_id(), start, duration, size, copies
+                )
+            )
+
+    def save(self, path: str) -> None:
+        write_atomically(path, self._pieces())
+
+    def _pieces(self) -> Iterator[str]:
+        process = os.getpid()
+        places = Places()
+        subjects = [(subject[0], *_describe(subject, places)) for subject in self._subjects]
+        left_out = max(self.events - MOST_EVENTS, 0)
+        yield f'{{"otherData": {{"tool": "tofrom", "events_left_out": {left_out}}}, '
+        yield '"traceEvents": [\n'
+        self._spool.seek(0)
+        while chunk := self._spool.read(_EVENT.size << 10):
+            for number, device, thread, start, duration, size, copies in _EVENT.iter_unpack(chunk):
+                what, name, where = subjects[number]
+                event: dict[str, object] = {"pid": process, "tid": thread, "ts": start / 1000}
+                if what == _MEMORY:
+                    event |= {"ph": "C", "name": f"device {device} memory", "args": {"bytes": size}}
+                else:
+                    amounts = {"bytes": size, "copies": copies} if copies else {}
+                    event |= {"ph": "X", "name": name, "cat": what, "dur": duration / 1000}
+                    event["args"] = {"directive": where, "device": device, **amounts}
+                yield json.dumps(event) + ",\n"
+        title = {"ph": "M", "pid": process, "name": "process_name", "args": {"name": "tofrom"}}
+        yield json.dumps(title) + "\n]}\n"
+
+
+def _describe(subject: _Subject, places: Places) -> tuple[str, str]:
+    what, directive, names = subject
+    if directive is None:
+        return what, ""
+    kind, location = places.describe(directive)
+    where = f"{place(location)} {kind}".strip()
+    if what == _KERNEL:
+        return f"kernel {place(location)}".strip(), where
+    variables = ", ".join(dict.fromkeys(variable_name(name, directive, 0) for name in names))
+    return f"{what}: {variables or kind}", where
+
+
+def _size(copies: list[Copy]) -> int:
+    return sum(copy.size for copy in copies)

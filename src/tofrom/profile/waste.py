@@ -1,0 +1,337 @@
+"""Judging each copy and allocation: did it bring anything new, and did any kernel need it?"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.check.shadow import BAD
+from tofrom.devices.arena import Block
+from tofrom.devices.device import Kernel
+from tofrom.mapping.entries import Entry
+from tofrom.mapping.items import IMPLIED, LOOKUP, Construct, Directive
+from tofrom.mapping.plan import Copy, Plan
+from tofrom.profile import contents, probes
+from tofrom.profile.evidence import Clause, Evidence
+from tofrom.profile.probes import Touches
+from tofrom.profile.remapping import Buffer, Buffers
+from tofrom.runtime import observers
+from tofrom.runtime.environment import Environment, Launch
+
+# Smaller items are scalars and handles, whose values repeat by chance.
+SMALLEST: Final = 256
+
+_REMEMBERED_RANGES: Final = 8
+_MOST_SIZES: Final = 1 << 12
+# A large array that stays mapped for several kernels is hashed only once it is seen to come again.
+_LARGE: Final = 16 << 20
+_SEVERAL_KERNELS: Final = 4
+_UNTOUCHED: Final = Touches(False, False, 0, 0)
+
+
+class _Delivery:
+    """A copy to the device that may yet prove needless."""
+
+    def __init__(self, clause: Clause, copy: Copy, kernels: int) -> None:
+        self.clause = clause
+        self.copy = copy
+        self.kernels = kernels  # launched on the device before it
+        self.probe: probes.Probe | None = None
+
+
+class _Life:
+    """One mapping of a buffer. A permanent entry has no buffer."""
+
+    def __init__(self, entry: Entry, kernels: int) -> None:
+        self.entry = entry
+        self.kernels = kernels
+        self.buffer: Buffer | None = None
+        self.copies = 0
+        self.copied: dict[tuple[int, int], Clause] = {}  # the latest ranges, oldest first
+        self.delivery: _Delivery | None = None
+        self.copy_back: Clause | None = None  # of all of it, as it is unmapped
+        self.is_exposed = False  # to code that we cannot follow, through its device address
+
+
+class Judge:
+    """Is called before the checker, whose states then still tell who wrote what."""
+
+    def __init__(self) -> None:
+        self.evidence = Evidence()
+        self._buffers = Buffers(self.evidence)
+        self._lives: dict[Entry, _Life] = {}
+        self._permanent: set[Entry] = set()  # those among them
+        self._kernels: dict[int, int] = {}  # how many each device has launched
+        self._waiting: dict[int, dict[_Life, None]] = {}  # by device: deliveries before a kernel
+        self._probed: dict[int, dict[_Life, None]] = {}
+        self._traced: dict[Kernel, bool] = {}
+        self._unmapped: list[tuple[Entry, Buffer]] = []
+        self._blocks: dict[Block, int] = {}  # unused so far, and the kernels before each
+        self._freed_sizes: set[tuple[Directive, int]] = set()
+
+    def before_construct(self, construct: Construct) -> None:
+        self._buffers.unwatch_items(construct)
+
+    def declared(self) -> None:
+        self._buffers.unwatch_all()
+
+    def before_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+        number = environment.number
+        for entry in plan.created:
+            if _is_judged(entry):
+                self._lives[entry] = _Life(entry, self._kernels.get(number, 0))
+        filling: dict[Entry, Clause] = {}
+        for copy in plan.to_host:
+            if life := self._life_for(copy):
+                clause = self.evidence.clause(construct.directive, copy.item, number, False)
+                self._copy_out(environment, life, clause, copy)
+        for copy in plan.to_device:
+            if life := self._life_for(copy):
+                clause = self.evidence.clause(construct.directive, copy.item, number, True)
+                self._copy_in(environment, life, clause, copy)
+                if _is_whole(copy):
+                    filling[copy.entry] = clause
+        for entry in plan.created:
+            if life := self._lives.get(entry):
+                life.buffer = self._buffers.mapped(number, entry, filling.get(entry))
+        if construct.directive.kind == "enter data":
+            for item in construct.items:
+                if item.flags & LOOKUP and item.entry is not None:
+                    self._expose(environment, item.entry)
+
+    def _life_for(self, copy: Copy) -> _Life | None:
+        entry = copy.entry
+        if entry.permanent and entry not in self._lives and _is_judged(entry):
+            self._lives[entry] = _Life(entry, 0)
+            self._permanent.add(entry)
+        return self._lives.get(entry)
+
+    def _copy_in(self, environment: Environment, life: _Life, clause: Clause, copy: Copy) -> None:
+        if _count_copy(environment, life, clause, copy):
+            return  # so the earlier copy is the one that kernels read
+        if delivery := life.delivery:
+            touches = self._conclude(environment, life)
+            earlier = delivery.copy
+            if touches is None or touches.read or not _covers(copy, earlier.begin, earlier.size):
+                delivery.clause.is_needed = True
+            else:
+                _count_unread(delivery, touches)
+                delivery.clause.replaced_by = clause
+        if copy.size >= SMALLEST and not life.is_exposed and life.entry.attachments is None:
+            life.delivery = _Delivery(clause, copy, self._kernels.get(environment.number, 0))
+            if not clause.is_needed:
+                self._waiting.setdefault(environment.number, {})[life] = None
+
+    def _copy_out(self, environment: Environment, life: _Life, clause: Clause, copy: Copy) -> None:
+        is_idle = _count_copy(environment, life, clause, copy)
+        is_last = not life.entry.live and _is_whole(copy)
+        if is_last:
+            life.copy_back = clause
+        if delivery := life.delivery:
+            touches = self._conclude(environment, life)
+            if touches and touches.overwritten:
+                _count_unread(delivery, touches)
+            elif touches == _UNTOUCHED and is_last and is_idle:
+                _count_unread(delivery, touches)
+                delivery.clause.returns.add(clause)
+            elif is_last and life.copies == 2 and _count_partly_used(delivery, touches):
+                delivery.clause.returns.add(clause)
+            else:
+                delivery.clause.is_needed = True
+
+    def _conclude(self, environment: Environment, life: _Life) -> Touches | None:
+        """End the life's delivery. None if it is not known what became of it."""
+        delivery, life.delivery = life.delivery, None
+        if delivery is None:
+            return None
+        self._waiting.get(environment.number, {}).pop(life, None)
+        if delivery.probe is not None:
+            del self._probed[environment.number][life]
+            return delivery.probe.close_on_device()
+        no_kernel = delivery.kernels == self._kernels.get(environment.number, 0)
+        return _UNTOUCHED if no_kernel and _is_sealed(environment, life.entry.device) else None
+
+    def _expose(self, environment: Environment, entry: Entry) -> None:
+        if life := self._lives.get(entry):
+            life.is_exposed = True
+            self._conclude(environment, life)
+
+    def after_copies(self, environment: Environment, plan: Plan) -> None:
+        for entry in plan.removed:
+            life = self._lives.pop(entry, None)
+            if life is not None and life.buffer is not None:
+                self._end(environment, life, life.buffer)
+
+    def _end(self, environment: Environment, life: _Life, buffer: Buffer) -> None:
+        entry = life.entry
+        size = entry.end - entry.begin
+        if delivery := life.delivery:
+            touches = self._conclude(environment, life)
+            if touches and not touches.read:
+                _count_unread(delivery, touches)
+            elif life.copies > 1 or not _count_partly_used(delivery, touches):
+                delivery.clause.is_needed = True
+        kernels = self._kernels.get(environment.number, 0) - life.kernels
+        tracked = contents.is_tracked(environment, entry)
+        buffer.origin.has_copies |= life.copies > 0
+        is_quiet = not (life.copies or life.is_exposed)
+        if is_quiet and _is_unused(environment, entry.device, size, kernels, tracked):
+            buffer.origin.unused.add(size)
+        is_costly = size > _LARGE and kernels > _SEVERAL_KERNELS and buffer.lives == 1
+        hashed = life.copies > 0 and (tracked or not is_costly)
+        self._buffers.unmapped(environment, entry, buffer, life.copy_back, hashed=hashed)
+        if tracked:
+            self._unmapped.append((entry, buffer))
+
+    def after_checker(self) -> None:
+        """The host's bytes have left the checker's care, unless another device has them."""
+        while self._unmapped:
+            entry, buffer = self._unmapped.pop()
+            if observers.checker and not observers.checker.twins.mapped_over(
+                entry.begin, entry.end
+            ):
+                self._buffers.watch(entry, buffer)
+
+    def undeclared(self, environment: Environment, entry: Entry) -> None:
+        self._expose(environment, entry)
+        self._lives.pop(entry, None)
+        self._permanent.discard(entry)
+
+    def before_kernel(self, environment: Environment, launch: Launch) -> None:
+        number = environment.number
+        self._kernels[number] = self._kernels.get(number, 0) + 1
+        waiting = self._waiting.pop(number, None)
+        if not (waiting or self._probed.get(number)) or observers.checker is None:
+            return
+        if not self._is_traced(environment, launch.kernel):
+            for life in list(self._probed.get(number, ())):
+                self._conclude(environment, life)
+        elif waiting and not environment.running:
+            for life in waiting:
+                self._probe(environment, life)
+
+    def _is_traced(self, environment: Environment, kernel: Kernel) -> bool:
+        """See toolchain/instrument/traced.py."""
+        if kernel not in self._traced:
+            mark = environment.device.find_variable(kernel.image, f"{kernel.name}_traced")
+            self._traced[kernel] = mark != 0
+        return self._traced[kernel]
+
+    def _probe(self, environment: Environment, life: _Life) -> None:
+        delivery = life.delivery
+        if delivery is None or not contents.is_tracked(environment, life.entry):
+            return
+        copy = delivery.copy
+        if not probes.has_state(copy.device, copy.device + copy.size, BAD):
+            delivery.probe = probes.open_on_device(environment.number, copy.device, copy.size)
+        if delivery.probe is not None:
+            self._probed.setdefault(environment.number, {})[life] = None
+
+    def allocated(self, environment: Environment, block: Block) -> None:
+        """By omp_target_alloc."""
+        if block.size >= SMALLEST and block.allocated_by is not None:
+            origin = self.evidence.origin(block.allocated_by, None, environment.number)
+            origin.allocations.add(block.size)
+            if (block.allocated_by, block.size) in self._freed_sizes:
+                self._freed_sizes.remove((block.allocated_by, block.size))
+                origin.repeated.add(block.size)
+                origin.recurs = True
+            self._blocks[block] = self._kernels.get(environment.number, 0)
+
+    def freed(self, environment: Environment, block: Block) -> None:
+        if block.size < SMALLEST or block.allocated_by is None:
+            return
+        for life in list(self._probed.get(environment.number, ())):
+            if block.holds(life.entry.device, 1):  # through omp_target_associate_ptr
+                self._expose(environment, life.entry)
+        if len(self._freed_sizes) < _MOST_SIZES:
+            self._freed_sizes.add((block.allocated_by, block.size))
+        earlier = self._blocks.pop(block, None)
+        if earlier is not None:
+            kernels = self._kernels.get(environment.number, 0) - earlier
+            tracked = environment.device.checked and not environment.table.unified
+            if _is_unused(environment, block.address, block.size, kernels, tracked):
+                origin = self.evidence.origin(block.allocated_by, None, environment.number)
+                origin.unused.add(block.size)
+
+    def touched_directly(self, environment: Environment, address: int) -> None:
+        """By a device memory routine."""
+        block = environment.device.block_at(address)
+        if block is not None and block.entry is not None:
+            self._expose(environment, block.entry)
+            return
+        if block is not None:
+            self._blocks.pop(block, None)
+        for entry in self._permanent:
+            if 0 <= address - entry.device < entry.end - entry.begin:
+                self._expose(environment, entry)
+
+
+def _is_judged(entry: Entry) -> bool:
+    return entry.separate and entry.end - entry.begin >= SMALLEST and not entry.flags & IMPLIED
+
+
+def _is_whole(copy: Copy) -> bool:
+    return copy.size == copy.entry.end - copy.entry.begin
+
+
+def _covers(copy: Copy, begin: int, size: int) -> bool:
+    return copy.begin <= begin and begin + size <= copy.begin + copy.size
+
+
+def _is_sealed(environment: Environment, address: int) -> bool:
+    """On a GPU, or under unified memory, libraries can use device storage without a kernel."""
+    return environment.device.window_of(address) is not None and not environment.table.unified
+
+
+def _is_unused(
+    environment: Environment, address: int, size: int, kernels: int, tracked: bool
+) -> bool:
+    if not _is_sealed(environment, address):
+        return False
+    return kernels == 0 or (tracked and contents.is_unwritten(environment, address, size))
+
+
+def _count_copy(environment: Environment, life: _Life, clause: Clause, copy: Copy) -> bool:
+    """Says whether it is idle. Storage that no copy has filled may be equal by chance."""
+    clause.copies.add(copy.size)
+    clause.opener = life.entry.directive
+    life.copies += 1
+    end = copy.begin + copy.size
+    earlier = None
+    for (first, last), each in life.copied.items():
+        if first <= copy.begin and end <= last:
+            earlier = each
+    is_idle = False
+    if earlier is not None and copy.size >= SMALLEST:
+        is_idle = contents.changes_nothing(environment, copy)
+        if is_idle:
+            clause.idle.add(copy.size)
+            clause.earlier = earlier
+        else:
+            clause.changed += 1
+    if not is_idle:
+        life.copied.pop((copy.begin, end), None)
+        life.copied[copy.begin, end] = clause
+        if len(life.copied) > _REMEMBERED_RANGES:
+            del life.copied[next(iter(life.copied))]
+    return is_idle
+
+
+def _count_unread(delivery: _Delivery, touches: Touches) -> None:
+    delivery.clause.unread.add(delivery.copy.size)
+    delivery.clause.overwritten += touches.overwritten
+
+
+def _count_partly_used(delivery: _Delivery, touches: Touches | None) -> bool:
+    """Says whether kernels have so far kept to half of the clause's section."""
+    clause, copy = delivery.clause, delivery.copy
+    first = clause.item
+    is_same = (copy.begin - copy.item.base, copy.size) == (first.begin - first.base, first.size)
+    if touches is None or not (is_same and _is_whole(copy)):
+        return False
+    if touches.low < touches.high:
+        clause.low, clause.high = min(clause.low, touches.low), max(clause.high, touches.high)
+    clause.partly_used.add(copy.size)
+    record = observers.checker and observers.checker.records.live.get(copy.entry)
+    clause.bounds = record.bounds if record else ()
+    return 2 * (clause.high - clause.low) <= copy.size

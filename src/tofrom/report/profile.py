@@ -1,0 +1,128 @@
+"""What --profile measured, as every report holds it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Final
+
+from tofrom.report.finding import Location
+
+MOST_CELLS: Final = 192
+
+# The bits of a timeline's cell: what happened in it, and what was the case.
+ALLOCATED: Final = 0x1
+FREED: Final = 0x2
+TO_DEVICE: Final = 0x4
+TO_HOST: Final = 0x8
+IN_KERNEL: Final = 0x10
+DEVICE_WRITE: Final = 0x20
+HOST_WRITE: Final = 0x40
+MAPPED: Final = 0x80
+HOST_STALE: Final = 0x100
+DEVICE_STALE: Final = 0x200
+
+
+@dataclass(frozen=True)
+class Link:
+    """The connection to the GPU that the emulated device stands for."""
+
+    gigabytes_per_second: float
+    latency_microseconds: float
+
+    def seconds(self, size: int, copies: int) -> float:
+        return copies * self.latency_microseconds / 1e6 + size / self.gigabytes_per_second / 1e9
+
+
+@dataclass
+class Totals:
+    launches: int = 0
+    kernel_seconds: float = 0.0
+    copies_to_device: int = 0
+    bytes_to_device: int = 0
+    copies_to_host: int = 0
+    bytes_to_host: int = 0
+    transfer_seconds: float = 0.0
+    peak_bytes: int = 0
+
+    @property
+    def bytes_moved(self) -> int:
+        return self.bytes_to_device + self.bytes_to_host
+
+    def __add__(self, other: "Totals") -> "Totals":
+        sums = {f.name: getattr(self, f.name) + getattr(other, f.name) for f in fields(self)}
+        return replace(Totals(**sums), peak_bytes=max(self.peak_bytes, other.peak_bytes))
+
+
+@dataclass(frozen=True)
+class Row:
+    """A directive and its place, or a variable and its declaration."""
+
+    name: str
+    location: Location
+    totals: Totals
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One variable's cells: for the whole run, and for its opening steps if cells are wider."""
+
+    name: str
+    device: int
+    cells: tuple[int, ...]
+    opening: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class Timeline:
+    steps: int = 0
+    steps_per_cell: int = 1
+    opening: tuple[Step, ...] = ()  # each step, for as long as it has a cell of its own
+    lanes: tuple[Lane, ...] = ()
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Transfer times are estimates if there is a `link`. `tracked` is whether accesses were."""
+
+    seconds: float
+    link: Link | None
+    tracked: bool
+    total: Totals
+    directives: tuple[Row, ...]
+    variables: tuple[Row, ...]
+    timeline: Timeline = field(default_factory=Timeline)
+    processes: int = 1
+
+
+def combine(profiles: Sequence[Profile]) -> Profile | None:
+    """Add up several processes. The timeline is that of the one that moved the most."""
+    if not profiles:
+        return None
+    return replace(
+        max(profiles, key=lambda profile: profile.total.bytes_moved),
+        seconds=max(profile.seconds for profile in profiles),
+        total=sum((profile.total for profile in profiles), Totals()),
+        directives=ranked(row for profile in profiles for row in profile.directives),
+        variables=ranked(row for profile in profiles for row in profile.variables),
+        processes=sum(profile.processes for profile in profiles),
+    )
+
+
+def ranked(rows: Iterable[Row]) -> tuple[Row, ...]:
+    """One row for each name and place, those with the longest transfers first."""
+    merged: dict[tuple[str, Location], Row] = {}
+    for row in rows:
+        known = merged.get((row.name, row.location))
+        merged[row.name, row.location] = (
+            row if known is None else replace(row, totals=row.totals + known.totals)
+        )
+    return tuple(
+        sorted(
+            merged.values(), key=lambda r: (-r.totals.transfer_seconds, -r.totals.kernel_seconds)
+        )
+    )

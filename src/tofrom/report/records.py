@@ -1,0 +1,40 @@
+"""Reading nested dataclasses back from JSON, without trusting it."""
+
+import dataclasses
+import functools
+import os
+import types
+import typing
+from typing import Any, Final, TypeVar
+
+_Record = TypeVar("_Record")
+_LARGEST: Final = 1 << 80
+_hints: Final = functools.cache(typing.get_type_hints)
+
+
+def decode(wanted: type[_Record], value: object, subject: str) -> _Record:
+    """Raises ValueError, saying which field is wrong. Numbers must not be negative."""
+    decoded: _Record = _decode(wanted, value, subject)
+    return decoded
+
+
+def _decode(wanted: Any, value: object, subject: str) -> Any:
+    if isinstance(wanted, types.UnionType):
+        return None if value is None else _decode(typing.get_args(wanted)[0], value, subject)
+    if typing.get_origin(wanted) is tuple and isinstance(value, list):
+        element = typing.get_args(wanted)[0]
+        return tuple(_decode(element, each, subject) for each in value)
+    if dataclasses.is_dataclass(wanted) and isinstance(wanted, type) and isinstance(value, dict):
+        hints = _hints(wanted).items()
+        return wanted(**{name: _decode(hint, value.get(name), name) for name, hint in hints})
+    if not _fits(wanted, value, subject):
+        raise ValueError(f'"{subject}" is missing or has the wrong form')
+    return value
+
+
+def _fits(wanted: object, value: Any, subject: str) -> bool:
+    if type(value) is not wanted and not (wanted is float and type(value) is int):
+        return False
+    if isinstance(value, str):
+        return subject != "file" or b"\0" not in os.fsencode(value)
+    return bool(0 <= value < _LARGEST)

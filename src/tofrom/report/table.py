@@ -1,0 +1,76 @@
+"""The closing table of --profile."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from tofrom.report import units
+from tofrom.report.finding import Location
+from tofrom.report.profile import Profile, Row, Totals
+from tofrom.report.sources import relative_path
+from tofrom.report.text import printable
+
+_MOST_ROWS: Final = 15
+_WIDEST_NAME: Final = 44
+
+
+def render(profile: Profile) -> str:
+    transfers = "transfers*" if profile.link else "transfers"
+    titles = ["launches", "kernels", "copies", "to device", "copies", "to host", transfers, "peak"]
+    directives = [(f"{place(row.location)} {row.name}".strip(), row) for row in profile.directives]
+    lines = [
+        ["by directive", *titles],
+        *_rows(directives),
+        ["total", *cells(profile.total)],
+        [],
+        ["by variable", *titles],
+        *_rows([(row.name, row) for row in profile.variables]),
+    ]
+    widths = [max(len(line[n]) for line in lines if line) for n in range(len(titles) + 1)]
+    text = [
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) if line else ""
+        for line in lines
+    ]
+    processes = f" of {profile.processes} processes" if profile.processes > 1 else ""
+    heading = f"profile{processes}: {units.duration(profile.seconds)} in all"
+    footnote = [f"* {describe_link(profile)}"] if profile.link else []
+    return "\n".join([heading, *text, *footnote]) + "\n"
+
+
+def describe_link(profile: Profile) -> str:
+    link = profile.link
+    if link is None:
+        return "measured"
+    return (
+        f"an estimate, for a link of {link.gigabytes_per_second:g} GB/s and "
+        f"{link.latency_microseconds:g} us a copy (--link-speed, --link-latency)"
+    )
+
+
+def place(location: Location) -> str:
+    where = relative_path(location.file) or location.function
+    return f"{where}:{location.line}" if location.line else where
+
+
+def cells(totals: Totals) -> list[str]:
+    return [
+        *_pair(totals.launches, units.duration(totals.kernel_seconds)),
+        *_pair(totals.copies_to_device, units.size(totals.bytes_to_device)),
+        *_pair(totals.copies_to_host, units.size(totals.bytes_to_host)),
+        units.duration(totals.transfer_seconds) if totals.transfer_seconds else "-",
+        units.size(totals.peak_bytes) if totals.peak_bytes else "-",
+    ]
+
+
+def _pair(count: int, amount: str) -> tuple[str, str]:
+    return (f"{count:,}", amount) if count else ("-", "-")
+
+
+def _rows(named: Sequence[tuple[str, Row]]) -> list[list[str]]:
+    lines = [[_shorten(printable(name)), *cells(row.totals)] for name, row in named[:_MOST_ROWS]]
+    if rest := named[_MOST_ROWS:]:
+        lines.append([f"{len(rest)} more", *cells(sum((row.totals for _, row in rest), Totals()))])
+    return lines
+
+
+def _shorten(name: str) -> str:
+    return name if len(name) <= _WIDEST_NAME else "..." + name[3 - _WIDEST_NAME :]
