@@ -1,5 +1,6 @@
 // A Jacobi solver that gives the right answer, but maps its arrays inside the loop.
-// Try: tofrom run --profile --report=jacobi.html examples/jacobi.c
+// options: --profile
+// stdout: 16.8955
 #include <stdio.h>
 #include <stdlib.h>
 

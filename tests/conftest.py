@@ -161,7 +161,7 @@ class _Case:
         alarms = result.errors + result.warnings
         found = {
             (finding.kind, finding.location.line)
-            for finding in alarms
+            for finding in result.findings
             if Path(finding.location.file).name == self._path.name
         }
         expected = {(value, number) for name, value, number in self._notes if name == "expect"}

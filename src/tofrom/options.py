@@ -46,6 +46,11 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "action": "store_true",
         "help": "close with a table of launches, copies and memory, and notes on what is wasted",
     },
+    "--timeline": {
+        "dest": "timeline",
+        "action": "store_true",
+        "help": "save the profile in reports, with no table or notes; an .html report implies it",
+    },
     "--link-speed": {
         "dest": "link_speed",
         "type": float,
@@ -98,6 +103,7 @@ class Options:
         self.reports: list[str] = []
         self.check: bool = True
         self.profile: bool = False
+        self.timeline: bool = False
         self.link_speed: float = 25.0
         self.link_latency: float = 10.0
         self.trace: str = ""
@@ -115,6 +121,7 @@ class Options:
                 setattr(self, name, list(dict.fromkeys(paths)))
             elif given is not None:
                 setattr(self, name, given)
+        self.timeline |= any(report.lower().endswith(".html") for report in self.reports)
         self._validate()
 
     def words(self) -> list[str]:

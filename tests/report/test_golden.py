@@ -18,7 +18,8 @@ MASKS = (
     (r"0x[0-9a-f]{5,}", "0xADDRESS"),
     (r"\bprocess \d+", "process PID"),
     # The compiler's own diagnostics come before the first finding.
-    (r"(?s)\A.*?(?=(?:error|warning)\[[a-z-]+\]: )", ""),
+    (r"(?s)\A.*?(?=(?:error|warning|note)\[[a-z-]+\]: )", ""),
+    (r"(?ms)^tofrom: profile: .*?^\* .*?\n", ""),
 )
 
 

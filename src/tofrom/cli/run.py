@@ -46,7 +46,7 @@ def main(parsed: Namespace) -> int:
         complain(f"{name} was ended by {process.describe_signal(-status)}")
     for failure in collection.failures:
         complain(failure)
-    if collection.profile is not None:
+    if collection.profile is not None and collection.profile.judged:
         complain(table.render(collection.profile).rstrip())
     if findings:
         complain(text.summary(findings))

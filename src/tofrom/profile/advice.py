@@ -51,7 +51,7 @@ class Adviser:
         side = _SIDES[clause.to_device]
         line = story.line(_written_at(earlier), f"copied {variable.name or 'it'} before")
         story.tell(
-            f"neither side has changed it since {line} copied it to the {_SIDES[earlier.to_device]}",
+            f"nothing has changed it since {line} copied it to the {_SIDES[earlier.to_device]}",
             _share(clause.idle, clause.copies),
         )
         if is_always_idle(clause):

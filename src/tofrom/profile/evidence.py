@@ -88,7 +88,7 @@ class Evidence:
         return clause
 
     def origin(self, directive: Directive, item: Item | None, device: int) -> Origin:
-        key = (directive, item and item.name, device)
+        key = (directive, item.name if item else None, device)
         origin = self.origins.get(key)
         if origin is None:
             origin = self.origins[key] = Origin(directive, item, device)

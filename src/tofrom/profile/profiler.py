@@ -52,9 +52,9 @@ class Account:
 class Profiler(Observer):
     """Comes before the checker among the observers, and `Afterwards` after it."""
 
-    def __init__(self, link: Link | None) -> None:
+    def __init__(self, link: Link | None, *, judges: bool) -> None:
         self.link = link
-        self.judge = Judge()
+        self.judge = Judge(judges)
         self.clock = Clock()
         self.started = perf_counter()
         self.total = Totals()

@@ -23,7 +23,7 @@ _last: list[Observer] = []
 def surround_observers(runtime: Runtime, trace: str) -> None:
     """Call it again whenever the checker may have joined them."""
     if not _first and not _last:
-        if runtime.options.profile:
+        if runtime.options.profile or runtime.options.timeline:
             _start_profiler(runtime)
         if trace:
             _start_trace(trace)
@@ -37,7 +37,8 @@ def _start_profiler(runtime: Runtime) -> None:
 
     options = runtime.options
     is_emulated = options.device == "emulated"
-    profiler = Profiler(Link(options.link_speed, options.link_latency) if is_emulated else None)
+    link = Link(options.link_speed, options.link_latency) if is_emulated else None
+    profiler = Profiler(link, judges=options.profile)
     _first.append(profiler)
     _last.append(Afterwards(profiler))
     reporting.closing_steps.append(lambda recorder: _finish_profile(profiler, recorder))

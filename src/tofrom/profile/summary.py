@@ -39,8 +39,16 @@ def profile_of(profiler: Profiler, seconds: float) -> Profile:
     }
     variables = ranked(Row(*named, account.totals) for account, named in accounts.items())
     timeline = _timeline(profiler, places, accounts)
-    tracked = observers.checker is not None
-    return Profile(seconds, profiler.link, tracked, profiler.total, directives, variables, timeline)
+    return Profile(
+        seconds=seconds,
+        link=profiler.link,
+        tracked=observers.checker is not None,
+        judged=profiler.judge.is_active,
+        total=profiler.total,
+        directives=directives,
+        variables=variables,
+        timeline=timeline,
+    )
 
 
 def _timeline(

@@ -55,7 +55,8 @@ class _Life:
 class Judge:
     """Is called before the checker, whose states then still tell who wrote what."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_active: bool) -> None:
+        self.is_active = is_active
         self.evidence = Evidence()
         self._buffers = Buffers(self.evidence)
         self._lives: dict[Entry, _Life] = {}
@@ -75,6 +76,8 @@ class Judge:
         self._buffers.unwatch_all()
 
     def before_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+        if not self.is_active:
+            return
         number = environment.number
         for entry in plan.created:
             if _is_judged(entry):
@@ -228,7 +231,7 @@ class Judge:
 
     def allocated(self, environment: Environment, block: Block) -> None:
         """By omp_target_alloc."""
-        if block.size >= SMALLEST and block.allocated_by is not None:
+        if self.is_active and block.size >= SMALLEST and block.allocated_by is not None:
             origin = self.evidence.origin(block.allocated_by, None, environment.number)
             origin.allocations.add(block.size)
             if (block.allocated_by, block.size) in self._freed_sizes:

@@ -50,16 +50,12 @@ def save(path: str, findings: Sequence[Finding], profile: Profile | None = None)
         from tofrom.report import sarif
 
         write_atomically(path, sarif.render(findings))
-    elif is_page(path):
+    elif _suffix(path) == ".html":
         from tofrom.report.html import page
 
         write_atomically(path, page.render(findings, profile))
     else:
         write_atomically(path, json_format.render(findings, profile))
-
-
-def is_page(path: str) -> bool:
-    return _suffix(path) == ".html"
 
 
 def is_per_process(path: str) -> bool:

@@ -87,11 +87,10 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Profile:
-    """Transfer times are estimates if there is a `link`. `tracked` is whether accesses were."""
-
     seconds: float
-    link: Link | None
-    tracked: bool
+    link: Link | None  # if there is one, transfer times are estimates
+    tracked: bool  # whether the program had access checks
+    judged: bool  # whether waste was looked for
     total: Totals
     directives: tuple[Row, ...]
     variables: tuple[Row, ...]

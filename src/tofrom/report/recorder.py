@@ -70,7 +70,7 @@ class Recorder:
             self._save()
             if self._journal:
                 journal.append(self._journal, [], profile)
-            else:
+            elif profile.judged:
                 _show(f"tofrom: {table.render(profile)}")
 
     def close(self) -> None:

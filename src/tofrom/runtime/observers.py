@@ -32,7 +32,7 @@ def start_checker(runtime: Runtime) -> None:
 
 def start_profiling(runtime: Runtime) -> None:
     trace = runtime.options.trace or os.environ.get("LIBOMPTARGET_PROFILE", "")
-    if runtime.options.profile or trace:
+    if runtime.options.profile or runtime.options.timeline or trace:
         from tofrom.profile.session import surround_observers
 
         surround_observers(runtime, trace)

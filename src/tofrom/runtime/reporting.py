@@ -33,7 +33,7 @@ def _the_recorder() -> Recorder:
     if _recorder is None:
         from tofrom.report.recorder import Recorder
 
-        if any(report.lower().endswith(".html") for report in runtime.options.reports):
+        if runtime.options.timeline:  # a page needs its template library
             find_packages()
         _recorder = Recorder(runtime.options)
     return _recorder

@@ -1,0 +1,314 @@
+"""Waste notes: what is reported, that its advice works, and what must not be reported.
+
+Each kind's plainest program and its tidy twin are those of `tofrom explain`.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+
+JACOBI = Path(__file__).parents[2] / "examples" / "jacobi.c"
+BUILDS = pytest.mark.parametrize("build", ["", "--no-check"], ids=["checked", "unchecked"])
+
+PRELUDE = """\
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+enum { N = 1000 };
+static double *array(double first) {
+  double *made = malloc(N * sizeof *made);
+  for (int i = 0; i < N; i++) made[i] = first + i;
+  return made;
+}
+"""
+
+
+@pytest.fixture
+def profile(run_source):
+    def run(source, options="", name="main.c", **keywords):
+        result = run_source(source, name, options=f"--profile {options}", **keywords)
+        assert result.returncode == 0 and not result.warnings, result.stderr
+        return result
+
+    return run
+
+
+def kinds(result):
+    return {(note.kind, note.variable) for note in result.notes}
+
+
+def assert_advice_keeps_its_promise(profile, source, loop, options="", name="main.c"):
+    """Put the advised `target data` before `loop`, and see what that saves."""
+    before = profile(source, options, name)
+    notes = [note for note in before.notes if note.kind.endswith("-transfer")]
+    pragmas = [re.search(r"`(.*?)`", note.help)[1] for note in notes]
+    assert pragmas and all("target data" in pragma for pragma in pragmas)
+    mended = source.replace(loop, "\n".join(["", *pragmas, loop]))
+    mended = mended.replace("! end of the loop", "\n".join(["!$omp end target data"] * len(notes)))
+
+    after = profile(mended, options, name)
+
+    old, new = before.profile.total, after.profile.total
+    assert after.stdout == before.stdout
+    predicted = sum(note.saved_bytes for note in notes)
+    descriptors = 200 if name.endswith(".f90") else 0  # Flang resends these as it pleases
+    assert abs(old.bytes_moved - new.bytes_moved - predicted) <= descriptors
+    copies = old.copies_to_device + old.copies_to_host - new.copies_to_device - new.copies_to_host
+    assert descriptors or copies == sum(note.saved_count for note in notes)
+    assert after.notes == ()
+
+
+@BUILDS
+def test_jacobi_saves_the_bytes_that_were_predicted(profile, build):
+    assert_advice_keeps_its_promise(profile, JACOBI.read_text(), "for (int sweep", build)
+
+
+def test_jacobi_that_swaps_its_pointers(profile):
+    source = """
+    int main(void) {
+      double *u = array(0), *v = array(0);
+      u[N / 2] = 0;
+      for (int sweep = 0; sweep < 8; sweep++) {
+    #pragma omp target map(to: u[0:N]) map(tofrom: v[0:N])
+        for (int i = 1; i < N - 1; i++) v[i] = (u[i - 1] + u[i + 1]) / 2;
+        double *old = u;
+        u = v, v = old;
+      }
+      printf("%g %g\\n", u[N / 2], v[N / 2 + 1]);
+    }
+    """
+    assert_advice_keeps_its_promise(profile, PRELUDE + source, "for (int sweep")
+
+
+def test_jacobi_in_fortran(profile):
+    source = """
+    program main
+      implicit none
+      real(8), allocatable :: u(:), next(:)
+      integer :: i, sweep
+      allocate(u(1000), next(1000))
+      u = 0; next = 0; u(500) = 1024
+      do sweep = 1, 6
+        !$omp target teams distribute parallel do map(to: u) map(tofrom: next)
+        do i = 2, 999
+          next(i) = (u(i - 1) + u(i + 1)) / 2
+        end do
+        !$omp target teams distribute parallel do map(to: next) map(from: u)
+        do i = 1, 1000
+          u(i) = next(i)
+        end do
+      end do
+      ! end of the loop
+      print '(F0.1)', u(500)
+    end program
+    """
+    assert_advice_keeps_its_promise(profile, source, "do sweep", name="main.f90")
+
+
+WASTEFUL = """
+static void in_and_out(void) {
+  double *input = array(0), *output = array(1), *part = array(2), *idle = array(3);
+#pragma omp target map(tofrom: input[0:N], output[0:N], part[0:N], idle[0:N])
+  for (int i = 0; i < N; i++) output[i] = input[i] + part[100 + i % 50]++;
+}
+static void watched(void) {
+  double *seen = array(4), sum = 0;
+  for (int step = 0; step < 5; step++) {
+#pragma omp target map(tofrom: seen[0:N])
+    for (int i = 0; i < N; i++) seen[i] += 1;
+    sum += seen[7];
+  }
+  printf("%g\\n", sum);
+}
+static void updates(void) {
+  double *constant = array(5), *early = array(6), *result = array(7), sum = 0;
+#pragma omp target data map(alloc: constant[0:N], early[0:N]) map(from: result[0:N])
+  {
+    for (int step = 0; step < 5; step++) {
+      early[0] = step;
+#pragma omp target update to(constant[0:N], early[0:N])
+    }
+#pragma omp target
+    for (int i = 0; i < N; i++) result[i] = constant[i] + early[i];
+#pragma omp target update from(result[0:N])
+  }
+}
+static void routines(void) {
+  omp_target_free(omp_target_alloc(5000, 0), 0);
+  for (int step = 0; step < 3; step++) {
+    double *scratch = omp_target_alloc(N * sizeof *scratch, 0);
+#pragma omp target is_device_ptr(scratch)
+    scratch[0] = step;
+    omp_target_free(scratch, 0);
+  }
+}
+int main(void) { in_and_out(), watched(), updates(), routines(); }
+"""
+BY_CONTENT = {
+    ("round-trip-transfer", "input"),
+    ("round-trip-transfer", "seen"),
+    ("repeated-allocation", "seen"),
+    ("duplicate-transfer", "constant"),
+    ("unused-transfer", "early"),
+    ("duplicate-transfer", "result"),
+    ("unused-allocation", ""),
+    ("repeated-allocation", ""),
+}
+
+
+def test_access_tracking_finds_what_is_never_read(profile):
+    result = profile(PRELUDE + WASTEFUL)
+
+    unread = {("unused-transfer", name) for name in ("output", "part", "idle")}
+    assert kinds(result) == BY_CONTENT | unread
+    advice = {note.variable: (note.help, note.saved_bytes) for note in reversed(result.notes)}
+    assert advice["input"] == ("use map(to: input[0:N])", 8000)
+    assert advice["output"] == ("use map(from: output[0:N])", 8000)
+    assert advice["part"] == ("shorten the section to part[100:50]", 2 * 950 * 8)
+    assert advice["idle"] == ("use map(alloc: idle[0:N]), or leave it unmapped", 16000)
+    assert advice["constant"] == ("copy constant[0:N] once, before the loop", 4 * 8000)
+    assert advice["early"] == ("copy early[0:N] only before a kernel that reads it", 4 * 8000)
+    assert advice["result"] == ("use map(alloc: result[0:N])", 8000)
+    # The host reads it after each kernel, so the copies back must stay.
+    assert "`target update from(seen[0:N])` where the host reads it" in advice["seen"][0]
+    assert advice["seen"][1] == 4 * 8000
+
+
+def test_without_checks_contents_decide(profile):
+    result = profile(PRELUDE + WASTEFUL, "--no-check")
+
+    assert kinds(result) == BY_CONTENT | {("round-trip-transfer", "idle")}
+
+
+NEEDED = """
+struct pair { double x, y; };
+__attribute__((noinline)) static double add(struct pair p) { return p.x + p.y; }
+
+static void by_value(void) { // the checker has no hook for this read
+  static struct pair pairs[N] = {{1, 2}};
+#pragma omp target map(tofrom: pairs)
+  for (int i = 0; i < N; i++) pairs[i] = (struct pair){add(pairs[i]), 0};
+}
+static void partly_overwritten(void) { // with `from`, the ends would come back undefined
+  double *a = array(1);
+#pragma omp target map(tofrom: a[0:N])
+  for (int i = 1; i < N - 1; i++) a[i] = 0;
+}
+static void read_by_memcpy(void) {
+  double *a = array(2), *b = array(3);
+#pragma omp target map(to: a[0:N]) map(from: b[0:N])
+  memcpy(b, a, N * sizeof *a);
+}
+static void read_by_routine(void) {
+  double *a = array(4), *b = array(5);
+#pragma omp target data map(to: a[0:N])
+  omp_target_memcpy(b, omp_get_mapped_ptr(a, 0), N * sizeof *a, 0, 0, omp_get_initial_device(), 0);
+}
+static void read_by_a_later_kernel(void) {
+  double *a = array(6), *b = array(7);
+#pragma omp target data map(to: a[0:N]) map(from: b[0:N])
+  for (int step = 0; step < 3; step++)
+#pragma omp target
+    for (int i = 0; i < N; i++) b[i] = step == 2 ? a[i] : 0;
+}
+static void written_on_one_call(double *a, int writes) {
+  double sum = 0;
+#pragma omp target map(tofrom: a[0:N], sum)
+  for (int i = 0; i < N; i++) {
+    sum += a[i];
+    if (writes) a[i] = sum;
+  }
+}
+static void changed_each_time(void) {
+  double *a = array(8);
+#pragma omp target data map(alloc: a[0:N])
+  for (int step = 0; step < 5; step++) {
+    a[N - 1] = step;
+#pragma omp target update to(a[0:N])
+#pragma omp target
+    for (int i = 0; i < N; i++) a[i] += 1;
+#pragma omp target update from(a[0:N])
+  }
+}
+static void zeros_into_new_storage(void) {
+  double *a = calloc(4 * N, sizeof *a);
+#pragma omp target data map(from: a[0:4 * N])
+  {
+#pragma omp target update to(a[0:4 * N])
+#pragma omp target
+    for (int i = 0; i < 4 * N; i++) a[i] += 1;
+  }
+}
+static void another_array_at_the_same_address(void) {
+  double *first = array(9), sum = 0;
+#pragma omp target map(to: first[0:N]) map(tofrom: sum)
+  for (int i = 0; i < N; i++) sum += first[i];
+  free(first);
+  double *second = array(9);
+#pragma omp target map(to: second[0:N]) map(tofrom: sum)
+  for (int i = 0; i < N; i++) sum += second[i];
+}
+int main(void) {
+  by_value(), partly_overwritten(), read_by_memcpy(), read_by_routine(), read_by_a_later_kernel();
+  written_on_one_call(array(10), 0), written_on_one_call(array(11), 1);
+  changed_each_time(), zeros_into_new_storage(), another_array_at_the_same_address();
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "cflags"), [("", "-O0"), ("", "-O2"), ("--no-check", "-O1")], ids=str
+)
+def test_needed_transfers_get_no_note(profile, options, cflags):
+    result = profile(PRELUDE + NEEDED, options, cflags=cflags)
+
+    assert result.notes == (), result.stderr
+
+
+def test_fortran_reads_through_a_local_array_are_not_missed(profile):
+    source = """
+    program main
+      implicit none
+      real(8), allocatable :: a(:, :), b(:), c(:)
+      real(8) :: local(3)
+      integer :: i
+      allocate(a(3, 500), b(500), c(500))
+      a = 1; b = 2; c = 3
+      !$omp target teams distribute parallel do map(tofrom: a) private(local)
+      do i = 1, 500
+        local = a(:, i)
+        a(:, i) = 2 * local
+      end do
+      !$omp target teams distribute parallel do map(to: b) map(tofrom: c)
+      do i = 1, 500
+        c(i) = b(i)
+      end do
+    end program
+    """
+    assert kinds(profile(source, name="main.f90")) == {("unused-transfer", "c")}
+
+
+def test_errors_are_still_found_under_probes(run_source):
+    source = """
+    int main(void) {
+      double *a = array(0), *b = array(1);
+    #pragma omp target map(to: a[0:N]) map(from: b[0:N])
+      for (int i = 0; i < N; i++) b[i] = a[i + 1];
+    #pragma omp target map(to: b[0:N])
+      for (int i = 0; i < N; i++) b[i] += 1;
+      printf("%g\\n", b[0]);
+    }
+    """
+    result = run_source(PRELUDE + source, options="--profile")
+
+    assert {error.kind for error in result.errors} == {"out-of-bounds", "stale-read"}
+
+
+def test_notes_can_be_suppressed(profile, tmp_path):
+    (tmp_path / "known.txt").write_text("repeated-allocation\nround-trip-transfer variable=u\n")
+
+    result = profile(JACOBI, "--suppressions=known.txt")
+
+    assert kinds(result) == {("round-trip-transfer", "next"), ("duplicate-transfer", "f")}
