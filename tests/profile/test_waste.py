@@ -225,7 +225,7 @@ static void changed_each_time(void) {
   double *a = array(8);
 #pragma omp target data map(alloc: a[0:N])
   for (int step = 0; step < 5; step++) {
-    a[N - 1] = step;
+    a[N - 1] = 10 * step;
 #pragma omp target update to(a[0:N])
 #pragma omp target
     for (int i = 0; i < N; i++) a[i] += 1;

@@ -56,14 +56,14 @@ class Adviser:
         )
         if is_always_idle(clause):
             story.help = _without_copy(clause, variable)
-        elif clause.changed:
+        elif clause.changed or bounces:
             story.help = f"copy {variable.clause} only after the other side has changed it"
         else:
             story.help = f"copy {variable.clause} once, before the loop"
         message = (
-            f"{variable.section()} comes back to the {side} unchanged"
+            f"{_whole(variable)} comes back to the {side} unchanged"
             if bounces
-            else f"{variable.section()} is copied to the {side}, which has those values already"
+            else f"{_whole(variable)} is copied to the {side}, which has those values already"
         )
         return self._transfer_note(story, message, variable, clause.idle)
 
@@ -88,7 +88,7 @@ class Adviser:
             story.help = _without_copy(clause, variable)
             if clause.returns:
                 story.help += f", and remove the copy back at {_lines(story, clause.returns)}"
-        message = f"{variable.section()} is copied to the device, but no kernel reads it"
+        message = f"{_whole(variable)} is copied to the device, but no kernel reads it"
         return self._transfer_note(story, message, variable, saving)
 
     def _oversized(self, clauses: Iterable[Clause]) -> Iterator[Finding]:
@@ -107,9 +107,7 @@ class Adviser:
                 story.help += ", here and wherever it is mapped or unmapped while present"
             saving = Amount()
             saving.add(count * (item.size - (high - low)), 0)
-            message = (
-                f"{variable.section()} is copied to the device, but kernels use only {section}"
-            )
+            message = f"{_whole(variable)} is copied to the device, but kernels use only {section}"
             yield self._transfer_note(story, message, variable, saving)
 
     def _resent(self, origin: Origin) -> Finding:
@@ -120,13 +118,13 @@ class Adviser:
         variable = _variable_near(origin, clause)
         times = _times(_sum(resent.values()).count)
         if returns:
-            message = f"{variable.section()} goes to the host and comes back unchanged"
+            message = f"{_whole(variable)} goes to the host and comes back unchanged"
             story.tell(
                 f"{_lines(story, returns)} copied it to the host and unmapped it",
                 f"{_lines(story, resent)} sent the same values again, {times}",
             )
         else:
-            message = f"{variable.section()} is sent to the device again, unchanged"
+            message = f"{_whole(variable)} is sent to the device again, unchanged"
             story.tell(f"it was unmapped, and {_lines(story, resent)} sent it again, {times}")
         story.help = self._keep_mapped(story, origin, variable)
         saving = _sum([*resent.values(), *self._verdicts.spared(origin)])
@@ -163,7 +161,7 @@ class Adviser:
             story.help = f"put {pragma} {_around(story, origin)}"
             if origin.has_copies:
                 story.help += ", and add `always` to the maps inside, so that they still copy"
-        message = f"{variable.section()} is allocated on the device and freed again, {times}"
+        message = f"{_whole(variable)} is allocated on the device and freed again, {times}"
         return _allocation_note(story, message, variable.name, origin.repeated)
 
     def _unused(self, origin: Origin) -> Finding:
@@ -174,7 +172,7 @@ class Adviser:
             return _allocation_note(story, message, "", origin.unused)
         variable = Variable(origin.item, origin.directive)
         story.help = f"leave {variable.clause} unmapped"
-        message = f"{variable.section()} is allocated on the device, but no kernel or copy uses it"
+        message = f"{_whole(variable)} is allocated on the device, but no kernel or copy uses it"
         return _allocation_note(story, message, variable.name, origin.unused)
 
     def _transfer_note(
@@ -204,6 +202,12 @@ def _with_saving(finding: Finding, saving: Amount) -> Finding:
 def _begin(kind: str, clause: Clause) -> tuple[Story, Variable]:
     story = Story(kind, place_of(_written_at(clause)), clause.device)
     return story, Variable(clause.item, clause.directive, clause.bounds)
+
+
+def _whole(variable: Variable) -> str:
+    """Where bounds are unknown, the clause reads better than a description."""
+    section = variable.section()
+    return variable.clause if variable.known and " " in section else section
 
 
 def _written_at(clause: Clause) -> Directive:

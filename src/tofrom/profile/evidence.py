@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Final
 
-from tofrom.mapping.items import Directive, Item, Name
+from tofrom.mapping.items import NAMELESS, Construct, Directive, Item, Name
+
+# Without debug information, a directive's items are told apart by their positions.
+_MOST_NUMBERED: Final = 64
 
 
 class Amount:
@@ -77,19 +81,45 @@ class Origin:
 
 class Evidence:
     def __init__(self) -> None:
-        self.clauses: dict[tuple[Directive, Name, int, bool], Clause] = {}
+        self.clauses: dict[tuple[Directive, Name | int, int, bool], Clause] = {}
         self.origins: dict[tuple[Directive, Name | None, int], Origin] = {}
+        self._written: dict[Directive, Directive] = {}
+        self._by_place: dict[tuple[object, ...], Directive] = {}
 
-    def clause(self, directive: Directive, item: Item, device: int, to_device: bool) -> Clause:
-        key = (directive, item.name, device, to_device)
+    def as_written(self, directive: Directive, name: Name) -> Directive:
+        """Inlining, unrolling and templates make many directives of one. This is the first."""
+        first = self._written.get(directive)
+        if first is None:
+            place = _place_of(directive, name)
+            first = self._written[directive] = self._by_place.setdefault(place, directive)
+        return first
+
+    def clause(self, construct: Construct, item: Item, device: int, to_device: bool) -> Clause:
+        directive = self.as_written(construct.directive, item.name)
+        items = construct.items
+        is_numbered = item.name is NAMELESS and len(items) <= _MOST_NUMBERED and item in items
+        key = (directive, items.index(item) if is_numbered else item.name, device, to_device)
         clause = self.clauses.get(key)
         if clause is None:
             clause = self.clauses[key] = Clause(directive, item, device, to_device)
         return clause
 
     def origin(self, directive: Directive, item: Item | None, device: int) -> Origin:
-        key = (directive, item.name if item else None, device)
+        name = item.name if item else NAMELESS
+        directive = self.as_written(directive, name)
+        key = (directive, name if item else None, device)
         origin = self.origins.get(key)
         if origin is None:
             origin = self.origins[key] = Origin(directive, item, device)
         return origin
+
+
+def _place_of(directive: Directive, name: Name) -> tuple[object, ...]:
+    if directive.line:
+        return (directive.kind, directive.file or name.file, directive.line)
+    if name.fortran:
+        from tofrom.explain.places import place_of
+
+        if (place := place_of(directive)).line:
+            return (directive.kind, place.file, place.line)
+    return (directive.kernel or directive,)

@@ -51,13 +51,14 @@ class Buffers:
         key = (device, entry.begin, entry.end)
         buffer = self._buffers.get(key)
         identity = identity_of(entry.name)
+        directive = self._evidence.as_written(entry.directive, entry.name)
         is_comparable = is_resent = False
         if buffer is not None:
             is_comparable = copy_in is not None and buffer.left_behind != contents.UNKNOWN
             is_resent = is_comparable and contents.hash_on_host(entry) == buffer.left_behind
             if identity in buffer.identities:
                 buffer.origin.recurs = True
-            elif not is_resent and entry.directive not in buffer.directives:
+            elif not is_resent and directive not in buffer.directives:
                 buffer = None  # not a swapped pointer, but another variable at the same address
         if buffer is None:
             buffer = self._begin(key, entry, copy_in)
@@ -69,9 +70,9 @@ class Buffers:
                 _sent_news(buffer, is_comparable)
         buffer.lives += 1
         buffer.identities.add(identity)
-        buffer.directives.add(entry.directive)
+        buffer.directives.add(directive)
         buffer.origin.allocations.add(entry.end - entry.begin)
-        buffer.origin.sites[entry.directive] = buffer.origin.sites.get(entry.directive, 0) + 1
+        buffer.origin.sites[directive] = buffer.origin.sites.get(directive, 0) + 1
         return buffer
 
     def _begin(self, key: tuple[int, int, int], entry: Entry, copy_in: Clause | None) -> Buffer:

@@ -85,11 +85,11 @@ class Judge:
         filling: dict[Entry, Clause] = {}
         for copy in plan.to_host:
             if life := self._life_for(copy):
-                clause = self.evidence.clause(construct.directive, copy.item, number, False)
+                clause = self.evidence.clause(construct, copy.item, number, False)
                 self._copy_out(environment, life, clause, copy)
         for copy in plan.to_device:
             if life := self._life_for(copy):
-                clause = self.evidence.clause(construct.directive, copy.item, number, True)
+                clause = self.evidence.clause(construct, copy.item, number, True)
                 self._copy_in(environment, life, clause, copy)
                 if _is_whole(copy):
                     filling[copy.entry] = clause

@@ -1,5 +1,7 @@
 """The closing table of --profile."""
 
+import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
@@ -23,7 +25,7 @@ def render(profile: Profile) -> str:
         ["total", *cells(profile.total)],
         [],
         ["by variable", *titles],
-        *_rows([(row.name, row) for row in profile.variables]),
+        *_rows(_distinct(profile.variables)),
     ]
     widths = [max(len(line[n]) for line in lines if line) for n in range(len(titles) + 1)]
     text = [
@@ -63,6 +65,14 @@ def cells(totals: Totals) -> list[str]:
 
 def _pair(count: int, amount: str) -> tuple[str, str]:
     return (f"{count:,}", amount) if count else ("-", "-")
+
+
+def _distinct(variables: Sequence[Row]) -> list[tuple[str, Row]]:
+    counts = Counter(row.name for row in variables)
+    return [
+        (f"{row.name} ({os.path.basename(place(row.location))})" if counts[row.name] > 1 else row.name, row)
+        for row in variables
+    ]
 
 
 def _rows(named: Sequence[tuple[str, Row]]) -> list[list[str]]:

@@ -87,6 +87,8 @@ class Tracer:
             destination, source = call.arguments[:2]
             if not frame.is_private(destination) or frame.is_private(source):
                 return False
+            if self._is_in_descriptor(source):
+                return False
             local = destination.base
             return not (local.opcode == Opcode.ALLOCA and self._is_descriptor(local.allocated_type))
         if callee.kind != ValueKind.FUNCTION:
