@@ -73,7 +73,11 @@ EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
   if (any_page(begin, begin + size, TRACKED) && (this_device >= 0 || !any_mapped(begin, begin + size)))
     tofrom_forget(begin, size);
   if (this_device >= 0) return;
-  drop_objects(begin, begin + size, (uintptr_t)__builtin_frame_address(0));
+  /* Newer objects come first in a search, so a dead one can wait until it is on top. */
+  uintptr_t stack_top = (uintptr_t)__builtin_frame_address(0);
+  while (stack.count && (stack.objects[stack.count - 1].begin < stack_top ||
+                         stack.objects[stack.count - 1].begin == begin))
+    stack.count--;
   if (stack.count < sizeof stack.objects / sizeof *stack.objects)
     stack.objects[stack.count++] = (struct stack_object){begin, size};
 }

@@ -11,6 +11,7 @@
 _Static_assert(sizeof(struct channel) <= CHANNEL_SIZE, "channels overlap");
 
 enum { SERVER_STACK_SIZE = 64 << 20, QUICK_SPINS = 64, SPIN_NANOSECONDS = 100000 };
+enum { CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 1000 };
 
 static int lifelines[MAX_DEVICES];
 static int lifeline_count;
@@ -32,16 +33,16 @@ static int64_t now(void) {
 
 static bool is_my_turn(uint32_t state, bool host) { return (state == REQUEST) != host; }
 
-/* Spinning saves a wake-up when the answer is near. Yielding keeps it from costing a core that
-   others need, and a thread whose spins do not pay goes straight to sleep for a while. */
+/* Spinning saves a wake-up when the answer is near, and yielding lends the core to the kernel's
+   threads meanwhile. A thread whose spins do not pay goes straight to sleep for a while: longest
+   when a yield shows that other programs want the core, since they then keep it for milliseconds. */
 static bool spin(struct channel *channel, bool host) {
   static THREAD_LOCAL unsigned misses, skips;
   if (skips) {
     skips--;
     return false;
   }
-  int64_t deadline = 0;
-  do {
+  for (int64_t start = 0, last = 0;;) {
     for (int i = 0; i < QUICK_SPINS; i++) {
       if (is_my_turn(channel->state, host)) {
         misses = 0;
@@ -49,9 +50,15 @@ static bool spin(struct channel *channel, bool host) {
       }
       __builtin_ia32_pause();
     }
-    if (!deadline) deadline = now() + SPIN_NANOSECONDS;
+    if (!start) start = last = now();
     sched_yield();
-  } while (now() < deadline);
+    int64_t time = now();
+    if (time - last > CROWDED_NANOSECONDS) {
+      skips = CROWDED_SKIPS;
+      return false;
+    }
+    if ((last = time) - start > SPIN_NANOSECONDS) break;
+  }
   if (misses < 8) misses++;
   skips = (1u << misses) / 4;
   return false;
