@@ -12,6 +12,7 @@ import re
 from tofrom.toolchain.instrument import accesses, libraries, loops, reads, scalars, stack
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.instrument.pins import copies_pinned
 from tofrom.toolchain.instrument.repeats import drop_repeated_loads
 from tofrom.toolchain.instrument.traced import Tracer
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
@@ -40,7 +41,8 @@ def instrument(module: Module, unit: Unit, written: WrittenScalars) -> None:
         _interpret_source(hooks, unit, written)
         if unit.optimized:
             _prepare_for_inlining(module, unit)
-            module.run_passes(_INLINE)
+            with copies_pinned(hooks, [] if unit.fortran else _checked_functions(module)):
+                module.run_passes(_INLINE)
         tracer = Tracer(markers, unit)
         for function in _checked_functions(module):
             frame = stack.Frame(function, module, unit)

@@ -59,8 +59,11 @@ class _Function:
         self._add("load", [load.operand(0)], load.type, load.alignment)
 
     def _computes_with(self, instruction: Value) -> None:
+        self._use(instruction.operands)
+
+    def _use(self, values: list[Value]) -> None:
         """SROA splits a struct copy into loads. A member that is used at once was read."""
-        for load in self._moving.intersection(instruction.operands):
+        for load in self._moving.intersection(values):
             if not self._fortran and ".copyload" in load.name:
                 self._moving.remove(load)
                 self._read(load)
@@ -92,6 +95,9 @@ class _Function:
         if name.startswith("llvm.fmuladd"):
             self._computes_with(call)
         elif not name.startswith("llvm.lifetime."):
+            if self._moving:  # Clang marks scalar arguments `noundef`, and no piece of a struct
+                arguments = enumerate(call.arguments)
+                self._use([value for at, value in arguments if call.argument_has(at, "noundef")])
             self._moving.clear()
         if not name.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset")):
             return
