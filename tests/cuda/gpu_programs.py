@@ -13,8 +13,7 @@ SHARED = OWN.parents[1] / "programs"
 
 _NOTE = re.compile(r"(?://|!) (expect|stdout|flags|options|env): (.*)$")
 _COMPILERS = {".c": "c", ".cpp": "cxx", ".f90": "fortran"}
-# Correct programs whose kernels use what the device runtime lacks, and the name that it gives.
-UNSUPPORTED: dict[str, str] = {}
+_UNSUPPORTED = {"fortran-printing"}  # the GPU has no Fortran input and output
 
 
 class Program:
@@ -57,12 +56,13 @@ def programs(*folders: str) -> list[Program]:
     """Ours, and the correct ones in these folders of tests/programs, or in all of them."""
     sources = sorted(path for folder in folders or "*" for path in SHARED.glob(f"{folder}/*"))
     shared = [Program(source) for source in sources if source.suffix in _COMPILERS]
-    correct = [each for each in shared if not each.findings and each.name not in UNSUPPORTED]
+    correct = [each for each in shared if not each.findings and each.name not in _UNSUPPORTED]
     return [*map(Program, sorted(OWN.iterdir())), *correct]
 
 
 def build_all(folder: Path, architecture: str) -> int:
     everything = programs()
+    folder.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         builds = list(pool.map(lambda program: program.build(folder, architecture), everything))
     for program, build in zip(everything, builds, strict=True):

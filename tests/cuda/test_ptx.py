@@ -1,0 +1,137 @@
+"""Building for the GPU, on a machine without one. NVIDIA's assembler judges the PTX."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from elftools.elf.elffile import ELFFile
+from gpu_programs import OWN, compile_with, programs
+
+import tofrom
+from tofrom.toolchain.driver import Language, run_compiler
+from tofrom.toolchain.gpu import target
+
+KERNEL = """
+    int main(void) {
+      int x = 0;
+    #pragma omp target map(x)
+      x = 3;
+      return x;
+    }
+"""
+
+
+def ptx_in(path) -> str:
+    with open(path, "rb") as file:
+        elf = ELFFile(file)
+        symbols = elf.get_section_by_name(".symtab").get_symbol_by_name("ptx")
+        if not symbols:
+            return ""
+        file.seek(next(elf.address_offsets(symbols[0]["st_value"])))
+        return file.read(symbols[0]["st_size"]).decode()
+
+
+def assembled(path, architecture="sm_90") -> str:
+    ptx = path.with_suffix(".ptx")
+    ptx.write_text(ptx_in(path))
+    command = [target.find_nvidia_file("bin/ptxas"), f"-arch={architecture}", "-O1", ptx]
+    run = subprocess.run(
+        [*command, "-o", ptx.with_suffix(".cubin")], capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    return ptx.read_text()
+
+
+def cc(*arguments, **keywords):
+    run = compile_with(".c", *arguments, **keywords)
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        pytest.param(each, id=each.name, marks=[pytest.mark.fortran] * each.is_fortran)
+        for each in programs("attachment", "checker", "unified")
+    ],
+)
+def test_a_program_compiles_to_ptx_that_assembles(program, tmp_path):
+    build = program.build(tmp_path, "sm_90")
+    assert build.returncode == 0, build.stderr
+    ptx = assembled(tmp_path / program.name)
+    launches = re.search(r"omp target(?! (enter|exit|data|update))", program.text)
+    assert (".entry __omp_offloading_" in ptx) == bool(launches)
+    if program.source == OWN / "team_local.cpp":
+        assert "scratch$ref" not in ptx
+        assert "ordinary$ref" in ptx
+
+
+def test_the_host_cannot_update_a_team_local_global_on_the_emulated_device(check_case):
+    (finding,) = check_case(OWN / "team_local.cpp").findings
+    assert finding.variable == "visible"
+
+
+def test_objects_and_archives_bring_their_code_to_the_link(write_source, tmp_path):
+    twice = "#pragma omp declare target\nint twice(int x) { return 2 * x; }\n#pragma omp end declare target"
+    sources = {
+        "twice": twice,
+        "unused": KERNEL.replace("main", "unused"),
+        "main": "int twice(int);\n" + KERNEL.replace("x = 3", "x = twice(x + 4)"),
+    }
+    for name, text in sources.items():
+        write_source(text, f"{name}.c")
+    cc("-c", "--offload-arch=sm_75,sm_120", "twice.c", "unused.c", "main.c", cwd=tmp_path)
+    subprocess.run(["ar", "rc", "libparts.a", "twice.o", "unused.o"], cwd=tmp_path, check=True)
+    cc("main.o", "libparts.a", "-Wl,--gc-sections", "-o", "main", cwd=tmp_path)
+    ptx = assembled(tmp_path / "main", "sm_75")
+    assert re.findall(r"\.entry __omp_offloading_\w+?_\w+?_(\w+)_l", ptx) == ["main"]
+    assert tofrom.run(tmp_path / "main").returncode == 8
+
+
+def test_a_shared_library_has_its_own_image(write_source, tmp_path):
+    library = tmp_path / "libkernel.so"
+    cc(write_source(KERNEL), "--offload-arch", "sm_100a", "-shared", "-fPIC", "-o", library)
+    assert ".target sm_90" in assembled(library, "sm_100")
+
+
+def test_what_the_device_runtime_lacks_is_named_and_can_be_left_out(write_source, tmp_path):
+    source = write_source("""
+        #include <stdlib.h>
+        int main(void) {
+          int x = 0;
+        #pragma omp target parallel firstprivate(x)
+        #pragma omp single copyprivate(x)
+          x = rand();
+        }
+    """)
+    arguments = [source, "--offload-arch=sm_80", "-o", tmp_path / "main"]
+    run = compile_with(".c", *arguments)
+    assert run.returncode == 2
+    assert "not available on the GPU: the `copyprivate` clause, rand;" in run.stderr
+    assert not (tmp_path / "main").exists()
+    cc(*arguments, env={**os.environ, "TOFROM_OPTIONS": "--device=emulated"})
+    assert ptx_in(tmp_path / "main") == ""
+
+
+@pytest.mark.parametrize(
+    ("architecture", "reason"), [("sm_80", "install tofrom's `cuda` extra"), ("sm_60", "too old")]
+)
+def test_without_the_means_the_build_is_for_the_emulated_device(
+    architecture, reason, write_source, tmp_path, monkeypatch, capfd
+):
+    monkeypatch.setattr(target, "find_nvidia_file", lambda path: None)
+    arguments = [f"--offload-arch={architecture}", "-o", str(tmp_path / "main")]
+    assert run_compiler(Language.C, [str(write_source(KERNEL)), *arguments], check=False) == 0
+    (warning,) = capfd.readouterr().err.splitlines()
+    assert "building for the emulated device only" in warning
+    assert reason in warning
+    assert tofrom.run(tmp_path / "main").returncode == 3
+
+
+def test_damaged_gpu_code_is_refused(write_source, tmp_path):
+    path = tmp_path / "main.o"
+    cc("-c", write_source(KERNEL), "--offload-arch=sm_80", "-o", path)
+    path.write_bytes(path.read_bytes().replace(b"tofromG1", b"tofromG0"))
+    run = compile_with(".c", path, "-o", tmp_path / "main")
+    assert run.returncode == 2
+    assert run.stderr == "tofrom: an object's GPU code is damaged; build every file again\n"
