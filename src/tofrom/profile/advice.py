@@ -171,7 +171,7 @@ class Adviser:
             message = "no kernel or copy uses this storage from omp_target_alloc"
             return _allocation_note(story, message, "", origin.unused)
         variable = Variable(origin.item, origin.directive)
-        story.help = f"leave {variable.clause} unmapped"
+        story.help = f"leave {variable.clause if variable.known else 'it'} unmapped"
         message = f"{_whole(variable)} is allocated on the device, but no kernel or copy uses it"
         return _allocation_note(story, message, variable.name, origin.unused)
 
@@ -206,8 +206,10 @@ def _begin(kind: str, clause: Clause) -> tuple[Story, Variable]:
 
 def _whole(variable: Variable) -> str:
     """Where bounds are unknown, the clause reads better than a description."""
+    if not variable.known:
+        return f"an item of {units.size(variable.item.size)}"
     section = variable.section()
-    return variable.clause if variable.known and " " in section else section
+    return variable.clause if " " in section else section
 
 
 def _written_at(clause: Clause) -> Directive:

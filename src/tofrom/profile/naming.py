@@ -47,7 +47,7 @@ class Places:
             directive = _without_address(directive)
         place = _look_up(directive)
         self._misses = 0 if place.file else self._misses + 1
-        return Location(place.file, place.line, 0, "" if place.file else place.function)
+        return Location(place.file, place.line, 0, "" if place.file else _short(place.function))
 
     def declaration(self, name: Name) -> Location:
         path = self._files.get(name.file) or (name.file and os.path.abspath(name.file))
@@ -68,6 +68,12 @@ def variable_name(name: Name, directive: Directive, size: int) -> str:
 
         return readable(text)
     return without_section(text) or text or (f"({units.size(size)})" if size else "(unnamed)")
+
+
+def _short(function: str) -> str:
+    """`step` for C++'s `_Z4stepPdi`."""
+    match = re.match(r"_ZL?(\d+)", function)
+    return function[match.end() :][: int(match[1])] if match else function
 
 
 def _without_address(directive: Directive) -> Directive:

@@ -6,11 +6,10 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Final
 
 from tofrom.errors import UsageError
-from tofrom.report import json_format
+from tofrom.report import json_format, records
 from tofrom.report.destinations import Process
 from tofrom.report.finding import Finding
 from tofrom.report.profile import Profile
@@ -33,7 +32,7 @@ def new_path(process: Process) -> str | None:
 def append(path: str, findings: Sequence[Finding], profile: Profile | None = None) -> None:
     lines = [json.dumps(json_format.encode(finding)) + "\n" for finding in findings]
     if profile is not None:
-        lines.append(json.dumps({"profile": asdict(profile)}) + "\n")
+        lines.append(json.dumps({"profile": records.encode(profile)}) + "\n")
     try:
         with open(path, "a", encoding="utf-8") as file:
             file.writelines(lines)

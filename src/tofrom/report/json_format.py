@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any, Final, TypeVar
 
 from tofrom.errors import UsageError
@@ -25,7 +24,9 @@ def render(findings: Sequence[Finding], profile: Profile | None = None) -> str:
     report = {"format": FORMAT, "tool": "tofrom", "findings": [encode(f) for f in findings]}
     text = json.dumps(report, indent=2)
     if profile is not None:  # on one line, or each cell of its timeline would take one
-        text = text.removesuffix("\n}") + f',\n  "profile": {json.dumps(asdict(profile))}\n}}'
+        text = (
+            text.removesuffix("\n}") + f',\n  "profile": {json.dumps(records.encode(profile))}\n}}'
+        )
     return text + "\n"
 
 
@@ -88,7 +89,7 @@ def encode(finding: Finding) -> dict[str, object]:
         "ranks": finding.ranks,
         "saved_bytes": finding.saved_bytes or None,
         "saved_count": finding.saved_count or None,
-        "chain": [asdict(node) for node in finding.chain],
+        "chain": [records.encode(node) for node in finding.chain],
     }
 
 

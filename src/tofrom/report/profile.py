@@ -1,8 +1,8 @@
 """What --profile measured, as every report holds it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import Final
+from dataclasses import dataclass, fields, replace
+from typing import Final, NamedTuple
 
 from tofrom.report.finding import Location
 
@@ -21,8 +21,7 @@ HOST_STALE: Final = 0x100
 DEVICE_STALE: Final = 0x200
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """The connection to the GPU that the emulated device stands for."""
 
     gigabytes_per_second: float
@@ -52,8 +51,7 @@ class Totals:
         return replace(Totals(**sums), peak_bytes=max(self.peak_bytes, other.peak_bytes))
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """A directive and its place, or a variable and its declaration."""
 
     name: str
@@ -61,8 +59,7 @@ class Row:
     totals: Totals
 
 
-@dataclass(frozen=True)
-class Lane:
+class Lane(NamedTuple):
     """One variable's cells: for the whole run, and for its opening steps if cells are wider."""
 
     name: str
@@ -71,22 +68,19 @@ class Lane:
     opening: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     name: str
     location: Location
 
 
-@dataclass(frozen=True)
-class Timeline:
+class Timeline(NamedTuple):
     steps: int = 0
     steps_per_cell: int = 1
     opening: tuple[Step, ...] = ()  # each step, for as long as it has a cell of its own
     lanes: tuple[Lane, ...] = ()
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(NamedTuple):
     seconds: float
     link: Link | None  # if there is one, transfer times are estimates
     tracked: bool  # whether the program had access checks
@@ -94,7 +88,7 @@ class Profile:
     total: Totals
     directives: tuple[Row, ...]
     variables: tuple[Row, ...]
-    timeline: Timeline = field(default_factory=Timeline)
+    timeline: Timeline = Timeline()
     processes: int = 1
 
 
@@ -102,8 +96,8 @@ def combine(profiles: Sequence[Profile]) -> Profile | None:
     """Add up several processes. The timeline is that of the one that moved the most."""
     if not profiles:
         return None
-    return replace(
-        max(profiles, key=lambda profile: profile.total.bytes_moved),
+    busiest = max(profiles, key=lambda profile: profile.total.bytes_moved)
+    return busiest._replace(
         seconds=max(profile.seconds for profile in profiles),
         total=sum((profile.total for profile in profiles), Totals()),
         directives=ranked(row for profile in profiles for row in profile.directives),
@@ -118,7 +112,7 @@ def ranked(rows: Iterable[Row]) -> tuple[Row, ...]:
     for row in rows:
         known = merged.get((row.name, row.location))
         merged[row.name, row.location] = (
-            row if known is None else replace(row, totals=row.totals + known.totals)
+            row if known is None else row._replace(totals=row.totals + known.totals)
         )
     return tuple(
         sorted(

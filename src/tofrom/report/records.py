@@ -1,4 +1,4 @@
-"""Reading nested dataclasses back from JSON, without trusting it."""
+"""Nested dataclasses and named tuples as JSON, and reading them back without trusting it."""
 
 import dataclasses
 import functools
@@ -10,6 +10,16 @@ from typing import Any, Final, TypeVar
 _Record = TypeVar("_Record")
 _LARGEST: Final = 1 << 80
 _hints: Final = functools.cache(typing.get_type_hints)
+
+
+def encode(value: object) -> Any:
+    if _is_record(type(value)):
+        return {name: encode(getattr(value, name)) for name in type(value).__annotations__}
+    return [encode(each) for each in value] if isinstance(value, tuple) else value
+
+
+def _is_record(kind: object) -> bool:
+    return hasattr(kind, "_fields") or dataclasses.is_dataclass(kind)
 
 
 def decode(wanted: type[_Record], value: object, subject: str) -> _Record:
@@ -24,7 +34,7 @@ def _decode(wanted: Any, value: object, subject: str) -> Any:
     if typing.get_origin(wanted) is tuple and isinstance(value, list):
         element = typing.get_args(wanted)[0]
         return tuple(_decode(element, each, subject) for each in value)
-    if dataclasses.is_dataclass(wanted) and isinstance(wanted, type) and isinstance(value, dict):
+    if _is_record(wanted) and isinstance(value, dict):
         hints = _hints(wanted).items()
         return wanted(**{name: _decode(hint, value.get(name), name) for name, hint in hints})
     if not _fits(wanted, value, subject):

@@ -70,7 +70,12 @@ def _pair(count: int, amount: str) -> tuple[str, str]:
 def _distinct(variables: Sequence[Row]) -> list[tuple[str, Row]]:
     counts = Counter(row.name for row in variables)
     return [
-        (f"{row.name} ({os.path.basename(place(row.location))})" if counts[row.name] > 1 else row.name, row)
+        (
+            f"{row.name} ({os.path.basename(place(row.location))})"
+            if counts[row.name] > 1
+            else row.name,
+            row,
+        )
         for row in variables
     ]
 
