@@ -19,7 +19,7 @@ DEVICE_PROGRAM_ADDRESS = 0x1A00_0000_0000
 
 COMPILED = {
     "mapping": "attach counts enter entries items leave plan ranges resolve storage table update",
-    "abi": "arguments descriptors maps names",
+    "abi": "arguments descriptors maps names sites",
     "devices": "arena channel device emulated memory served unified",
     "devices/cuda": "cache device driver geometry images kernels pool streams",
     "runtime": "constructs environment launches state",

@@ -27,3 +27,6 @@ class Arguments(Construct):
         self.privates: list[Item] = []
         self.private_links: list[Link] = []  # pointers that may lie inside `privates`
         self.returned: list[Returned] = []
+        self.repeatable = True  # whether the arrays alone, and the pointers' values, decide it
+        self.snapshot = b""  # of the arrays
+        self.running = False

@@ -37,6 +37,7 @@ _STRIDED: Final = 1 << 44
 _MEMBER_SHIFT: Final = 48
 _BITS: Final = (1 << _MEMBER_SHIFT) - 1
 
+_READS_MEMORY: Final = _POINTER_AND_OBJECT | _RETURNED | _STRIDED | PRIVATE
 _ITEM_FLAGS: Final = TO | FROM | ALWAYS | DELETE | IMPLICIT | CLOSE | PRESENT | HOLD
 # A clause's modifiers apply to all that its mapper maps (OpenMP 5.2, 5.8.3).
 _INHERITED: Final = ALWAYS | DELETE | IMPLICIT | CLOSE | PRESENT | HOLD
@@ -65,6 +66,8 @@ def decode(directive: Directive, arrays: int, count: int) -> Arguments:
 
             parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::_COLUMNS]]
             require_no_siblings(item, parents.count(member_of))
+        if bits & _READS_MEMORY or words[at + 5] or (item.name.fortran and bits & ALWAYS):
+            arguments.repeatable = False
         rows.append(item)
         held = _add_row(arguments, item, bits, parent, words[at + 5], words[at + 4])
         if bits & _PARAMETER:

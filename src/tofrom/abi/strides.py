@@ -7,7 +7,6 @@ from tofrom.errors import UnsupportedError
 from tofrom.mapping.items import Item
 from tofrom.native.bridge import read_words
 
-
 _MAX_TRIPLES: Final = 17
 
 

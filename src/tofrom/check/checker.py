@@ -101,13 +101,15 @@ class Checker(Observer):
         for copy in plan.to_host:
             record = live.get(copy.entry)
             if record is not None and record.tracked:
-                shadow.pass_on(copy.begin, 0, copy.device, copy.size, True)
                 record.copied_out = Use(construct.directive, copy.item)
+                if shadow.pass_on(copy.begin, 0, copy.device, copy.size, True):
+                    record.bad_copy_out = record.copied_out
         for copy in plan.to_device:
             record = live.get(copy.entry)
             if record is not None and record.tracked:
-                shadow.pass_on(copy.device, record.window, copy.begin, copy.size, True)
                 record.copied_in = Use(construct.directive, copy.item)
+                if shadow.pass_on(copy.device, record.window, copy.begin, copy.size, True):
+                    record.bad_copy_in = record.copied_in
         for attachment in plan.attached:
             self._watch(attachment)
         if plan.removed:
@@ -140,18 +142,13 @@ class Checker(Observer):
         size = entry.end - entry.begin
         if not entry.flags & TEMPORARY:
             shadow.mark_mapped(entry.begin, 1, True)
-        exceeded = None if entry.flags & IMPLIED else exceeded_object(entry, self.records)
-        if exceeded is not None:
-            from tofrom.runtime.events import report_overflow
-
-            record.limits = exceeded
-            report_overflow(record, exceeded)
+        self._check_extents(record)
         block = environment.device.block_at(entry.device) if entry.separate else None
         window = environment.device.window_of(entry.device)
         if block is None or window is None:
             return
         _pad(block)
-        if entry.flags & TEMPORARY or exceeded is not None:
+        if entry.flags & TEMPORARY or record.limits is not None:
             return
         self.records.track(record, window)
         for earlier in self.records.past.overlapping(entry.begin, entry.end):
@@ -159,6 +156,19 @@ class Checker(Observer):
         if not filled:
             shadow.replace_state(entry.begin, size, OWN, SYNCED)
             shadow.poison(entry.device, window, size)
+
+    def _check_extents(self, record: Record) -> None:
+        for item in record.items:
+            outermost = item.begin == record.begin or item.begin + item.size == record.end
+            if outermost and item.size > 0 and not item.flags & IMPLIED:
+                exceeded = exceeded_object(item, self.records)
+                if exceeded is not None:
+                    from tofrom.runtime.events import report_overflow
+
+                    record.overflowing = item
+                    record.limits = exceeded
+                    report_overflow(record, item, exceeded)
+                    return
 
     def _note_idle_maps(self, environment: Environment, construct: Construct) -> None:
         """Remember a `to` or `from` that copies nothing; one that the user wrote, if possible."""
@@ -184,7 +194,8 @@ class Checker(Observer):
         if record is None:
             return None
         limits = record.limits
-        if limits is not None:
+        section = record.overflowing
+        if limits is not None and section is not None and copy.item.base == section.base:
             begin = max(copy.begin, limits.begin)
             copy.size = max(min(copy.begin + copy.size, limits.end) - begin, 0)
             copy.begin = begin

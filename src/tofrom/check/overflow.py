@@ -1,28 +1,29 @@
-"""Does a new mapping fit inside its host object?"""
+"""Does a newly mapped section fit inside its host object?"""
 
 from __future__ import annotations
 
 from tofrom.check import shadow
 from tofrom.check.extents import HEAP, HostObject, object_at
 from tofrom.check.records import Records
-from tofrom.mapping.entries import Entry
+from tofrom.mapping.items import Item
 
 
-def exceeded_object(entry: Entry, records: Records) -> HostObject | None:
-    """The object that the entry does not fit in. Of a heap block, only the crossed end is known."""
-    if entry.base > entry.begin:  # a negative lower bound
-        meant = object_at(entry.base)
-        if meant is not None and entry.begin < meant.begin < entry.end:
+def exceeded_object(item: Item, records: Records) -> HostObject | None:
+    """The object that the item does not fit in. Of a heap block, only the crossed end is known."""
+    end = item.begin + item.size
+    if item.base > item.begin:  # a negative lower bound
+        meant = object_at(item.base)
+        if meant is not None and item.begin < meant.begin < end:
             return meant
-    found = object_at(entry.begin)
+    found = object_at(item.begin)
     if found is not None:
-        return found if entry.end > found.end else None
-    edge = _heap_edge(entry.begin, entry.end, records)
+        return found if end > found.end else None
+    edge = _heap_edge(item.begin, end, records)
     if edge == 0:
         return None
-    if edge < entry.base < entry.end:
-        return HostObject(HEAP, entry.base, _heap_edge(entry.base, entry.end, records) or entry.end)
-    return HostObject(HEAP, entry.begin, edge)
+    if edge < item.base < end:
+        return HostObject(HEAP, item.base, _heap_edge(item.base, end, records) or end)
+    return HostObject(HEAP, item.begin, edge)
 
 
 def _heap_edge(begin: int, end: int, records: Records) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive, Item
 from tofrom.mapping.ranges import RangeIndex, Span
@@ -11,6 +12,7 @@ from tofrom.mapping.ranges import RangeIndex, Span
 _REMEMBERED_ITEMS: Final = 16
 
 
+@mypyc_attr(acyclic=True)
 class Use:
     """An item on one directive."""
 
@@ -31,7 +33,8 @@ class Record(Span):
         self.tracked = False  # whether its bytes have states
         self.items: list[Item] = []  # the first of those that created it
         self.bounds: list[tuple[int, int]] = []  # of its Fortran descriptor
-        self.limits: Span | None = None  # the host object, if the section is larger
+        self.overflowing: Item | None = None  # a section larger than its host object
+        self.limits: Span | None = None  # that object
         self.freed = False
         self.kernel: Directive | None = None  # the last that made the host's copy stale
         self.kernel_store = 0  # a code address at which it did so
@@ -40,6 +43,10 @@ class Record(Span):
         self.copied_out: Use | None = None
         self.not_copied_in: Use | None = None  # a map since then that copied nothing
         self.not_copied_out: Use | None = None
+        # Set if a copy, rather than a write, was the last thing to leave that side with BAD bytes.
+        self.bad_copy_in: Use | None = None
+        self.bad_copy_out: Use | None = None
+        self.other_device: int | None = None  # likewise, for another device's copy back
         self.unmapped: Use | None = None
         self.earlier: Record | None = None  # the mapping whose BAD bytes this one inherited
 

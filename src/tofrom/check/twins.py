@@ -58,7 +58,8 @@ class Twins:
                     record.entry.translate(begin), record.window, begin, size, contest
                 ):
                     record.host_store = run[3] if record.begin <= run[2] < record.end else 0
-                    record.not_copied_in = None
+                    record.not_copied_in = record.bad_copy_in = None
+                    record.other_device = None
 
     def _device_wrote(self, run: list[int], kernel: Directive | None) -> None:
         for side in self._records.device_sides.overlapping(run[0], run[1]):
@@ -71,7 +72,7 @@ class Twins:
                 elif record.kernel is not kernel:
                     record.kernel_store = 0
                 record.kernel = kernel
-                record.not_copied_out = None
+                record.not_copied_out = record.bad_copy_out = None
 
     def outdate_other_devices(self, source: Record, begin: int, end: int) -> None:
         """A copy back is about to change the host. What another device wrote itself stays good."""
@@ -80,9 +81,9 @@ class Twins:
                 first = max(begin, record.begin)
                 address = record.entry.translate(first)
                 size = min(end, record.end) - first
-                shadow.outdate(
-                    address, record.window, source.entry.translate(first), size, SPARE_OWN
-                )
+                twin = source.entry.translate(first)
+                if shadow.outdate(address, record.window, twin, size, SPARE_OWN):
+                    record.other_device = source.device
 
     def settle_host(self, begin: int, end: int, *, everything: bool) -> None:
         """Clear the host's BAD bytes: those that equal a device's, or all."""

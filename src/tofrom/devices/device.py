@@ -118,6 +118,7 @@ class Device:
         return self.block_at(address) is not None
 
 
+@mypyc_attr(acyclic=True)
 class Grid:
     """How a launch asks to be run. Teams are -1 without a teams construct; 0 means any."""
 

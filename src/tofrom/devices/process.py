@@ -24,9 +24,23 @@ _GRACE_MILLISECONDS: Final = 2000
 
 # These describe the host's threads. The device takes their _DEV and _ALL forms, as a GPU would.
 _HOST_ONLY: Final = frozenset(
-    "OMP_NUM_THREADS OMP_PLACES OMP_PROC_BIND OMP_DISPLAY_ENV OMP_DISPLAY_AFFINITY OMP_THREAD_LIMIT "
-    "OMP_WAIT_POLICY OMP_TOOL_LIBRARIES KMP_AFFINITY KMP_HW_SUBSET KMP_BLOCKTIME KMP_SETTINGS "
-    "KMP_VERSION GOMP_CPU_AFFINITY LD_PRELOAD".split()
+    [
+        "OMP_NUM_THREADS",
+        "OMP_PLACES",
+        "OMP_PROC_BIND",
+        "OMP_DISPLAY_ENV",
+        "OMP_DISPLAY_AFFINITY",
+        "OMP_THREAD_LIMIT",
+        "OMP_WAIT_POLICY",
+        "OMP_TOOL_LIBRARIES",
+        "KMP_AFFINITY",
+        "KMP_HW_SUBSET",
+        "KMP_BLOCKTIME",
+        "KMP_SETTINGS",
+        "KMP_VERSION",
+        "GOMP_CPU_AFFINITY",
+        "LD_PRELOAD",
+    ]
 )
 
 

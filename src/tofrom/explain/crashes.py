@@ -48,7 +48,10 @@ def _cause(story: Story, environment: Environment, event: Event) -> str:
     if event.detail == signal.SIGABRT:
         return "the kernel aborts"
     if event.detail not in (signal.SIGSEGV, signal.SIGBUS):
-        return f"the kernel dies of {signal.Signals(event.detail).name} ({signal.strsignal(event.detail)})"
+        name = signal.Signals(event.detail).name
+        if event.detail == signal.SIGFPE:
+            story.help = "look for an integer division by zero"
+        return f"the kernel dies of {name} ({signal.strsignal(event.detail)})"
     verb = "writes" if event.size else "reads"
     if event.address == _NO_ADDRESS:
         story.help = "check that the pointer is mapped with `to`, or set in the kernel"
@@ -61,7 +64,7 @@ def _cause(story: Story, environment: Environment, event: Event) -> str:
         return "the kernel overflows its stack"
     for other in runtime.in_use():
         if other is not environment and other.device.owns(event.address):
-            return f"the kernel {verb} memory of device {other.number}, but runs on device {environment.number}"
+            return f"a kernel on device {environment.number} {verb} device {other.number}'s memory"
     return f"the kernel {verb} the invalid address {event.address:#x}"
 
 

@@ -41,7 +41,8 @@ def _present(story: Story, entry: Entry) -> str:
     other = variable_in(entry)
     if entry.reason == DECLARED:
         return f"{other.name} is declare target, so it is always present"
-    return f"{story.line(entry.directive, 'mapped here')} mapped {other.section(entry.begin, entry.end)}"
+    line = story.line(entry.directive, "mapped here")
+    return f"{line} mapped {other.section(entry.begin, entry.end)}"
 
 
 def _not_present(story: Story, construct: Construct, fault: NotPresent) -> Finding:
@@ -92,24 +93,24 @@ def _unreachable(story: Story, construct: Construct, address: int) -> Finding:
     )
 
 
-def map_overflow(record: Record, exceeded: HostObject) -> Finding:
-    entry = record.entry
-    story = Story("map-overflow", place_of(entry.directive), record.device)
-    early = entry.begin < exceeded.begin
-    variable = variable_in(entry, entry.begin if early else entry.end - 1, record)
+def map_overflow(record: Record, item: Item, exceeded: HostObject) -> Finding:
+    item_end = item.begin + item.size
+    story = Story("map-overflow", place_of(record.entry.directive), record.device)
+    early = item.begin < exceeded.begin
+    variable = Variable(item, record.entry.directive, record.bounds)
     what = "its heap block" if exceeded.kind == HEAP else "its stack object"
     if exceeded.kind == GLOBAL:
         what = f"the global {exceeded.name}"
-    begin, end = max(entry.begin, exceeded.begin), min(entry.end, exceeded.end)
+    begin, end = max(item.begin, exceeded.begin), min(item_end, exceeded.end)
     if begin < end:
         story.tell(f"only {variable.section(begin, end)} exists")
     story.help = "shorten the section"
-    if not story.fortran and not early and entry.begin > entry.base:
+    if not story.fortran and not early and item.begin > item.base:
         story.help += "; in C and C++ it is [first:length], not [first:last]"
     if early:
-        excess = f"starts {variable.amount(exceeded.begin - entry.begin)} before"
+        excess = f"starts {variable.amount(exceeded.begin - item.begin)} before"
     else:
-        excess = f"runs {variable.amount(entry.end - exceeded.end)} past the end of"
+        excess = f"runs {variable.amount(item_end - exceeded.end)} past the end of"
     return story.finding(f"{variable.section()} {excess} {what}", variable.name)
 
 
@@ -135,7 +136,8 @@ def _attach_conflict(story: Story, fault: AttachConflict, outcome: str) -> Findi
         )
         if 0 < position < len(chain):
             story.tell(
-                f"{name} is new at {line}: what points to it needs it shared, and what it points to needs it separate"
+                f"{name} is new at {line}: what points to it needs it shared, "
+                "and what it points to needs it separate"
             )
         else:
             storage = "has storage of its own" if entry.separate else "shares host storage"
@@ -146,7 +148,8 @@ def _attach_conflict(story: Story, fault: AttachConflict, outcome: str) -> Findi
     )
     pointer = Variable(Item(0, 0, 0, 0, chain[-1].name), chain[-1].directive).name
     finding = story.finding(
-        f"attaching {pointer or 'a pointer'} would put a device address where the host can see it{outcome}",
+        f"attaching {pointer or 'a pointer'} would put a device address "
+        f"where the host can see it{outcome}",
         pointer,
     )
     return replace(finding, chain=tuple(_nodes(fault, entries, names)))

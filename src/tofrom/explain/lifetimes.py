@@ -43,7 +43,8 @@ def freed_while_mapped(record: Record, caller: int) -> Finding:
     if is_structured(record.entry.directive):
         story.help = "free it after that region ends"
     else:
-        story.help = f"before this line, add {story.pragma(f'target exit data map(delete: {variable.clause})')}"
+        exit_data = story.pragma(f"target exit data map(delete: {variable.clause})")
+        story.help = f"before this line, add {exit_data}"
     name = variable.name or "storage"
     return story.finding(
         f"the host frees {name} while it is mapped on device {record.device}", variable.name

@@ -157,7 +157,7 @@ def place_of_event(environment: Environment | None, event: Event) -> Location:
 
 @functools.cache
 def place_of(directive: Directive) -> Location:
-    """Clang's own line is the better one; the path, and all of Flang's, are from debug information."""
+    """A compiler's own line is the better one. The rest is from debug information."""
     code = code_at(directive.caller) if directive.caller else None
     frames = _inlined_frames(code) if code else []
     wanted = os.path.basename(directive.file)

@@ -46,8 +46,8 @@ def _unmapped_storage(
     what = "a copy of device storage"
     if block is not None and block.allocated_by is not None:
         line = story.line(block.allocated_by, "allocated here")
-        private = block.allocated_by.kind == "target"
-        what = f"byte {address - block.address} of {'a private copy' if private else 'a device allocation'}"
+        storage = "a private copy" if block.allocated_by.kind == "target" else "a device allocation"
+        what = f"byte {address - block.address} of {storage}"
         story.tell(f"{line} allocated these {block.size} bytes")
     if event.kind == STALE_READ:
         story.help = "update the variable that it was copied from before the copy is made"
@@ -97,46 +97,41 @@ def _clause(use: Use, fallback: Variable) -> str:
 def _tell_stale(story: Story, found: Located, variable: Variable) -> str:
     """Returns where the newest value is, to end the message with."""
     record, address = found.record, found.address
-    twin = address if found.on_device else record.entry.translate(address)
-    both_bad = record.entry.live and shadow.find_state(twin, 1, shadow.BAD) != 0
-    if record.kernel is None and record.earlier is not None and (both_bad or not record.entry.live):
+    sent_stale = record.bad_copy_in if _covers(record.bad_copy_in, address) else None
+    fetched_stale = record.bad_copy_out if _covers(record.bad_copy_out, address) else None
+    if sent_stale and record.earlier and (found.on_device or record.kernel is None):
         earlier = record.earlier
         _tell_lost_on_device(story, earlier, address, variable_in(earlier.entry, address, earlier))
-        story.tell(f"{story.line(record.entry.directive, 'mapped again')} sent the old value again")
+        story.tell(f"{story.line(sent_stale.directive, 'mapped again')} sent the old value again")
         return "was left on the device"
-    if found.on_device and both_bad and record.copied_in and record.kernel:
-        line = story.line(record.copied_in.directive, "overwritten here")
+    if sent_stale and (found.on_device or fetched_stale):
+        line = story.line(sent_stale.directive, "overwritten here")
         story.tell(_kernel_wrote(story, record), f"{line} copied the host's old value over it")
-        story.help = _update_help(
-            story, "from", variable, f"before the host changes {variable.name}"
-        )
+        story.help = _update_help(story, "from", variable, "before the host changes it")
         return "was overwritten by a copy"
     if found.on_device:
         _tell_stale_on_device(story, record, address, variable)
         return "is on the host"
-    if _covers(record.copied_out, address) and (both_bad or not record.entry.live):
-        assert record.copied_out is not None
-        line = story.line(record.copied_out.directive, "copied back here")
-        if record.kernel is None or record.host_store or not record.entry.live and _is_last(record):
-            wrote = _wrote(story, "the host", record.host_store)
-            story.tell(
-                _mapped(story, record, variable),
-                wrote,
-                f"{line} copied the device's old value over it",
-            )
-            story.help = _update_help(story, "to", variable, "after the host's write")
-            return "was overwritten by a copy back"
-    if not record.entry.live:
-        _tell_lost_on_device(story, record, address, variable)
-    else:
-        _tell_stale_on_host(story, record, address, variable)
+    if fetched_stale:
+        line = _copy_back_place(story, fetched_stale)
+        overwritten = f"{line} copied the device's old value over it"
+        story.tell(_mapped(story, record, variable), _host_wrote(story, record), overwritten)
+        story.help = _update_help(story, "to", variable, "after the host's write")
+        return "was overwritten by a copy back"
+    tell = _tell_stale_on_host if record.entry.live else _tell_lost_on_device
+    tell(story, record, address, variable)
     return f"is on device {record.device}"
 
 
-def _is_last(record: Record) -> bool:
-    """Was the last copy back made by the unmapping itself?"""
-    copied, unmapped = record.copied_out, record.unmapped
-    return copied is not None and unmapped is not None and copied.directive is unmapped.directive
+def _copy_back_place(story: Story, use: Use) -> str:
+    line = story.line(use.directive, "copied back here")
+    return f"the end of the region at {line}" if is_structured(use.directive) else line
+
+
+def _host_wrote(story: Story, record: Record) -> str:
+    if record.other_device is not None:
+        return f"a copy back from device {record.other_device} changed it"
+    return _wrote(story, "the host", record.host_store)
 
 
 def _update_help(story: Story, motion: str, variable: Variable, when: str) -> str:
@@ -166,7 +161,7 @@ def _tell_stale_on_device(story: Story, record: Record, address: int, variable: 
     story.help = _update_help(story, "to", variable, "before the kernel")
     story.tell(
         _mapped(story, record, variable),
-        _wrote(story, "the host", record.host_store),
+        _host_wrote(story, record),
         _partial_copy(story, record.copied_in, address, record, variable),
     )
     if record.not_copied_in is not None:
@@ -175,7 +170,7 @@ def _tell_stale_on_device(story: Story, record: Record, address: int, variable: 
             record.entry.directive
         ):
             exit_data = story.pragma(f"target exit data map(release: {variable.clause})")
-            story.help = f"end the earlier mapping with {exit_data}; or, {story.help}"
+            story.help = f"end the earlier mapping with {exit_data}"
 
 
 def _tell_stale_on_host(story: Story, record: Record, address: int, variable: Variable) -> None:
@@ -218,11 +213,12 @@ def _tell_undefined(story: Story, found: Located, variable: Variable) -> None:
         steps = [f"{story.line(record.entry.directive, 'mapped here')} did not copy this part in"]
     steps.append(_partial_copy(story, record.copied_in, address, record, variable))
     if not found.on_device and record.copied_out is not None:
-        line = story.line(record.copied_out.directive, "copied back here")
+        line = _copy_back_place(story, record.copied_out)
         steps.append(f"no kernel wrote it, and {line} copied the undefined bytes back")
     story.tell(*steps)
     kind = map_type(record.entry.flags | TO)
-    story.help = f"at {story.line(record.entry.directive, 'mapped here')}, use map({kind}: {variable.clause})"
+    line = story.line(record.entry.directive, "mapped here")
+    story.help = f"at {line}, use map({kind}: {variable.clause})"
     if record.entry.reason == ASSOCIATED:
         story.help = _update_help(story, "to", variable, "before the kernel")
     if record.not_copied_in is not None and not record.not_copied_in.item.flags & IMPLICIT:
@@ -237,7 +233,8 @@ def lost_scalar(scalar: LostScalar, environment: Environment | None, event: Even
     story.tell(
         f"{name} has no map clause at {line}, so the kernel got a firstprivate copy and wrote that"
     )
-    story.help = f"at {line}, add map(tofrom: {variable.clause}), or firstprivate({variable.clause}) if that is meant"
+    clause = variable.clause
+    story.help = f"at {line}, add map(tofrom: {clause}), or firstprivate({clause}) if that is meant"
     return story.finding(
         f"the host reads {name}, but the kernel's write to it was lost", variable.name
     )

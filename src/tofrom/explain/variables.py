@@ -69,9 +69,7 @@ def _shape_of(expression: str, item: Item, directive: Directive) -> Shape | None
     line = item.name.line if item.name.parameter < 0 else 0
     if code is None:
         return None
-    return find_shape(
-        code.path, code.address if directive.caller else 0, expression, line
-    )
+    return find_shape(code.path, code.address if directive.caller else 0, expression, line)
 
 
 def written_name(name: Name, directive: Directive) -> str:
@@ -104,7 +102,12 @@ def variable_in(entry: Entry, address: int | None = None, record: Record | None 
 
     def merit(item: Item) -> tuple[bool, bool, bool, int]:
         inside = address is None or item.begin <= address < item.begin + item.size
-        return (inside, not item.flags & IMPLIED, bool(item.name.text) or item.name.parameter >= 0, item.size)
+        return (
+            inside,
+            not item.flags & IMPLIED,
+            bool(item.name.text) or item.name.parameter >= 0,
+            item.size,
+        )
 
     item = max(record.items, key=merit) if record and record.items else whole
     if not item.name.text and entry.name.text:

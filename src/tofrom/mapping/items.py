@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Final
 
+from tofrom.compilation import mypyc_attr
+
 if TYPE_CHECKING:
     from tofrom.mapping.entries import Entry
 
@@ -55,6 +57,7 @@ class Directive:
         self.kernel = ""  # the symbol of a target region
 
 
+@mypyc_attr(acyclic=True)
 class Item:
     """`size` bytes at `begin`, in the array or struct that starts at `base`.
 
@@ -70,6 +73,7 @@ class Item:
         self.entry: Entry | None = None
 
 
+@mypyc_attr(acyclic=True)
 class Link:
     """A request to attach the pointer at `pointer`, which holds `value` on the host.
 

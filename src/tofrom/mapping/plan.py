@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.faults import MappingFault
 from tofrom.mapping.items import POINTER_SIZE, Item
 
 
+@mypyc_attr(acyclic=True)
 class Copy:
     """`size` bytes at the host address `begin`, to or from their twins in `entry`."""
 
@@ -18,6 +20,7 @@ class Copy:
         self.device = entry.translate(begin)
 
 
+@mypyc_attr(acyclic=True)
 class Plan:
     """In this order: copy out, free the removed entries, copy in, write the attachments.
 

@@ -76,6 +76,17 @@ static PyObject *read_columns(UNUSED PyObject *module, PyObject *const *argument
   return list;
 }
 
+static PyObject *copy_columns(UNUSED PyObject *module, PyObject *const *arguments,
+                              UNUSED Py_ssize_t count) {
+  const int64_t *const *columns = (const int64_t *const *)word_of(arguments[0]);
+  Py_ssize_t width = word_of(arguments[1]), height = word_of(arguments[2]);
+  PyObject *bytes = PyBytes_FromStringAndSize(NULL, width * height * sizeof(int64_t));
+  int64_t *words = bytes ? (int64_t *)PyBytes_AS_STRING(bytes) : NULL;
+  for (Py_ssize_t i = 0; words && i < width; i++)
+    for (Py_ssize_t row = 0; row < height; row++) *words++ = columns[i] ? columns[i][row] : 0;
+  return bytes;
+}
+
 static PyObject *write_words(UNUSED PyObject *module, PyObject *const *arguments,
                              UNUSED Py_ssize_t count) {
   char *to = (char *)word_of(arguments[0]);
@@ -104,6 +115,7 @@ static PyMethodDef functions[] = {
     {"address_of", address_of, METH_O, NULL},
     FAST("read_words", read_words),
     FAST("read_columns", read_columns),
+    FAST("copy_columns", copy_columns),
     FAST("write_words", write_words),
     {NULL, NULL, 0, NULL},
 };

@@ -6,8 +6,8 @@ from typing import Final
 
 from tofrom.abi import descriptors
 from tofrom.abi.arguments import Arguments, Returned
-from tofrom.abi.maps import decode
 from tofrom.abi.names import directive_at
+from tofrom.abi.sites import arguments_of
 from tofrom.devices.device import BadAddress
 from tofrom.mapping.enter import enter
 from tofrom.mapping.faults import MappingFault
@@ -33,7 +33,7 @@ _descriptor_copies: Final[dict[int, bytearray]] = {}
 def data_begin(caller: int, ident: int, device: int, count: int, arrays: int) -> None:
     environment = runtime.environment(device)
     if environment is not None:
-        arguments = decode(directive_at(ENTER, caller, ident), arrays, count)
+        arguments = arguments_of(directive_at(ENTER, caller, ident), arrays, count)
         enter_construct(environment, arguments)
         for returned in arguments.returned:
             write_words(returned.slot, [_returned_address(environment, returned)])
@@ -42,7 +42,7 @@ def data_begin(caller: int, ident: int, device: int, count: int, arrays: int) ->
 def data_end(caller: int, ident: int, device: int, count: int, arrays: int) -> None:
     environment = runtime.environment(device)
     if environment is not None:
-        arguments = decode(directive_at(EXIT, caller, ident), arrays, count)
+        arguments = arguments_of(directive_at(EXIT, caller, ident), arrays, count)
         _begin(environment, arguments)
         try:
             carry_out(environment, arguments, leave(environment.table, arguments))
@@ -53,7 +53,7 @@ def data_end(caller: int, ident: int, device: int, count: int, arrays: int) -> N
 def data_update(caller: int, ident: int, device: int, count: int, arrays: int) -> None:
     environment = runtime.environment(device)
     if environment is not None:
-        arguments = decode(directive_at(UPDATE, caller, ident), arrays, count)
+        arguments = arguments_of(directive_at(UPDATE, caller, ident), arrays, count)
         _begin(environment, arguments)
         try:
             carry_out(environment, arguments, update(environment.table, arguments))

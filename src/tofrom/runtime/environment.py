@@ -13,6 +13,7 @@ from tofrom.mapping.plan import Plan
 from tofrom.mapping.table import Allocator, Table
 
 
+@mypyc_attr(acyclic=True)
 class Launch:
     """A kernel that is running."""
 

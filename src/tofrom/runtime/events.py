@@ -9,7 +9,7 @@ from tofrom.devices import events
 from tofrom.devices.events import Event, read_event
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.faults import AttachConflict
-from tofrom.mapping.items import Construct
+from tofrom.mapping.items import Construct, Item
 from tofrom.runtime import observers
 from tofrom.runtime.environment import Environment
 from tofrom.runtime.reporting import report, report_fatal
@@ -152,11 +152,11 @@ def report_overlap(environment: Environment, construct: Construct, fault: Attach
     report_fatal(overlapping_kernel(environment, construct, fault))
 
 
-def report_overflow(record: Record, exceeded: HostObject) -> None:
-    if _is_first("overflow", record.entry.directive, record.entry.name):
+def report_overflow(record: Record, item: Item, exceeded: HostObject) -> None:
+    if _is_first("overflow", record.entry.directive, item.name):
         from tofrom.explain.directives import map_overflow
 
-        report(map_overflow(record, exceeded))
+        report(map_overflow(record, item, exceeded))
 
 
 def report_leaked(environment: Environment, entries: list[Entry]) -> None:

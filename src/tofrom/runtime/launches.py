@@ -6,8 +6,8 @@ from _thread import get_ident
 from typing import Final
 
 from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments
-from tofrom.abi.maps import decode
 from tofrom.abi.names import directive_at
+from tofrom.abi.sites import arguments_of
 from tofrom.devices.device import Grid
 from tofrom.errors import DeviceError, UnsupportedError
 from tofrom.mapping.items import POINTER_SIZE, TO
@@ -39,8 +39,9 @@ def launch(
         raise UnsupportedError(
             f"kernel arguments of version {version} are unknown; use LLVM 19 to 23"
         )
-    arguments = decode(directive_at(TARGET, caller, ident), record + _ARRAYS, header >> 32)
+    arguments = arguments_of(directive_at(TARGET, caller, ident), record + _ARRAYS, header >> 32)
     arguments.directive.kernel = kernel.name
+    arguments.running = True
     enter_construct(environment, arguments)
     running = Launch(kernel, arguments, get_ident())
     if arguments.privates:
@@ -57,6 +58,7 @@ def launch(
     if arguments.privates:
         _free_privates(environment, running)
     carry_out(environment, arguments, finish(environment.table, arguments))
+    arguments.running = False
     return 0
 
 

@@ -1,10 +1,12 @@
 """The start and end of a program and of its libraries."""
 
+import gc
 import os
 
 from tofrom import options
 from tofrom.abi.libraries import REVERSE_OFFLOAD, Library
 from tofrom.abi.names import forget_addresses
+from tofrom.abi.sites import forget_sites
 from tofrom.errors import UnsupportedError
 from tofrom.native import calls
 from tofrom.native.bridge import OWNS_INTERPRETER
@@ -20,7 +22,9 @@ def _start() -> None:
         runtime.environments = [None] * runtime.options.devices
     calls.set_device_count(len(runtime.environments))
     observers.set_info_flags(runtime)
-    if not OWNS_INTERPRETER:  # the interpreter ends before the process does
+    if OWNS_INTERPRETER:
+        gc.set_threshold(20000)  # few of our objects are garbage, and a table may hold millions
+    else:  # the interpreter ends before the process does
         import atexit
 
         atexit.register(end_program)
@@ -52,6 +56,7 @@ def unregister_library(descriptor: int) -> None:
     for environment in runtime.in_use():
         loading.unload(environment, library)
     forget_addresses()
+    forget_sites()
 
 
 def end_program(_: int = 0) -> None:

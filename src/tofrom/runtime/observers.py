@@ -22,12 +22,13 @@ def start_checker(runtime: Runtime) -> None:
     """Once any file was built with checks, unless a device has already started without."""
     global checker
     wanted = runtime.options.check and runtime.options.device == "emulated"
-    if checker is None and wanted and not runtime.in_use():
-        if any(module.checked for module in loaded_modules()):
-            from tofrom.check.checker import Checker
+    if checker is not None or not wanted or runtime.in_use():
+        return
+    if any(module.checked for module in loaded_modules()):
+        from tofrom.check.checker import Checker
 
-            checker = Checker(runtime)
-            runtime.observers.append(checker)
+        checker = Checker(runtime)
+        runtime.observers.append(checker)
 
 
 def start_profiling(runtime: Runtime) -> None:

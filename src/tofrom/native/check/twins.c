@@ -105,9 +105,11 @@ EXPORT int64_t tofrom_is_rewritten(uintptr_t begin, intptr_t window, size_t size
 }
 
 /* After a copy from the twin: its BAD bytes pass their state on. If the two are `linked` by a
-   mapping the rest become SYNCED; if not, the copy was a write like any other. */
-EXPORT void tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, size_t size,
-                           bool linked) {
+   mapping the rest become SYNCED; if not, the copy was a write like any other. Says whether any
+   were BAD. */
+EXPORT int64_t tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, size_t size,
+                              bool linked) {
+  bool carried = false;
   const uintptr_t end = begin + size;
   flag_pages(begin, end, TRACKED);
   if (linked) flag_pages(twin, twin + size, TRACKED);
@@ -119,8 +121,10 @@ EXPORT void tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, siz
     set_lanes(block_of(block), good, linked ? SYNCED : OWN);
     if (linked) set_lanes_from(block + (twin - begin), lanes & lanes_with(twins, OWN), SYNCED);
     if (bad) spoil(block, bad, window);
+    carried |= bad != 0;
     if (lanes != ALL_LANES) take_digests(block, good & lanes_with(old, BAD), window);
   }
+  return carried;
 }
 
 /* Fill new storage so that a read of it can be told from a stale one. */

@@ -1,0 +1,134 @@
+"""Measure tofrom against LLVM's libomptarget, in alternating runs on this machine.
+
+usage: python benchmarks/compare.py [directives] [kernels] [scaling] [startup] [memory]
+
+Needs LLVM's libomptarget (Debian's liboffload-22-dev) and an otherwise idle machine.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from tofrom.native import LIBRARY_DIRECTORY, RUNTIME_LIBRARY
+from tofrom.toolchain import interpreter
+from tofrom.toolchain.build import build_program
+from tofrom.toolchain.llvm import find_llvm
+
+HERE = Path(__file__).parent
+RUNS = 5
+
+# What `tofrom run` sets, without counting that command's own start-up.
+ON_TOFROM = os.environ | {
+    "LD_PRELOAD": RUNTIME_LIBRARY,
+    "LD_LIBRARY_PATH": LIBRARY_DIRECTORY,
+    "TOFROM_PYTHON": sys.executable,
+    "TOFROM_LIBPYTHON": interpreter.libpython(),
+}
+
+
+class Command:
+    def __init__(self, program: Path, *arguments: str, ours: bool) -> None:
+        self.words = [str(program), *arguments]
+        self.environment = ON_TOFROM if ours else None
+
+    def times(self) -> dict[str, float]:
+        """What the program prints, and the microseconds from its start to its exit."""
+        started = time.perf_counter()
+        output = subprocess.check_output(self.words, env=self.environment, text=True)
+        elapsed = (time.perf_counter() - started) * 1e6
+        printed = {name: float(value) for name, value in map(str.split, output.splitlines())}
+        return printed or {"start-to-exit": elapsed}
+
+    def peak_megabytes(self) -> float:
+        """How far the machine's anonymous and shared memory rises, whichever process uses it."""
+        before = peak = _memory_in_use()
+        with subprocess.Popen(self.words, env=self.environment, stdout=subprocess.DEVNULL) as child:
+            while child.poll() is None:
+                peak = max(peak, _memory_in_use())
+                time.sleep(0.002)
+        return (peak - before) / 1024
+
+
+def _memory_in_use() -> int:
+    rows = [line.split() for line in Path("/proc/meminfo").read_text().splitlines()]
+    return sum(int(row[1]) for row in rows if row[0] in ("AnonPages:", "Shmem:", "PageTables:"))
+
+
+def plain(scratch: Path, name: str, *flags: str) -> Path:
+    llvm = find_llvm()
+    libraries = Path(llvm.clang).resolve().parents[1] / "lib"
+    command = [llvm.clang, "-O2", "-fopenmp", f"-fopenmp-targets={llvm.triple}", *flags]
+    output = scratch / f"{name}-plain"
+    subprocess.run([*command, f"-Wl,-rpath,{libraries}", HERE / name, "-o", output], check=True)
+    return output
+
+
+def checked(scratch: Path, name: str, *flags: str) -> Path:
+    output = scratch / f"{name}-checked"
+    build_program(HERE / name, output, ["-O2", *flags], check=True)
+    return output
+
+
+def compare(titles: Sequence[str], commands: Sequence[Command], runs: int = RUNS) -> None:
+    """Each command's best time, and its ratio to the first command's."""
+    rounds = [[command.times() for command in commands] for _ in range(runs)]
+    print(f"\n{'microseconds':14}" + "".join(f"{title:>24}" for title in titles))
+    for name in rounds[0][0]:
+        best = [min(each[column][name] for each in rounds) for column in range(len(commands))]
+        print(f"{name:14}" + "".join(f"{value:16.2f} {value / best[0]:6.2f}x" for value in best))
+
+
+def directives(scratch: Path) -> None:
+    program = plain(scratch, "directives.c")
+    compare(["LLVM", "tofrom"], [Command(program, ours=False), Command(program, ours=True)])
+
+
+def kernels(scratch: Path) -> None:
+    program = plain(scratch, "kernels.c")
+    commands = [Command(program, ours=False), Command(program, ours=True)]
+    commands.append(Command(checked(scratch, "kernels.c"), ours=True))
+    compare(["LLVM", "tofrom", "tofrom with checks"], commands)
+
+
+def scaling(scratch: Path) -> None:
+    program = plain(scratch, "scaling.c")
+    sizes = [(False, "10000"), (True, "10000"), (True, "100000")]
+    commands = [Command(program, "structs", size, ours=ours) for ours, size in sizes]
+    compare(["LLVM, 10,000 structs", "tofrom, 10,000", "tofrom, 100,000"], commands, runs=3)
+    commands = [Command(program, "crowded", size, ours=True) for size in ("1000", "1000000")]
+    compare(["1,000 live mappings", "1,000,000"], commands, runs=3)
+
+
+def startup(scratch: Path) -> None:
+    program = plain(scratch, "scaling.c")
+    commands = [Command(program, ours=False), Command(program, ours=True)]
+    commands.append(Command(checked(scratch, "scaling.c"), ours=True))
+    compare(["LLVM", "tofrom", "tofrom with checks"], commands, runs=4 * RUNS)
+    print(f"{'megabytes':14}" + "".join(f"{each.peak_megabytes():24.0f}" for each in commands))
+
+
+def memory(scratch: Path) -> None:
+    print(f"\n{'peak megabytes':14}{'unchecked':>24}{'with checks':>24}")
+    for side in (3000, 9487):  # ten times the elements
+        programs = [build(scratch, "kernels.c", f"-DSIDE={side}") for build in (plain, checked)]
+        without, with_checks = (Command(each, ours=True).peak_megabytes() for each in programs)
+        print(f"side {side:<9}{without:24.0f}{with_checks:16.0f} {with_checks / without:6.2f}x")
+
+
+def main() -> int:
+    suites = {suite.__name__: suite for suite in (directives, kernels, scaling, startup, memory)}
+    if set(sys.argv[1:]) - set(suites):
+        print(__doc__, file=sys.stderr)
+        return 2
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or suites:
+            suites[name](Path(scratch))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
