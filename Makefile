@@ -9,7 +9,7 @@ INSTALLED := .venv/installed
 SOURCES := pyproject.toml $(wildcard setup.py) \
 	$(shell find src -type f \( -name '*.py' -o -name '*.pyi' -o -name '*.[chS]' -o -name '*.map' \))
 
-.PHONY: demo test lint golden llvm clean
+.PHONY: picture demo test lint golden llvm clean
 
 demo: llvm
 	@printf '\n== A program with a wrong map clause\n'
@@ -28,6 +28,13 @@ lint: $(INSTALLED)
 # Rewrites the expected reports from what tofrom says now. Read the difference before committing.
 golden: llvm
 	$(BIN)/pytest $(PYTEST_FLAGS) tests/report/test_golden.py --update-golden
+
+# Redraws the README's picture. Needs Chromium.
+picture: llvm
+	mkdir -p build
+	$(BIN)/tofrom run --profile --report=build/report.html examples/jacobi.c
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=1280,952 \
+		--screenshot=docs/images/report.png build/report.html
 
 llvm: $(INSTALLED)
 	$(BIN)/tofrom setup

@@ -62,6 +62,8 @@ def parse_name(text: str) -> Name:
     first, second, line, column = _fields(text)
     suffix = first.rpartition(".")[2].lower()
     fortran = first.startswith("/") or (suffix in _FORTRAN_SUFFIXES and "." not in second)
+    if not fortran:  # a path may hold a semicolon, but an expression cannot
+        first, second = f"{first};{second}".split(";", 1)
     expression, file = (_as_written(second), first) if fortran else (first, second)
     name = Name("" if expression == "unknown" else expression, file, line, column)
     name.fortran = fortran

@@ -6,7 +6,6 @@ import os
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-from tofrom.errors import UsageError
 from tofrom.runtime import reporting
 from tofrom.runtime.environment import Observer
 from tofrom.runtime.state import Runtime
@@ -57,10 +56,7 @@ def _start_trace(pattern: str) -> None:
     from tofrom.report import destinations
 
     destinations.check_writable(pattern)
-    try:
-        tracer = Tracer()
-    except OSError as error:
-        raise UsageError(f"cannot make a temporary file for the trace: {error}") from None
+    tracer = Tracer()
     _last.append(tracer)
     path = os.path.abspath(pattern)  # the program may change its directory
     reporting.closing_steps.append(lambda recorder: _finish_trace(tracer, path, recorder))

@@ -50,16 +50,17 @@ class Track:
 
     def mapped(self) -> None:
         self._live += 1
-        self.note(ALLOCATED, self.state | MAPPED)
+        self.note(ALLOCATED, MAPPED if self._live == 1 else self.state)
 
     def unmapped(self, entry: Entry | None) -> None:
         self._live -= 1
         self.note(FREED)
         if entry is self.entry:
             self.entry = None
-            self.state &= MAPPED
         if self._live <= 0:
-            self.state = 0
+            self.state &= HOST_STALE  # what was not copied back stays so
+        elif self.entry is None:
+            self.state = MAPPED
 
     def copied(self, copy: Copy, to_device: bool) -> None:
         state = self.state | MAPPED

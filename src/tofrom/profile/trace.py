@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import struct
@@ -9,9 +10,10 @@ import tempfile
 from collections.abc import Iterator
 from threading import get_native_id
 from time import perf_counter_ns
-from typing import Final
+from typing import BinaryIO, Final
 
 from tofrom.devices.arena import Block
+from tofrom.errors import UsageError
 from tofrom.mapping.items import Construct, Directive, Name
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.profile.naming import Places, variable_name
@@ -36,7 +38,8 @@ _Subject = tuple[str, Directive | None, tuple[Name, ...]]
 class Tracer(Observer):
     def __init__(self) -> None:
         self.events = 0
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._spool: BinaryIO | None = None  # made late, so that a forked child has its own
+        self._failure: OSError | None = None
         self._subjects: dict[_Subject, int] = {}
         self._started = perf_counter_ns()
         self._copy_start = 0
@@ -104,27 +107,30 @@ class Tracer(Observer):
         copies: int = 0,
     ) -> None:
         self.events += 1
-        if self.events <= MOST_EVENTS:
-            number = self._subjects.setdefault(subject, len(self._subjects))
-            start -= self._started
-            self._spool.write(
-                _EVENT.pack(
-                    number, environment.number, get_native_id(), start, duration, size, copies
-                )
-            )
+        if self.events > MOST_EVENTS or self._failure:
+            return
+        number = self._subjects.setdefault(subject, len(self._subjects))
+        moment = (environment.number, get_native_id(), start - self._started)
+        try:
+            self._spool = self._spool or tempfile.TemporaryFile()  # noqa: SIM115
+            self._spool.write(_EVENT.pack(number, *moment, duration, size, copies))
+        except OSError as error:
+            self._failure = error
 
     def save(self, path: str) -> None:
-        write_atomically(path, self._pieces())
+        if self._failure:
+            raise UsageError(f"cannot keep events for {path}: {self._failure.strerror}")
+        write_atomically(path, self._pieces(self._spool or io.BytesIO()))
 
-    def _pieces(self) -> Iterator[str]:
+    def _pieces(self, spool: BinaryIO) -> Iterator[str]:
         process = os.getpid()
         places = Places()
         subjects = [(subject[0], *_describe(subject, places)) for subject in self._subjects]
         left_out = max(self.events - MOST_EVENTS, 0)
         yield f'{{"otherData": {{"tool": "tofrom", "events_left_out": {left_out}}}, '
         yield '"traceEvents": [\n'
-        self._spool.seek(0)
-        while chunk := self._spool.read(_EVENT.size << 10):
+        spool.seek(0)
+        while chunk := spool.read(_EVENT.size << 10):
             for number, device, thread, start, duration, size, copies in _EVENT.iter_unpack(chunk):
                 what, name, where = subjects[number]
                 event: dict[str, object] = {"pid": process, "tid": thread, "ts": start / 1000}

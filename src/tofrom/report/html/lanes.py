@@ -9,7 +9,7 @@ from tofrom.report.profile import Lane, Step, Timeline
 
 _MOST_LANES: Final = 64
 _MOST_LABELLED_STEPS: Final = 48
-_FEWEST_CELLS: Final = 12
+_FEWEST_CELLS: Final = 8
 _TICKS: Final = 8
 
 # Later ones are drawn over earlier ones. Each is a style, its bit and its words.

@@ -45,7 +45,7 @@ def _is_transfer(note: Finding) -> bool:
 
 
 def _finish(value: object) -> object:
-    """Runs before escaping. A page must no more obey a name's control characters than a terminal."""
+    """Runs before escaping: control characters in a name could reorder or hide text."""
     return text.printable(value) if type(value) is str else value
 
 
