@@ -72,7 +72,7 @@ def test_the_host_cannot_update_a_team_local_global_on_the_emulated_device(check
 
 
 def test_objects_and_archives_bring_their_code_to_the_link(write_source, tmp_path):
-    twice = "#pragma omp declare target\nint twice(int x) { return 2 * x; }\n#pragma omp end declare target"
+    twice = "int twice(int x) { return 2 * x; }\n#pragma omp declare target(twice)\n"
     sources = {
         "twice": twice,
         "unused": KERNEL.replace("main", "unused"),

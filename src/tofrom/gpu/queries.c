@@ -7,9 +7,9 @@ extern const struct {
 } __omp_rtl_device_environment;
 
 int32_t __kmpc_global_thread_num(UNUSED void *location) { return hardware_thread(); }
-int32_t __kmpc_get_hardware_thread_id_in_block(void) { return hardware_thread(); }
-int32_t __kmpc_get_hardware_num_threads_in_block(void) { return hardware_threads(); }
-int32_t __kmpc_get_warp_size(void) { return WARP_SIZE; }
+INLINE int32_t __kmpc_get_hardware_thread_id_in_block(void) { return hardware_thread(); }
+INLINE int32_t __kmpc_get_hardware_num_threads_in_block(void) { return hardware_threads(); }
+INLINE int32_t __kmpc_get_warp_size(void) { return WARP_SIZE; }
 int8_t __kmpc_is_spmd_exec_mode(void) { return !SELF.generic; }
 
 /* The launch has settled these. */

@@ -55,7 +55,7 @@ INLINE int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
     void *list, shuffler *shuffle, gatherer *gather, record_function *store,
     UNUSED record_function *add_to_record, record_function *load, record_function *add_to_list) {
   if (team_count() == 1) return hardware_thread() == 0;
-  struct thread outside = SELF;
+  struct thread outside = get_self();
   if (!outside.generic && !outside.level) /* every thread is here, so let them all help */
     SELF.level = SELF.active_level = 1, SELF.active_size = hardware_threads();
 
@@ -79,6 +79,6 @@ INLINE int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
     }
     reduce_threads(list, helpers, shuffle, gather);
   }
-  SELF = outside;
+  set_self(outside);
   return is_last && hardware_thread() == 0;
 }

@@ -24,9 +24,10 @@ PER_TEAM uint32_t arrivals;
 
 struct launch_environment *launch_environment(void) { return launch; }
 
-static inline void enter_region(uint32_t size) {
-  SELF.level++;
-  if (size > 1) SELF.active_level = SELF.level, SELF.active_size = size;
+static inline void enter_region(struct thread self, uint32_t size) {
+  self.level++;
+  if (size > 1) self.active_level = self.level, self.active_size = size;
+  set_self(self);
 }
 
 /* Not inlined, so that the main thread can converge with the rest of its warp. */
@@ -34,19 +35,19 @@ static __attribute__((noinline)) bool join_posted_region(void) {
   team_barrier();
   uintptr_t wrapper = posted.wrapper;
   if (!wrapper) return false;
-  struct thread outside = SELF;
-  enter_region(posted.size);
+  struct thread outside = get_self();
+  enter_region(outside, posted.size);
   if (hardware_thread() < posted.size) __tofrom_run_wrapper(wrapper, hardware_thread());
-  SELF = outside;
   team_barrier();
+  set_self(outside);
   return true;
 }
 
 INLINE int32_t __kmpc_target_init(const struct kernel_environment *kernel,
                                   struct launch_environment *environment) {
   bool generic = !(kernel->mode & MODE_SPMD);
-  SELF = (struct thread){.generic = generic, .wanted = hardware_threads()};
   if (hardware_thread() == 0) launch = environment, reset_team_stack();
+  set_self((struct thread){.generic = generic, .wanted = hardware_threads()});
   if (!generic || hardware_thread() == 0) return RUN_THE_BODY;
   while (join_posted_region()) continue;
   return hardware_thread();
@@ -79,7 +80,7 @@ INLINE void __kmpc_parallel_60(region_caller *call, UNUSED int32_t caller, int32
                                int32_t requested, UNUSED int32_t binding, void *body,
                                void *wrapper, void **arguments, int64_t count,
                                UNUSED int32_t strict) {
-  struct thread outside = SELF;
+  struct thread outside = get_self();
   bool all_are_here = !outside.generic && !outside.level;
   uint32_t size = smaller(requested > 0 ? requested : outside.wanted, hardware_threads());
   if (!condition || outside.level || (outside.generic && !wrapper)) size = 1;
@@ -90,11 +91,11 @@ INLINE void __kmpc_parallel_60(region_caller *call, UNUSED int32_t caller, int32
     if (hardware_thread() == 0) arrivals = 0;
     team_barrier();
   }
-  enter_region(size);
+  enter_region(outside, size);
   int32_t thread = hardware_thread();
   if (!all_are_here || hardware_thread() < size) call(body, &thread, arguments);
-  SELF = outside;
   if (all_are_here) team_barrier();
+  set_self(outside);
 }
 
 /* The upper half of `arrivals` counts the barriers passed. */

@@ -55,6 +55,17 @@ static inline uint32_t smaller(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 #define SELF (__tofrom_threads[hardware_thread()])
 
+/* As one word, so that the optimiser can follow the state through an SPMD kernel. */
+typedef IN_TEAM_MEMORY uint64_t __attribute__((may_alias)) thread_word;
+
+static inline struct thread get_self(void) {
+  return __builtin_bit_cast(struct thread, *(thread_word *)&SELF);
+}
+
+static inline void set_self(struct thread self) {
+  *(thread_word *)&SELF = __builtin_bit_cast(uint64_t, self);
+}
+
 static inline bool in_active_region(void) { return SELF.level && SELF.level == SELF.active_level; }
 static inline uint32_t thread_number(void) { return in_active_region() ? hardware_thread() : 0; }
 static inline uint32_t thread_count(void) { return in_active_region() ? SELF.active_size : 1; }
