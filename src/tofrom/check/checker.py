@@ -7,6 +7,7 @@ from typing import Final
 from tofrom.abi import descriptors
 from tofrom.abi.libraries import REFERENCE_SUFFIX, Library
 from tofrom.check import shadow
+from tofrom.check.extents import is_global
 from tofrom.check.overflow import exceeded_object
 from tofrom.check.records import Record, Records, Use
 from tofrom.check.shadow import BAD, HOST_LIST, OVERRULE, OWN, SPECIAL, SYNCED
@@ -128,14 +129,19 @@ class Checker(Observer):
                 fresh[home].remember(item)
                 if item.flags & TO and item.size == home.end - home.begin:
                     filled.add(home)
+        self.records.live.update(fresh)
+        self._note_bounds(construct)
+        for entry, record in fresh.items():
+            self._begin_life(environment, record, entry in filled)
+
+    def _note_bounds(self, construct: Construct) -> None:
+        """An assumed-shape array is entered without its descriptor, which a kernel brings later."""
         for link in construct.links:
             data = link.item
-            home = None if data is None else data.entry
-            if link.size > POINTER_SIZE and home is not None and home in fresh:
-                fresh[home].bounds = descriptors.bounds(link.pointer)
-        for entry, record in fresh.items():
-            self.records.live[entry] = record
-            self._begin_life(environment, record, entry in filled)
+            home = None if data is None or link.size == POINTER_SIZE else data.entry
+            record = None if home is None else self.records.live.get(home)
+            if record is not None and not record.bounds and link.value == record.entry.base:
+                record.bounds = descriptors.bounds(link.pointer)
 
     def _begin_life(self, environment: Environment, record: Record, filled: bool) -> None:
         entry = record.entry
@@ -223,7 +229,8 @@ class Checker(Observer):
         address = holder.translate(attachment.begin)
         shadow.set_state(address, size, SYNCED)
         shadow.watch(address, size, watched)
-        if record.tracked:
+        # A descriptor on the stack may be Flang's own, which it overwrites as it pleases.
+        if record.tracked or is_global(holder.begin):
             shadow.set_state(attachment.begin, size, SYNCED)
             shadow.watch(attachment.begin, size, watched)
 

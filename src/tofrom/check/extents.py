@@ -65,6 +65,10 @@ def global_at(address: int, *, or_symbol: bool) -> Symbol | None:
     return symbol_at(address)
 
 
+def is_global(address: int) -> bool:
+    return _globals.containing(address) is not None
+
+
 def object_at(address: int) -> HostObject | None:
     """A recorded global, or a stack object of the calling thread."""
     found = calls.stack_object(address)

@@ -38,6 +38,7 @@ class Record(Span):
         self.freed = False
         self.kernel: Directive | None = None  # the last that made the host's copy stale
         self.kernel_store = 0  # a code address at which it did so
+        self.host_wrote = False
         self.host_store = 0
         self.copied_in: Use | None = None
         self.copied_out: Use | None = None

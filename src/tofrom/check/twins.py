@@ -60,6 +60,7 @@ class Twins:
                     record.host_store = run[3] if record.begin <= run[2] < record.end else 0
                     record.not_copied_in = record.bad_copy_in = None
                     record.other_device = None
+                    record.host_wrote = True
 
     def _device_wrote(self, run: list[int], kernel: Directive | None) -> None:
         for side in self._records.device_sides.overlapping(run[0], run[1]):

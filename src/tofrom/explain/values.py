@@ -112,6 +112,11 @@ def _tell_stale(story: Story, found: Located, variable: Variable) -> str:
     if found.on_device:
         _tell_stale_on_device(story, record, address, variable)
         return "is on the host"
+    if fetched_stale and not record.host_wrote and record.other_device is None:
+        line = _copy_back_place(story, fetched_stale)
+        story.tell("a kernel copied stale data into it", f"{line} copied that back")
+        story.help = "use `target update to` on the variable that the kernel copied from"
+        return "never reached the device"
     if fetched_stale:
         line = _copy_back_place(story, fetched_stale)
         overwritten = f"{line} copied the device's old value over it"

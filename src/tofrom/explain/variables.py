@@ -50,7 +50,9 @@ class Variable:
         begin = self.item.begin if begin is None else begin
         size = self.item.size if end is None else end - begin
         if self._shape and size > 0:
-            return self._shape.section(begin - self.item.base, size, self._bounds)
+            section = self._shape.section(begin - self.item.base, size, self._bounds)
+            whole = (begin, size) == (self.item.begin, self.item.size)
+            return self.clause if whole and section.startswith("the ") else section
         return self.clause if self.known else f"{count(size, 'byte')} at {begin:#x}"
 
     @property

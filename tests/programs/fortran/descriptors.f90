@@ -1,7 +1,10 @@
-! Ranks 0 to 4, odd bounds, a section, a string, reallocation, and a swap of two pointers.
+! Ranks 0 to 4, odd bounds, a section, a string, reallocation, and a swap of two local pointers.
 ! stdout: 8 -2 120 12 hello
 ! stdout: 30 2 1
 program main
+  call exercise
+end program
+subroutine exercise
   implicit none
   integer, allocatable :: scalar, cube(:, :, :, :), part(:)
   character(:), allocatable :: text
@@ -29,4 +32,4 @@ program main
   !$omp end target
   !$omp target exit data map(delete: old, new)
   print '(3(I0,:,1X))', sum(part), low, i
-end program
+end subroutine

@@ -52,6 +52,13 @@ EXPORT int64_t tofrom_outdate(uintptr_t begin, intptr_t window, uintptr_t twin, 
   return on_pair(outdate, begin, window, twin, 0, size, contest);
 }
 
+/* A pointer that the program has attached by hand differs from the host's on purpose. */
+static bool holds_device_address(const uint8_t *group) {
+  uintptr_t word;
+  memcpy(&word, (const void *)((uintptr_t)group & -sizeof word), sizeof word);
+  return is_device_memory(word);
+}
+
 static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t lanes) {
   const uint8_t *bytes = (const uint8_t *)(block + pair->window);
   const uint8_t *twins = (const uint8_t *)(block + pair->to_twin + pair->twin_window);
@@ -63,7 +70,7 @@ static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t l
       same = !memcmp(bytes + at, twins + at, 4);
     else
       for (unsigned i = at; i < at + 4; i++) same &= !(group >> 2 * i & 1) || bytes[i] == twins[i];
-    if (same) equal |= group;
+    if (group && (same || (!pair->window && holds_device_address(twins + at)))) equal |= group;
   }
   return equal;
 }
@@ -83,8 +90,8 @@ static void settle(void *context) {
   }
 }
 
-/* BAD bytes become SYNCED, and their twins with them: all, or those that equal their twins.
-   Says whether any are still BAD. */
+/* BAD bytes become SYNCED, and their twins with them: all, or those that equal their twins
+   or whose twins hold a device address. Says whether any are still BAD. */
 EXPORT int64_t tofrom_settle(uintptr_t begin, intptr_t window, uintptr_t twin, intptr_t twin_window,
                              size_t size, bool all) {
   return on_pair(settle, begin, window, twin, twin_window, size, all);
