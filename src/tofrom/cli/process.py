@@ -1,10 +1,13 @@
 """Starting the user's program, and outliving it whichever signal ends it."""
 
+import contextlib
 import ctypes
 import errno
 import os
+import re
 import signal
 import subprocess
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from types import FrameType
 from typing import Final, NoReturn
@@ -15,6 +18,8 @@ _FORWARDED: Final = frozenset(
     {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2}
 )
 _SET_PARENT_DEATH_SIGNAL: Final = 1  # PR_SET_PDEATHSIG
+_ADOPT_ORPHANS: Final = 36  # PR_SET_CHILD_SUBREAPER
+_DEVICE_GRACE_SECONDS: Final = 2
 _SENT_BY_KERNEL: Final = 0x80  # SI_KERNEL
 
 _START_FAILURES: Final = {
@@ -38,14 +43,48 @@ def run_to_end(path: str, arguments: Sequence[str], environment: Mapping[str, st
     """
     awaited = _FORWARDED | {signal.SIGCHLD}
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+    # A device is nobody's child. In a container with no init, it would stay a zombie.
+    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, ctypes.c_ulong(1))
     child = _start(path, arguments, environment, mask)
     while True:
         received = signal.sigwaitinfo(awaited)
         if received.si_signo == signal.SIGCHLD:
-            if child.poll() is not None:
-                return child.returncode
+            if (status := _reap().get(child.pid)) is not None:
+                child.returncode = status
+                _await_devices()
+                return status
         elif not _came_from_keyboard(received):
             os.kill(child.pid, received.si_signo)
+
+
+def _reap() -> dict[int, int]:
+    """The statuses of the children that have ended."""
+    statuses = {}
+    with contextlib.suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            statuses[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+    return statuses
+
+
+def _await_devices() -> None:
+    """A device ends just after its program, unless that was left running in the background."""
+    deadline = time.monotonic() + _DEVICE_GRACE_SECONDS
+    while _has_device() and (left := deadline - time.monotonic()) > 0:
+        signal.sigtimedwait({signal.SIGCHLD}, left)
+        _reap()
+
+
+def _has_device() -> bool:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    ours = re.compile(rb"\d+ \(tofrom-device\) . %d " % os.getpid())
+    for name in filter(str.isdecimal, os.listdir("/proc")):
+        with contextlib.suppress(OSError), open(f"/proc/{name}/stat", "rb") as file:
+            if ours.match(file.read()):
+                return True
+    return False
 
 
 def describe_signal(number: int) -> str:

@@ -6,6 +6,7 @@ import os
 import resource
 import select
 from _socket import socketpair  # the socket module takes longer to import than a device to start
+from collections.abc import Iterator
 from typing import Final
 
 from tofrom.devices.layout import MEMORY_FILE_SIZE
@@ -57,11 +58,16 @@ class DeviceProcess:
             self._output = _out_of_the_way(os.memfd_create("tofrom-device-output"))
             ours, theirs = (_out_of_the_way(end.detach()) for end in socketpair())
             self.lifeline = ours
-            self._start(number, count, theirs)
+            with _unbound():
+                self._start(number, count, theirs)
         except OSError as error:
-            raise DeviceError(f"cannot start emulated device {number}: {error}") from None
+            raise DeviceError(
+                f"cannot start emulated device {number} ({error}); check `ulimit -a`"
+            ) from None
         os.close(theirs)
+        self._lifeline_inode = os.fstat(ours).st_ino
         calls.keep_lifeline(self.lifeline)
+        calls.remove_openmp_file()  # now, since a signal would leave it behind
 
     def _start(self, number: int, count: int, lifeline: int) -> None:
         openmp = read_string(calls.openmp_path())
@@ -83,7 +89,18 @@ class DeviceProcess:
         message = bytes([channel])
         calls.send(self.lifeline, address_of(message), 1, _MSG_NOSIGNAL)
 
+    def _has_lifeline(self) -> bool:
+        try:
+            return os.fstat(self.lifeline).st_ino == self._lifeline_inode
+        except OSError:
+            return False
+
     def pass_output_on(self) -> None:
+        if not self._has_lifeline():
+            raise DeviceError(
+                "the program has closed the files that lead to its device; "
+                "it must leave open the descriptors that it did not open itself"
+            )
         while text := os.pread(self._output, _OUTPUT_CHUNK, self.printed):
             calls.punch_hole(self._output, 3, 0, self.printed + len(text))
             self.printed += len(text)
@@ -91,10 +108,23 @@ class DeviceProcess:
 
     def end(self) -> None:
         """The device ends when we stop writing, and its end of the lifeline closes with it."""
+        if not self._has_lifeline():
+            return
         calls.shutdown(self.lifeline, 1)
         waiting = select.poll()
         waiting.register(self.lifeline, select.POLLIN)
         waiting.poll(_GRACE_MILLISECONDS)
+
+
+@contextlib.contextmanager
+def _unbound() -> Iterator[None]:
+    """The device inherits this thread's cores, of which OMP_PROC_BIND may have left just one."""
+    cores = os.sched_getaffinity(0)
+    calls.use_first_cores()
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def _out_of_the_way(file: int) -> int:

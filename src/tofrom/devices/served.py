@@ -51,6 +51,7 @@ class ServedDevice(Device):
 
     def load_bytes(self, image: Image, address: int) -> tuple[LoadedImage, int, int]:
         """Returns the image, and the range of its writable data."""
+        image.require_whole()
         handle, answer = self.ask(channel.LOAD, [address, image.size, self.number])
         if handle == 0:
             reason = read_string(answer + channel.ARGUMENTS + 32)

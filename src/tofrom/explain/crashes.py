@@ -8,6 +8,7 @@ from typing import Final
 from tofrom.check.extents import global_at
 from tofrom.devices.events import DIED, EXITED, HOST_FAULT, Event
 from tofrom.devices.layout import DEVICE_BASE, DEVICE_SPAN
+from tofrom.errors import DeviceError
 from tofrom.explain.leads import find_lead, host_region, pointer_named_at
 from tofrom.explain.places import place_of_event, running_launch
 from tofrom.explain.story import Story, count
@@ -25,6 +26,8 @@ _NO_ADDRESS: Final = -1
 def crash(environment: Environment | None, event: Event) -> Finding:
     if event.kind == HOST_FAULT or environment is None:
         return _device_pointer_on_host(event)
+    if event.kind == DIED and not environment.images:
+        raise DeviceError(f"device {environment.number} ended as it started; check `ulimit -v`")
     if event.kind not in (DIED, EXITED) and event.detail == signal.SIGSEGV:
         if 0 <= event.address - DEVICE_BASE - environment.number * DEVICE_SPAN < DEVICE_SPAN:
             return stray(environment, event, writes=bool(event.size))

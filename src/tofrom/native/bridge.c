@@ -4,6 +4,7 @@
 #include <Python.h>
 #include <dlfcn.h>
 #include <fenv.h>
+#include <signal.h>
 
 #include "runtime/crossing.h"
 
@@ -12,6 +13,7 @@ enum { MAX_WORDS = 12 };
 static PyObject *handlers;
 static bool ours;
 static THREAD_LOCAL bool thread_is_known;
+static pthread_key_t kept_state;
 
 static int64_t word_of(PyObject *number) { return PyLong_AsUnsignedLongLongMask(number); }
 
@@ -122,6 +124,14 @@ static PyMethodDef functions[] = {
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tofrom.native.bridge",
                                  .m_size = -1, .m_methods = functions};
 
+/* Importing _signal takes over Ctrl-C, whatever the configuration says. It happens only once. */
+static void leave_interrupts_alone(void) {
+  struct sigaction earlier;
+  sigaction(SIGINT, NULL, &earlier);
+  Py_XDECREF(PyImport_ImportModule("_signal"));
+  sigaction(SIGINT, &earlier, NULL);
+}
+
 /* The user's PYTHON* variables, locale, signal handlers and stdio are left alone. */
 static const char *initialize(const char *python) {
   PyPreConfig early;
@@ -135,7 +145,9 @@ static const char *initialize(const char *python) {
   status = PyConfig_SetBytesString(&config, &config.executable, python);
   if (!PyStatus_Exception(status)) status = Py_InitializeFromConfig(&config);
   PyConfig_Clear(&config);
-  return PyStatus_Exception(status) ? status.err_msg : NULL;
+  if (PyStatus_Exception(status)) return status.err_msg;
+  leave_interrupts_alone();
+  return NULL;
 }
 
 static const char *describe_exception(void) {
@@ -156,8 +168,20 @@ static const char *import_handlers(const char *package_parent) {
   return handlers ? NULL : describe_exception();
 }
 
+static void release_state(void *state) {
+  PyEval_RestoreThread(state);
+  PyGILState_Release(PyGILState_UNLOCKED);
+}
+
+/* Our key is older than Python's, so the C library comes here before it clears that one. */
+static void end_thread(void *state) {
+  thread_is_known = false;
+  if (ours && PyGILState_GetThisThreadState() == state) tofrom_under_lock(release_state, state);
+}
+
 static const char *start(const char *python, const char *package_parent) {
   const char *error = NULL;
+  pthread_key_create(&kept_state, end_thread);
   fenv_t environment; /* the program may trap floating-point exceptions, or print those raised */
   feholdexcept(&environment);
   ours = python != NULL;
@@ -176,8 +200,8 @@ static int64_t call(struct handler *handler, int count, const int64_t *words) {
   unsigned floating_point = __builtin_ia32_stmxcsr();
   __builtin_ia32_ldmxcsr(0x1f80);
   if (!thread_is_known && !PyGILState_GetThisThreadState()) {
-    PyGILState_Ensure(); /* never released: a new thread state for each call would be slow */
-    PyEval_SaveThread();
+    PyGILState_Ensure(); /* kept until the thread ends: a new state for each call would be slow */
+    pthread_setspecific(kept_state, PyEval_SaveThread());
   }
   thread_is_known = true;
   PyGILState_STATE state = PyGILState_Ensure();
@@ -210,4 +234,11 @@ static void after_fork(void) {
   PyGILState_Release(state);
 }
 
-EXPORT const struct bridge tofrom_bridge = {start, call, after_fork};
+static void without_gil(void (*wait)(void)) {
+  bool held = !ours && Py_IsInitialized() && PyGILState_Check();
+  PyThreadState *state = held ? PyEval_SaveThread() : NULL;
+  wait();
+  if (state) PyEval_RestoreThread(state);
+}
+
+EXPORT const struct bridge tofrom_bridge = {start, call, after_fork, without_gil};

@@ -17,6 +17,7 @@ void fail(const char *format, ...) {
   va_end(arguments);
   fflush(stdout);
   dprintf(STDERR_FILENO, "tofrom: %s\n", message);
+  tofrom_remove_openmp_file();
   _exit(FAILURE_STATUS);
 }
 
@@ -33,6 +34,14 @@ void *openmp_symbol(const char *name) {
   void *found = find_in_openmp(name);
   if (!found) fail("the program needs %s from LLVM's libomp, which is not loaded", name);
   return found;
+}
+
+void tofrom_remove_openmp_file(void) {
+  char path[64];
+  snprintf(path, sizeof path, "/dev/shm/__KMP_REGISTERED_LIB_%d_%d", getpid(), getuid());
+  unlink(path);
+  snprintf(path, sizeof path, "/tmp/__KMP_REGISTERED_LIB_%d_%d", getpid(), getuid());
+  unlink(path);
 }
 
 EXPORT const char *tofrom_openmp_path(void) {

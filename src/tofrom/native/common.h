@@ -27,6 +27,9 @@ extern int memory_file;
 /* Print one line and end the process. Only for failures that come before Python can speak. */
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 
+/* libomp makes a file for each process, and removes it only in its destructor. */
+EXPORT void tofrom_remove_openmp_file(void);
+
 /* libomp may be loaded after us, or privately, so its functions are looked up when first used. */
 void *openmp_symbol(const char *name);
 #define OPENMP(name, result, ...)                                                                  \

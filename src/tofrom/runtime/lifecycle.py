@@ -27,7 +27,7 @@ def _start() -> None:
     else:  # the interpreter ends before the process does
         import atexit
 
-        atexit.register(end_program)
+        atexit.register(calls.end_program)
 
 
 def register_library(descriptor: int) -> None:
@@ -71,6 +71,7 @@ def after_fork() -> None:
     """This is a child's first call. A device that the parent has started is the parent's alone."""
     if runtime.in_use():
         runtime.environments = []
+        reporting.closing_steps.clear()  # the profile is the parent's too
         raise UnsupportedError(
             f"process {os.getpid()} was forked after its parent had used a device, "
             "and cannot offload; fork earlier, or exec"

@@ -100,6 +100,8 @@ def stop_for(error: BaseException) -> NoReturn:
         _stop(130)
     if isinstance(error, TofromError):
         message, status = str(error), error.status
+    elif isinstance(error, MemoryError):
+        message, status = "out of memory; check `ulimit -v`", FAILURE_STATUS
     else:
         import traceback
 

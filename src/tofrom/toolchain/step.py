@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tofrom.errors import TofromError
-from tofrom.toolchain import flang_loops, module_record
+from tofrom.toolchain import flang_globals, flang_loops, module_record
 from tofrom.toolchain.gpu import team_locals
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
@@ -29,6 +29,7 @@ def rewrite(
         variables = [] if unit.device else module_record.user_globals(module)
         requirements = 0 if unit.device else module_record.requirements(module, source_requirements)
         if unit.device and unit.fortran:
+            flang_globals.refuse_miscompiled(module)
             _redirect_reductions(module)
         elif unit.device:
             team_locals.mark_on_emulated_device(module, source_team_locals)

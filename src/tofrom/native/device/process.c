@@ -88,6 +88,7 @@ int tofrom_device_main(char **arguments) {
   void *frame;
   backtrace(&frame, 1);
   OPENMP(omp_get_max_threads, int, void)();
+  tofrom_remove_openmp_file();
   catch_kernel_faults();
 
   static char stack[1 << 18];

@@ -13,8 +13,8 @@ static int64_t chosen(int64_t device) {
 EXPORT void __tgt_register_lib(void *descriptor) {
   if (this_device >= 0) return;
   if (!first_library) first_library = descriptor;
-  PYTHON(register_library, WORD(descriptor));
   catch_host_faults();
+  PYTHON(register_library, WORD(descriptor));
 }
 
 EXPORT void __tgt_unregister_lib(void *descriptor) {
@@ -65,11 +65,8 @@ UNSUPPORTED(__kmpc_push_target_tripcount_mapper)
 UNSUPPORTED(__llvmPopCallConfiguration)
 UNSUPPORTED(__llvmPushCallConfiguration)
 UNSUPPORTED(__tgt_activate_record_replay)
-UNSUPPORTED(__tgt_interop_destroy)
 UNSUPPORTED(__tgt_interop_get)
-UNSUPPORTED(__tgt_interop_init)
 UNSUPPORTED(__tgt_interop_release)
-UNSUPPORTED(__tgt_interop_use)
 UNSUPPORTED(__tgt_interop_use60)
 UNSUPPORTED(__tgt_target)
 UNSUPPORTED(__tgt_target_data_begin)

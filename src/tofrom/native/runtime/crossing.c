@@ -23,12 +23,21 @@ void tofrom_lock(void) { pthread_mutex_lock(&lock); }
 void tofrom_unlock(void) { pthread_mutex_unlock(&lock); }
 bool can_cross(void) { return bridge && !inside && !forked && !finished; }
 
+/* A Python program may come here with the GIL, which the lock's holder could be waiting for. */
+static void enter(void) {
+  if (!pthread_mutex_trylock(&lock)) return;
+  if (bridge)
+    bridge->without_gil(tofrom_lock);
+  else
+    tofrom_lock();
+}
+
 int64_t cross(struct handler *handler, int count, const int64_t *words) {
   if (this_device >= 0) fail("a kernel called %s, which only the host can do", handler->name);
   if (inside) fail("%s was called from inside the runtime", handler->name);
   int saved_errno = errno;
   inside = true;
-  tofrom_lock();
+  enter();
   if (!bridge) bridge = start_python();
   if (forked) {
     forked = false;
@@ -43,13 +52,22 @@ int64_t cross(struct handler *handler, int count, const int64_t *words) {
   return result;
 }
 
+void tofrom_under_lock(void (*work)(void *), void *argument) {
+  if (!can_cross()) return;
+  inside = true;
+  enter();
+  work(argument);
+  tofrom_unlock();
+  inside = false;
+}
+
 EXPORT void tofrom_set_device_count(int count) { device_count = count; }
 EXPORT void tofrom_set_error_status(int status) { error_status = status; }
 EXPORT void tofrom_set_finished(void) { finished = true; }
 
 static void before_fork(void) {
   locked_for_fork = !inside;
-  if (locked_for_fork) tofrom_lock();
+  if (locked_for_fork) enter();
 }
 
 static void in_parent(void) {
@@ -64,8 +82,13 @@ static void in_child(void) {
   close_lifelines();
 }
 
-static void at_exit(UNUSED int status, UNUSED void *nothing) {
+/* A Python program calls this itself, because its interpreter ends before the process does. */
+EXPORT void tofrom_end_program(void) {
   if (can_cross()) PYTHON(end_program, 0);
+}
+
+static void at_exit(UNUSED int status, UNUSED void *nothing) {
+  tofrom_end_program();
   if (error_status < 0) return;
   fflush(NULL);
   _exit(error_status);

@@ -26,12 +26,16 @@ bool can_cross(void);
 EXPORT void tofrom_unlock(void);
 EXPORT void tofrom_lock(void);
 
+/* Take the GIL only in here or in `cross`, so that a fork never finds it taken. */
+EXPORT void tofrom_under_lock(void (*work)(void *), void *argument);
+
 /* What bridge.c, the only file that needs Python's headers, gives us. */
 struct bridge {
   /* `python` is null when the program already runs an interpreter. Returns an error or null. */
   const char *(*start)(const char *python, const char *package_parent);
   int64_t (*call)(struct handler *handler, int count, const int64_t *words);
   void (*after_fork)(void);
+  void (*without_gil)(void (*wait)(void));
 };
 const struct bridge *start_python(void);
 

@@ -140,6 +140,7 @@ static void stop_now(UNUSED int number) { _exit(stop_status); }
    the program was stopped in the middle of printing. */
 EXPORT void tofrom_stop(int status) {
   stop_status = status;
+  tofrom_remove_openmp_file();
   signal(SIGALRM, stop_now);
   signal(SIGABRT, stop_now);
   signal(SIGSEGV, stop_now);

@@ -1,6 +1,7 @@
 /* Finding the Python that tofrom was installed for, and loading the bridge to it. */
 #include <dlfcn.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,14 +16,26 @@ static const char *setting(const char *variable, const char *symbol) {
   if (value && *value) return value;
   if ((value = dlsym(RTLD_DEFAULT, symbol))) return value;
   Dl_info info;
-  void *library = dladdr(first_library, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-  return library ? dlsym(library, symbol) : NULL;
+  if (!dladdr(first_library, &info)) return NULL;
+  void *library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (!library) return NULL;
+  value = dlsym(library, symbol);
+  dlclose(library); /* or the program could never unload it */
+  return value;
 }
 
-EXPORT const char *tofrom_symbolizer(void) {
-  const char *path = setting("TOFROM_SYMBOLIZER", "__tofrom_symbolizer");
-  return path ? path : "";
+static char *symbolizer;
+
+EXPORT const char *tofrom_symbolizer(void) { return symbolizer ? symbolizer : ""; }
+
+/* The process's cores, before libomp or the program binds a thread to one of them. */
+static cpu_set_t first_cores[8];
+
+__attribute__((constructor)) static void note_cores(void) {
+  sched_getaffinity(0, sizeof first_cores, first_cores);
 }
+
+EXPORT void tofrom_use_first_cores(void) { sched_setaffinity(0, sizeof first_cores, first_cores); }
 
 static void cut_last_name(char *path) { *strrchr(path, '/') = '\0'; }
 
@@ -55,6 +68,8 @@ static void require_our_version(void) {
 const struct bridge *start_python(void) {
   const char *python = python_is_running() ? NULL : load_python();
   require_our_version();
+  const char *named = setting("TOFROM_SYMBOLIZER", "__tofrom_symbolizer");
+  symbolizer = named ? strdup(named) : NULL; /* the library that names it may be unloaded */
 
   Dl_info self;
   char folder[PATH_MAX], path[PATH_MAX + 16];

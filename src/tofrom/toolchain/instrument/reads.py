@@ -31,6 +31,7 @@ def tag(module: Module, function: Value, unit: Unit) -> None:
 class _Uses:
     def __init__(self, unit: Unit) -> None:
         self._fortran = unit.fortran
+        self._device = unit.device
         self._matters: dict[Value, bool] = {}
 
     def is_read(self, load: Value) -> bool:
@@ -45,6 +46,8 @@ class _Uses:
 
     def _only_moves(self, load: Value, user: Value) -> bool:
         opcode = user.opcode
+        if self._device and opcode == Opcode.STORE and _moves_within_array(load, user):
+            return True
         if self._fortran:
             return opcode == Opcode.STORE and _is_array_assignment(load, user)
         if opcode in Opcode.CALLS:
@@ -119,6 +122,29 @@ def _is_struct_in_registers(load: Value, call: Value) -> bool:
         load in arguments
         and not call.argument_has(arguments.index(load), "noundef")
         and not call.callee_name.startswith("llvm.")
+    )
+
+
+def _moves_within_array(load: Value, store: Value) -> bool:
+    """`a[i] = a[j]`: a halo is filled by whole rows, corners that nobody wrote included."""
+    source, destination = load.operand(0), store.operand(1)
+    return (
+        store.operand(0) == load
+        and source.opcode == destination.opcode == Opcode.ELEMENT_POINTER
+        and source.operands[-1].integer is None
+        and _is_same_pointer(source.operand(0), destination.operand(0))
+    )
+
+
+def _is_same_pointer(left: Value, right: Value) -> bool:
+    """The front end loads a pointer anew for each use."""
+    if left == right:
+        return True
+    return (
+        left.opcode == right.opcode
+        and left.opcode in (Opcode.LOAD, Opcode.ELEMENT_POINTER)
+        and len(left.operands) == len(right.operands)
+        and all(map(_is_same_pointer, left.operands, right.operands))
     )
 
 

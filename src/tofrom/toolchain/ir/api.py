@@ -86,6 +86,8 @@ _SIGNATURES = {
     "GetMetadata": "p:pu",
     "GetModuleDataLayout": "p:p",
     "GetNamedFunction": "p:ps",
+    "GetNamedMetadataNumOperands": "u:ps",
+    "GetNamedMetadataOperands": "v:psp",
     "GetNextBasicBlock": "p:p",
     "GetNextFunction": "p:p",
     "GetNextGlobal": "p:p",

@@ -1,0 +1,47 @@
+"""An offloading library inside a program that was not built with it."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+PROGRAMS = Path(__file__).parent / "programs"
+either_way = pytest.mark.parametrize("launcher", [[], ["tofrom", "run"]], ids=["direct", "run"])
+
+
+@pytest.fixture(scope="module")
+def library(shell, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("library")
+    shell(
+        "tofrom-cc", "-O2", "-shared", "-fPIC", PROGRAMS / "scale.c", "-o", "scale.so", cwd=folder
+    )
+    return folder / "scale.so"
+
+
+@either_way
+@pytest.mark.parametrize("compiler", ["cc", "tofrom-cc"])
+def test_each_dlopen_starts_afresh(shell, library, tmp_path, launcher, compiler):
+    shell(compiler, PROGRAMS / "plugin_host.c", "-o", "host", cwd=tmp_path)
+    result = shell(*launcher, "./host", library, cwd=tmp_path)
+    assert (result.stdout, result.stderr) == (f"{2**40} after 40 calls, 0 more files\n", "")
+
+
+@either_way
+@pytest.mark.parametrize(
+    ("function", "printed"),
+    [("right", "82.0"), ("threads", "256.0"), ("fork", "0 8.0"), ("interrupt", "2")],
+)
+def test_python_with_numpy(shell, library, tmp_path, launcher, function, printed):
+    script = PROGRAMS / "use_from_python.py"
+    result = shell(*launcher, sys.executable, script, library, function, cwd=tmp_path)
+    assert (result.stdout, result.stderr) == (f"{printed}\n", "")
+
+
+@either_way
+def test_python_gets_findings_and_the_status(shell, library, tmp_path, launcher):
+    command = [*launcher, sys.executable, PROGRAMS / "use_from_python.py", library, "wrong"]
+    result = shell(*command, cwd=tmp_path, env={"TOFROM_OPTIONS": "--report=a.json"}, status=66)
+    assert result.stdout == "1.0\n"
+    [finding] = json.loads((tmp_path / "a.json").read_text())["findings"]
+    assert (finding["kind"], finding["function"]) == ("stale-read", "first_doubled_wrongly")
