@@ -177,17 +177,16 @@ def test_image_for_another_architecture_is_named(build):
 
 def test_call_that_we_lack_stops_with_its_name_and_line(run_source):
     source = """
-        #include <omp.h>
+        void __tgt_activate_record_replay(void);
         int main(void) {
-          omp_interop_t handle = omp_interop_none;
-        #pragma omp interop init(targetsync: handle)
+          __tgt_activate_record_replay();
         #pragma omp target
           ;
         }
     """
     result = run_source(source)
     assert result.returncode == 70
-    assert "main.c:4: the `interop` construct needs __tgt_interop_" in result.stderr
+    assert "main.c:3: a call needs __tgt_activate_record_replay" in result.stderr
 
 
 def test_program_without_offloading_just_runs(run_source):

@@ -1,0 +1,26 @@
+/* The `interop` construct. No foreign runtime is offered, so `init` gives omp_interop_none, as the
+   specification allows. What remains of each clause is to wait for its dependences. */
+#include "../common.h"
+
+static void wait_for(void *ident, int thread, int count, void *dependences) {
+  if (!count) return;
+  OPENMP(__kmpc_omp_wait_deps, void, void *, int, int, void *, int, void *)
+  (ident, thread, count, dependences, 0, NULL);
+}
+
+EXPORT void __tgt_interop_init(void *ident, int thread, void **object, UNUSED int type,
+                               UNUSED int device, int count, void *dependences) {
+  wait_for(ident, thread, count, dependences);
+  *object = NULL;
+}
+
+EXPORT void __tgt_interop_use(void *ident, int thread, UNUSED void **object, UNUSED int device,
+                              int count, void *dependences) {
+  wait_for(ident, thread, count, dependences);
+}
+
+EXPORT void __tgt_interop_destroy(void *ident, int thread, void **object, UNUSED int device,
+                                  int count, void *dependences) {
+  wait_for(ident, thread, count, dependences);
+  *object = NULL;
+}
