@@ -8,7 +8,7 @@ import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from setuptools import Distribution, setup
+from setuptools import Distribution, Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/tofrom")
@@ -79,7 +79,7 @@ class PlatformDistribution(Distribution):
         return True
 
 
-def compiled_modules() -> list[object]:
+def compiled_modules() -> list[Extension]:
     if os.environ.get("TOFROM_INTERPRETED"):
         return []
     from mypyc.build import mypycify
@@ -89,12 +89,15 @@ def compiled_modules() -> list[object]:
         for package, modules in COMPILED.items()
         for module in modules.split()
     ]
-    return mypycify(
+    extensions = mypycify(
         ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", *paths],
         group_name="tofrom.compiled",
-        opt_level="2",
         debug_level="0",
     )
+    for extension in extensions:  # lets the compiler inline and call directly within the library
+        extension.extra_compile_args += ["-fno-semantic-interposition", "-fno-plt"]
+        extension.extra_link_args += ["-Wl,-Bsymbolic"]
+    return extensions
 
 
 setup(
