@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 JACOBI = Path(__file__).parents[2] / "examples" / "jacobi.c"
+PROGRAMS = Path(__file__).parents[1] / "programs"
 BUILDS = pytest.mark.parametrize("build", ["", "--no-check"], ids=["checked", "unchecked"])
 
 PRELUDE = """\
@@ -290,6 +291,10 @@ def test_fortran_reads_through_a_local_array_are_not_missed(profile):
     assert kinds(profile(source, name="main.f90")) == {("unused-transfer", "c")}
 
 
+def test_the_descriptors_that_flang_resends_get_no_note(profile):
+    assert profile(PROGRAMS / "solvers" / "mesh_type.f90").notes == ()
+
+
 def test_errors_are_still_found_under_probes(run_source):
     source = """
     int main(void) {
@@ -304,6 +309,13 @@ def test_errors_are_still_found_under_probes(run_source):
     result = run_source(PRELUDE + source, options="--profile")
 
     assert {error.kind for error in result.errors} == {"out-of-bounds", "stale-read"}
+
+
+def test_a_program_without_debug_information_still_gets_notes(profile):
+    result = profile(JACOBI, "--no-check", cflags="-g0")
+
+    assert {"round-trip-transfer", "repeated-allocation"} <= {note.kind for note in result.notes}
+    assert result.profile.total.bytes_moved == 48_000_000
 
 
 def test_notes_can_be_suppressed(profile, tmp_path):

@@ -78,7 +78,7 @@ class Adviser:
         elif clause.returns:
             reason = "no kernel touches it, and it comes back unchanged"
         else:
-            reason = "it is unmapped before any does"
+            reason = "it stays unread until it is unmapped"
         story.tell(reason, _share(clause.unread, clause.copies))
         if clause.unread.count < clause.copies.count:
             story.help = f"copy {variable.clause} only before a kernel that reads it"

@@ -10,6 +10,7 @@ from tofrom.profile.evidence import Amount, Clause, Evidence, Origin
 # Where a change needs a condition, waste must outnumber need by this much.
 _MAJORITY: Final = 3
 _FEWEST_REPEATS: Final = 2
+_WORTH_SHORTENING: Final = 256
 
 
 class Verdicts:
@@ -55,6 +56,7 @@ class Verdicts:
             not clause.is_needed
             and clause.partly_used.count == clause.copies.count
             and clause.low < clause.high
+            and clause.item.size >= _WORTH_SHORTENING
             and clause not in self._noted_as_resent
         )
 

@@ -8,7 +8,7 @@ from tofrom.check.shadow import BAD
 from tofrom.devices.arena import Block
 from tofrom.devices.device import Kernel
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import IMPLIED, LOOKUP, Construct, Directive
+from tofrom.mapping.items import IMPLICIT, IMPLIED, LOOKUP, Construct, Directive
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.profile import contents, probes
 from tofrom.profile.evidence import Clause, Evidence
@@ -18,7 +18,9 @@ from tofrom.runtime import observers
 from tofrom.runtime.environment import Environment, Launch
 
 # Smaller items are scalars and handles, whose values repeat by chance.
-SMALLEST: Final = 256
+SMALLEST: Final = 32
+# Nor is it worth a note that the compiler maps a small object, such as a lambda, both ways.
+SMALLEST_IMPLICIT: Final = 256
 
 _REMEMBERED_RANGES: Final = 8
 _MOST_SIZES: Final = 1 << 12
@@ -106,7 +108,11 @@ class Judge:
         if entry.permanent and entry not in self._lives and _is_judged(entry):
             self._lives[entry] = _Life(entry, 0)
             self._permanent.add(entry)
-        return self._lives.get(entry)
+        life = self._lives.get(entry)
+        if life is not None and copy.item.flags & IMPLIED:  # Flang resends descriptors at will
+            life.copies += 1
+            return None
+        return life
 
     def _copy_in(self, environment: Environment, life: _Life, clause: Clause, copy: Copy) -> None:
         if _count_copy(environment, life, clause, copy):
@@ -270,7 +276,8 @@ class Judge:
 
 
 def _is_judged(entry: Entry) -> bool:
-    return entry.separate and entry.end - entry.begin >= SMALLEST and not entry.flags & IMPLIED
+    smallest = SMALLEST_IMPLICIT if entry.flags & IMPLICIT else SMALLEST
+    return entry.separate and entry.end - entry.begin >= smallest and not entry.flags & IMPLIED
 
 
 def _is_whole(copy: Copy) -> bool:
