@@ -26,10 +26,11 @@ int main(void) {
 
 
 def main() -> int:
-    """Fail only for what every program needs: Flang and the symbolizer are optional."""
+    """Fail only for what every program needs: Flang, the symbolizer and a GPU are optional."""
     needed = [_show("Python", _python), _show("runtime", _runtime), _show("C, C++", _clang)]
     _show("Fortran", _flang)
     _show("symbolizer", _symbolizer)
+    _show("GPU", _gpu)
     return 0 if all(needed) and _show("trial run", _trial) else USAGE_STATUS
 
 
@@ -67,6 +68,14 @@ def _symbolizer() -> str:
     if path := find_symbolizer():
         return path
     raise UsageError("without llvm-symbolizer, findings cannot give the line of an access")
+
+
+def _gpu() -> str:
+    from tofrom.devices.cuda.cards import require_cards
+    from tofrom.toolchain.gpu.target import flag_for_cards_present
+
+    names = ", ".join(card.name() for card in require_cards())
+    return f"{names}, with {flag_for_cards_present(find_llvm())}"
 
 
 def _trial() -> str:
