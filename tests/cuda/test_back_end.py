@@ -194,3 +194,23 @@ def test_without_a_driver_one_line_says_so(built, run_tofrom):
     for program in ([EXERCISES], [built / "exercises", "round-trip", "1"]):
         result = run_tofrom("run", "--device=cuda", *program)
         assert_one_line(result, 70, "needs an NVIDIA GPU, and there is none")
+
+
+def test_a_profile_measures_its_transfers(on_fake, write_source, tmp_path):
+    source = write_source("""
+        int main(void) {
+          static int state[1000];
+          for (int step = 0; step < 3; step++) {
+        #pragma omp target map(tofrom: state)
+            state[0]++;
+          }
+        }
+    """)
+    build = compile_with(".c", source, "-g", "--offload-arch=sm_80", "-o", tmp_path / "steps")
+    assert build.returncode == 0, build.stderr
+
+    result, _ = on_fake(program=tmp_path / "steps", options=["--profile"])
+
+    assert result.profile.link is None and "estimate" not in result.stderr
+    assert result.profile.total.bytes_moved == 24000 and result.profile.total.transfer_seconds > 0
+    assert [note.kind for note in result.notes] == ["round-trip-transfer", "repeated-allocation"]
