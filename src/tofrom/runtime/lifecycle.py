@@ -9,7 +9,7 @@ from tofrom.abi.names import forget_addresses
 from tofrom.abi.sites import forget_sites
 from tofrom.errors import UnsupportedError
 from tofrom.native import calls
-from tofrom.native.bridge import OWNS_INTERPRETER
+from tofrom.native.bridge import OWNS_INTERPRETER, read_string, read_word
 from tofrom.runtime import loading, observers, reporting
 from tofrom.runtime.state import runtime
 
@@ -48,6 +48,9 @@ def register_library(descriptor: int) -> None:
 
 
 def unregister_library(descriptor: int) -> None:
+    if _is_in_executable(descriptor):
+        calls.begin_exit()
+        return  # its kernels stay, since destructors may still offload
     library = runtime.libraries.pop(descriptor, None)
     if library is None:
         return
@@ -57,6 +60,12 @@ def unregister_library(descriptor: int) -> None:
         loading.unload(environment, library)
     forget_addresses()
     forget_sites()
+
+
+def _is_in_executable(address: int) -> bool:
+    """The loader gives it an empty path."""
+    file = calls.file_at(address)
+    return file != 0 and read_string(read_word(file + 8)) == ""
 
 
 def end_program(_: int = 0) -> None:
@@ -103,8 +112,6 @@ def print_device(number: int) -> int:
 
 
 def unsupported_call(caller: int, name: int) -> None:
-    from tofrom.native.bridge import read_string
-
     function = read_string(name)
     what = "the `interop` construct" if "interop" in function else "a call"
     where = reporting.describe_place(caller)

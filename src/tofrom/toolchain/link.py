@@ -8,7 +8,7 @@ from tofrom.errors import UsageError
 from tofrom.native import LIBRARY_DIRECTORY, RUNTIME_LIBRARY
 from tofrom.toolchain.interpreter import libpython
 from tofrom.toolchain.jobs import Job, run_job
-from tofrom.toolchain.llvm import Llvm
+from tofrom.toolchain.llvm import Llvm, find_symbolizer
 
 _LIBOMPTARGET = re.compile(
     r"-lomptarget(\.devicertl)?$|(.*/)?libomptarget\.(so[.\d]*|devicertl\.a)$"
@@ -56,7 +56,7 @@ def _baked_paths(llvm: Llvm) -> dict[str, str]:
     return {
         "__tofrom_python": sys.executable,
         "__tofrom_libpython": libpython(),
-        "__tofrom_symbolizer": llvm.symbolizer or "",
+        "__tofrom_symbolizer": llvm.symbolizer or find_symbolizer() or "",
     }
 
 

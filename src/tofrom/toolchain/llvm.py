@@ -92,8 +92,8 @@ def has_fortran() -> bool:
 
 
 def find_symbolizer() -> str | None:
-    """The path of llvm-symbolizer, found without starting a process."""
-    for prefix in _candidate_prefixes():
+    """The path of llvm-symbolizer, found without starting a process. Any release's will do."""
+    for prefix in [*_candidate_prefixes(), *(f"/usr/lib/llvm-{each}" for each in RELEASES)]:
         if path := _first_file(prefix, "bin/llvm-symbolizer"):
             return path
     return shutil.which("llvm-symbolizer")

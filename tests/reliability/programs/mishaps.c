@@ -150,7 +150,7 @@ int main(int count, char **arguments) {
     if (IS("exiting-thread")) in_thread(exit_when_running);
     if (IS("segfault")) raise(SIGSEGV);
     if (IS("million")) measure_growth(five_directives, 200000);
-    if (IS("many-threads")) measure_growth(short_lived_thread, 5000);
+    if (IS("many-threads")) measure_growth(short_lived_thread, 25000);
     if (IS("close-files")) closefrom(3);
     if (IS("await-interrupt")) {
       signal(SIGINT, on_interrupt);
@@ -171,8 +171,8 @@ int main(int count, char **arguments) {
       abort();
     }
     if (IS("overflow")) {
-#pragma omp target teams distribute parallel for num_teams(1) num_threads(2)
-      for (int i = 0; i < 2; i++) recurse(i - 1);
+#pragma omp target teams distribute parallel for num_teams(1) num_threads(2) map(kept)
+      for (int i = 0; i < 2; i++) kept[i] = recurse(i - 1);
     }
   }
 }

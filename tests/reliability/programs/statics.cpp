@@ -1,8 +1,9 @@
-// Offloads before main and after it, from a static object and from atexit.
+// Offloads before main and after it, from a static object, atexit and a destructor function.
 // stdout: constructor 2
 // stdout: main 3
 // stdout: atexit 2
 // stdout: destructor 4
+// stdout: last 2
 #include <cstdio>
 #include <cstdlib>
 
@@ -25,14 +26,16 @@ struct Resident {
   }
 } resident;
 
-static void late() {
+static void count(const char *name) {
   int value = 1;
 #pragma omp target map(tofrom: value)
   value++;
-  std::printf("atexit %d\n", value);
+  std::printf("%s %d\n", name, value);
 }
 
+__attribute__((destructor)) static void last() { count("last"); }
+
 int main() {
-  std::atexit(late);
+  std::atexit([] { count("atexit"); });
   resident.step("main");
 }

@@ -2,6 +2,7 @@
 #include "lifetimes.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "../runtime/crossing.h"
 #include "shadow.h"
@@ -51,10 +52,31 @@ struct stack_object {
   uintptr_t begin;
   size_t size;
 };
-static __thread struct {
-  struct stack_object objects[STACK_OBJECTS * 8];
-  unsigned count;
+static THREAD_LOCAL struct {
+  struct stack_object *objects; /* a library that dlopen loads gets little thread-local storage */
+  unsigned count, capacity;
 } stack;
+static pthread_key_t objects_key;
+
+static void free_objects(void *objects) {
+  size_t size = stack.capacity * sizeof *stack.objects;
+  stack.count = stack.capacity = 0;
+  munmap(objects, size);
+}
+
+__attribute__((constructor)) static void prepare(void) {
+  pthread_key_create(&objects_key, free_objects);
+}
+
+/* Not from malloc, since the program may be in a signal handler. */
+static void allocate_objects(void) {
+  enum { CAPACITY = STACK_OBJECTS * 8 };
+  stack.objects = mmap(NULL, CAPACITY * sizeof *stack.objects, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (stack.objects == MAP_FAILED) return;
+  stack.capacity = CAPACITY;
+  pthread_setspecific(objects_key, stack.objects);
+}
 
 static void drop_objects(uintptr_t begin, uintptr_t end, uintptr_t stack_top) {
   unsigned kept = stack.count > STACK_OBJECTS ? stack.count - STACK_OBJECTS : 0;
@@ -78,7 +100,8 @@ EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
   while (stack.count && (stack.objects[stack.count - 1].begin < stack_top ||
                          stack.objects[stack.count - 1].begin == begin))
     stack.count--;
-  if (stack.count < sizeof stack.objects / sizeof *stack.objects)
+  if (!stack.objects) allocate_objects();
+  if (stack.count < stack.capacity)
     stack.objects[stack.count++] = (struct stack_object){begin, size};
 }
 

@@ -15,6 +15,8 @@ static THREAD_LOCAL bool locked_for_fork;
 static const struct bridge *bridge;
 static bool forked;
 static int error_status = -1;
+static _Atomic enum { RUNNING, DESTRUCTORS, LAST_STEP } exit_stage;
+static THREAD_LOCAL bool calls_exit;
 
 int device_count;
 bool finished;
@@ -30,6 +32,19 @@ static void enter(void) {
     bridge->without_gil(tofrom_lock);
   else
     tofrom_lock();
+}
+
+/* Once one thread is in `exit`, another that went on offloading would find libomp torn down.
+   It waits here, but not for ever while a destructor could be waiting to join it. */
+static void give_way_to_exit(void) {
+  static THREAD_LOCAL int waits;
+  while (exit_stage != RUNNING && !calls_exit && (exit_stage == LAST_STEP || waits++ < 200))
+    usleep(10000);
+}
+
+EXPORT void tofrom_begin_exit(void) {
+  calls_exit = true;
+  exit_stage = DESTRUCTORS;
 }
 
 int64_t cross(struct handler *handler, int count, const int64_t *words) {
@@ -48,6 +63,7 @@ int64_t cross(struct handler *handler, int count, const int64_t *words) {
   int64_t result = bridge->call(handler, count, words);
   tofrom_unlock();
   inside = false;
+  give_way_to_exit();
   errno = saved_errno;
   return result;
 }
@@ -88,6 +104,8 @@ EXPORT void tofrom_end_program(void) {
 }
 
 static void at_exit(UNUSED int status, UNUSED void *nothing) {
+  calls_exit = true;
+  exit_stage = LAST_STEP;
   tofrom_end_program();
   if (error_status < 0) return;
   fflush(NULL);

@@ -14,7 +14,8 @@ void *first_library;
 static const char *setting(const char *variable, const char *symbol) {
   const char *value = getenv(variable);
   if (value && *value) return value;
-  if ((value = dlsym(RTLD_DEFAULT, symbol))) return value;
+  /* Not RTLD_DEFAULT, which would keep the library that has the symbol loaded for good. */
+  if ((value = dlsym(dlopen(NULL, RTLD_LAZY), symbol))) return value;
   Dl_info info;
   if (!dladdr(first_library, &info)) return NULL;
   void *library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
