@@ -65,6 +65,9 @@ def launch(
 def _no_device_code(caller: int) -> DeviceError:
     from tofrom.runtime.reporting import describe_place
 
+    if runtime.options.device == "cuda":
+        where = describe_place(caller)
+        return DeviceError(f"{where}this target region has no GPU code; use --offload-arch for it")
     return DeviceError(
         f"{describe_place(caller)}the compiler made no device code for this target region; "
         "if it takes a lambda, Clang may have numbered the lambdas differently on each side, "
