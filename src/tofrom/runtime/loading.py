@@ -128,6 +128,8 @@ def _declare_function(
     from tofrom.native.bridge import address_of
 
     holder = environment.device.find_variable(image, symbol.name)
+    if twin := environment.device.find_variable(image, f"{symbol.name}_tofrom_host"):
+        environment.device.write_word(twin, symbol.address)  # a GPU translates calls itself
     if holder:
         value = bytearray(POINTER_SIZE)
         environment.device.copy_out(address_of(value), holder, POINTER_SIZE)

@@ -21,6 +21,7 @@ from tofrom.devices.cuda.streams import Context
 from tofrom.devices.device import BadAddress, Device, Grid, Kernel, LoadedImage
 from tofrom.devices.events import GPU_FAULT, Event
 from tofrom.errors import DeviceError, UnsupportedError, UsageError
+from tofrom.native import calls
 from tofrom.native.bridge import address_of, write_words
 
 _INVALID_VALUE: Final = 1
@@ -54,6 +55,7 @@ class CudaDevice(Device):
         self._word_storage = bytearray(8)
         self._word = address_of(self._word_storage)
         self._exposed = False
+        self._closed = False
         self._unified = unified
         self._set_limits()
 
@@ -159,14 +161,21 @@ class CudaDevice(Device):
         try:
             self._context.wait_unlocked(stream)
         except DriverError as error:
+            self._stay_if_closed()
             fault = Event(GPU_FAULT)
             fault.detail = error.code
             self.on_event(fault)  # returns only if the kernel is not to blame
             raise
+        self._stay_if_closed()
         self._cache.after_kernel(stream)
 
     def close(self) -> None:
         """The driver frees everything when the process ends."""
+        self._closed = True
+
+    def _stay_if_closed(self) -> None:
+        while self._closed:  # another thread is ending the program
+            calls.sleep_unlocked(1000000)
 
     def _copy_past_cache(self, address: int, host_address: int, size: int, inward: bool) -> None:
         if size == 0:

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Collection
 
-from tofrom.toolchain.gpu import regions, team_locals
+from tofrom.toolchain.gpu import indirect, regions, team_locals
 from tofrom.toolchain.ir.api import api
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage
@@ -63,6 +63,7 @@ def connect(module: Module, libdevice: Collection[str]) -> None:
     for function in list(module.functions()):
         if function.is_declaration and (name := _name_in_libdevice(function.name)) in libdevice:
             function.replace_with(_declared_like(module, name, function))
+    indirect.translate_calls(module)
     regions.connect(module)
     _give_dispatches_storage(module)
     module.link_text(_HOST_INTERFACE)

@@ -1,0 +1,39 @@
+"""Calls through a pointer that may hold the host's address of an `indirect` function."""
+
+import contextlib
+
+from tofrom.toolchain.ir.builder import Builder
+from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.unit import KERNEL_PREFIX
+
+_HOST_SUFFIX = "_tofrom_host"  # runtime/loading.py stores the host's address there
+
+
+def translate_calls(module: Module) -> None:
+    """Clang gives each such function a global that holds its address on the device."""
+    pairs = [
+        (module.add_global(holder.name + _HOST_SUFFIX, module.null, Linkage.WEAK_ODR), function)
+        for holder in list(module.globals())
+        if holder.name.startswith(KERNEL_PREFIX)
+        and not holder.is_declaration
+        and (function := holder.initializer).kind == ValueKind.FUNCTION
+    ]
+    if not pairs:
+        return
+    calls = [each for body in module.definitions() for each in body.instructions()]
+    with contextlib.closing(Builder(module)) as builder:
+        for call in filter(_is_through_pointer, calls):
+            pointer = callee = call.callee
+            for host_address, function in pairs:
+                on_host = builder.before(call).load(module.pointer_type, host_address)
+                matches = builder.compare(Predicate.EQUAL, pointer, on_host)
+                callee = builder.select(matches, function, callee)
+            call.set_operand(len(call.operands) - 1, callee)
+
+
+def _is_through_pointer(instruction: Value) -> bool:
+    if instruction.opcode not in Opcode.CALLS:
+        return False
+    return instruction.callee.opcode != 0 or instruction.callee.kind == ValueKind.ARGUMENT
