@@ -18,8 +18,10 @@ _MEBIBYTE: Final = 1 << 20
 _GROWTH: Final = 16 * _MEBIBYTE
 _SPARE_LIMIT: Final = 64 * _MEBIBYTE
 _WORTH_RETURNING: Final = 64 * 1024
+_PREPARED_AHEAD: Final = 64 * 1024
 _MADV_DONTNEED: Final = 4
 _MADV_REMOVE: Final = 9
+_MADV_POPULATE_WRITE: Final = 23
 
 # With checks, padding shows a stray access and waiting before reuse shows a late one.
 _WIDE_PADDING: Final = 16 * 1024
@@ -43,6 +45,7 @@ class Memory:
         self.arena = Arena(self.base + _MEBIBYTE, self.base + DEVICE_SPAN - 2 * _GROWTH)
         self._live_blocks = 0
         self._peak = 0
+        self._prepared = 0
         self._spare_bytes = 0
         self._quarantine: deque[Block] = deque()
         self._quarantined_bytes = 0
@@ -64,6 +67,8 @@ class Memory:
             return None
         if block.resident:
             self._spare_bytes -= block.end - block.begin
+        elif block.end > self._prepared and not self.checked:
+            self._prepare_pages(block)
         self.used += size
         self._peak = max(self._peak, self.used)
         self._live_blocks += 1
@@ -83,6 +88,13 @@ class Memory:
             self._hold_back(block)
         else:
             self.arena.give_back(block)
+
+    def _prepare_pages(self, block: Block) -> None:
+        """Small blocks follow each other, and one call is cheaper than a fault for each page."""
+        if block.size < PAGE_SIZE:
+            begin = block.begin & -PAGE_SIZE
+            self._prepared = min(begin + _PREPARED_AHEAD, self.base + self.mapped)
+            calls.madvise(begin + self.window, self._prepared - begin, _MADV_POPULATE_WRITE)
 
     def extent(self) -> int:
         """How much a device maps: no more than was handed out, so that a far stray faults."""

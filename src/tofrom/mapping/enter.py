@@ -39,7 +39,8 @@ def _prepare(table: Table, construct: Construct, plan: Plan) -> list[Attachment]
     absent = _resolve(table, construct.items, plan)
     if absent:
         _create(table, construct, absent, plan)
-        _find_again(table, construct.items)
+        if len(absent) < len(construct.items):
+            _find_again(table, construct.items)
     match_empty_items(table, construct)
     attachments = attach.wanted(table, construct)
     if table.unified:

@@ -9,6 +9,7 @@
 #include "runtime/crossing.h"
 
 enum { MAX_WORDS = 12 };
+enum { USUAL_MODES = 0x1f80, RAISED_FLAGS = 0x3f }; /* of the floating-point unit */
 
 static PyObject *handlers;
 static bool ours;
@@ -198,7 +199,7 @@ static const char *start(const char *python, const char *package_parent) {
 static int64_t call(struct handler *handler, int count, const int64_t *words) {
   if (!Py_IsInitialized()) return 0; /* a Python program is ending, and so are its mappings */
   unsigned floating_point = __builtin_ia32_stmxcsr();
-  __builtin_ia32_ldmxcsr(0x1f80);
+  if ((floating_point & ~RAISED_FLAGS) != USUAL_MODES) __builtin_ia32_ldmxcsr(USUAL_MODES);
   if (!thread_is_known && !PyGILState_GetThisThreadState()) {
     PyGILState_Ensure(); /* kept until the thread ends: a new state for each call would be slow */
     pthread_setspecific(kept_state, PyEval_SaveThread());
@@ -223,7 +224,7 @@ static int64_t call(struct handler *handler, int count, const int64_t *words) {
   int64_t word = result == Py_None ? 0 : word_of(result);
   Py_DECREF(result);
   PyGILState_Release(state);
-  __builtin_ia32_ldmxcsr(floating_point);
+  if (__builtin_ia32_stmxcsr() != floating_point) __builtin_ia32_ldmxcsr(floating_point);
   return word;
 }
 
