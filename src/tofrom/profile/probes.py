@@ -10,7 +10,6 @@ from typing import Final, NamedTuple
 
 from tofrom.check import shadow
 from tofrom.check.shadow import BAD, HOST_LIST, OWN, SPECIAL, SYNCED
-from tofrom.mapping.ranges import Span
 from tofrom.native.bridge import bind, read_words, write_words
 
 _open: Final = bind("tofrom_open_probe", 0)
@@ -29,7 +28,7 @@ class Touches(NamedTuple):
     high: int
 
 
-class Probe(Span):
+class Probe:
     def __init__(self, begin: int, end: int, slot: int) -> None:
         self.begin = begin
         self.end = end

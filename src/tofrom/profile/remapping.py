@@ -31,20 +31,12 @@ class Buffer:
         self.host_read = False  # since that copy back
 
 
-class _Watch(Span):
-    def __init__(self, probe: probes.Probe, buffer: Buffer) -> None:
-        self.begin = probe.begin
-        self.end = probe.end
-        self.probe = probe
-        self.buffer = buffer
-
-
 class Buffers:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._buffers: dict[tuple[int, int, int], Buffer] = {}
-        self._watches: RangeIndex[_Watch] = RangeIndex()
-        self._by_age: dict[_Watch, None] = {}
+        self._watches: RangeIndex[Span] = RangeIndex()
+        self._by_age: dict[Span, tuple[probes.Probe, Buffer]] = {}
 
     def mapped(self, device: int, entry: Entry, copy_in: Clause | None) -> Buffer:
         """`copy_in` is about to fill the whole entry."""
@@ -120,9 +112,9 @@ class Buffers:
         if len(self._by_age) >= _MOST_HOST_PROBES:
             self._unwatch(next(iter(self._by_age)))
         if probe := probes.open_on_host(entry.begin, entry.end - entry.begin):
-            watch = _Watch(probe, buffer)
+            watch = Span(entry.begin, entry.end)
             self._watches.add(watch)
-            self._by_age[watch] = None
+            self._by_age[watch] = (probe, buffer)
 
     def unwatch_items(self, construct: Construct) -> None:
         """The checker must find no probe in what it is about to map."""
@@ -138,10 +130,10 @@ class Buffers:
         for watch in self._watches.overlapping(begin, end):
             self._unwatch(watch)
 
-    def _unwatch(self, watch: _Watch) -> None:
-        watch.buffer.host_read |= watch.probe.close_on_host()
+    def _unwatch(self, watch: Span) -> None:
+        probe, buffer = self._by_age.pop(watch)
+        buffer.host_read |= probe.close_on_host()
         self._watches.remove(watch)
-        del self._by_age[watch]
 
 
 def _resent(buffer: Buffer, copy_in: Clause, size: int) -> None:
