@@ -123,6 +123,7 @@ EXPORT int64_t tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, 
   else mark_dirty(begin, end, NULL);
   FOR_EACH_BLOCK(block, lanes, begin, end) {
     uint64_t old = *block_of(block), twins = states_from(block + (twin - begin));
+    if (linked && old == twins && old == ALL_LANES * SYNCED) continue;
     uint64_t bad = lanes & lanes_with(twins, BAD);
     uint64_t good = lanes & ~bad & ~lanes_with(old, SPECIAL);
     set_lanes(block_of(block), good, linked ? SYNCED : OWN);

@@ -49,7 +49,9 @@ class _Uses:
         if self._device and opcode == Opcode.STORE and _moves_within_array(load, user):
             return True
         if self._fortran:
-            return opcode == Opcode.STORE and _is_array_assignment(load, user)
+            return opcode == Opcode.STORE and (
+                _is_array_assignment(load, user) or _is_type_assignment(load, user)
+            )
         if opcode in Opcode.CALLS:
             return _is_struct_in_registers(load, user)
         if opcode == Opcode.AND:  # a bit-field's neighbours, about to be stored back
@@ -145,6 +147,25 @@ def _is_same_pointer(left: Value, right: Value) -> bool:
         and left.opcode in (Opcode.LOAD, Opcode.ELEMENT_POINTER)
         and len(left.operands) == len(right.operands)
         and all(map(_is_same_pointer, left.operands, right.operands))
+    )
+
+
+def _is_type_assignment(load: Value, store: Value) -> bool:
+    """Flang copies a simple derived type component by component, all at one source location."""
+    source, destination = load.operand(0), store.operand(1)
+    if not (
+        store.operand(0) == load
+        and source.opcode == destination.opcode == Opcode.ELEMENT_POINTER
+        and source.indexed_type == destination.indexed_type
+        and source.indexed_type.kind == TypeKind.STRUCT
+        and source.operands[1:] == destination.operands[1:]
+    ):
+        return False
+    return bool(store.location) and any(
+        other.opcode == Opcode.STORE and other.location == store.location
+        for component in destination.operand(0).users()
+        if component != destination and component.opcode == Opcode.ELEMENT_POINTER
+        for other in component.users()
     )
 
 
