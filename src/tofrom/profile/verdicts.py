@@ -23,6 +23,7 @@ class Verdicts:
         self._noted = {*idle, *self.unread}
         self.resent = [origin for origin in origins if self._is_resent(origin)]
         self._noted_as_resent = {clause for origin in self.resent for clause in origin.resent}
+        self._noted_as_resent.update(*map(self.bounced_copies, self.resent))
         self.oversized = [clause for clause in clauses if self._is_oversized(clause)]
         self.unused = [each for each in origins if 0 < each.unused.count == each.allocations.count]
         self.repeated = [
@@ -57,7 +58,7 @@ class Verdicts:
             and clause.partly_used.count == clause.copies.count
             and clause.low < clause.high
             and clause.item.size >= _WORTH_SHORTENING
-            and clause not in self._noted_as_resent
+            and self._noted_as_resent.isdisjoint((clause, *clause.returns))
         )
 
 
