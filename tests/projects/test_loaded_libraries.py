@@ -1,6 +1,7 @@
 """An offloading library inside a program that was not built with it."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -45,3 +46,10 @@ def test_python_gets_findings_and_the_status(shell, library, tmp_path, launcher)
     assert result.stdout == "1.0\n"
     [finding] = json.loads((tmp_path / "a.json").read_text())["findings"]
     assert (finding["kind"], finding["function"]) == ("stale-read", "first_doubled_wrongly")
+
+
+def test_dlopen_on_one_thread_while_another_starts_the_device(shell, library, tmp_path):
+    shell("cc", "-pthread", PROGRAMS / "plugin_threads.c", "-o", "host", cwd=tmp_path)
+    copies = [shutil.copy(library, tmp_path / f"{number}.so") for number in range(16)]
+    result = shell("./host", *copies, cwd=tmp_path)
+    assert (result.stdout, result.stderr) == ("32\n", "")

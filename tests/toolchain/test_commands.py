@@ -93,6 +93,12 @@ def test_a_compile_error_is_the_compilers_own(folder):
     assert "no such file" in run(CC, "absent.c").stderr
 
 
+def test_a_failed_link_leaves_no_temporary_file(folder, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("scratch")
+    assert run(CC, "kernel.c", env={**os.environ, "TMPDIR": str(scratch)}).returncode == 1
+    assert not os.listdir(scratch)
+
+
 def test_bad_input_gets_one_line(folder):
     (folder / "loop").write_text("@loop")
     for result in (

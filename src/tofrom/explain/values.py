@@ -224,8 +224,10 @@ def _tell_undefined(story: Story, found: Located, variable: Variable) -> None:
     kind = map_type(record.entry.flags | TO)
     line = story.line(record.entry.directive, "mapped here")
     story.help = f"at {line}, use map({kind}: {variable.clause})"
-    if record.entry.reason == ASSOCIATED:
+    if record.entry.reason == ASSOCIATED or (found.on_device and record.host_wrote):
         story.help = _update_help(story, "to", variable, "before the kernel")
+    elif found.on_device and not is_structured(record.entry.directive):
+        story.help += _update_help(story, "to", variable, "; if the host fills it later")
     if record.not_copied_in is not None and not record.not_copied_in.item.flags & IMPLICIT:
         story.tell(_idle_map(story, record.not_copied_in, "to", "it was already present", variable))
 

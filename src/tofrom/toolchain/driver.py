@@ -133,11 +133,11 @@ class _Build:
         from tofrom.toolchain.link import with_runtime
 
         job = with_runtime(job, self._llvm, self._scratch)
-        self._run(job)
+        self._run(job, scratch=self._scratch)  # a link that fails leaves its temporary files
         if again := with_gpu_image(job, self._llvm, self._scratch):
             self._run(again)
 
-    def _run(self, job: Job) -> None:
+    def _run(self, job: Job, scratch: str | None = None) -> None:
         if self._verbose:
             show(f"{job}\n")
-        run_job(job, self._standard_input)
+        run_job(job, self._standard_input, scratch)

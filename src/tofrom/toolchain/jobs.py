@@ -118,10 +118,13 @@ def list_jobs(command: Sequence[str], scratch: str) -> tuple[list[Job], str]:
     ], remarks
 
 
-def run_job(job: Job, standard_input: bytes | None = None) -> None:
+def run_job(job: Job, standard_input: bytes | None = None, scratch: str | None = None) -> None:
     """Run a job, letting its diagnostics through."""
     is_flang = os.path.basename(job.words[0]).startswith("flang")
-    run = _start(job.words, standard_input, None, None, subprocess.PIPE if is_flang else None)
+    environment = {**os.environ, "TMPDIR": scratch} if scratch else None
+    run = _start(
+        job.words, standard_input, None, environment, subprocess.PIPE if is_flang else None
+    )
     if run.stderr:
         show(os.fsdecode(_FLANG_NOISE.sub(b"", run.stderr)))
     if run.returncode != 0:

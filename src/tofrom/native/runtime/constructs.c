@@ -14,7 +14,7 @@ EXPORT void __tgt_register_lib(void *descriptor) {
   if (this_device >= 0) return;
   if (!first_library) first_library = descriptor;
   catch_host_faults();
-  PYTHON(register_library, WORD(descriptor));
+  register_library(descriptor);
 }
 
 EXPORT void __tgt_unregister_lib(void *descriptor) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -47,12 +48,22 @@ EXPORT void tofrom_begin_exit(void) {
   exit_stage = DESTRUCTORS;
 }
 
-int64_t cross(struct handler *handler, int count, const int64_t *words) {
-  if (this_device >= 0) fail("a kernel called %s, which only the host can do", handler->name);
-  if (inside) fail("%s was called from inside the runtime", handler->name);
-  int saved_errno = errno;
-  inside = true;
-  enter();
+/* A library registers inside dlopen, under the loader's lock, which the thread that holds ours may
+   need for an import. So it never waits: whoever crosses next tells Python. */
+static struct arrival {
+  int64_t descriptor;
+  struct arrival *earlier;
+} *_Atomic arrivals;
+
+static void register_arrivals(struct arrival *last) {
+  static struct handler handler = {"register_library", NULL};
+  if (!last) return;
+  register_arrivals(last->earlier);
+  bridge->call(&handler, 1, &last->descriptor);
+  free(last);
+}
+
+static void prepare_python(void) {
   if (!bridge) bridge = start_python();
   if (forked) {
     forked = false;
@@ -60,6 +71,34 @@ int64_t cross(struct handler *handler, int count, const int64_t *words) {
     static struct handler after_fork = {"after_fork", NULL};
     bridge->call(&after_fork, 0, NULL);
   }
+  if (arrivals) register_arrivals(atomic_exchange(&arrivals, NULL));
+}
+
+void register_library(void *descriptor) {
+  struct arrival *arrival = malloc(sizeof *arrival);
+  if (!arrival) fail("out of memory");
+  *arrival = (struct arrival){WORD(descriptor), arrivals};
+  while (!atomic_compare_exchange_weak(&arrivals, &arrival->earlier, arrival)) continue;
+  if (inside) return;
+  if (!bridge)
+    tofrom_lock();
+  else if (pthread_mutex_trylock(&lock))
+    return;
+  int saved_errno = errno;
+  inside = true;
+  prepare_python();
+  tofrom_unlock();
+  inside = false;
+  errno = saved_errno;
+}
+
+int64_t cross(struct handler *handler, int count, const int64_t *words) {
+  if (this_device >= 0) fail("a kernel called %s, which only the host can do", handler->name);
+  if (inside) fail("%s was called from inside the runtime", handler->name);
+  int saved_errno = errno;
+  inside = true;
+  enter();
+  prepare_python();
   int64_t result = bridge->call(handler, count, words);
   tofrom_unlock();
   inside = false;

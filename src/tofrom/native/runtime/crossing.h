@@ -19,6 +19,9 @@ int64_t cross(struct handler *handler, int count, const int64_t *words);
     cross(&handler, sizeof words / sizeof *words, words);                                          \
   })
 
+/* Tell Python of a library's offload descriptor: now, or before the next handler runs. */
+void register_library(void *descriptor);
+
 /* Is Python running, and is this thread outside it? Hooks and signal handlers ask first. */
 bool can_cross(void);
 
