@@ -231,6 +231,7 @@ static int64_t call(struct handler *handler, int count, const int64_t *words) {
 static void after_fork(void) {
   if (!ours) return; /* a Python program has done this itself */
   PyGILState_STATE state = PyGILState_Ensure();
+  PyOS_BeforeFork(); /* late, but from 3.13 on the next call releases what this one takes */
   PyOS_AfterFork_Child();
   PyGILState_Release(state);
 }
