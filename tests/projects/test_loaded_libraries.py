@@ -48,6 +48,15 @@ def test_python_gets_findings_and_the_status(shell, library, tmp_path, launcher)
     assert (finding["kind"], finding["function"]) == ("stale-read", "first_doubled_wrongly")
 
 
+def test_each_dlopen_starts_afresh_under_unified_memory(shell, tmp_path):
+    source = (PROGRAMS / "scale.c").read_text()
+    (tmp_path / "scale.c").write_text(f"#pragma omp requires unified_shared_memory\n{source}")
+    shell("tofrom-cc", "-shared", "-fPIC", "scale.c", "-o", "scale.so", cwd=tmp_path)
+    shell("cc", PROGRAMS / "plugin_host.c", "-o", "host", cwd=tmp_path)
+    result = shell("./host", "./scale.so", cwd=tmp_path)
+    assert (result.stdout, result.stderr) == (f"{2**40} after 40 calls, 0 more files\n", "")
+
+
 def test_dlopen_on_one_thread_while_another_starts_the_device(shell, library, tmp_path):
     shell("cc", "-pthread", PROGRAMS / "plugin_threads.c", "-o", "host", cwd=tmp_path)
     copies = [shutil.copy(library, tmp_path / f"{number}.so") for number in range(16)]

@@ -66,7 +66,26 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   return this_device < 0 || share_data(image) ? NULL : strerror(errno);
 }
 
+/* Inside the program's own dlclose, the loader puts ours off, so this comes later. */
+static void close_unloaded_files(void) {
+  for (struct image *image = images; image; image = image->next) {
+    if (image->end || image->file < 0) continue;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", image->file);
+    void *still_loaded = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    if (still_loaded) {
+      dlclose(still_loaded);
+    } else {
+      close(image->file);
+      image->file = -1;
+    }
+  }
+}
+
 struct image *load_image(const void *bytes, size_t size, int device, struct image *description) {
+  open_first_stack();
+  close_unloaded_files();
+  close_first_stack();
   struct image *image = calloc(1, sizeof *image);
   const char *error = image ? open_image(image, bytes, size) : strerror(ENOMEM);
   if (error) {
@@ -87,9 +106,6 @@ void unload_image(struct image *image) {
   dlclose(image->handle);
   close_first_stack();
   image->end = 0;
-  char path[32];
-  snprintf(path, sizeof path, "/proc/self/fd/%d", image->file);
-  if (!dlopen(path, RTLD_LAZY | RTLD_NOLOAD)) close(image->file);
 }
 
 bool images_print_fortran(void) {
