@@ -37,6 +37,9 @@ def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
     words[at:at] = ours
     if job.is_linker_wrapper and llvm.release >= 20:
         words.insert(1, _image_options(scratch))
+    if job.is_linker_wrapper and llvm.release == 20:
+        # It asks for LTO, which the image has no bitcode for and the linker may have no plugin for.
+        words.insert(1, "--device-compiler=-fno-lto")
     return Job(tuple(words))
 
 
