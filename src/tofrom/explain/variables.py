@@ -114,6 +114,7 @@ def variable_in(entry: Entry, address: int | None = None, record: Record | None 
     item = max(record.items, key=merit) if record and record.items else whole
     if not item.name.text and entry.name.text:
         item = Item(item.base, item.begin, item.size, item.flags, entry.name)
-    if not item.name.text and (symbol := global_at(item.begin, or_symbol=True)):
+    unnamed = not item.name.text and item.name.parameter < 0
+    if unnamed and (symbol := global_at(item.begin, or_symbol=True)):
         item = Item(symbol.address, item.begin, item.size, item.flags, Name(symbol.name))
     return Variable(item, entry.directive, record.bounds if record else ())

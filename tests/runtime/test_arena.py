@@ -1,0 +1,34 @@
+"""Device addresses, for random sequences of allocations and frees."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tofrom.devices.arena import Arena
+
+requests = st.tuples(
+    st.integers(1, 1 << 22), st.integers(1, 1 << 47), st.sampled_from([0, 128, 5000])
+)
+
+
+@given(st.lists(requests | st.integers(0, 50), max_size=60))
+def test_live_blocks_keep_their_alignment_and_padding(steps):
+    arena = Arena(1 << 32, 1 << 40)
+    live = []
+    for step in steps:
+        if isinstance(step, int):
+            if live:
+                arena.give_back(live.pop(step % len(live)))
+            continue
+        size, like, padding = step
+        block = arena.take(size, like, padding, padding)
+        assert (block.address - like) % max(64, min(like & -like, 4096)) == 0
+        assert block.begin + padding <= block.address <= block.end - padding - size
+        assert arena.blocks.containing(block.address + size - 1) is block
+        assert all(other.end <= block.begin or block.end <= other.begin for other in live)
+        live.append(block)
+
+
+def test_full_arena_refuses():
+    arena = Arena(4096, 8192)
+    assert arena.take(8192, 0, 0, 0) is None
+    assert arena.take(1024, 0, 0, 0) is not None

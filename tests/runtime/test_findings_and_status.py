@@ -1,0 +1,108 @@
+"""What a finding does to a real run, and what its words say."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tofrom.toolchain.build import build_program
+
+PROGRAMS = Path(__file__).parents[1] / "programs"
+TWO_SITES = r"""
+    #include <stdio.h>
+    int main(void) {
+      int v[100] = {0}, sum = 0;
+    #pragma omp target map(to: v)
+      for (int i = 0; i < 100; i++) v[i] = 1;
+      for (int i = 0; i < 100; i++) sum += v[i];
+      puts("between");
+      return 3 + v[7] + sum;
+    }
+"""
+
+
+@pytest.fixture
+def run_directly(tmp_path, write_source):
+    build_program(write_source(TWO_SITES), tmp_path / "program", [], check=True)
+
+    def run(options):
+        variables = os.environ | {"TOFROM_OPTIONS": options}
+        return subprocess.run(
+            ["./program"], cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=120
+        )
+
+    return run
+
+
+def test_options_decide_how_far_the_run_goes_and_its_status(run_directly, tmp_path):
+    def outcome(options):
+        result = run_directly(options)
+        return result.returncode, result.stdout, result.stderr.count("error[stale-read]")
+
+    assert outcome("--report=known.json") == (66, "between\n", 2)
+    assert outcome("--halt-on-error") == (66, "", 1)
+    assert outcome("--error-exitcode=9") == (9, "between\n", 2)
+    assert outcome("--error-exitcode=0") == (3, "between\n", 2)
+    assert outcome("--no-check") == (3, "between\n", 0)
+    assert outcome("--suppressions=known.json") == (3, "between\n", 0)
+    findings = json.loads((tmp_path / "known.json").read_text())["findings"]
+    assert [(each["line"], each["variable"]) for each in findings] == [(6, "v"), (8, "v")]
+    assert run_directly("").stderr.endswith("tofrom: 2 errors\n")
+
+
+@pytest.mark.parametrize(
+    ("program", "words"),
+    [
+        ("update_too_short.c", "line 10 copied only text[0:7]"),
+        ("update_too_short.c", "the end of the region at line 6 copied the device's old value"),
+        ("stale_on_second_device.c", "a copy back from device 0 changed it"),
+        ("stale_through_copies.c", "the host reads a copy of cells[2].y"),
+        ("sections_past_their_objects.c", "heap[-1:8] starts 1 element before its heap block"),
+        ("dummy_never_downloaded.f90", "the host reads x(2,2)"),
+    ],
+)
+def test_history_names_the_cause(check_case, program, words):
+    assert words in check_case(PROGRAMS / "faults" / program).stderr
+
+
+def test_flangs_implicit_maps_get_their_names(run_source):
+    source = """
+        subroutine work(field)
+          integer :: field(4)
+          !$omp target defaultmap(to)
+          field(2) = 5
+          !$omp end target
+          print *, field(2)
+        end subroutine
+        integer :: cells(4) = 0
+        call work(cells)
+        end
+    """
+    (finding,) = run_source(source, "main.f90").findings
+    assert (finding.variable, finding.help) == ("field", "at line 3, use map(tofrom: field)")
+
+
+def test_during_kernels_refuses_a_kernel_that_may_overlap_the_host(run_source):
+    source = (PROGRAMS / "unified/chain_conflict_during_kernels.c").read_text()
+    source = source.replace("alloc: root)\n  root->", "alloc: root) nowait\n  root->")
+    source = source.replace("= 60;\n", "= 60;\n#pragma omp taskwait\n")
+    result = run_source(source, options=["--attach-conflict=during-kernels"])
+    assert [finding.kind for finding in result.errors] == ["attach-conflict"]
+    assert "host code may run beside this kernel" in result.stderr
+
+
+def test_stride_that_the_compiler_hides_is_refused(run_source):
+    source = """
+        int main(int argc, char **argv) {
+          int grid[6][6] = {{0}};
+        #pragma omp target data map(to: grid)
+          {
+        #pragma omp target update from(grid[1:2:argc + 1][0:3])
+          }
+        }
+    """
+    result = run_source(source)
+    assert (result.returncode, len(result.stderr.splitlines())) == (70, 1)
+    assert "write the strides of its outer dimensions as numbers" in result.stderr
