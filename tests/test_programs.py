@@ -12,7 +12,9 @@ def programs(*folders):
     return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}/{p.name}")
 
 
-@programs("attachment", "checker", "constructs", "faults", "fortran", "idioms", "solvers", "unified")
+@programs(
+    "attachment", "checker", "constructs", "faults", "fortran", "idioms", "solvers", "unified"
+)
 def test_program_does_what_its_comments_say(check_case, path):
     check_case(path)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tofrom.check import shadow
 from tofrom.check.accesses import Located, locate
 from tofrom.check.checker import Checker
 from tofrom.check.records import LostScalar, Record, Use
