@@ -18,7 +18,8 @@ static void require(int holds) {
 }
 
 static int ascending(const void *left, const void *right) {
-  return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+  return (*(const double *)left > *(const double *)right) -
+         (*(const double *)left < *(const double *)right);
 }
 
 // One more round warms up.

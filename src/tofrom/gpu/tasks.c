@@ -1,7 +1,8 @@
 /* A task runs at once on the thread that makes it, which satisfies every dependence. */
 #include "team.h"
 
-#define DEPENDENCES UNUSED int32_t count, UNUSED void *list, UNUSED int32_t more, UNUSED void *others
+#define DEPENDENCES                                                                                \
+  UNUSED int32_t count, UNUSED void *list, UNUSED int32_t more, UNUSED void *others
 
 enum { HAS_DESTRUCTORS = 0x8 };
 

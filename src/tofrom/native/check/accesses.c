@@ -36,7 +36,8 @@ static uintptr_t origin_of(uintptr_t address) {
 }
 
 static enum reply ask(enum event_kind kind, uintptr_t address, size_t size, void *caller) {
-  struct event event = {kind, address, size, origin_of(address), (uintptr_t)&event, 1, {(uintptr_t)caller}};
+  struct event event = {
+      kind, address, size, origin_of(address), (uintptr_t)&event, 1, {(uintptr_t)caller}};
   /* On the host, Python walks the stack itself if it needs to. */
   if (this_device >= 0 && kind != STALE_COPY)
     event.frame_count = tofrom_backtrace((uintptr_t)caller, event.frames, MAX_FRAMES);
@@ -53,8 +54,8 @@ static uintptr_t first_of(uintptr_t block, uint64_t lanes) {
 }
 
 /* Python clears what turns out to be harmless, so each block is looked at until it is clean. */
-static enum reply judge_block(uintptr_t block, uint64_t lanes, uintptr_t end, bool undefined_is_fine,
-                              void *caller) {
+static enum reply judge_block(uintptr_t block, uint64_t lanes, uintptr_t end,
+                              bool undefined_is_fine, void *caller) {
   for (;;) {
     uint64_t states = *block_of(block);
     uint64_t special = lanes & lanes_with(states, SPECIAL), bad = lanes & lanes_with(states, BAD);
@@ -65,13 +66,15 @@ static enum reply judge_block(uintptr_t block, uint64_t lanes, uintptr_t end, bo
     uint64_t first = chosen & -chosen;
     enum event_kind kind = special ? SPECIAL_READ : rewritten ? REWRITTEN
                            : poisoned & first ? UNDEFINED_READ : STALE_READ;
-    if (ask(kind, first_of(block, first), end - first_of(block, first), caller) == MUTE) return MUTE;
+    if (ask(kind, first_of(block, first), end - first_of(block, first), caller) == MUTE)
+      return MUTE;
     if (kind == REWRITTEN) set_lanes(block_of(block), rewritten, SYNCED);
     lanes &= ~first;
   }
 }
 
-static inline void check_read(uintptr_t address, size_t size, bool undefined_is_fine, void *caller) {
+static inline void check_read(uintptr_t address, size_t size, bool undefined_is_fine,
+                              void *caller) {
   if (!checking || !size) return;
   touch_probes(address, size, PROBE_READ);
   FOR_EACH_BLOCK(block, lanes, address, address + size)

@@ -10,7 +10,8 @@
 #include "shadow.h"
 
 #define WATCHED_FUNCTIONS(each)                                                                    \
-  each(malloc) each(calloc) each(realloc) each(memalign) each(posix_memalign) each(munmap) each(free)
+  each(malloc) each(calloc) each(realloc) each(memalign) each(posix_memalign) each(munmap)         \
+      each(free)
 #define DECLARE(name) __typeof__(name) *name;
 #define FIND(name) next.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
 
@@ -43,7 +44,8 @@ static void *marked(void *block, size_t size) {
 
 static void release(void *block, void *caller) {
   if (!block || !checking) return;
-  if (is_device_memory((uintptr_t)block) && can_cross()) PYTHON(device_memory_freed, WORD(caller), WORD(block));
+  if (is_device_memory((uintptr_t)block) && can_cross())
+    PYTHON(device_memory_freed, WORD(caller), WORD(block));
   tofrom_forget((uintptr_t)block - header(), header());
   end_object((uintptr_t)block, malloc_usable_size(block), FREED, caller);
 }
@@ -79,6 +81,7 @@ EXPORT void free(void *block) {
 }
 
 EXPORT int munmap(void *begin, size_t size) {
-  if (checking && (uintptr_t)begin + size < 1ull << 47) end_object((uintptr_t)begin, size, FREED, CALLER);
+  if (checking && (uintptr_t)begin + size < 1ull << 47)
+    end_object((uintptr_t)begin, size, FREED, CALLER);
   return NEXT(munmap)(begin, size);
 }

@@ -92,7 +92,8 @@ EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
   uintptr_t begin = (uintptr_t)address;
   if (!checking || !size) return;
   /* After a longjmp or an exception, the last owner may have left its states behind. */
-  if (any_page(begin, begin + size, TRACKED) && (this_device >= 0 || !any_mapped(begin, begin + size)))
+  if (any_page(begin, begin + size, TRACKED) &&
+      (this_device >= 0 || !any_mapped(begin, begin + size)))
     tofrom_forget(begin, size);
   if (this_device >= 0) return;
   /* Newer objects come first in a search, so a dead one can wait until it is on top. */

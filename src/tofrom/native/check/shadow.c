@@ -72,7 +72,9 @@ static void lock_list(struct dirty_list *list) {
     sched_yield();
 }
 
-static void unlock_list(struct dirty_list *list) { __atomic_clear(&list->locked, __ATOMIC_RELEASE); }
+static void unlock_list(struct dirty_list *list) {
+  __atomic_clear(&list->locked, __ATOMIC_RELEASE);
+}
 
 /* Several threads may each be extending a run of their own. */
 static struct run *run_ending_at(struct dirty_list *list, uintptr_t page, void *caller) {

@@ -81,7 +81,8 @@ static void settle(void *context) {
   FOR_EACH_BLOCK(block, lanes, begin, end) {
     if (!(lanes &= lanes_with(*block_of(block), BAD))) continue;
     uint64_t twins = states_from(block + pair->to_twin);
-    uint64_t settled = pair->mode ? lanes : equal_lanes(pair, block, lanes & ~lanes_with(twins, BAD));
+    uint64_t settled =
+        pair->mode ? lanes : equal_lanes(pair, block, lanes & ~lanes_with(twins, BAD));
     pair->result |= settled != lanes;
     if (!settled) continue;
     set_lanes(block_of(block), settled, SYNCED);
@@ -101,7 +102,8 @@ static void find_rewritten(void *context) {
   struct pair *pair = context;
   const uintptr_t begin = pair->begin, end = pair->end;
   FOR_EACH_BLOCK(block, lanes, begin, end)
-    if ((lanes &= lanes_with(*block_of(block), BAD)) && rewritten_lanes(block, lanes, pair->window)) {
+    if ((lanes &= lanes_with(*block_of(block), BAD)) &&
+        rewritten_lanes(block, lanes, pair->window)) {
       pair->result = true;
       return;
     }

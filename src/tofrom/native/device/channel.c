@@ -35,7 +35,7 @@ static bool is_my_turn(uint32_t state, bool host) { return (state == REQUEST) !=
 
 /* Spinning saves a wake-up when the answer is near, and yielding lends the core to the kernel's
    threads meanwhile. A thread whose spins do not pay goes straight to sleep for a while: longest
-   when a yield shows that other programs want the core, since they then keep it for milliseconds. */
+   when a yield shows that other programs want the core, since they keep it for milliseconds. */
 static bool spin(struct channel *channel, bool host) {
   static THREAD_LOCAL unsigned misses, skips;
   if (skips) {

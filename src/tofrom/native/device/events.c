@@ -21,7 +21,8 @@ int64_t raise_event(const struct event *event) {
 struct event signal_event(int number, const siginfo_t *info, const ucontext_t *context) {
   struct event event = {.kind = SIGNAL, .size = fault_is_write(context), .detail = number};
   /* A general protection fault comes with no address. */
-  event.address = info->si_code > 0 && info->si_code != SI_KERNEL ? (uintptr_t)info->si_addr : -1ull;
+  event.address =
+      info->si_code > 0 && info->si_code != SI_KERNEL ? (uintptr_t)info->si_addr : -1ull;
   event.stack = context->uc_mcontext.gregs[REG_RSP];
   if (event.address == (uintptr_t)context->uc_mcontext.gregs[REG_RIP] && number == SIGSEGV) {
     event.frames[event.frame_count++] = *(uintptr_t *)event.stack; /* a call to nowhere */
@@ -47,7 +48,8 @@ static void on_signal(int number, siginfo_t *info, void *raw_context) {
   greg_t *next_instruction = &context->uc_mcontext.gregs[REG_RIP];
   if (number == SIGSEGV || number == SIGBUS) abandon_guarded((uintptr_t)info->si_addr);
   struct event event = signal_event(number, info, context);
-  uintptr_t twin = number == SIGSEGV && event.address == (uintptr_t)*next_instruction ? redirect(event) : 0;
+  uintptr_t twin =
+      number == SIGSEGV && event.address == (uintptr_t)*next_instruction ? redirect(event) : 0;
   if (twin) {
     *next_instruction = twin;
     return;
@@ -69,7 +71,8 @@ void catch_kernel_faults(void) {
   static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
   struct sigaction action = {.sa_sigaction = on_signal,
                              .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
-  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) sigaction(numbers[i], &action, NULL);
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    sigaction(numbers[i], &action, NULL);
   on_exit(on_kernel_exit, NULL);
 }
 

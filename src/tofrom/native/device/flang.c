@@ -30,7 +30,8 @@ EXPORT void __kmpc_parallel_60(void *ident, UNUSED int caller, int condition, in
   if (threads > 0) OPENMP(__kmpc_push_num_threads, void, void *, int, int)(ident, thread, threads);
   OPENMP(__kmpc_fork_call, void, void *, int, void *, ...)(ident, 1, (void *)run_region, &region);
 }
-EXPORT __typeof__(__kmpc_parallel_60) __kmpc_parallel_51 __attribute__((alias("__kmpc_parallel_60")));
+EXPORT __typeof__(__kmpc_parallel_60) __kmpc_parallel_51
+    __attribute__((alias("__kmpc_parallel_60")));
 
 /* One worker's turn among several, for chunks of iterations. A chunk of 0 splits them evenly. */
 struct share {

@@ -40,7 +40,8 @@ static void limit_threads(int limit) {
   if (limit == current) return;
   current = limit;
   int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
-  OPENMP(__kmpc_set_thread_limit, void, void *, int, int)(&nowhere, thread, limit > 0 ? limit : INT32_MAX);
+  OPENMP(__kmpc_set_thread_limit, void, void *, int, int)(&nowhere, thread,
+                                                          limit > 0 ? limit : INT32_MAX);
 }
 
 void run_kernel(const struct launch *launch) {
@@ -53,5 +54,6 @@ void run_kernel(const struct launch *launch) {
   int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
   OPENMP(__kmpc_push_num_teams, void, void *, int, int, int)
   (&nowhere, thread, launch->teams, launch->threads);
-  OPENMP(__kmpc_fork_teams, void, void *, int, void *, ...)(&nowhere, 1, (void *)call_kernel, launch);
+  OPENMP(__kmpc_fork_teams, void, void *, int, void *, ...)(&nowhere, 1, (void *)call_kernel,
+                                                            launch);
 }

@@ -5,7 +5,7 @@
 enum { PROBE_SLOTS = 64 };
 enum touch { PROBE_READ, PROBE_WRITE };
 
-/* A free slot has an `end` of 0. The bytes from `low` up to `high` include all that were touched. */
+/* A free slot has an `end` of 0. The bytes from `low` up to `high` include all touched ones. */
 struct probe {
   uintptr_t begin, end, low, high;
   uint64_t was_read;
