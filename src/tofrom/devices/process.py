@@ -13,6 +13,7 @@ from tofrom.devices.layout import MEMORY_FILE_SIZE
 from tofrom.errors import DeviceError
 from tofrom.native import DEVICE_PROGRAM, LIBRARY_DIRECTORY, calls
 from tofrom.native.bridge import address_of, read_string
+from tofrom.native.memory import new_memory_file
 
 MAX_TEAM_THREADS: Final = max(256, os.cpu_count() or 1)
 
@@ -53,9 +54,9 @@ class DeviceProcess:
                 "the emulated device's memory is a large sparse file; lift `ulimit -f`"
             )
         try:
-            self.memory_file = _out_of_the_way(os.memfd_create("tofrom-device-memory"))
+            self.memory_file = _out_of_the_way(new_memory_file("tofrom-device-memory"))
             os.ftruncate(self.memory_file, MEMORY_FILE_SIZE)
-            self._output = _out_of_the_way(os.memfd_create("tofrom-device-output"))
+            self._output = _out_of_the_way(new_memory_file("tofrom-device-output"))
             ours, theirs = (_out_of_the_way(end.detach()) for end in socketpair())
             self.lifeline = ours
             with _unbound():

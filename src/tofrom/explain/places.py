@@ -16,7 +16,7 @@ from tofrom.devices.events import Event
 from tofrom.mapping.items import Directive
 from tofrom.native import LIBRARY_DIRECTORY, calls
 from tofrom.native.bridge import address_of, read_string, read_word, read_words
-from tofrom.native.memory import try_read
+from tofrom.native.memory import new_memory_file, try_read
 from tofrom.report.finding import Location
 from tofrom.report.sources import source_line
 from tofrom.runtime.environment import Environment, Launch
@@ -55,7 +55,7 @@ def code_at(address: int, environment: Environment | None = None) -> Code | None
 
 @functools.cache
 def _image_file(image: LoadedImage) -> str:
-    file = os.memfd_create("tofrom-image")
+    file = new_memory_file("tofrom-image")
     with open(file, "wb", closefd=False) as stream:
         stream.write(try_read(image.image.begin, image.image.size) or b"")
     return f"/proc/{os.getpid()}/fd/{file}"

@@ -14,6 +14,7 @@ memset: Final = bind("memset", _WITHOUT_GIL)
 malloc: Final = bind("malloc", _QUICK)
 free: Final = bind("free", _QUICK)
 mmap: Final = bind("mmap", _QUICK)
+new_memory_file: Final = bind("tofrom_new_memory_file", _QUICK)
 madvise: Final = bind("madvise", _WITHOUT_GIL)
 
 exchange: Final = bind("tofrom_exchange", _WITHOUT_GIL)

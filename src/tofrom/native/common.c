@@ -1,8 +1,10 @@
 #include "common.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 int this_device = -1;
@@ -19,6 +21,12 @@ void fail(const char *format, ...) {
   dprintf(STDERR_FILENO, "tofrom: %s\n", message);
   tofrom_remove_openmp_file();
   _exit(FAILURE_STATUS);
+}
+
+/* A descriptor, or minus the error number. */
+EXPORT int64_t tofrom_new_memory_file(const char *name) {
+  int file = memfd_create(name, MFD_CLOEXEC);
+  return file < 0 ? -errno : file;
 }
 
 static void *find_in_openmp(const char *name) {

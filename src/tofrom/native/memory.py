@@ -1,5 +1,6 @@
 """Reading and mapping this process's memory."""
 
+import os
 from typing import Final
 
 from tofrom.native import calls
@@ -26,6 +27,15 @@ def map_memory(address: int, size: int, file: int = -1, offset: int = 0) -> int:
     if address:
         flags |= _EXACTLY_THERE
     return max(calls.mmap(address, size, _READ_WRITE, flags, file, offset), 0)
+
+
+def new_memory_file(name: str) -> int:
+    """Pythons that were built for an old C library, as conda's are, lack os.memfd_create."""
+    encoded = name.encode()
+    file = calls.new_memory_file(address_of(encoded))
+    if file < 0:
+        raise OSError(-file, os.strerror(-file))
+    return file
 
 
 def round_up(size: int, unit: int) -> int:
