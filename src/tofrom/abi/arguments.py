@@ -28,5 +28,7 @@ class Arguments(Construct):
         self.private_links: list[Link] = []  # pointers that may lie inside `privates`
         self.returned: list[Returned] = []
         self.repeatable = True  # whether the arrays alone, and the pointers' values, decide it
-        self.snapshot = b""  # of the arrays
+        self.movable = True  # whether other addresses and sizes would decode the same way
+        self.rows: list[Item] = []  # one for each place in the arrays
+        self.link_rows: list[int] = []  # those that ask for an attachment
         self.running = False

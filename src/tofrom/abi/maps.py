@@ -41,18 +41,18 @@ _READS_MEMORY: Final = _POINTER_AND_OBJECT | _RETURNED | _STRIDED | PRIVATE
 _ITEM_FLAGS: Final = TO | FROM | ALWAYS | DELETE | IMPLICIT | CLOSE | PRESENT | HOLD
 # A clause's modifiers apply to all that its mapper maps (OpenMP 5.2, 5.8.3).
 _INHERITED: Final = ALWAYS | DELETE | IMPLICIT | CLOSE | PRESENT | HOLD
-_COLUMNS: Final = 6
+COLUMNS: Final = 6
 _COMPONENT_WORDS: Final = 5
 
 
 def decode(directive: Directive, arrays: int, count: int) -> Arguments:
     """`arrays` is the address of the pointers to bases, begins, sizes, types, names, mappers."""
     arguments = Arguments(directive)
-    words = read_columns(arrays, _COLUMNS, count)
-    rows: list[Item] = []
+    words = read_columns(arrays, COLUMNS, count)
+    rows = arguments.rows
     families: dict[Item, list[Item]] | None = None
     for row in range(count):
-        at = row * _COLUMNS
+        at = row * COLUMNS
         bits = words[at + 3] & _BITS
         member_of = words[at + 3] >> _MEMBER_SHIFT & 0xFFFF
         parent = rows[member_of - 1] if 0 < member_of <= row else None
@@ -64,10 +64,12 @@ def decode(directive: Directive, arrays: int, count: int) -> Arguments:
         if bits & _STRIDED and parent is not None:
             from tofrom.abi.strides import require_no_siblings
 
-            parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::_COLUMNS]]
+            parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::COLUMNS]]
             require_no_siblings(item, parents.count(member_of))
         if bits & _READS_MEMORY or words[at + 5] or (item.name.fortran and bits & ALWAYS):
             arguments.repeatable = False
+        if bits & _ATTACH and not bits & LITERAL:
+            arguments.link_rows.append(row)
         rows.append(item)
         held = _add_row(arguments, item, bits, parent, words[at + 5], words[at + 4])
         if bits & _PARAMETER:
@@ -82,6 +84,7 @@ def decode(directive: Directive, arrays: int, count: int) -> Arguments:
                 families = {}
             families.setdefault(parent, []).append(held)
     if families is not None:
+        arguments.movable = False
         for head, members in families.items():
             _settle_parent(head, members)
     return arguments

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.items import POINTER_SIZE, Construct, Item, Link
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import NOTHING, Plan, extended
 from tofrom.mapping.ranges import RangeIndex
 from tofrom.mapping.table import Table
 
@@ -15,7 +15,7 @@ def wanted(table: Table, construct: Construct) -> list[Attachment]:
     map(s, s.p[0:n])              attaches s.p if s or the section is new
     map(s) ... map(s.p[0:n])      attaches only if the section is new
     """
-    attachments: list[Attachment] = []
+    attachments: list[Attachment] = NOTHING
     for link in construct.links:
         holder = table.entries.containing(link.pointer)
         if holder is None or link.pointer + POINTER_SIZE > holder.end:
@@ -23,7 +23,8 @@ def wanted(table: Table, construct: Construct) -> list[Attachment]:
         item = link.item
         pointee = table.entries.containing(link.pointee) if item is None else item.entry
         if _is_due(table, link, holder, pointee):
-            attachments.append(Attachment(link, holder, pointee, construct.directive))
+            attachment = Attachment(link, holder, pointee, construct.directive)
+            attachments = extended(attachments, attachment)
     return attachments
 
 
@@ -62,10 +63,7 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         if index is None:
             index = RangeIndex()
             holder.attachments = index
-        for replaced in index.overlapping(attachment.begin, attachment.end):
-            index.remove(replaced)
-            if replaced.begin != attachment.begin:  # a reused stack slot, laid out differently
-                _make_ordinary(replaced, plan)
+        _make_room(index, attachment, plan)
         if pointee is None and attachment.end - attachment.begin == POINTER_SIZE:
             _make_ordinary(attachment, plan)
             continue
@@ -75,7 +73,16 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         if attachment.deferred:
             table.deferred.append(attachment)
         elif holder.separate:
-            plan.attached.append(attachment)
+            plan.attached = extended(plan.attached, attachment)
+
+
+def _make_room(index: RangeIndex[Attachment], attachment: Attachment, plan: Plan) -> None:
+    replaced = index.after(attachment.begin)
+    while replaced is not None and replaced.begin < attachment.end:
+        index.remove(replaced)
+        if replaced.begin != attachment.begin:  # a reused stack slot, laid out differently
+            _make_ordinary(replaced, plan)
+        replaced = index.after(attachment.begin)
 
 
 def _make_ordinary(pointer: Attachment, plan: Plan) -> None:

@@ -6,7 +6,6 @@ from typing import Final
 
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import DELETE, HOLD, IMPLIED, LOOKUP, Item
-from tofrom.mapping.table import Table
 
 _NAMED: Final = 1
 _IMPLIED_PART: Final = 2
@@ -16,19 +15,12 @@ _DELETED: Final = 16
 _HOLD_DELETED: Final = 32
 
 
-def touched(table: Table, items: list[Item]) -> list[Entry]:
-    """The entries to count, each marked with what the items ask of it."""
-    entries: list[Entry] = []
+def mark(items: list[Item]) -> None:
+    """Mark each entry to count with what the items ask of it. Counting clears the marks."""
     for item in items:
         entry = item.entry
-        if entry is None or entry.permanent or item.flags & LOOKUP:
-            continue
-        if entry.step != table.step:
-            entry.step = table.step
-            entry.marks = 0
-            entries.append(entry)
-        entry.marks |= _marks_of(item, entry)
-    return entries
+        if entry is not None and not entry.permanent and not item.flags & LOOKUP:
+            entry.marks |= _marks_of(item, entry)
 
 
 def _marks_of(item: Item, entry: Entry) -> int:
@@ -45,6 +37,7 @@ def _marks_of(item: Item, entry: Entry) -> int:
 
 def acquire(entry: Entry) -> None:
     marks = entry.marks
+    entry.marks = 0
     if marks & _HELD:
         entry.hold_count += 1
     if marks & _NAMED:
@@ -57,6 +50,7 @@ def acquire(entry: Entry) -> None:
 def release(entry: Entry) -> bool:
     """Drop the marked references, and say whether none is left."""
     marks = entry.marks
+    entry.marks = 0
     if marks & _HELD:
         entry.hold_count = 0 if marks & _HOLD_DELETED else max(entry.hold_count - 1, 0)
     if marks & _DELETED:

@@ -6,7 +6,7 @@ from tofrom.mapping import attach, counts, storage
 from tofrom.mapping.entries import POINTS_TO_SEPARATE, Attachment, Entry
 from tofrom.mapping.faults import MapExtension
 from tofrom.mapping.items import ALWAYS, IMPLICIT, IMPLIED, LOOKUP, TEMPORARY, TO, Construct, Item
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import NOTHING, Plan, extended
 from tofrom.mapping.resolve import (
     first_overlap,
     is_left_over,
@@ -26,8 +26,11 @@ def enter(table: Table, construct: Construct) -> Plan:
     except BaseException:
         _undo(table, plan)
         raise
-    for entry in counts.touched(table, construct.items):
-        counts.acquire(entry)
+    counts.mark(construct.items)
+    for item in construct.items:
+        entry = item.entry
+        if entry is not None and entry.marks:
+            counts.acquire(entry)
     if attachments:
         attach.record(table, attachments, plan)
     _copy_in(table, construct, plan)
@@ -55,7 +58,7 @@ def _resolve(table: Table, items: list[Item], plan: Plan) -> list[Item]:
     """Give each item its present entry, and return the items that need a new one."""
     while not _find_entries(table, items, plan):
         pass
-    absent: list[Item] = []
+    absent: list[Item] = NOTHING
     for item in items:
         entry = item.entry
         if item.size == 0:
@@ -64,7 +67,7 @@ def _resolve(table: Table, items: list[Item], plan: Plan) -> list[Item]:
         elif entry is None:
             require_present(item, None)
             if not item.flags & LOOKUP:
-                absent.append(item)
+                absent = extended(absent, item)
         elif not may_use(item, entry) and not item.flags & LOOKUP:
             require_present(item, entry)
             raise MapExtension(item, entry)
@@ -78,7 +81,7 @@ def _find_entries(table: Table, items: list[Item], plan: Plan) -> bool:
         entry = first_overlap(table, item)
         while entry is not None and is_left_over(entry, item):
             table.remove(entry)
-            plan.removed.append(entry)
+            plan.removed = extended(plan.removed, entry)
             settled = False
             entry = first_overlap(table, item)
         item.entry = entry
@@ -96,7 +99,7 @@ def _create(table: Table, construct: Construct, absent: list[Item], plan: Plan) 
             entry = Entry(item.begin, end, item.base, item.name, construct.directive)
             entry.born = table.step
             entry.flags = IMPLIED | TEMPORARY
-            plan.created.append(entry)
+            plan.created = extended(plan.created, entry)
         entry.end = max(entry.end, end)
         entry.base = min(entry.base, item.base)
         # It is implied or temporary only if all its items are.

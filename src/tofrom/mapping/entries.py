@@ -37,8 +37,8 @@ class Entry(Span):
         self.hold_count = 0
         self.attachments: RangeIndex[Attachment] | None = None
         self.born = 0  # the table's step when it was created
-        self.step = 0  # the last step that touched it
-        self.marks = 0  # what that step's items asked of it
+        self.marks = 0  # what the construct that is being counted asks of it
+        self.storage: Span | None = None  # for the allocator's own use
 
     def translate(self, host_address: int) -> int:
         return self.device + (host_address - self.begin)

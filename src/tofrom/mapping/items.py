@@ -57,7 +57,7 @@ class Directive:
         self.kernel = ""  # the symbol of a target region
 
 
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Item:
     """`size` bytes at `begin`, in the array or struct that starts at `base`.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tofrom.mapping import counts
 from tofrom.mapping.faults import MapExtension
 from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, LOOKUP, Construct
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import Plan, extended
 from tofrom.mapping.resolve import first_overlap, is_left_over, may_use, require_present
 from tofrom.mapping.table import Table
 
@@ -21,7 +21,7 @@ def leave(table: Table, construct: Construct) -> Plan:
             require_present(item, entry)
         if entry is not None and not may_use(item, entry):
             if not item.flags & (IMPLIED | LOOKUP):
-                plan.faults.append(MapExtension(item, entry))
+                plan.faults = extended(plan.faults, MapExtension(item, entry))
             entry = None
         item.entry = entry
     _release(table, construct, plan)
@@ -42,10 +42,12 @@ def finish(table: Table, construct: Construct) -> Plan:
 def _release(table: Table, construct: Construct, plan: Plan) -> None:
     """Rule 2: copy when the count reaches zero, or the item says `always`."""
     table.step += 1
-    for counted in counts.touched(table, construct.items):
-        if counts.release(counted):
+    counts.mark(construct.items)
+    for item in construct.items:
+        counted = item.entry
+        if counted is not None and counted.marks and counts.release(counted):
             table.remove(counted)
-            plan.removed.append(counted)
+            plan.removed = extended(plan.removed, counted)
     for item in construct.items:
         entry = item.entry
         if entry is not None and item.flags & FROM and (item.flags & ALWAYS or not entry.live):

@@ -16,7 +16,7 @@ from tofrom.mapping.entries import (
 )
 from tofrom.mapping.faults import AttachConflict
 from tofrom.mapping.items import CLOSE
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import Plan, extended
 from tofrom.mapping.table import Table
 
 
@@ -41,7 +41,7 @@ def choose(table: Table, attachments: list[Attachment], plan: Plan) -> list[Atta
         conflict = AttachConflict(_chain(last, bound_to_share))
         if table.on_conflict == "error":
             raise conflict
-        plan.faults.append(conflict)
+        plan.faults = extended(plan.faults, conflict)
         last.deferred = True
     graph.separate_backwards()
     for entry in graph.reached_from([entry for entry in plan.created if not entry.separate]):

@@ -80,6 +80,7 @@ class Environment(Allocator):
     def allocate_for(self, entry: Entry) -> int:
         block = self.allocate(entry.end - entry.begin, entry.begin, entry.base, entry.name.text)
         block.entry = entry
+        entry.storage = block
         block.allocated_by = entry.directive
         return block.address
 
@@ -95,8 +96,9 @@ class Environment(Allocator):
         self._free(entry, None)
 
     def _free(self, entry: Entry, construct: Construct | None) -> None:
-        block = self.device.block_at(entry.device)
-        if block is not None:
+        block = entry.storage
+        if isinstance(block, Block):
+            entry.storage = None
             block.freed_by = None if construct is None else construct.directive
             self.device.free(block)
 
