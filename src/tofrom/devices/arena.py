@@ -1,4 +1,4 @@
-"""Handing out device addresses. Slots are never split or joined, so reuse is one list operation."""
+"""Handing out device addresses. Slots are never split or joined, so reuse takes no search."""
 
 from __future__ import annotations
 
@@ -25,9 +25,19 @@ class Block(Span):
         self.entry: Entry | None = None  # what it is the device copy of
         self.allocated_by: Directive | None = None
         self.freed_by: Directive | None = None
+        self.shelf: _Shelf | None = None  # where an arena's block waits to be used again
+        self.next_spare: Block | None = None
 
     def holds(self, address: int, size: int) -> bool:
         return self.address <= address and address + size <= self.address + self.size
+
+
+class _Shelf:
+    """The spare blocks of one size, newest first."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.first: Block | None = None
 
 
 class Arena:
@@ -35,7 +45,8 @@ class Arena:
         self.top = begin
         self.end = end
         self.blocks: RangeIndex[Block] = RangeIndex()
-        self._spare: dict[int, list[Block]] = {}
+        self._shelf = _Shelf(0)  # the last one used
+        self._shelves: dict[int, _Shelf] = {}
 
     def take(self, size: int, like: int, before: int, after: int) -> Block | None:
         """A block with at least that much padding. Its address agrees with `like` in its low bits.
@@ -43,10 +54,11 @@ class Arena:
         That keeps a partly mapped struct aligned, and an over-aligned array too.
         """
         alignment = max(min(like & -like, _PAGE_SIZE), ALIGNMENT)
-        slot_size = _size_class(before + alignment + size + after)
-        spare = self._spare.get(slot_size)
-        block = spare.pop() if spare else self._carve(slot_size)
+        shelf = self._shelf_for(_size_class(before + alignment + size + after))
+        block = shelf.first or self._carve(shelf)
         if block is not None:
+            shelf.first = block.next_spare
+            block.next_spare = None
             lowest = block.begin + before
             block.address = lowest + ((like - lowest) & (alignment - 1))
             block.size = size
@@ -56,16 +68,23 @@ class Arena:
         return block
 
     def give_back(self, block: Block) -> None:
-        spare = self._spare.get(block.end - block.begin)
-        if spare is None:
-            self._spare[block.end - block.begin] = [block]
-        else:
-            spare.append(block)
+        shelf = block.shelf
+        assert shelf is not None
+        block.next_spare = shelf.first
+        shelf.first = block
 
-    def _carve(self, size: int) -> Block | None:
-        if self.top + size > self.end:
+    def _shelf_for(self, size: int) -> _Shelf:
+        if self._shelf.size != size:
+            if size not in self._shelves:
+                self._shelves[size] = _Shelf(size)
+            self._shelf = self._shelves[size]
+        return self._shelf
+
+    def _carve(self, shelf: _Shelf) -> Block | None:
+        if self.top + shelf.size > self.end:
             return None
-        block = Block(self.top, self.top + size)
+        block = Block(self.top, self.top + shelf.size)
+        block.shelf = shelf
         self.top = block.end
         self.blocks.add(block)
         return block

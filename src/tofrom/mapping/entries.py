@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from tofrom.compilation import mypyc_attr
 from tofrom.mapping.items import Directive, Link, Name
 from tofrom.mapping.ranges import RangeIndex, Span
 
@@ -17,6 +18,7 @@ GAVE_UP_CLOSE: Final = "a shared pointer reaches it, so it gave up `close`"
 POINTS_TO_SEPARATE: Final = "it must point to separate storage"
 
 
+@mypyc_attr(free_list_len=1)
 class Entry(Span):
     """A range of host storage that is present on one device."""
 

@@ -26,7 +26,7 @@ typedef int64_t native_function(int64_t, int64_t, int64_t, int64_t, int64_t, int
     int64_t w[8] = {0};                                                                            \
     for (Py_ssize_t i = 0; i < count && i < 8; i++) w[i] = word_of(arguments[i]);                  \
     if (PyErr_Occurred()) return NULL;                                                             \
-    native_function *function = (native_function *)word_of(address);                               \
+    native_function *function = *(native_function **)PyBytes_AS_STRING(address);                   \
     before;                                                                                        \
     int64_t result = function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);                     \
     after;                                                                                         \
@@ -48,7 +48,7 @@ static PyObject *bind(UNUSED PyObject *module, PyObject *arguments) {
   if (!PyArg_ParseTuple(arguments, "sI", &name, &mode)) return NULL;
   void *function = dlsym(RTLD_DEFAULT, name);
   if (!function || mode > 2) return PyErr_Format(PyExc_LookupError, "cannot bind %s", name);
-  PyObject *address = PyLong_FromVoidPtr(function);
+  PyObject *address = PyBytes_FromStringAndSize((char *)&function, sizeof function);
   return address ? PyCFunction_New(&modes[mode], address) : NULL;
 }
 
@@ -196,6 +196,20 @@ static const char *start(const char *python, const char *package_parent) {
   return error;
 }
 
+/* Most of the words in a loop's calls are those of the call before. */
+static PyObject *number_for(int64_t word) {
+  static struct {
+    int64_t word;
+    PyObject *number;
+  } recent[256];
+  __auto_type slot = &recent[word * 0x9E3779B97F4A7C15ull >> 56];
+  if (!slot->number || slot->word != word) {
+    Py_XSETREF(slot->number, PyLong_FromLongLong(word));
+    slot->word = word;
+  }
+  return Py_XNewRef(slot->number);
+}
+
 static int64_t call(struct handler *handler, int count, const int64_t *words) {
   if (!Py_IsInitialized()) return 0; /* a Python program is ending, and so are its mappings */
   unsigned floating_point = __builtin_ia32_stmxcsr();
@@ -208,7 +222,7 @@ static int64_t call(struct handler *handler, int count, const int64_t *words) {
   PyGILState_STATE state = PyGILState_Ensure();
   if (!handler->function) handler->function = PyObject_GetAttrString(handlers, handler->name);
   PyObject *arguments[MAX_WORDS];
-  for (int i = 0; i < count; i++) arguments[i] = PyLong_FromLongLong(words[i]);
+  for (int i = 0; i < count; i++) arguments[i] = number_for(words[i]);
   PyObject *result =
       handler->function ? PyObject_Vectorcall(handler->function, arguments, count, NULL) : NULL;
   if (!result) { /* `stop` ends the program */
