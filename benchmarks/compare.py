@@ -1,16 +1,18 @@
 """Measure tofrom against LLVM's libomptarget, in alternating runs on this machine.
 
-usage: python benchmarks/compare.py [directives] [kernels] [scaling] [startup] [memory]
+usage: python benchmarks/compare.py [directives] [kernels] [scaling] [startup] [memory] [sharing]
 
 Needs LLVM's libomptarget (Debian's liboffload-22-dev) and an otherwise idle machine.
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tofrom.native import LIBRARY_DIRECTORY, RUNTIME_LIBRARY
@@ -43,6 +45,12 @@ class Command:
         printed = {name: float(value) for name, value in map(str.split, output.splitlines())}
         return printed or {"start-to-exit": elapsed}
 
+    def seconds_together(self, copies: int) -> float:
+        started = time.perf_counter()
+        with ThreadPoolExecutor(copies) as pool:
+            list(pool.map(Command.times, [self] * copies))
+        return time.perf_counter() - started
+
     def peak_megabytes(self) -> float:
         """How far the machine's anonymous and shared memory rises, whichever process uses it."""
         before = peak = _memory_in_use()
@@ -56,6 +64,20 @@ class Command:
 def _memory_in_use() -> int:
     rows = [line.split() for line in Path("/proc/meminfo").read_text().splitlines()]
     return sum(int(row[1]) for row in rows if row[0] in ("AnonPages:", "Shmem:", "PageTables:"))
+
+
+def _nanoseconds_run_by(session: int) -> int:
+    """By every thread of the program and its device."""
+    processes = [path for path in Path("/proc").glob("[0-9]*") if _session_of(path) == session]
+    threads = [path for process in processes for path in process.glob("task/*/schedstat")]
+    return sum(int(path.read_text().split()[0]) for path in threads)
+
+
+def _session_of(process: Path) -> int | None:
+    try:
+        return os.getsid(int(process.name))
+    except ProcessLookupError:
+        return None
 
 
 def plain(scratch: Path, name: str, *flags: str) -> Path:
@@ -119,8 +141,31 @@ def memory(scratch: Path) -> None:
         print(f"side {side:<9}{without:24.0f}{with_checks:16.0f} {with_checks / without:6.2f}x")
 
 
+def sharing(scratch: Path) -> None:
+    program = plain(scratch, "sharing.c")
+    print(f"\n{'seconds':24}{'alone':>12}{'four at once':>14}{'slowdown':>12}")
+    for work in ("launches", "teams", "sweeps"):
+        commands = [Command(program, work, ours=ours) for ours in (False, True)]
+        rounds = [[c.seconds_together(n) for c in commands for n in (1, 4)] for _ in range(RUNS)]
+        medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        for title, (alone, four) in (("LLVM", medians[:2]), ("tofrom", medians[2:])):
+            print(f"{work + ', ' + title:24}{alone:12.2f}{four:14.2f}{four / alone:11.2f}x")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(
+        [program, "idle"], env=ON_TOFROM, start_new_session=True, **pipes
+    ) as idle:
+        idle.stdout.readline()
+        time.sleep(1)
+        before = _nanoseconds_run_by(idle.pid)
+        time.sleep(5)
+        print(
+            f"microseconds of CPU in 5 idle s: {(_nanoseconds_run_by(idle.pid) - before) // 1000}"
+        )
+
+
 def main() -> int:
-    suites = {suite.__name__: suite for suite in (directives, kernels, scaling, startup, memory)}
+    everything = (directives, kernels, scaling, startup, memory, sharing)
+    suites = {suite.__name__: suite for suite in everything}
     if set(sys.argv[1:]) - set(suites):
         print(__doc__, file=sys.stderr)
         return 2

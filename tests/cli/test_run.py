@@ -98,7 +98,7 @@ def test_the_command_line_overrides_the_environment(run_tofrom):
         (["--devices=0", "true"], 2, "--devices must be from 1 to"),
         (["--error-exitcode=256", "true"], 2, "from 0 to 255"),
         (["--wrong", "true"], 2, "unrecognized arguments: --wrong"),
-        (["--report=out.txt", "true"], 2, "must end in .json or .sarif"),
+        (["--report=out.txt", "true"], 2, "must end in .json, .sarif or .html"),
         (["--report=absent/out.json", "true"], 2, "there is no directory"),
         (["--report=%r/out.json", "true"], 2, "only in a file's name"),
         (["--suppressions=absent", "true"], 2, "No such file"),

@@ -55,3 +55,19 @@ def test_chunks_split_and_vanish(order):
         index.remove(removed)
         if len(spans) % 8 == 0:
             check_queries(index, spans, removed.begin, generator.randrange(1, 3000))
+
+
+def test_the_cursor_follows_a_walk_across_chunks():
+    generator = random.Random(1)
+    spans = {begin: Span(begin, begin + 3) for begin in range(0, 4400, 4)}
+    index, address = RangeIndex(), 1000
+    for span in spans.values():
+        index.add(span)
+    for _ in range(1500):
+        address += generator.choice([-8, -4, -1, 0, 1, 4, 4, 8])
+        begin = address & -4
+        if generator.random() < 0.5 and begin in spans:
+            index.remove(spans.pop(begin))
+        elif begin not in spans:
+            index.add(spans.setdefault(begin, Span(begin, begin + 3)))
+        check_queries(index, spans.values(), address, 5)

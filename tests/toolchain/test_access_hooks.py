@@ -53,16 +53,20 @@ def test_the_store_hook_sees_an_unaligned_tail(record):
     ).assert_as_annotated()
 
 
-def test_a_struct_copy_reads_only_the_members_that_are_used(record):
+def test_a_struct_copy_passes_state_on_or_in_a_loop_reads_the_members_used(record):
     record(
         """
         struct point { double x, y, z; } points[2];
         volatile double sink;
         int main(int count, char **arguments) {
           watch(points, sizeof points, STALE);
-          struct point point = points[count]; // hooks: load 32:8
-          sink = point.y * 2;
-          if (count > 1) sink = point.z * 2;
+          struct point first = points[count - 1]; // hooks: copy-from 0:24
+          sink = first.x * 2;
+          for (volatile int i = 0; i < count; i++) {
+            struct point point = points[count]; // hooks: load 32:8
+            sink = point.y * 2;
+            if (count > 1) sink = point.z * 2;
+          }
         }
         """,
         "-O2",
