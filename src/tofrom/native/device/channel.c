@@ -11,7 +11,7 @@
 _Static_assert(sizeof(struct channel) <= CHANNEL_SIZE, "channels overlap");
 
 enum { SERVER_STACK_SIZE = 64 << 20, QUICK_SPINS = 64, SPIN_NANOSECONDS = 100000 };
-enum { CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 1000 };
+enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 1000 };
 
 static int lifelines[MAX_DEVICES];
 static int lifeline_count;
@@ -38,26 +38,29 @@ static bool is_my_turn(uint32_t state, bool host) { return (state == REQUEST) !=
    when a yield shows that other programs want the core, since they keep it for milliseconds. */
 static bool spin(struct channel *channel, bool host) {
   static THREAD_LOCAL unsigned misses, skips;
+  static THREAD_LOCAL bool shares_core; /* the last yield ran another thread, so yield at once */
   if (skips) {
     skips--;
     return false;
   }
-  for (int64_t start = 0, last = 0;;) {
-    for (int i = 0; i < QUICK_SPINS; i++) {
+  for (int64_t start = 0;;) {
+    for (int i = 0; i < (shares_core ? 1 : QUICK_SPINS); i++) {
       if (is_my_turn(channel->state, host)) {
         misses = 0;
         return true;
       }
       __builtin_ia32_pause();
     }
-    if (!start) start = last = now();
+    int64_t last = now();
+    if (!start) start = last;
     sched_yield();
     int64_t time = now();
+    shares_core = time - last > SWITCH_NANOSECONDS;
     if (time - last > CROWDED_NANOSECONDS) {
       skips = CROWDED_SKIPS;
       return false;
     }
-    if ((last = time) - start > SPIN_NANOSECONDS) break;
+    if (time - start > SPIN_NANOSECONDS) break;
   }
   if (misses < 8) misses++;
   skips = (1u << misses) / 4;
