@@ -1,6 +1,8 @@
 """Measure tofrom against LLVM's libomptarget, in alternating runs on this machine.
 
-usage: python benchmarks/compare.py [directives] [kernels] [scaling] [startup] [memory] [sharing]
+usage: python benchmarks/compare.py [SUITE...]
+
+The suites are directives, kernels, scaling, startup, memory, sharing and idle; by default, all.
 
 Needs LLVM's libomptarget (Debian's liboffload-22-dev) and an otherwise idle machine.
 """
@@ -51,6 +53,20 @@ class Command:
             list(pool.map(Command.times, [self] * copies))
         return time.perf_counter() - started
 
+    def at_rest(self) -> tuple[float, float]:
+        """Megabytes resident, and microseconds run in 5 s, once the program waits for input."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": True}
+        with subprocess.Popen(self.words, env=self.environment, **pipes) as child:
+            child.stdout.readline()
+            time.sleep(1)
+            family = [
+                path for path in Path("/proc").glob("[0-9]*") if _session_of(path) == child.pid
+            ]
+            pages = sum(int((path / "statm").read_text().split()[1]) for path in family)
+            before = _nanoseconds_run_by(family)
+            time.sleep(5)
+            return pages / 256, (_nanoseconds_run_by(family) - before) / 1000
+
     def peak_megabytes(self) -> float:
         """How far the machine's anonymous and shared memory rises, whichever process uses it."""
         before = peak = _memory_in_use()
@@ -66,9 +82,7 @@ def _memory_in_use() -> int:
     return sum(int(row[1]) for row in rows if row[0] in ("AnonPages:", "Shmem:", "PageTables:"))
 
 
-def _nanoseconds_run_by(session: int) -> int:
-    """By every thread of the program and its device."""
-    processes = [path for path in Path("/proc").glob("[0-9]*") if _session_of(path) == session]
+def _nanoseconds_run_by(processes: list[Path]) -> int:
     threads = [path for process in processes for path in process.glob("task/*/schedstat")]
     return sum(int(path.read_text().split()[0]) for path in threads)
 
@@ -130,7 +144,6 @@ def startup(scratch: Path) -> None:
     commands = [Command(program, ours=False), Command(program, ours=True)]
     commands.append(Command(checked(scratch, "scaling.c"), ours=True))
     compare(["LLVM", "tofrom", "tofrom with checks"], commands, runs=4 * RUNS)
-    print(f"{'megabytes':14}" + "".join(f"{each.peak_megabytes():24.0f}" for each in commands))
 
 
 def memory(scratch: Path) -> None:
@@ -150,21 +163,21 @@ def sharing(scratch: Path) -> None:
         medians = [statistics.median(column) for column in zip(*rounds, strict=True)]
         for title, (alone, four) in (("LLVM", medians[:2]), ("tofrom", medians[2:])):
             print(f"{work + ', ' + title:24}{alone:12.2f}{four:14.2f}{four / alone:11.2f}x")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [program, "idle"], env=ON_TOFROM, start_new_session=True, **pipes
-    ) as idle:
-        idle.stdout.readline()
-        time.sleep(1)
-        before = _nanoseconds_run_by(idle.pid)
-        time.sleep(5)
-        print(
-            f"microseconds of CPU in 5 idle s: {(_nanoseconds_run_by(idle.pid) - before) // 1000}"
-        )
+
+
+def idle(scratch: Path) -> None:
+    program = plain(scratch, "sharing.c")
+    commands = {"LLVM": Command(program, "idle", ours=False)}
+    commands["tofrom"] = Command(program, "idle", ours=True)
+    commands["tofrom with checks"] = Command(checked(scratch, "sharing.c"), "idle", ours=True)
+    print(f"\n{'after one kernel':24}{'resident megabytes':>24}{'microseconds run in 5 s':>28}")
+    for title, command in commands.items():
+        megabytes, microseconds = command.at_rest()
+        print(f"{title:24}{megabytes:24.0f}{microseconds:28.0f}")
 
 
 def main() -> int:
-    everything = (directives, kernels, scaling, startup, memory, sharing)
+    everything = (directives, kernels, scaling, startup, memory, sharing, idle)
     suites = {suite.__name__: suite for suite in everything}
     if set(sys.argv[1:]) - set(suites):
         print(__doc__, file=sys.stderr)

@@ -12,8 +12,9 @@ static void add_one(double *a, int length) {
 
 int main(int argc, char **argv) {
   const char *work = argc > 1 ? argv[1] : "";
-  double *a = calloc(LARGE, sizeof *a);
-#pragma omp target data map(tofrom: a[0:LARGE])
+  int length = strcmp(work, "sweeps") ? SMALL : LARGE;
+  double *a = calloc(length, sizeof *a);
+#pragma omp target data map(tofrom: a[0:length])
   {
     add_one(a, SMALL);
     if (!strcmp(work, "launches"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive
 from tofrom.mapping.ranges import RangeIndex, Span
@@ -12,6 +13,7 @@ ALIGNMENT: Final = 64
 _PAGE_SIZE: Final = 4096
 
 
+@mypyc_attr(acyclic=True)  # an arena keeps its blocks for good
 class Block(Span):
     """`size` bytes at `address`, inside a slot that also holds their padding."""
 

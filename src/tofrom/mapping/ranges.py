@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import Final, Generic, TypeVar
 
+from tofrom.compilation import mypyc_attr
+
 # Inserting moves at most this many references, however many ranges there are.
 _CHUNK_LIMIT: Final = 512
 
 
+@mypyc_attr(acyclic=True)
 class Span:
     """The addresses from `begin` up to, but not including, `end`."""
 

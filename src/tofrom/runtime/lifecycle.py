@@ -23,7 +23,7 @@ def _start() -> None:
     calls.set_device_count(len(runtime.environments))
     observers.set_info_flags(runtime)
     if OWNS_INTERPRETER:
-        gc.set_threshold(20000)  # few of our objects are garbage, and a table may hold millions
+        gc.set_threshold(50000)  # few of our objects are garbage, and a table may hold millions
     else:  # the interpreter ends before the process does
         import atexit
 
