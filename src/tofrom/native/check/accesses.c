@@ -106,6 +106,12 @@ static void store_slowly(uintptr_t address, size_t size, void *caller) {
   bool watched = any_watched(address, end), strayed = false;
   if (watched && !is_muted(caller)) ask(WATCHED_WRITE, address, size, caller);
   FOR_EACH_BLOCK(block, lanes, address, end) {
+    if (!watched && starts_page(block, lanes) && page_is_all(block, end, SYNCED)) {
+      set_page(block, OWN);
+      mark_dirty(block, block + PAGE_SIZE, caller);
+      SKIP_PAGE(block);
+      continue;
+    }
     uint64_t states = *block_of(block), special = lanes & lanes_with(states, SPECIAL);
     if (special && is_device_memory(block)) {
       if (!strayed && !is_muted(caller))

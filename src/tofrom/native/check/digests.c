@@ -1,4 +1,5 @@
 /* Noticing that code without checks, such as BLAS, has written over BAD bytes. */
+#include <emmintrin.h>
 #include <string.h>
 
 #include "shadow.h"
@@ -8,6 +9,22 @@ enum { GROUP = 4 };
 /* A change to any one byte changes the hash. */
 static inline uint8_t hash(uint32_t word) {
   return 0x5b + word + 3 * (word >> 8) + 29 * (word >> 16) + 113 * (word >> 24);
+}
+
+/* The same for four words at once, each in its own word's low byte. */
+static inline __m128i hash_four(const __m128i *words) {
+  __m128i even = _mm_loadu_si128(words), odd = _mm_srli_epi16(even, 8);
+  __m128i sum = _mm_add_epi32(_mm_madd_epi16(even, _mm_set1_epi32(1 | 29 << 16)),
+                              _mm_madd_epi16(odd, _mm_set1_epi32(3 | 113 << 16)));
+  return _mm_and_si128(_mm_add_epi32(sum, _mm_set1_epi32(0x5b)), _mm_set1_epi32(0xff));
+}
+
+void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window) {
+  for (uintptr_t block = begin; block < end; block += BLOCK) {
+    const __m128i *words = (const __m128i *)(block + window);
+    __m128i hashes = _mm_packs_epi32(hash_four(words), hash_four(words + 1));
+    _mm_storel_epi64((__m128i *)digest_of(block), _mm_packus_epi16(hashes, hashes));
+  }
 }
 
 static inline uint32_t bytes_of(uint8_t lanes) {
@@ -28,9 +45,7 @@ void take_digests(uintptr_t block, uint64_t changed, intptr_t window) {
   uint64_t bad = lanes_with(*block_of(block), BAD);
   uint8_t *digests = digest_of(block);
   if (bad == ALL_LANES && changed == ALL_LANES) {
-    uint32_t words[BLOCK / GROUP];
-    memcpy(words, (void *)(block + window), BLOCK);
-    for (unsigned group = 0; group < BLOCK / GROUP; group++) digests[group] = hash(words[group]);
+    take_all_digests(block, block + BLOCK, window);
     return;
   }
   FOR_EACH_GROUP(group, changed) {

@@ -202,8 +202,10 @@ void tofrom_forget(uintptr_t begin, size_t size) {
 }
 
 uintptr_t tofrom_find_state(uintptr_t begin, size_t size, enum byte_state state) {
-  FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED)
+  FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED) {
+    if (state >= BAD && (page_is_all(from, to, OWN) || page_is_all(from, to, SYNCED))) continue;
     FOR_EACH_BLOCK(block, lanes, from, to)
       if ((lanes &= lanes_with(*block_of(block), state))) return block + __builtin_ctzll(lanes) / 2;
+  }
   return 0;
 }

@@ -99,6 +99,27 @@ static inline void set_lanes_from(uintptr_t address, uint64_t lanes, enum byte_s
   if (shift) set_lanes(block_of(address) + 1, lanes >> (64 - shift), state);
 }
 
+/* Large arrays change state a page at a time. Are the next PAGE_SIZE bytes all in this state? */
+static inline bool page_is_all(uintptr_t begin, uintptr_t end, enum byte_state state) {
+  if (begin % BLOCK || begin + PAGE_SIZE > end) return false;
+  const uint64_t *states = block_of(begin);
+  if (*states != ALL_LANES * state) return false;
+  uint64_t differences = 0;
+  for (size_t i = 0; i < PAGE_SIZE / BLOCK; i++) differences |= states[i] ^ ALL_LANES * state;
+  return !differences;
+}
+
+static inline bool starts_page(uintptr_t block, uint64_t lanes) {
+  return block % PAGE_SIZE == 0 && lanes == ALL_LANES;
+}
+
+static inline void set_page(uintptr_t begin, enum byte_state state) {
+  __builtin_memset(block_of(begin), 0x55 * state, PAGE_SIZE / 4);
+}
+
+/* In a FOR_EACH_BLOCK loop whose `block` starts a page. */
+#define SKIP_PAGE(block) ((block) += PAGE_SIZE - BLOCK)
+
 /* Hooks do nothing until the shadow exists, and on the host until Python asks for checks. */
 extern bool checking;
 
@@ -119,6 +140,8 @@ EXPORT uintptr_t tofrom_find_state(uintptr_t begin, size_t size, enum byte_state
 
 /* `window` is what to add to an address to reach its byte from this process. */
 void take_digests(uintptr_t block, uint64_t changed, intptr_t window);
+/* The same for whole blocks that are all BAD. */
+void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window);
 /* Of the given BAD lanes, those whose bytes no longer match their digest, or hold poison. */
 uint64_t rewritten_lanes(uintptr_t block, uint64_t lanes, intptr_t window);
 uint64_t poisoned_lanes(uintptr_t block, uint64_t lanes, intptr_t window);

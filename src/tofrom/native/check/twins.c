@@ -28,10 +28,25 @@ static int64_t on_pair(void (*operation)(void *), uintptr_t begin, intptr_t wind
   return pair.result;
 }
 
+static bool outdate_page(struct pair *pair, uintptr_t page) {
+  if (!page_is_all(page, pair->end, SYNCED) ||
+      !page_is_all(page + pair->to_twin, pair->end + pair->to_twin, OWN))
+    return false;
+  take_all_digests(page, page + PAGE_SIZE, pair->window);
+  set_page(page, BAD);
+  __atomic_fetch_and(flags_of(page), ~EXAMINED, __ATOMIC_RELAXED);
+  pair->result = true;
+  return true;
+}
+
 static void outdate(void *context) {
   struct pair *pair = context;
   const uintptr_t begin = pair->begin, end = pair->end;
   FOR_EACH_BLOCK(block, lanes, begin, end) {
+    if (starts_page(block, lanes) && outdate_page(pair, block)) {
+      SKIP_PAGE(block);
+      continue;
+    }
     uint64_t states = *block_of(block);
     lanes &= lanes_with(states_from(block + pair->to_twin), OWN) & ~lanes_with(states, BAD);
     if (!lanes) continue;
@@ -113,6 +128,15 @@ EXPORT int64_t tofrom_is_rewritten(uintptr_t begin, intptr_t window, size_t size
   return on_pair(find_rewritten, begin, window, 0, 0, size, 0);
 }
 
+static bool synchronize_page(uintptr_t page, uintptr_t end, intptr_t to_twin) {
+  if (!page_is_all(page + to_twin, end + to_twin, OWN) ||
+      !(page_is_all(page, end, BAD) || page_is_all(page, end, OWN)))
+    return false;
+  set_page(page, SYNCED);
+  set_page(page + to_twin, SYNCED);
+  return true;
+}
+
 /* After a copy from the twin: its BAD bytes pass their state on. If the two are `linked` by a
    mapping the rest become SYNCED; if not, the copy was a write like any other. Says whether any
    were BAD. */
@@ -124,6 +148,10 @@ EXPORT int64_t tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, 
   if (linked) flag_pages(twin, twin + size, TRACKED);
   else mark_dirty(begin, end, NULL);
   FOR_EACH_BLOCK(block, lanes, begin, end) {
+    if (linked && starts_page(block, lanes) && synchronize_page(block, end, twin - begin)) {
+      SKIP_PAGE(block);
+      continue;
+    }
     uint64_t old = *block_of(block), twins = states_from(block + (twin - begin));
     if (linked && old == twins && old == ALL_LANES * SYNCED) continue;
     uint64_t bad = lanes & lanes_with(twins, BAD);
