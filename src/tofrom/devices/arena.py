@@ -24,6 +24,7 @@ class Block(Span):
         self.size = 0
         self.live = False
         self.resident = False  # whether its pages may take memory
+        self.reached = False  # whether a device process has them in its page tables
         self.entry: Entry | None = None  # what it is the device copy of
         self.allocated_by: Directive | None = None
         self.freed_by: Directive | None = None

@@ -19,6 +19,7 @@ UNLOAD: Final = 2
 FIND: Final = 3
 COPY: Final = 4
 FILL: Final = 5
+MAP_PAGES: Final = 6
 
 # Offsets
 RESULT: Final = 8

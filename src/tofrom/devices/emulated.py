@@ -19,9 +19,10 @@ from tofrom.errors import DeviceError
 from tofrom.mapping.ranges import RangeIndex, Span
 from tofrom.native import calls
 from tofrom.native.bridge import read_word, write_words
-from tofrom.native.memory import map_memory
+from tofrom.native.memory import PAGE_SIZE, map_memory
 
 _CHANNELS_SIZE: Final = channel.COUNT * channel.SIZE
+_WORTH_MAPPING: Final = 1 << 20
 
 
 class _Globals(Span):
@@ -94,6 +95,8 @@ class EmulatedDevice(ServedDevice):
         window = self.window_of(address)
         if window is not None:
             self.copy_here(address + window, host_address, size)
+            if size >= _WORTH_MAPPING:
+                self._map_there(address, size)
         elif not self.owns(address):  # else it is a constant, which already has its value
             staging = self._staging(size)
             self.copy_here(staging.address + WINDOW, host_address, size)
@@ -118,6 +121,13 @@ class EmulatedDevice(ServedDevice):
     def close(self) -> None:
         self.closed = True
         self.process.end()
+
+    def _map_there(self, address: int, size: int) -> None:
+        """One call maps new pages far quicker than a kernel's faults on each of them."""
+        block = self.block_at(address)
+        if block is not None and not block.reached:
+            block.reached = True
+            self.ask(channel.MAP_PAGES, [address & -PAGE_SIZE, size])
 
     def _copy_there(self, to: int, source: int, size: int) -> None:
         """For what only the device can reach, such as the memory that a kernel allocated."""

@@ -112,6 +112,7 @@ class Memory:
             self.arena.give_back(oldest)
 
     def _return_pages(self, block: Block) -> None:
+        block.reached = False
         begin = round_up(block.begin, PAGE_SIZE)
         advice = _MADV_DONTNEED if self.file < 0 else _MADV_REMOVE
         calls.madvise(begin + self.window, (block.end & -PAGE_SIZE) - begin, advice)

@@ -5,7 +5,7 @@
 
 enum { MAX_CHANNELS = 64, CHANNEL_SIZE = 16384, MAX_ARGUMENTS = 1024 };
 enum state { IDLE, REQUEST, DONE, EVENT, DEAD };
-enum operation { RUN, LOAD, UNLOAD, FIND, COPY, FILL };
+enum operation { RUN, LOAD, UNLOAD, FIND, COPY, FILL, MAP_PAGES };
 
 struct channel {
   _Atomic uint32_t state;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "../runtime/faults.h"
@@ -10,6 +11,8 @@
 #include "images.h"
 #include "kernels.h"
 #include "process.h"
+
+enum { POPULATE_READ = 22 }; /* which older C libraries do not name */
 
 static void fill(void *context) {
   const int64_t *words = context;
@@ -32,6 +35,8 @@ static int64_t perform(enum operation operation, int64_t *words) {
     return tofrom_copy((void *)words[0], (void *)words[1], words[2]);
   case FILL:
     return guarded(fill, words);
+  case MAP_PAGES: /* only a hint, which Linux takes from 5.14 on */
+    return madvise((void *)words[0], words[1], POPULATE_READ);
   }
   return 0;
 }
