@@ -1,4 +1,5 @@
-/* A libcuda.so.1 for tests, with one sm_90 card whose kernels do nothing.
+/* A libcuda.so.1 for tests, with one sm_90 card. Its kernels do nothing, unless FAKE_MODULE names
+   the program's PTX as translated for the simulator.
 
    Like the real one, it keeps device memory out of the host's reach, and does a stream's copies
    as late as it may. It logs its calls to FAKE_LOG. FAKE_FAIL="NAME STATUS" makes a call fail,
@@ -12,16 +13,20 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, NOT_FOUND = 500, MOST = 4096 };
-static const uintptr_t DEVICE_SIDE = 1ull << 56; /* added to where the bytes really are */
+#include "simulator/machine.h"
 
-struct work { void *to; const void *from; size_t size; int kernel; struct work *next; };
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, NOT_FOUND = 500, MOST = 4096 };
+static const uintptr_t DEVICE_SIDE = ADDRESS(GLOBAL, 0);
+
+struct work { void *to; const void *from; size_t size; int kernel; struct launch *launch; struct work *next; };
 struct stream { struct work *first, *last; uint64_t issued, done; };
 struct event { struct stream *stream; uint64_t position; };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct { char *bytes; size_t size; } allocations[MOST];
+static int places; /* that have ever been used in `allocations` */
 static size_t allocated;
+static const struct module *simulated;
 static __thread void *current;
 
 static long setting(const char *name, long otherwise) {
@@ -47,9 +52,11 @@ static int begin(const char *name, const char *format, ...) {
 #define CALL(...) do { int status = begin(__func__, __VA_ARGS__); if (status) return status; } while (0)
 #define IN_CONTEXT(...) do { CALL(__VA_ARGS__); if (!current) return INVALID_CONTEXT; } while (0)
 
-static char *bytes_at(uintptr_t address, size_t size) {
+char *bytes_at(uintptr_t address, size_t size) {
   char *bytes = (char *)(address - DEVICE_SIDE);
-  for (int i = 0; i < MOST; i++)
+  if (simulated && simulated->globals <= bytes && bytes + size <= simulated->globals + simulated->globals_size)
+    return bytes;
+  for (int i = 0; i < places; i++)
     if (allocations[i].bytes && allocations[i].bytes <= bytes &&
         bytes + size <= allocations[i].bytes + allocations[i].size)
       return bytes;
@@ -61,7 +68,9 @@ static int allocate(uintptr_t *address, size_t size) {
   pthread_mutex_lock(&lock);
   int i = 0;
   while (allocations[i].bytes) i++;
-  allocations[i].size = size, allocations[i].bytes = calloc(size, 1), allocated += size;
+  if (i == places) places++;
+  allocations[i].size = size, allocations[i].bytes = aligned_alloc(256, size), allocated += size;
+  memset(allocations[i].bytes, simulated ? 0xa5 : 0, size);
   *address = (uintptr_t)allocations[i].bytes + DEVICE_SIDE;
   pthread_mutex_unlock(&lock);
   return 0;
@@ -84,6 +93,7 @@ static int run_until(struct stream *stream, uint64_t position) {
     struct work *work = stream->first;
     if (!work->kernel) memcpy(work->to, work->from, work->size);
     if (work->kernel) status = setting("FAKE_FAULT", 0);
+    if (work->launch) status = simulate(work->launch), free(work->launch);
     if (work->kernel && work->to) ++*(int *)work->to;
     stream->first = work->next, free(work);
   }
@@ -156,21 +166,33 @@ int cuMemsetD8Async(uintptr_t to, unsigned char value, size_t size, struct strea
 int cuModuleLoadDataEx(char **module, const char *ptx, unsigned count, int *options, void **values) {
   if (getenv("FAKE_FAIL")) strcpy(values[0], "ptxas fatal: no such instruction\nmore");
   IN_CONTEXT(" ");
+  if (getenv("FAKE_MODULE")) (simulated = dlsym(dlopen(getenv("FAKE_MODULE"), RTLD_NOW), "module"))->initialize();
   return *module = strdup(ptx), 0;
+}
+
+static const struct symbol *find_symbol(const char *name) {
+  const struct symbol *symbol = simulated->symbols;
+  while (symbol->name && strcmp(symbol->name, name)) symbol++;
+  return symbol;
 }
 
 int cuModuleUnload(char *module) { IN_CONTEXT(" "); return free(module), 0; }
 
-int cuModuleGetFunction(const char **function, const char *module, const char *name) {
+int cuModuleGetFunction(const void **function, const char *module, const char *name) {
   IN_CONTEXT("%s", name);
+  if (simulated) return *function = find_symbol(name), find_symbol(name)->kernel ? 0 : NOT_FOUND;
   return (*function = strstr(module, name)) ? 0 : NOT_FOUND;
 }
 
-int cuFuncGetAttribute(int *value, int attribute, void *function) { IN_CONTEXT(" "); return *value = 1024, 0; }
+int cuFuncGetAttribute(int *value, int attribute, const struct symbol *function) {
+  IN_CONTEXT(" ");
+  return *value = simulated ? function->most_threads : 1024, 0;
+}
 
-/* Each call makes the global anew, with as much of its initialiser as is plain 64-bit words. */
+/* Unless simulated, each call makes the global anew, from the plain 64-bit words of its initialiser. */
 int cuModuleGetGlobal(uintptr_t *address, size_t *size, char *module, const char *name) {
   IN_CONTEXT("%s", name);
+  if (simulated) return *address = ADDRESS(GLOBAL, find_symbol(name)->bytes), find_symbol(name)->bytes ? 0 : NOT_FOUND;
   for (char *at = module; (at = strstr(at, name)); at++) {
     char *rest = at + strlen(name);
     if (at[-1] != ' ' || !strchr("[ ;", *rest)) continue;
@@ -183,9 +205,16 @@ int cuModuleGetGlobal(uintptr_t *address, size_t *size, char *module, const char
   return NOT_FOUND;
 }
 
-int cuLaunchKernel(void *function, unsigned teams, unsigned y, unsigned z, unsigned threads,
+int cuLaunchKernel(const struct symbol *function, unsigned teams, unsigned y, unsigned z, unsigned threads,
                    unsigned threads_y, unsigned threads_z, unsigned shared, struct stream *stream,
                    uintptr_t **parameters, void **extra) {
   IN_CONTEXT("%u %u %s", teams, threads, *parameters[0] ? "reduces" : "");
+  if (simulated) {
+    if (!teams || !threads || threads > function->most_threads) return INVALID_VALUE;
+    struct launch *launch = malloc(sizeof *launch);
+    *launch = (struct launch){simulated, function, teams, threads, shared, {0}};
+    for (unsigned i = 0; i < function->parameters; i++) launch->parameters[i] = *parameters[i];
+    return add_work(stream, (struct work){.kernel = 1, .launch = launch});
+  }
   return add_work(stream, (struct work){.kernel = 1, .to = getenv("FAKE_KERNEL") ? bytes_at(*parameters[1], 4) : NULL});
 }

@@ -13,7 +13,8 @@ SHARED = OWN.parents[1] / "programs"
 
 _NOTE = re.compile(r"(?://|!) (expect|stdout|flags|options|env): (.*)$")
 _COMPILERS = {".c": "c", ".cpp": "cxx", ".f90": "fortran"}
-_UNSUPPORTED = {"fortran-printing"}  # the GPU has no Fortran input and output
+# A GPU has no Fortran input and output, and its driver cannot reach the kernels' heap.
+_UNSUPPORTED = {"fortran-printing", "constructs-copy_from_kernel_heap"}
 
 
 class Program:
@@ -29,6 +30,9 @@ class Program:
             for number, line in enumerate(self.text.splitlines(), 1)
             if (match := _NOTE.search(line))
         ]
+        self.environment = dict(word.split("=", 1) for word in self.words("env"))
+        counts = [word for word in self.words("options") if word.startswith("--devices=")]
+        self.devices = int(counts[0].partition("=")[2]) if counts else 1
         self.findings = {(value, line) for key, value, line in self._notes if key == "expect"}
 
     def values(self, key: str) -> list[str]:
@@ -44,6 +48,23 @@ class Program:
             (folder / "modules" / self.name).mkdir(parents=True, exist_ok=True)
             flags += ["-module-dir", folder / "modules" / self.name]
         return compile_with(self.source.suffix, self.source, *flags, "-o", folder / self.name)
+
+    def assert_as_stated(self, result) -> None:
+        found = {(finding.kind, finding.location.line) for finding in result.findings}
+        assert found == self.findings, result.stderr
+        assert result.returncode == (66 if self.findings else 0), result.stderr
+        if self.values("stdout"):
+            assert result.stdout.splitlines() == self.values("stdout"), (
+                result.stdout,
+                result.stderr,
+            )
+
+
+def build_fake_driver(folder: Path) -> None:
+    sources = [OWN.with_name("fake_driver.c"), OWN.with_name("simulator") / "machine.c"]
+    flags = ["-O1", "-shared", "-fPIC", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"]
+    flags += ["-Wno-unused-parameter", "-Wl,-soname,libcuda.so.1", "-o", folder / "libcuda.so.1"]
+    subprocess.run(["cc", *sources, *flags], check=True)
 
 
 def compile_with(suffix: str, *arguments, **keywords) -> subprocess.CompletedProcess[str]:

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from gpu_programs import compile_with
+from gpu_programs import build_fake_driver, compile_with
 
 import tofrom
 
@@ -29,9 +29,7 @@ UNIFIED = """
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fake")
-    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"]
-    flags += ["-Wno-unused-parameter", "-Wl,-soname,libcuda.so.1", "-o", folder / "libcuda.so.1"]
-    subprocess.run(["cc", HERE / "fake_driver.c", *flags], check=True)
+    build_fake_driver(folder)
     build = compile_with(".c", EXERCISES, "--offload-arch=sm_80", "-o", folder / "exercises")
     assert build.returncode == 0, build.stderr
     return folder

@@ -32,7 +32,7 @@ def cards():
 
 
 def run_on_gpu(program: Program, folder: Path, name: str = "") -> tofrom.Result:
-    environment = dict(word.split("=", 1) for word in program.words("env"))
+    environment = dict(program.environment)
     path, flags = program.source, ["-fopenmp-version=52", *program.words("flags")]
     if PREBUILT:
         path, flags = Path(PREBUILT, name or program.name), []
@@ -46,19 +46,14 @@ def run_on_gpu(program: Program, folder: Path, name: str = "") -> tofrom.Result:
 
 @pytest.mark.parametrize("program", programs(), ids=lambda program: program.name)
 def test_a_program_does_what_it_states(program, cards, tmp_path):
-    devices = [word for word in program.words("options") if word.startswith("--devices=")]
-    if devices and int(devices[0].partition("=")[2]) > len(cards):
+    if program.devices > len(cards):
         pytest.skip("it needs more GPUs")
     result = run_on_gpu(program, tmp_path)
     if "requires unified_shared_memory" in program.text and not cards[0].reaches_pageable_memory:
         assert result.returncode == 70
         assert "cannot reach the host's pageable memory" in result.stderr
         pytest.skip("refused, as it should be: the GPU cannot reach pageable memory")
-    found = {(finding.kind, finding.location.line) for finding in result.findings}
-    assert found == program.findings, result.stderr
-    assert result.returncode == (66 if program.findings else 0), result.stderr
-    if program.values("stdout"):
-        assert result.stdout.splitlines() == program.values("stdout"), result.stderr
+    program.assert_as_stated(result)
 
 
 @pytest.mark.parametrize("name", ["reductions", "schedules"])

@@ -1,4 +1,6 @@
-"""Building for the GPU, on a machine without one. NVIDIA's assembler judges the PTX."""
+"""Building for the GPU, on a machine without one. NVIDIA's assembler judges the PTX, and
+the simulator runs it.
+"""
 
 import os
 import re
@@ -6,7 +8,8 @@ import subprocess
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from gpu_programs import OWN, compile_with, programs
+from gpu_programs import OWN, build_fake_driver, compile_with, programs
+from simulator.translate import build_module
 
 import tofrom
 from tofrom.toolchain.driver import Language, run_compiler
@@ -20,6 +23,13 @@ KERNEL = """
       return x;
     }
 """
+
+
+@pytest.fixture(scope="module")
+def fake_driver(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fake")
+    build_fake_driver(folder)
+    return folder
 
 
 def ptx_in(path) -> str:
@@ -52,10 +62,11 @@ def cc(*arguments, **keywords):
     "program",
     [
         pytest.param(each, id=each.name, marks=[pytest.mark.fortran] * each.is_fortran)
-        for each in programs("attachment", "checker", "unified")
+        for each in programs()
+        if each.devices == 1
     ],
 )
-def test_a_program_compiles_to_ptx_that_assembles(program, tmp_path):
+def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver, tmp_path):
     build = program.build(tmp_path, "sm_90")
     assert build.returncode == 0, build.stderr
     ptx = assembled(tmp_path / program.name)
@@ -64,6 +75,15 @@ def test_a_program_compiles_to_ptx_that_assembles(program, tmp_path):
     if program.source == OWN / "team_local.cpp":
         assert "scratch$ref" not in ptx
         assert "ordinary$ref" in ptx
+
+    build_module(ptx, tmp_path / "module.so")
+    environment = {"LD_LIBRARY_PATH": str(fake_driver), "FAKE_LOG": os.devnull}
+    environment |= {"FAKE_MODULE": str(tmp_path / "module.so"), **program.environment}
+    if "requires unified_shared_memory" in program.text:
+        environment["FAKE_PAGEABLE"] = "1"
+    options = ["--device=cuda", *program.words("options")]
+    result = tofrom.run(tmp_path / program.name, options=options, env=environment, timeout=300)
+    program.assert_as_stated(result)
 
 
 def test_the_host_cannot_update_a_team_local_global_on_the_emulated_device(check_case):

@@ -2,14 +2,11 @@
 // stdout: before, inside 1
 // stdout: between
 // stdout: inside 2
-// stdout: copied 2
-#include <omp.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 int main(void) {
   uintptr_t block;
-  int copy;
   printf("before, ");
 #pragma omp target map(from: block)
   {
@@ -18,8 +15,6 @@ int main(void) {
     ++*cell, block = (uintptr_t)cell;
   }
   puts("between");
-  omp_target_memcpy(&copy, (void *)block, sizeof copy, 0, 0, omp_get_initial_device(), 0);
 #pragma omp target
   printf("inside %d\n", *(int *)block), free((void *)block);
-  printf("copied %d\n", copy);
 }

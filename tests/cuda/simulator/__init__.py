@@ -1,0 +1,1 @@
+"""Running PTX with no GPU: it is translated to C, which machine.c runs for the fake driver."""

@@ -1,0 +1,142 @@
+"""A PTX module as C. It knows the PTX that LLVM writes for the test programs, and no more."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from simulator.instructions import Instruction
+
+HERE = Path(__file__).parent
+
+_MOST_SHARED = 48 << 10
+_IGNORED = re.compile(r"//.*|^\s*\.(version|target|address_size|pragma) .*", re.MULTILINE)
+_FUNCTION = re.compile(
+    r"(?P<linkage>(?:\.\w+ )?)\.(?P<kind>entry|func)\s*(?:\((?P<result>[^)]*)\))?\s*(?P<name>[\w$]+)"
+    r"\s*\((?P<parameters>[^)]*)\)(?P<limits>[^;{]*)(?:;|\{(?P<body>.*?)^\}$)",
+    re.DOTALL | re.MULTILINE,
+)
+_VARIABLE = re.compile(
+    r"\.(?P<space>global|const|shared|local|param)\s+(?:\.align (?P<alignment>\d+) )?"
+    r"\.[busf](?P<bits>\d+)\s+(?:\.ptr (?:\.global )?\.align \d+ )?(?P<name>[\w$]+)"
+    r"(?:\[(?P<count>\d*)\])?(?: = (?P<values>[^;]*))?"
+)
+_STATEMENT = re.compile(r"\s*([{}]|[\w$]+\s*:\s*\.[^;]*;|[\w$]+:|[^;]+;)")
+
+
+def _size(variable: re.Match) -> int:
+    return (
+        int(variable["bits"]) // 8 * int(1 if variable["count"] is None else variable["count"] or 0)
+    )
+
+
+class _Module:
+    def __init__(self, ptx: str) -> None:
+        ptx = _IGNORED.sub("", ptx)
+        self._functions = list(_FUNCTION.finditer(ptx))
+        self._addresses = {f["name"]: f"(uintptr_t)call_{f['name']}" for f in self._functions}
+        self._sizes = {"GLOBAL": 0, "SHARED": 0}
+        self._symbols = []
+        self._initializers = []
+        outside = list(_VARIABLE.finditer(_FUNCTION.sub("", ptx)))
+        inside = [v for f in self._functions for v in _VARIABLE.finditer(f["body"] or "")]
+        variables = [*outside, *(each for each in inside if each["space"] == "shared")]
+        for variable in sorted(variables, key=lambda each: each["count"] == ""):
+            self._place(variable)
+
+    def _place(self, variable: re.Match) -> None:
+        space = "SHARED" if variable["space"] == "shared" else "GLOBAL"
+        offset = self._sizes[space] + -self._sizes[space] % int(variable["alignment"])
+        self._sizes[space] = offset + _size(variable)
+        pointer = f"{space.lower()} + {offset}"
+        self._addresses[variable["name"]] = f"ADDRESS({space}, {pointer})"
+        if space == "GLOBAL":
+            self._symbols.append(f'{{"{variable["name"]}", {pointer}}},')
+        if variable["values"]:
+            self._initializers.append((f"((uint{variable['bits']}_t *)({pointer}))", variable))
+
+    def _resolve(self, operand: str) -> str:
+        if match := re.fullmatch(r"(?:generic\()?([\w$]+)\)?(\+\d+)?", operand):
+            if match[1] in self._addresses:
+                return f"({self._addresses[match[1]]}{match[2] or ''})"
+        if match := re.fullmatch(r"%(\w+)\.x", operand):
+            return f"special_{match[1]}"
+        if match := re.fullmatch(r"%([a-z]+)(\d+)", operand):
+            return f"registers_{match[1]}[{match[2]}]"
+        if re.match(r"-?\d", operand):
+            return f"({re.sub('^0[fd]', '0x', operand).removesuffix('U')}ull)"
+        return f"register_{operand.lstrip('%')}"
+
+    def _declare(self, variable: re.Match, value: str = "") -> str:
+        if variable["space"] == "shared":
+            return ""
+        name = f"bytes_{variable['name']}"
+        self._addresses[variable["name"]] = f"ADDRESS(LOCAL, {name})"
+        if value:
+            return f"char *{name} = {value};"
+        size = _size(variable)
+        return f"_Alignas(64) char {name}[{size}]; memset({name}, 0xa5, {size});"
+
+    def _statement(self, text: str) -> str:
+        if text in "{}":
+            return text
+        if text.endswith(":"):
+            return f"{text};"
+        text = text.removesuffix(";")
+        if ".callprototype" in text:
+            return ""
+        if ".branchtargets" in text:
+            name, *labels = re.findall(r"\$[\w$]+", text)
+            return f"void *{name}[] = {{{', '.join(f'&&{label}' for label in labels)}}};"
+        if match := re.fullmatch(r"\.reg \S+\s+%(\w+)<(\d+)>", text):
+            return f"uint64_t registers_{match[1]}[{match[2]}];"
+        if text.startswith(".reg"):
+            names = re.findall(r"\w+", text.split(None, 2)[2])
+            return "".join(f"uint64_t register_{name};" for name in names)
+        if text.startswith("."):
+            return self._declare(_VARIABLE.match(text))
+        if match := re.fullmatch(r"@(!?)(\S+)\s+(.*)", text, re.DOTALL):
+            return f"if ({match[1]}{self._resolve(match[2])}) {{ {self._statement(match[3])} }}"
+        return Instruction(text, self._resolve).statement()
+
+    def _function(self, function: re.Match) -> list[str]:
+        name, parameters = function["name"], list(_VARIABLE.finditer(function["parameters"]))
+        if function["kind"] == "entry":
+            limit = re.search(r"\.maxntid (\d+)", function["limits"])
+            most = limit[1] if limit else 1024
+            self._symbols.append(f'{{"{name}", 0, call_{name}, {len(parameters)}, {most}}},')
+        return [
+            f"void call_{name}(char *result, char **parameters) {{ uint64_t register__, carry;",
+            *(
+                self._declare(each, "result")
+                for each in _VARIABLE.finditer(function["result"] or "")
+            ),
+            *(self._declare(each, f"parameters[{at}]") for at, each in enumerate(parameters)),
+            *map(self._statement, _STATEMENT.findall(function["body"])),
+            "}",
+        ]
+
+    def lines(self) -> list[str]:
+        code = [line for each in self._functions if each["body"] for line in self._function(each)]
+        values = [
+            f"{array}[{at}] = {self._resolve(value)};"
+            for array, variable in self._initializers
+            for at, value in enumerate(re.findall(r"[^{},\s]+", variable["values"]))
+        ]
+        sizes = f"{self._sizes['GLOBAL']}, {self._sizes['SHARED']}"
+        return [
+            '#include "machine.h"',
+            f"static _Alignas(4096) char global[{self._sizes['GLOBAL']}], shared[{_MOST_SHARED}];",
+            *(f"function call_{each['name']};" for each in self._functions),
+            *code,
+            *("static void initialize(void) {", *values, "}"),
+            *("static const struct symbol symbols[] = {", *self._symbols, "{0}};"),
+            f"const struct module module = {{global, shared, {sizes}, initialize, symbols}};",
+        ]
+
+
+def build_module(ptx: str, library: Path) -> None:
+    """For the fake driver's FAKE_MODULE."""
+    source = library.with_suffix(".c")
+    source.write_text("\n".join(_Module(ptx).lines()))
+    flags = ["-shared", "-fPIC", "-fwrapv", "-w", f"-I{HERE}", "-lm"]
+    subprocess.run(["cc", source, *flags, "-o", library], check=True)
