@@ -31,6 +31,7 @@ def clang_19(monkeypatch):
         "constructs/declare_target.c",
         "constructs/host_threads.c",
         "constructs/lambdas.cpp",
+        "faults/null_section.c",
         "solvers/jacobi.c",
         "solvers/jagged_rows.c",
         "unified/close_inside_declare_target.c",

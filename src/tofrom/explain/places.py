@@ -166,7 +166,10 @@ def place_of(directive: Directive) -> Location:
         return Location(os.path.abspath(directive.file), directive.line, 0, directive.function)
     frame = frame or next(iter(frames), Location())
     if not frame.line and (named := _KERNEL_NAME.match(directive.kernel)):
-        return Location(line=int(named[2]), function=_plain(named[1]))
+        function = _plain(named[1])  # a call that the optimiser merged still knows its file
+        return Location(
+            frame.file if frame.function == function else "", int(named[2]), 0, function
+        )
     return Location(frame.file, directive.line or frame.line, 0, frame.function)
 
 

@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 _MOST_SHARED = 48 << 10
 _IGNORED = re.compile(r"//.*|^\s*\.(version|target|address_size|pragma) .*", re.MULTILINE)
 _FUNCTION = re.compile(
-    r"(?P<linkage>(?:\.\w+ )?)\.(?P<kind>entry|func)\s*(?:\((?P<result>[^)]*)\))?\s*(?P<name>[\w$]+)"
+    r"\.(?P<kind>entry|func)\s*(?:\((?P<result>[^)]*)\))?\s*(?P<name>[\w$]+)"
     r"\s*\((?P<parameters>[^)]*)\)(?P<limits>[^;{]*)(?:;|\{(?P<body>.*?)^\}$)",
     re.DOTALL | re.MULTILINE,
 )
@@ -55,9 +55,9 @@ class _Module:
             self._initializers.append((f"((uint{variable['bits']}_t *)({pointer}))", variable))
 
     def _resolve(self, operand: str) -> str:
-        if match := re.fullmatch(r"(?:generic\()?([\w$]+)\)?(\+\d+)?", operand):
-            if match[1] in self._addresses:
-                return f"({self._addresses[match[1]]}{match[2] or ''})"
+        match = re.fullmatch(r"(?:generic\()?([\w$]+)\)?(\+\d+)?", operand)
+        if match and match[1] in self._addresses:
+            return f"({self._addresses[match[1]]}{match[2] or ''})"
         if match := re.fullmatch(r"%(\w+)\.x", operand):
             return f"special_{match[1]}"
         if match := re.fullmatch(r"%([a-z]+)(\d+)", operand):
