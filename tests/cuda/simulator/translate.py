@@ -45,7 +45,8 @@ class _Module:
 
     def _place(self, variable: re.Match) -> None:
         space = "SHARED" if variable["space"] == "shared" else "GLOBAL"
-        offset = self._sizes[space] + -self._sizes[space] % int(variable["alignment"])
+        alignment = int(variable["alignment"])  # and no better than that
+        offset = self._sizes[space] + (alignment - self._sizes[space]) % (2 * alignment)
         self._sizes[space] = offset + _size(variable)
         pointer = f"{space.lower()} + {offset}"
         self._addresses[variable["name"]] = f"ADDRESS({space}, {pointer})"

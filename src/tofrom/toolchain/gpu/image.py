@@ -57,6 +57,8 @@ def link_image(llvm: Llvm, target: Target, units: Sequence[GpuUnit], scratch: st
     libraries = ["--only-needed", "--internalize", "--suppress-warnings", runtime, target.libdevice]
     _run(tool(llvm, "llvm-link"), program, *libraries, "-o", linked)
     _run(tool(llvm, "opt"), "-O3", "-openmp-opt-disable", *machine, linked, "-o", linked)
+    with edit_module(llvm.library, linked) as module:
+        rewrites.align_globals(module)
     ptx = os.path.join(scratch, "gpu.ptx")
     _run(tool(llvm, "llc"), "-O3", *machine, linked, "-o", ptx)
     _refuse_undefined(llvm, Path(ptx).read_text(errors="replace"))

@@ -14,6 +14,7 @@ from tofrom.toolchain.unit import KERNEL_PREFIX
 
 _TEAM_MEMORY = 3  # the address space
 _ADDRESS_SPACE_CAST = 60
+_WIDEST_ACCESS = 16
 _DISPATCH = re.compile(r"__kmpc_dispatch_(init|next)_[48]u?")
 _DISPATCH_WORDS = 5  # `struct dispatch` in gpu/loops.c
 # The GPU has no instruction for these, or only an approximate one.
@@ -92,3 +93,12 @@ def _give_dispatches_storage(module: Module) -> None:
                 builder.before(call.function.blocks()[0].first)
                 records[call.function] = builder.alloca(module.size_type, _DISPATCH_WORDS, "loop")
             call.set_operand(0, records[call.function])
+
+
+def align_globals(module: Module) -> None:
+    """llc may raise a global's alignment for a vector access after it has printed the global."""
+    for variable in module.globals():
+        if not variable.is_declaration and not variable.name.startswith("llvm."):
+            size = module.size_of(variable.initializer.type)
+            widest = min(1 << max(size.bit_length() - 1, 0), _WIDEST_ACCESS)
+            api.SetAlignment(variable, max(variable.alignment, widest))
