@@ -26,6 +26,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct { char *bytes; size_t size; } allocations[MOST];
 static int places; /* that have ever been used in `allocations` */
 static size_t allocated;
+static int managed; /* whether any allocation has no DEVICE_SIDE */
 static const struct module *simulated;
 static __thread void *current;
 
@@ -53,7 +54,7 @@ static int begin(const char *name, const char *format, ...) {
 #define IN_CONTEXT(...) do { CALL(__VA_ARGS__); if (!current) return INVALID_CONTEXT; } while (0)
 
 char *bytes_at(uintptr_t address, size_t size) {
-  char *bytes = (char *)(address - DEVICE_SIDE);
+  char *bytes = (char *)(address - (managed && address < DEVICE_SIDE ? 0 : DEVICE_SIDE));
   if (simulated && simulated->globals <= bytes && bytes + size <= simulated->globals + simulated->globals_size)
     return bytes;
   for (int i = 0; i < places; i++)
@@ -123,12 +124,18 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 }
 
 int cuMemAlloc(uintptr_t *address, size_t size) { IN_CONTEXT("%zu", size); return allocate(address, size); }
+int cuMemAllocManaged(uintptr_t *address, size_t size, unsigned flags) {
+  IN_CONTEXT("%zu", size);
+  int status = allocate(address, size);
+  return managed = 1, *address %= DEVICE_SIDE, status;
+}
+
 int cuMemHostAlloc(void **address, size_t size, unsigned flags) { IN_CONTEXT("%zu", size); return *address = malloc(size), 0; }
 
 int cuMemFree(uintptr_t address) {
   IN_CONTEXT(" ");
   for (int i = 0; i < MOST; i++)
-    if ((uintptr_t)allocations[i].bytes + DEVICE_SIDE == address)
+    if ((uintptr_t)allocations[i].bytes == address % DEVICE_SIDE)
       return allocated -= allocations[i].size, free(allocations[i].bytes), allocations[i].bytes = NULL, 0;
   return INVALID_VALUE;
 }

@@ -10,12 +10,13 @@ static inline size_t padded(size_t size) { return (size + ALIGNMENT - 1) & -ALIG
 
 void reset_team_stack(void) { team_stack_used = 0; }
 
-void *allocate_or_stop(size_t size) {
-  void *address = malloc(size ? size : 1);
+static void *or_stop(void *address) {
   if (!address)
     __assertfail("the GPU's heap has room; raise LIBOMPTARGET_HEAP_SIZE", "tofrom", 0, "malloc", 1);
   return address;
 }
+
+void *allocate_or_stop(size_t size) { return or_stop(malloc(size ? size : 1)); }
 
 /* The main thread has a stack in team-shared memory. The others use the heap. */
 void *__kmpc_alloc_shared(size_t size) {
@@ -32,11 +33,42 @@ void __kmpc_free_shared(void *address, size_t size) {
     free(address);
 }
 
-void *omp_alloc(size_t size, UNUSED uintptr_t allocator) { return size ? malloc(size) : NULL; }
-void omp_free(void *address, UNUSED uintptr_t allocator) { free(address); }
-
-void *__kmpc_alloc(UNUSED int32_t thread, size_t size, UNUSED void *allocator) {
-  return allocate_or_stop(size);
+/* Every allocator uses the heap. The word before the storage remembers what malloc gave. */
+void *omp_aligned_alloc(size_t alignment, size_t size, UNUSED uintptr_t allocator) {
+  if (alignment < ALIGNMENT) alignment = ALIGNMENT;
+  char *whole = size && size + alignment > size ? malloc(size + alignment) : NULL;
+  if (!whole) return NULL;
+  char **storage = (char **)(whole + alignment - (uintptr_t)whole % alignment);
+  storage[-1] = whole;
+  return storage;
 }
 
-void __kmpc_free(UNUSED int32_t thread, void *address, UNUSED void *allocator) { free(address); }
+void *omp_aligned_calloc(size_t alignment, size_t count, size_t each, uintptr_t allocator) {
+  size_t size;
+  if (__builtin_mul_overflow(count, each, &size)) return NULL;
+  void *storage = omp_aligned_alloc(alignment, size, allocator);
+  return storage ? __builtin_memset(storage, 0, size) : NULL;
+}
+
+void *omp_alloc(size_t size, uintptr_t allocator) { return omp_aligned_alloc(1, size, allocator); }
+
+void *omp_calloc(size_t count, size_t each, uintptr_t allocator) {
+  return omp_aligned_calloc(1, count, each, allocator);
+}
+
+void omp_free(void *storage, UNUSED uintptr_t allocator) {
+  if (storage) free(((void **)storage)[-1]);
+}
+
+void *__kmpc_aligned_alloc(UNUSED int32_t thread, size_t alignment, size_t size,
+                           UNUSED void *allocator) {
+  return or_stop(omp_aligned_alloc(alignment, size ? size : 1, 0));
+}
+
+void *__kmpc_alloc(int32_t thread, size_t size, void *allocator) {
+  return __kmpc_aligned_alloc(thread, 1, size, allocator);
+}
+
+void __kmpc_free(UNUSED int32_t thread, void *storage, UNUSED void *allocator) {
+  omp_free(storage, 0);
+}

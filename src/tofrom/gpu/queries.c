@@ -24,6 +24,7 @@ int omp_get_device_num(void) { return __omp_rtl_device_environment.device_number
 
 int omp_get_team_num(void) { return team_number(); }
 int omp_get_num_teams(void) { return team_count(); }
+int omp_get_max_teams(void) { return INT32_MAX; }
 int omp_get_thread_num(void) { return thread_number(); }
 int omp_get_num_threads(void) { return thread_count(); }
 int omp_get_max_threads(void) { return SELF.wanted; }

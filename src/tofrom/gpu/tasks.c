@@ -65,3 +65,16 @@ int32_t __kmpc_omp_taskwait(AT) { return 0; }
 int32_t __kmpc_omp_taskyield(AT, UNUSED int32_t end_part) { return 0; }
 void __kmpc_taskgroup(AT) {}
 void __kmpc_end_taskgroup(AT) {}
+int32_t __kmpc_omp_reg_task_with_affinity(AT, UNUSED struct task *task, UNUSED int32_t count,
+                                          UNUSED void *list) {
+  return 0;
+}
+
+/* One thread runs all the tasks of a group, so they can reduce straight into the original. */
+void *__kmpc_taskred_init(UNUSED int32_t thread, UNUSED int32_t count, void *items) {
+  return items;
+}
+
+void *__kmpc_task_reduction_get_th_data(UNUSED int32_t thread, UNUSED void *group, void *original) {
+  return original;
+}

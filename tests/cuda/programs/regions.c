@@ -1,8 +1,9 @@
-// Generic kernels: shared variables, barriers, exclusion, nesting, tasks and the queries.
+// Generic kernels: shared variables, barriers, exclusion, nesting, tasks, allocators and queries.
 // stdout: barriers 0
 // stdout: critical 3000, atomic 3000, locked 3000, single 1, masked 1
 // stdout: nested 0, orphaned 4950, large 499500
-// stdout: tasks 3 4950
+// stdout: tasks 3 4950, reduced 5000
+// stdout: allocators 0
 // stdout: host 0, device 0 of 1, teams 0
 #include <omp.h>
 #include <stdio.h>
@@ -93,8 +94,8 @@ static void nesting(void) {
 }
 
 static void tasks(void) {
-  int value = 0, total = 0;
-#pragma omp target map(value, total)
+  int value = 0, total = 0, reduced = 50;
+#pragma omp target map(value, total, reduced)
 #pragma omp parallel
 #pragma omp single
   {
@@ -108,8 +109,24 @@ static void tasks(void) {
 #pragma omp atomic
       total += i;
     }
+#pragma omp taskgroup task_reduction(+: reduced)
+    for (int i = 0; i < 100; i++) {
+#pragma omp task in_reduction(+: reduced) affinity(total)
+      reduced += i;
+    }
   }
-  printf("tasks %d %d\n", value, total);
+  printf("tasks %d %d, reduced %d\n", value, total, reduced);
+}
+
+static void allocators(void) {
+  int wrong = 0;
+#pragma omp target parallel num_threads(5) reduction(+: wrong)
+  {
+    char *zeros = omp_aligned_calloc(256, 3, 7, omp_default_mem_alloc);
+    wrong += (size_t)zeros % 256 || zeros[20] || omp_alloc(0, omp_default_mem_alloc);
+    omp_free(zeros, omp_default_mem_alloc);
+  }
+  printf("allocators %d\n", wrong);
 }
 
 static void queries(void) {
@@ -121,4 +138,4 @@ static void queries(void) {
   printf("host %d, device %d of %d, teams %d\n", on_host, number, count, wrong);
 }
 
-int main(void) { barriers(), exclusion(), nesting(), tasks(), queries(); }
+int main(void) { barriers(), exclusion(), nesting(), tasks(), allocators(), queries(); }

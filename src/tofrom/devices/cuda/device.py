@@ -48,7 +48,7 @@ class CudaDevice(Device):
                 "reach the host's pageable memory; the emulated device can run it"
             )
         self._context = Context(self._driver, self._card)
-        self._pool = Pool(self._context)
+        self._pool = Pool(self._context, unified)
         self._cache = Cache(self._context)
         self._staging = Staging(self._context)
         self._launcher = Launcher(self._context)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final
 
 from tofrom.devices.arena import Arena, Block
 from tofrom.devices.cuda.driver import OUT_OF_MEMORY
@@ -16,13 +16,15 @@ _SLAB_SIZE: Final = 32 << 20
 _LARGE: Final = 1 << 20
 _MOST_SPARE: Final = 1 << 30  # other libraries in the program need memory too
 _WIDEST_ACCESS: Final = 16
+_ANY_STREAM: Final = 1
 
 
 class Pool:
     """Small blocks share slabs. A large one has an allocation of its own."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, unified: bool) -> None:
         self._context = context
+        self._unified = unified
         self._arena = Arena(0, 0)
         self.blocks = self._arena.blocks
         self._allocations: dict[Block, int] = {}  # what the driver gave for each large block
@@ -83,13 +85,18 @@ class Pool:
         """With room to move up to the next line, or 0."""
         driver = self._context.driver
         self._context.enter()
-        returned = driver.api.cuMemAlloc(size + LINE_SIZE)
+        returned = self._ask_for(size + LINE_SIZE)
         while returned[0] == OUT_OF_MEMORY:
             if not self._spare:
                 return 0
             self._release_oldest()
-            returned = driver.api.cuMemAlloc(size + LINE_SIZE)
+            returned = self._ask_for(size + LINE_SIZE)
         return int(driver.check("allocate device memory", returned))
+
+    def _ask_for(self, size: int) -> Any:
+        """Under unified memory, the host may use a device's storage too."""
+        api = self._context.driver.api
+        return api.cuMemAllocManaged(size, _ANY_STREAM) if self._unified else api.cuMemAlloc(size)
 
     def _release_oldest(self) -> None:
         block, driver = self._spare.pop(0), self._context.driver

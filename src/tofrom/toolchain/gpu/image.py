@@ -28,7 +28,7 @@ _UNDEFINED = re.compile(r"^\.extern (?:\.func\s+(?:\([^)]*\)\s*)?|(?:\.\w+ |\d+ 
 _CONSTRUCTS = {
     r"__kmpc_copyprivate": "the `copyprivate` clause",
     r"__kmpc_doacross_": "`ordered` with `depend` or `doacross`",
-    r"__kmpc_task(red|_reduction)_": "task reductions",
+    r"__kmpc_task(red|_reduction)_modifier": "the `task` modifier of a reduction",
     r"__atomic_": "`atomic` on a type of this size",
     r"_FortranAio": "Fortran input and output",
     r"__cxa_(throw|allocate_exception)": "C++ exceptions",
