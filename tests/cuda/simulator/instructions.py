@@ -167,8 +167,8 @@ class Instruction:
         return self._write(f"{condition} ? {chosen} : {otherwise}", f"b{_bits(self.types[0])}")
 
     def _do_cvta(self) -> str:
-        assert "to" not in self.modifiers or self.space == "GLOBAL"
-        return self._write(f"to_generic({self.space}, {self._sources()[0]})", "u64")
+        convert = "from_generic" if "to" in self.modifiers else "to_generic"
+        return self._write(f"{convert}({self.space}, {self._sources()[0]})", "u64")
 
     def _do_isspacep(self) -> str:
         address = self._resolve(self.operands[1])

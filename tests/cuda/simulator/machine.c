@@ -68,6 +68,12 @@ uint64_t to_generic(enum space space, uint64_t address) {
   return address >> 56 == space ? address + ADDRESS(GENERIC_SHARED - SHARED, 0) : 0;
 }
 
+uint64_t from_generic(enum space space, uint64_t address) {
+  if (space != SHARED && space != LOCAL) return address;
+  address -= ADDRESS(GENERIC_SHARED - SHARED, 0);
+  return address >> 56 == space ? address : 0;
+}
+
 char *reach(enum space space, uint64_t address, size_t size) {
   if (space != LOCAL && rand_r(&seed) % 16 == 0) give_way();
   address = to_generic(space, address);

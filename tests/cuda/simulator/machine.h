@@ -42,6 +42,7 @@ extern uint32_t special_tid, special_ntid, special_ctaid, special_nctaid;
 char *reach(enum space space, uint64_t address, size_t size);
 char *reach_atomically(enum space space, uint64_t address, size_t size);
 uint64_t to_generic(enum space space, uint64_t address);
+uint64_t from_generic(enum space space, uint64_t address);
 void give_way(void);
 void barrier(uint32_t number, uint32_t threads);
 uint32_t shuffle_down(uint32_t value, uint32_t offset, uint32_t members);
