@@ -170,8 +170,12 @@ def from_environment() -> Options:
 
 
 def _parse(text: str) -> "Namespace":
+    from argparse import HelpFormatter
+    from functools import partial
+
     from tofrom.cli.parser import Parser, split_words
 
-    parser = Parser(prog=VARIABLE, add_help=False)
+    formatter = partial(HelpFormatter, width=100)  # asking the terminal costs milliseconds
+    parser = Parser(prog=VARIABLE, add_help=False, formatter_class=formatter)
     add_arguments(parser)
     return parser.parse_args(split_words(text))

@@ -1,6 +1,5 @@
 """`tofrom run`: build if need be, run on our runtime, and gather what every process found."""
 
-import contextlib
 import os
 import signal
 import sys
@@ -87,9 +86,9 @@ def _environment(collection: Collection) -> dict[str, str]:
     # By its bare name, because LD_PRELOAD cannot hold a path with a space.
     _prepend(environment, "LD_PRELOAD", os.path.basename(native.RUNTIME_LIBRARY))
     _prepend(environment, "LD_LIBRARY_PATH", native.LIBRARY_DIRECTORY)
-    with contextlib.suppress(UsageError):  # a finished program may run where there is no LLVM
+    if openmp := llvm.find_openmp_library():  # a finished program may run where there is no LLVM
         # Last, so that the user's own choice of libomp wins.
-        environment["LD_LIBRARY_PATH"] += ":" + os.path.dirname(llvm.find_llvm().openmp_library)
+        environment["LD_LIBRARY_PATH"] += ":" + os.path.dirname(openmp)
     environment["TOFROM_PYTHON"] = sys.executable
     environment["TOFROM_LIBPYTHON"] = str(interpreter.libpython())
     if symbolizer := llvm.find_symbolizer():

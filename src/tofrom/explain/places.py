@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import functools
 import json
+import mmap
 import os
 import re
-import subprocess
 from dataclasses import replace
 from typing import Final, NamedTuple
 
@@ -79,8 +79,11 @@ def _inlined_frames(code: Code) -> list[Location]:
         not symbolizer
         or code.path.startswith(LIBRARY_DIRECTORY)
         or _SYSTEM_LIBRARY.search(code.path)
+        or not _may_have_lines(code.path)
     ):
         return []
+    import subprocess
+
     command = [symbolizer, "--output-style=JSON", "--no-debuginfod", "--functions=short"]
     try:
         answer = subprocess.run(
@@ -103,6 +106,16 @@ def _inlined_frames(code: Code) -> list[Location]:
         for frame in frames
         if frame["FileName"]
     ]
+
+
+@functools.cache
+def _may_have_lines(path: str) -> bool:
+    """Starting the symbolizer takes far longer than looking for the names of its sections."""
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
+            return content.rfind(b"debug_line\0") >= 0 or content.rfind(b"debuglink\0") >= 0
+    except (OSError, ValueError):
+        return False
 
 
 def _plain(function: str) -> str:

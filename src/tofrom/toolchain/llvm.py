@@ -13,6 +13,7 @@ from tofrom.errors import UsageError
 PREFERRED_RELEASE = 22
 RELEASES = (22, 23, 21, 20, 19)
 _SUPPORTED = f"{min(RELEASES)} to {max(RELEASES)}"
+_OPENMP_LIBRARY = ("lib*/libomp.so", "lib*/x86_64-*/libomp.so")
 _INSTALL = (
     "run `tofrom setup` for a private LLVM, or install Debian's "
     f"clang-{PREFERRED_RELEASE}, clang-tools-{PREFERRED_RELEASE}, llvm-{PREFERRED_RELEASE} "
@@ -99,6 +100,12 @@ def find_symbolizer() -> str | None:
     return shutil.which("llvm-symbolizer")
 
 
+def find_openmp_library() -> str | None:
+    """The path of the preferred installation's libomp, likewise without starting a process."""
+    paths = (_first_file(prefix, *_OPENMP_LIBRARY) for prefix in _candidate_prefixes())
+    return next(filter(None, paths), None)
+
+
 def _candidate_prefixes() -> Iterator[str]:
     if chosen := os.environ.get("TOFROM_LLVM"):
         yield os.path.abspath(chosen)
@@ -136,7 +143,7 @@ def examine(prefix: str, *, fortran: bool = False) -> Llvm:
     require("clang-linker-wrapper", "bin/clang-linker-wrapper")
     require("offload packager", "bin/llvm-offload-binary", "bin/clang-offload-packager")
     require("omp.h", f"lib*/clang/{release}/include/omp.h", "include/omp.h")
-    openmp_library = require("libomp", "lib*/libomp.so", "lib*/x86_64-*/libomp.so")
+    openmp_library = require("libomp", *_OPENMP_LIBRARY)
     library = require(
         "shared libLLVM",
         f"lib*/libLLVM.so.{release}*",
