@@ -134,9 +134,9 @@ def scaling(scratch: Path) -> None:
     program = plain(scratch, "scaling.c")
     sizes = [(False, "10000"), (True, "10000"), (True, "100000")]
     commands = [Command(program, "structs", size, ours=ours) for ours, size in sizes]
-    compare(["LLVM, 10,000 structs", "tofrom, 10,000", "tofrom, 100,000"], commands, runs=3)
+    compare(["LLVM, 10,000 structs", "tofrom, 10,000", "tofrom, 100,000"], commands)
     commands = [Command(program, "crowded", size, ours=True) for size in ("1000", "1000000")]
-    compare(["1,000 live mappings", "1,000,000"], commands, runs=3)
+    compare(["1,000 live mappings", "1,000,000"], commands)
 
 
 def startup(scratch: Path) -> None:
