@@ -7,7 +7,9 @@ import pytest
 
 from tofrom.toolchain.instrument import formats
 
-needs_mpi = pytest.mark.skipif(not shutil.which("ompi_info"), reason="Open MPI is not installed")
+needs_mpi = pytest.mark.skipif(
+    not (shutil.which("ompi_info") and shutil.which("mpicc")), reason="Open MPI is not installed"
+)
 _ONE_RANK = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1"}
 
 
