@@ -63,7 +63,10 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         if index is None:
             index = RangeIndex()
             holder.attachments = index
-        _make_room(index, attachment, plan)
+        for replaced in index.overlapping(attachment.begin, attachment.end):
+            index.remove(replaced)
+            if replaced.begin != attachment.begin:  # a reused stack slot, laid out differently
+                _make_ordinary(replaced, plan)
         if pointee is None and attachment.end - attachment.begin == POINTER_SIZE:
             _make_ordinary(attachment, plan)
             continue
@@ -74,15 +77,6 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
             table.deferred.append(attachment)
         elif holder.separate:
             plan.attached = extended(plan.attached, attachment)
-
-
-def _make_room(index: RangeIndex[Attachment], attachment: Attachment, plan: Plan) -> None:
-    replaced = index.after(attachment.begin)
-    while replaced is not None and replaced.begin < attachment.end:
-        index.remove(replaced)
-        if replaced.begin != attachment.begin:  # a reused stack slot, laid out differently
-            _make_ordinary(replaced, plan)
-        replaced = index.after(attachment.begin)
 
 
 def _make_ordinary(pointer: Attachment, plan: Plan) -> None:

@@ -38,7 +38,7 @@ class RangeIndex(Generic[SpanT]):
     def after(self, address: int) -> SpanT | None:
         """The span that holds the address, or else the next one up."""
         self._seek(address)
-        return self._chunk[self._position] if self._position < len(self._chunk) else None
+        return self._at_cursor()
 
     def before(self, address: int) -> SpanT | None:
         """The last span that ends at or below the address."""
@@ -51,8 +51,8 @@ class RangeIndex(Generic[SpanT]):
         span = self._recent  # such as the array that holds a loop's pointers
         if span is not None and span.begin <= address < span.end:
             return span
-        searched = not self._step_to(address)
-        span = self.after(address)
+        searched = self._seek(address)
+        span = self._at_cursor()
         if span is None or span.begin > address:
             return None
         if searched:
@@ -88,10 +88,18 @@ class RangeIndex(Generic[SpanT]):
             self._chunks.pop(self._number)
             self._search(span.begin)
 
-    def _seek(self, address: int) -> None:
-        """Put the cursor on the first span that reaches past the address, or else at the end."""
-        if not self._step_to(address):
-            self._search(address)
+    def _at_cursor(self) -> SpanT | None:
+        return self._chunk[self._position] if self._position < len(self._chunk) else None
+
+    def _seek(self, address: int) -> bool:
+        """Put the cursor on the first span that reaches past the address, or else at the end.
+
+        Says whether that took a search.
+        """
+        if self._step_to(address):
+            return False
+        self._search(address)
+        return True
 
     def _step_to(self, address: int) -> bool:
         chunk = self._chunk
