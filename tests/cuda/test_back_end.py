@@ -79,6 +79,41 @@ def test_copies_of_every_size_arrive_before_the_kernel_and_return_after_it(on_fa
     assert len(calls["cuModuleLoadDataEx"]) == 1
 
 
+def test_closing_a_library_unloads_its_kernels_and_checks_the_status(
+    on_fake, write_source, tmp_path
+):
+    library = write_source(
+        """
+        void work(void) {
+          int cell[1] = {0};
+        #pragma omp target map(cell)
+          cell[0]++;
+        }
+        """,
+        "work.c",
+    )
+    main = write_source(
+        """
+        #include <dlfcn.h>
+        int main(void) {
+          void *library = dlopen("./work.so", RTLD_NOW);
+          ((void (*)(void))dlsym(library, "work"))();
+          return dlclose(library);
+        }
+        """,
+        "main.c",
+    )
+    flags = ["-shared", "-fPIC", "--offload-arch=sm_80", "-o", tmp_path / "work.so"]
+    build = compile_with(".c", library, *flags)
+    assert build.returncode == 0, build.stderr
+    subprocess.run(["cc", main, "-o", tmp_path / "main"], check=True)
+    result, calls = on_fake(program=tmp_path / "main")
+    assert_clean(result)
+    assert len(calls["cuModuleUnload"]) == len(calls["cuModuleLoadDataEx"]) == 1
+    result, _ = on_fake(program=tmp_path / "main", FAKE_FAIL="cuModuleUnload 999")
+    assert_one_line(result, 70, "CUDA_ERROR_UNKNOWN")
+
+
 def test_a_deep_copy_takes_few_transfers_and_one_allocation(on_fake):
     result, calls = on_fake("deep-copy 5000")
     assert_clean(result)
