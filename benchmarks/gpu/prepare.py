@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from tofrom.toolchain.build import build_program
-from tofrom.toolchain.gpu.target import PTX_FEATURE, find_nvidia_file
 from tofrom.toolchain.llvm import find_llvm
+from tofrom.toolchain.nvptx.target import PTX_FEATURE, find_nvidia_file
 
 HERE = Path(__file__).resolve().parent
 TEST_PROGRAMS = HERE.parent.parent / "tests" / "cuda" / "gpu_programs.py"

@@ -13,7 +13,7 @@ from simulator.translate import build_module
 
 import tofrom
 from tofrom.toolchain.driver import Language, run_compiler
-from tofrom.toolchain.gpu import target
+from tofrom.toolchain.nvptx import target
 
 KERNEL = """
     int main(void) {

@@ -5,7 +5,7 @@ from mapping_terms import DEVICE, HOST, UNDEFINED, pointer_bytes
 from tofrom.mapping import items
 from tofrom.mapping.enter import enter
 from tofrom.mapping.entries import DECLARED, Entry
-from tofrom.mapping.items import Construct, Directive, Item, Link
+from tofrom.mapping.items import AttachRequest, Construct, Directive, Item
 from tofrom.mapping.leave import finish, leave
 from tofrom.mapping.table import DelegatingAllocator, Table
 from tofrom.mapping.update import update
@@ -22,10 +22,10 @@ def construct_of(clauses):
         item = Item(clause.value or clause.begin, clause.begin, clause.size, flags)
         construct.items.append(item)
         if clause.pointer:
-            link = Link(clause.pointer, clause.pointer_size, clause.value, clause.begin)
+            link = AttachRequest(clause.pointer, clause.pointer_size, clause.value, clause.begin)
             link.forced = "forced" in clause.words
             link.item = item if "older" in clause.words else None
-            construct.links.append(link)
+            construct.attach_requests.append(link)
     return construct
 
 

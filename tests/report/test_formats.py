@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from tofrom import files
 from tofrom.errors import UsageError
-from tofrom.report import files, json_format, sarif, text
+from tofrom.report import json_format, sarif, text
 from tofrom.report.finding import Finding, Location, Related
 from tofrom.report.merge import merge
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.mapping.items import Construct, Directive, Item, Link
+from tofrom.mapping.items import AttachRequest, Construct, Directive, Item
 
 # Flags of kernel parameters that never enter the table.
 PRIVATE: Final = 0x80
@@ -25,10 +25,10 @@ class Arguments(Construct):
         super().__init__(directive)
         self.parameters: list[Item] = []
         self.privates: list[Item] = []
-        self.private_links: list[Link] = []  # pointers that may lie inside `privates`
+        self.private_requests: list[AttachRequest] = []  # pointers that may lie inside `privates`
         self.returned: list[Returned] = []
         self.repeatable = True  # whether the arrays alone, and the pointers' values, decide it
         self.movable = True  # whether other addresses and sizes would decode the same way
         self.rows: list[Item] = []  # one for each place in the arrays
-        self.link_rows: list[int] = []  # those that ask for an attachment
+        self.attach_rows: list[int] = []  # those that ask for an attachment
         self.running = False

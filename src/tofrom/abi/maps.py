@@ -20,9 +20,9 @@ from tofrom.mapping.items import (
     PRESENT,
     TEMPORARY,
     TO,
+    AttachRequest,
     Directive,
     Item,
-    Link,
     Name,
 )
 from tofrom.native import calls
@@ -69,7 +69,7 @@ def decode(directive: Directive, arrays: int, count: int) -> Arguments:
         if bits & _READS_MEMORY or words[at + 5] or (item.name.fortran and bits & ALWAYS):
             arguments.repeatable = False
         if bits & _ATTACH and not bits & LITERAL:
-            arguments.link_rows.append(row)
+            arguments.attach_rows.append(row)
         rows.append(item)
         held = _add_row(arguments, item, bits, parent, words[at + 5], words[at + 4])
         if bits & _PARAMETER:
@@ -103,9 +103,9 @@ def _add_row(
         _add_private(arguments, item, bits)
         return None
     if bits & _ATTACH:
-        link = Link(item.base, item.size, read_word(item.base), item.begin, item.name)
+        link = AttachRequest(item.base, item.size, read_word(item.base), item.begin, item.name)
         link.forced = bits & ALWAYS != 0
-        arguments.links.append(link)
+        arguments.attach_requests.append(link)
         return None
     if bits & _STRIDED:
         from tofrom.abi.strides import contiguous_pieces
@@ -129,17 +129,17 @@ def _add_row(
 
 def _add_capture(arguments: Arguments, item: Item) -> None:
     """A lambda's field that refers to a captured variable, or holds a captured pointer."""
-    link = Link(item.base, POINTER_SIZE, read_word(item.base), item.begin, item.name)
+    link = AttachRequest(item.base, POINTER_SIZE, read_word(item.base), item.begin, item.name)
     link.forced = True
-    arguments.links.append(link)
-    arguments.private_links.append(link)
+    arguments.attach_requests.append(link)
+    arguments.private_requests.append(link)
 
 
 def _add_private(arguments: Arguments, item: Item, bits: int) -> None:
     item.flags |= PRIVATE
     if bits & _ATTACH:  # a private pointer or descriptor, which is to point to the device's data
-        link = Link(item.base, item.size, read_word(item.base), item.begin, item.name)
-        arguments.private_links.append(link)
+        link = AttachRequest(item.base, item.size, read_word(item.base), item.begin, item.name)
+        arguments.private_requests.append(link)
         item.begin = item.base
         item.flags |= TO
     if item.size > 0:
@@ -160,7 +160,7 @@ def _pointer_of(item: Item, parent: Item | None) -> int:
 
 def _add_pointer(arguments: Arguments, item: Item, pointer: int) -> Item:
     """The older form: map the pointer, map the pointee, attach. Returns the pointer's item."""
-    link = Link(pointer, POINTER_SIZE, read_word(pointer), item.begin, item.name)
+    link = AttachRequest(pointer, POINTER_SIZE, read_word(pointer), item.begin, item.name)
     link.item = item
     item.base = link.value
     if link.value == 0:
@@ -170,11 +170,11 @@ def _add_pointer(arguments: Arguments, item: Item, pointer: int) -> Item:
     holder = Item(pointer, pointer, POINTER_SIZE, flags, item.name)
     _claim_descriptor(arguments, link, holder)
     arguments.items.append(holder)
-    arguments.links.append(link)
+    arguments.attach_requests.append(link)
     return holder
 
 
-def _claim_descriptor(arguments: Arguments, link: Link, holder: Item) -> None:
+def _claim_descriptor(arguments: Arguments, link: AttachRequest, holder: Item) -> None:
     """If the pointer starts a descriptor, the items just before are that descriptor's pieces.
 
     A variable's come as: the whole, nothing, all but the address, the address.
@@ -211,16 +211,16 @@ def _best_name(pieces: list[Item], fallback: Name) -> Name:
     return fallback
 
 
-def _fit_to_descriptor(arguments: Arguments, link: Link) -> None:
+def _fit_to_descriptor(arguments: Arguments, link: AttachRequest) -> None:
     data = link.item
     assert data is not None
     data.name = link.name
     if data.size == 1:  # Flang 22 maps one byte of a deferred-length string
         data.size = descriptors.element_size(link.pointer)
-    if not arguments.links:
+    if not arguments.attach_requests:
         return
     # For zones(z)%flux, Flang also maps the element zones(z), which the user did not name.
-    outer = arguments.links[-1]
+    outer = arguments.attach_requests[-1]
     element = outer.item
     if (
         element is not None

@@ -46,8 +46,8 @@ class _Site:
             arguments.items[position] = rows[row]
         for position, row in enumerate(self._parameter_rows):
             arguments.parameters[position] = rows[row]
-        for position, row in enumerate(arguments.link_rows):
-            link = arguments.links[position]
+        for position, row in enumerate(arguments.attach_rows):
+            link = arguments.attach_requests[position]
             source = rows[row]
             link.pointer = source.base
             link.pointee = source.begin
@@ -75,7 +75,7 @@ def arguments_of(directive: Directive, arrays: int, count: int) -> Arguments:
 def _afresh(arguments: Arguments) -> Arguments:
     for item in arguments.items:
         item.flags &= ~LOOKUP  # planning sets it
-    for link in arguments.links:
+    for link in arguments.attach_requests:
         link.value = read_word(link.pointer)
     return arguments
 

@@ -12,7 +12,7 @@ from tofrom.check.overflow import exceeded_object
 from tofrom.check.records import Record, Records, Use
 from tofrom.check.shadow import BAD, HOST_LIST, OVERRULE, OWN, SPECIAL, SYNCED
 from tofrom.check.twins import Twins, confirm_device, settle_host_against
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.mapping.entries import DECLARED, Attachment, Entry
 from tofrom.mapping.items import (
     ALWAYS,
@@ -136,7 +136,7 @@ class Checker(Observer):
 
     def _note_bounds(self, construct: Construct) -> None:
         """An assumed-shape array is entered without its descriptor, which a kernel brings later."""
-        for link in construct.links:
+        for link in construct.attach_requests:
             data = link.item
             home = None if data is None or link.size == POINTER_SIZE else data.entry
             record = None if home is None else self.records.live.get(home)
@@ -263,11 +263,11 @@ class Checker(Observer):
         if entry.separate:
             shadow.set_state(entry.device, size, SPECIAL)
 
-    def allocated(self, environment: Environment, block: Block) -> None:
+    def allocated(self, environment: Environment, block: Allocation) -> None:
         _pad(block)
         shadow.poison(block.address, environment.device.window_of(block.address) or 0, block.size)
 
-    def freed(self, environment: Environment, block: Block) -> None:
+    def freed(self, environment: Environment, block: Allocation) -> None:
         for side in self.records.device_sides.overlapping(block.begin, block.end):
             self.records.untrack(side.record)
         shadow.set_state(block.address, block.size, SPECIAL)
@@ -320,7 +320,7 @@ class Checker(Observer):
         return sum(1 << n for n in range(8 * _WRITTEN_WORDS) if words[n >> 3] >> 8 * (n & 7) & 0xFF)
 
 
-def _pad(block: Block) -> None:
+def _pad(block: Allocation) -> None:
     end = block.address + block.size
     shadow.set_state(block.begin, block.address - block.begin, SPECIAL)
     shadow.set_state(block.address, block.size, OWN)

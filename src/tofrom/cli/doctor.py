@@ -72,7 +72,7 @@ def _symbolizer() -> str:
 
 def _gpu() -> str:
     from tofrom.devices.cuda.cards import require_cards
-    from tofrom.toolchain.gpu.target import flag_for_cards_present
+    from tofrom.toolchain.nvptx.target import flag_for_cards_present
 
     names = ", ".join(card.name() for card in require_cards())
     return f"{names}, with {flag_for_cards_present(find_llvm())}"

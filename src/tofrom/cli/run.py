@@ -72,7 +72,7 @@ def _build(source: Path, folder: Path, flags: list[str], options: Options) -> st
     output = folder / source.stem
     on_gpu = options.device == "cuda"  # where there are no access checks
     if on_gpu:
-        from tofrom.toolchain.gpu.target import flag_for_cards_present
+        from tofrom.toolchain.nvptx.target import flag_for_cards_present
 
         flags = [*flags, flag_for_cards_present(llvm.find_llvm())]
     build.build_program(source, output, flags, check=options.check and not on_gpu)

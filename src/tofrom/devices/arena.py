@@ -14,7 +14,7 @@ _PAGE_SIZE: Final = 4096
 
 
 @mypyc_attr(acyclic=True)  # an arena keeps its blocks for good
-class Block(Span):
+class Allocation(Span):
     """`size` bytes at `address`, inside a slot that also holds their padding."""
 
     def __init__(self, begin: int, end: int) -> None:
@@ -29,7 +29,7 @@ class Block(Span):
         self.allocated_by: Directive | None = None
         self.freed_by: Directive | None = None
         self.shelf: _Shelf | None = None  # where an arena's block waits to be used again
-        self.next_spare: Block | None = None
+        self.next_spare: Allocation | None = None
 
     def holds(self, address: int, size: int) -> bool:
         return self.address <= address and address + size <= self.address + self.size
@@ -40,18 +40,18 @@ class _Shelf:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.first: Block | None = None
+        self.first: Allocation | None = None
 
 
 class Arena:
     def __init__(self, begin: int, end: int) -> None:
         self.top = begin
         self.end = end
-        self.blocks: RangeIndex[Block] = RangeIndex()
+        self.blocks: RangeIndex[Allocation] = RangeIndex()
         self._shelf = _Shelf(0)  # the last one used
         self._shelves: dict[int, _Shelf] = {}
 
-    def take(self, size: int, like: int, before: int, after: int) -> Block | None:
+    def take(self, size: int, like: int, before: int, after: int) -> Allocation | None:
         """A block with at least that much padding. Its address agrees with `like` in its low bits.
 
         That keeps a partly mapped struct aligned, and an over-aligned array too.
@@ -70,7 +70,7 @@ class Arena:
             block.freed_by = None
         return block
 
-    def give_back(self, block: Block) -> None:
+    def give_back(self, block: Allocation) -> None:
         shelf = block.shelf
         assert shelf is not None
         block.next_spare = shelf.first
@@ -83,10 +83,10 @@ class Arena:
             self._shelf = self._shelves[size]
         return self._shelf
 
-    def _carve(self, shelf: _Shelf) -> Block | None:
+    def _carve(self, shelf: _Shelf) -> Allocation | None:
         if self.top + shelf.size > self.end:
             return None
-        block = Block(self.top, self.top + shelf.size)
+        block = Allocation(self.top, self.top + shelf.size)
         block.shelf = shelf
         self.top = block.end
         self.blocks.add(block)

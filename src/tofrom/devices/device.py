@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tofrom.abi.libraries import Image
 from tofrom.compilation import mypyc_attr
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.devices.events import Event
 from tofrom.errors import TofromError
 
@@ -70,17 +70,17 @@ class Device:
     def find_kernel(self, image: LoadedImage, name: str) -> Kernel | None:
         raise NotImplementedError
 
-    def allocate(self, size: int, like: int, lead: int) -> Block | None:
+    def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         """Storage aligned as the host address `like` is; None if there is no room.
 
         A kernel's pointer to it may point `lead` bytes lower.
         """
         raise NotImplementedError
 
-    def free(self, block: Block) -> None:
+    def free(self, block: Allocation) -> None:
         raise NotImplementedError
 
-    def block_at(self, address: int) -> Block | None:
+    def block_at(self, address: int) -> Allocation | None:
         """The block, live or lately freed, that the address lies in or beside."""
         raise NotImplementedError
 

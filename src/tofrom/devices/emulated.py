@@ -8,7 +8,7 @@ from typing import Final
 
 from tofrom.abi.libraries import Image
 from tofrom.devices import channel
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.devices.device import BadAddress, LoadedImage
 from tofrom.devices.events import Event
 from tofrom.devices.layout import DEVICE_SPAN, WINDOW
@@ -135,7 +135,7 @@ class EmulatedDevice(ServedDevice):
         if fault:
             raise BadAddress(fault - 1)
 
-    def _staging(self, size: int) -> Block:
+    def _staging(self, size: int) -> Allocation:
         self.memory.capacity += size  # our own needs do not count against the program's
         block = self.allocate(size, 0, 0)
         self.memory.capacity -= size

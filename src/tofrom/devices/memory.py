@@ -6,7 +6,7 @@ import os
 from collections import deque
 from typing import Final
 
-from tofrom.devices.arena import Arena, Block
+from tofrom.devices.arena import Allocation, Arena
 from tofrom.devices.layout import DEVICE_BASE, DEVICE_SPAN
 from tofrom.errors import UsageError
 from tofrom.native import calls
@@ -47,10 +47,10 @@ class Memory:
         self._peak = 0
         self._prepared = 0
         self._spare_bytes = 0
-        self._quarantine: deque[Block] = deque()
+        self._quarantine: deque[Allocation] = deque()
         self._quarantined_bytes = 0
 
-    def allocate(self, size: int, like: int, lead: int) -> Block | None:
+    def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         if size > self.capacity - self.used:
             return None
         before = after = 0
@@ -74,7 +74,7 @@ class Memory:
         self._live_blocks += 1
         return block
 
-    def free(self, block: Block) -> None:
+    def free(self, block: Allocation) -> None:
         block.live = False
         self.used -= block.size
         self._live_blocks -= 1
@@ -89,7 +89,7 @@ class Memory:
         else:
             self.arena.give_back(block)
 
-    def _prepare_pages(self, block: Block) -> None:
+    def _prepare_pages(self, block: Allocation) -> None:
         """Small blocks follow each other, and one call is cheaper than a fault for each page."""
         if block.size < PAGE_SIZE:
             begin = block.begin & -PAGE_SIZE
@@ -100,7 +100,7 @@ class Memory:
         """How much a device maps: no more than was handed out, so that a far stray faults."""
         return round_up(self.arena.top - self.base, PAGE_SIZE)
 
-    def _hold_back(self, block: Block) -> None:
+    def _hold_back(self, block: Allocation) -> None:
         self._quarantine.append(block)
         self._quarantined_bytes += block.end - block.begin
         limit = max(_QUARANTINE_BYTES, 2 * self._peak)
@@ -111,7 +111,7 @@ class Memory:
             self._quarantined_bytes -= oldest.end - oldest.begin
             self.arena.give_back(oldest)
 
-    def _return_pages(self, block: Block) -> None:
+    def _return_pages(self, block: Allocation) -> None:
         block.reached = False
         begin = round_up(block.begin, PAGE_SIZE)
         advice = _MADV_DONTNEED if self.file < 0 else _MADV_REMOVE

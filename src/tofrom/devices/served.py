@@ -7,7 +7,7 @@ from typing import Final
 
 from tofrom.abi.libraries import Image
 from tofrom.devices import channel
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.devices.device import BadAddress, Device, Grid, Kernel, LoadedImage
 from tofrom.devices.events import DIED, Event, read_event
 from tofrom.devices.memory import Memory
@@ -83,13 +83,13 @@ class ServedDevice(Device):
             kernel.written = self.find_variable(image, f"{name}_written")
         return kernel
 
-    def allocate(self, size: int, like: int, lead: int) -> Block | None:
+    def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         return self.memory.allocate(size, like, lead)
 
-    def free(self, block: Block) -> None:
+    def free(self, block: Allocation) -> None:
         self.memory.free(block)
 
-    def block_at(self, address: int) -> Block | None:
+    def block_at(self, address: int) -> Allocation | None:
         return self.memory.arena.blocks.containing(address)
 
     def copy_here(self, to: int, source: int, size: int) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.explain.places import place_of_call
 from tofrom.explain.story import Story, count
 from tofrom.explain.variables import variable_in
@@ -56,7 +56,7 @@ def _without_block(story: Story, environment: Environment | None, address: int, 
     return f"the host's address of {variable_in(entry, address).element(address)} for {meant}"
 
 
-def _tell_origin(story: Story, block: Block) -> str:
+def _tell_origin(story: Story, block: Allocation) -> str:
     """Returns the variable's name, if the block is a mapping's."""
     variable = block.entry and variable_in(block.entry)
     made = f"mapped {variable.section()}" if variable else f"allocated {count(block.size, 'byte')}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.devices.events import Event
 from tofrom.explain.places import place_of_event, running_launch
 from tofrom.explain.story import Story, count
@@ -41,7 +41,7 @@ def stray(environment: Environment, event: Event, *, writes: bool) -> Finding:
     return story.finding(f"the kernel {verb} byte {offset} of {what} that was freed")
 
 
-def _meant_block(environment: Environment, address: int) -> Block | None:
+def _meant_block(environment: Environment, address: int) -> Allocation | None:
     """The block that the address is in, or else the nearest that the kernel was given."""
     block = environment.device.block_at(address)
     launch = running_launch(environment)
@@ -56,11 +56,13 @@ def _meant_block(environment: Environment, address: int) -> Block | None:
     return min(filter(None, given), key=lambda each: _distance(each, address), default=block)
 
 
-def _distance(block: Block, address: int) -> int:
+def _distance(block: Allocation, address: int) -> int:
     return max(block.address - address, address - block.address - block.size)
 
 
-def _outside_section(story: Story, verb: str, block: Block, entry: Entry, address: int) -> Finding:
+def _outside_section(
+    story: Story, verb: str, block: Allocation, entry: Entry, address: int
+) -> Finding:
     host_address = entry.begin + (address - block.address)
     variable = variable_in(entry, host_address)
     line = story.line(entry.directive, "mapped here")
@@ -74,7 +76,7 @@ def _outside_section(story: Story, verb: str, block: Block, entry: Entry, addres
     )
 
 
-def _unmapped(story: Story, verb: str, block: Block, entry: Entry, address: int) -> Finding:
+def _unmapped(story: Story, verb: str, block: Allocation, entry: Entry, address: int) -> Finding:
     host_address = entry.begin + (address - block.address)
     variable = variable_in(entry, host_address)
     mapped = f"{story.line(entry.directive, 'mapped here')} mapped {variable.section()}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tofrom.mapping.entries import Attachment, Entry
-from tofrom.mapping.items import POINTER_SIZE, Construct, Item, Link
+from tofrom.mapping.items import POINTER_SIZE, AttachRequest, Construct, Item
 from tofrom.mapping.plan import NOTHING, Plan, extended
 from tofrom.mapping.ranges import RangeIndex
 from tofrom.mapping.table import Table
@@ -16,7 +16,7 @@ def wanted(table: Table, construct: Construct) -> list[Attachment]:
     map(s) ... map(s.p[0:n])      attaches only if the section is new
     """
     attachments: list[Attachment] = NOTHING
-    for link in construct.links:
+    for link in construct.attach_requests:
         holder = table.entries.containing(link.pointer)
         if holder is None or link.pointer + POINTER_SIZE > holder.end:
             continue
@@ -28,7 +28,7 @@ def wanted(table: Table, construct: Construct) -> list[Attachment]:
     return attachments
 
 
-def _is_due(table: Table, link: Link, holder: Entry, pointee: Entry | None) -> bool:
+def _is_due(table: Table, link: AttachRequest, holder: Entry, pointee: Entry | None) -> bool:
     if pointee is not None and (
         link.forced or holder.born == table.step or pointee.born == table.step
     ):

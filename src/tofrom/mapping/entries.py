@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.compilation import mypyc_attr
-from tofrom.mapping.items import Directive, Link, Name
+from tofrom.mapping.items import AttachRequest, Directive, Name
 from tofrom.mapping.ranges import RangeIndex, Span
 
 # Why an entry has the storage that it has. Each completes "it is shared/separate because ...".
@@ -58,7 +58,7 @@ class Attachment(Span):
     """
 
     def __init__(
-        self, link: Link, holder: Entry, pointee: Entry | None, directive: Directive
+        self, link: AttachRequest, holder: Entry, pointee: Entry | None, directive: Directive
     ) -> None:
         self.begin = link.pointer
         self.end = min(link.pointer + link.size, holder.end)

@@ -74,7 +74,7 @@ class Item:
 
 
 @mypyc_attr(acyclic=True)
-class Link:
+class AttachRequest:
     """A request to attach the pointer at `pointer`, which holds `value` on the host.
 
     `pointee` is the first mapped byte of what it points to. A `size` above a pointer's marks a
@@ -99,4 +99,4 @@ class Construct:
     def __init__(self, directive: Directive) -> None:
         self.directive = directive
         self.items: list[Item] = []
-        self.links: list[Link] = []
+        self.attach_requests: list[AttachRequest] = []

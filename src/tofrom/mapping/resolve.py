@@ -66,5 +66,5 @@ def _ending_at(table: Table, construct: Construct, address: int) -> Entry | None
     if entry is None or table.unified:
         return None
     pointees = [item.begin for item in construct.items if item.size == 0]
-    pointees += [link.pointee for link in construct.links]
+    pointees += [link.pointee for link in construct.attach_requests]
     return entry if any(entry.begin <= pointee < entry.end for pointee in pointees) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import perf_counter
 from typing import Final
 
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import IMPLIED, NAMELESS, Construct, Directive, Name
 from tofrom.mapping.plan import Copy, Plan
@@ -216,7 +216,7 @@ class Profiler(Observer):
             if entry and is_here and is_newly_written(entry.device, entry.end - entry.begin):
                 track.note(DEVICE_WRITE, track.state & ~DEVICE_STALE | HOST_STALE)
 
-    def allocated(self, environment: Environment, block: Block) -> None:
+    def allocated(self, environment: Environment, block: Allocation) -> None:
         account, directive = self._account_of_block(environment, block)
         self._hold(account, directive, block.size)
         if account.name is not _PRIVATE:
@@ -224,7 +224,7 @@ class Profiler(Observer):
             account.track.mapped()
             self.judge.allocated(environment, block)
 
-    def freed(self, environment: Environment, block: Block) -> None:
+    def freed(self, environment: Environment, block: Allocation) -> None:
         account, directive = self._account_of_block(environment, block)
         self._hold(account, directive, -block.size)
         if account.name is not _PRIVATE:
@@ -233,7 +233,7 @@ class Profiler(Observer):
             self.judge.freed(environment, block)
 
     def _account_of_block(
-        self, environment: Environment, block: Block | None
+        self, environment: Environment, block: Allocation | None
     ) -> tuple[Account, Directive]:
         directive = (block and block.allocated_by) or _COPY_ROUTINE
         if block is not None and block.entry is not None and block.entry.live:

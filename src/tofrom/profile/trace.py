@@ -12,12 +12,12 @@ from threading import get_native_id
 from time import perf_counter_ns
 from typing import BinaryIO, Final
 
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.errors import UsageError
+from tofrom.files import write_atomically
 from tofrom.mapping.items import Construct, Directive, Name
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.profile.naming import Places, variable_name
-from tofrom.report.files import write_atomically
 from tofrom.report.table import place
 from tofrom.runtime.environment import Environment, Launch, Observer
 
@@ -71,10 +71,10 @@ class Tracer(Observer):
         subject = (_KERNEL, launch.arguments.directive, ())
         self._add(subject, environment, start, perf_counter_ns() - start)
 
-    def allocated(self, environment: Environment, block: Block) -> None:
+    def allocated(self, environment: Environment, block: Allocation) -> None:
         self._hold(environment, block.size)
 
-    def freed(self, environment: Environment, block: Block) -> None:
+    def freed(self, environment: Environment, block: Allocation) -> None:
         self._hold(environment, -block.size)
 
     def before_raw_copy(self, environment: Environment | None, source: int, size: int) -> None:

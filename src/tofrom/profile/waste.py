@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.check.shadow import BAD
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.devices.device import Kernel
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import IMPLICIT, IMPLIED, LOOKUP, Construct, Directive
@@ -68,7 +68,7 @@ class Judge:
         self._probed: dict[int, dict[_Life, None]] = {}
         self._traced: dict[Kernel, bool] = {}
         self._unmapped: list[tuple[Entry, Buffer]] = []
-        self._blocks: dict[Block, int] = {}  # unused so far, and the kernels before each
+        self._blocks: dict[Allocation, int] = {}  # unused so far, and the kernels before each
         self._freed_sizes: set[tuple[Directive, int]] = set()
 
     def before_construct(self, construct: Construct) -> None:
@@ -235,7 +235,7 @@ class Judge:
         if delivery.probe is not None:
             self._probed.setdefault(environment.number, {})[life] = None
 
-    def allocated(self, environment: Environment, block: Block) -> None:
+    def allocated(self, environment: Environment, block: Allocation) -> None:
         """By omp_target_alloc."""
         if self.is_active and block.size >= SMALLEST and block.allocated_by is not None:
             origin = self.evidence.origin(block.allocated_by, None, environment.number)
@@ -246,7 +246,7 @@ class Judge:
                 origin.recurs = True
             self._blocks[block] = self._kernels.get(environment.number, 0)
 
-    def freed(self, environment: Environment, block: Block) -> None:
+    def freed(self, environment: Environment, block: Allocation) -> None:
         if block.size < SMALLEST or block.allocated_by is None:
             return
         for life in list(self._probed.get(environment.number, ())):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from tofrom.errors import UsageError
+from tofrom.files import write_atomically
 from tofrom.report import json_format
-from tofrom.report.files import write_atomically
 from tofrom.report.finding import Finding
 from tofrom.report.profile import Profile
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any, Final, TypeVar
 
 from tofrom.errors import UsageError
+from tofrom.files import MEBIBYTE, read_limited
 from tofrom.options import MIN_LINK_SPEED
 from tofrom.report import records
-from tofrom.report.files import MEBIBYTE, read_limited
 from tofrom.report.finding import Finding, Location, Node, Related
 from tofrom.report.kinds import SEVERITIES
 from tofrom.report.profile import MOST_CELLS, Profile

@@ -4,7 +4,7 @@ import functools
 import os
 
 from tofrom.errors import UsageError
-from tofrom.report.files import MEBIBYTE, read_limited
+from tofrom.files import MEBIBYTE, read_limited
 from tofrom.report.finding import Location
 
 MAX_SOURCE_BYTES = 16 * MEBIBYTE

@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from typing import Final
 
 from tofrom.errors import UsageError
+from tofrom.files import MEBIBYTE, read_limited
 from tofrom.report import json_format
-from tofrom.report.files import MEBIBYTE, read_limited
 from tofrom.report.finding import Finding
 from tofrom.report.kinds import KINDS, describe_unknown
 

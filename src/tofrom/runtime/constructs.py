@@ -63,7 +63,7 @@ def data_update(caller: int, ident: int, device: int, count: int, arrays: int) -
 
 def enter_construct(environment: Environment, arguments: Arguments) -> None:
     if runtime.always_attach:
-        for link in arguments.links:
+        for link in arguments.attach_requests:
             link.forced = True
     _begin(environment, arguments)
     try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tofrom.abi.arguments import Arguments
 from tofrom.compilation import mypyc_attr
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.devices.device import Device, Kernel, LoadedImage
 from tofrom.errors import DeviceError
 from tofrom.mapping.entries import Entry
@@ -22,7 +22,7 @@ class Launch:
         self.arguments = arguments
         self.thread = thread
         self.parameters: list[int] = []
-        self.privates: dict[Item, Block] = {}
+        self.privates: dict[Item, Allocation] = {}
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -44,10 +44,10 @@ class Observer:
     def undeclared(self, environment: Environment, entry: Entry) -> None:
         """A permanent entry is gone."""
 
-    def allocated(self, environment: Environment, block: Block) -> None:
+    def allocated(self, environment: Environment, block: Allocation) -> None:
         """Storage outside the table."""
 
-    def freed(self, environment: Environment, block: Block) -> None:
+    def freed(self, environment: Environment, block: Allocation) -> None:
         """Storage outside the table."""
 
     def before_raw_copy(self, environment: Environment | None, source: int, size: int) -> None:
@@ -84,7 +84,7 @@ class Environment(Allocator):
         block.allocated_by = entry.directive
         return block.address
 
-    def allocate(self, size: int, like: int, base: int, name: str) -> Block:
+    def allocate(self, size: int, like: int, base: int, name: str) -> Allocation:
         block = self.device.allocate(size, like, like - base)
         if block is None:
             raise DeviceError(
@@ -97,7 +97,7 @@ class Environment(Allocator):
 
     def _free(self, entry: Entry, construct: Construct | None) -> None:
         block = entry.storage
-        if isinstance(block, Block):
+        if isinstance(block, Allocation):
             entry.storage = None
             block.freed_by = None if construct is None else construct.directive
             self.device.free(block)

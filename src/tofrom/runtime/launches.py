@@ -120,7 +120,7 @@ def _translate_pointers(
     environment: Environment, arguments: Arguments, begin: int, size: int, copy: int
 ) -> None:
     """A private lambda or descriptor points to the device's data, where that is mapped."""
-    for link in arguments.private_links:
+    for link in arguments.private_requests:
         if begin <= link.pointer and link.pointer + POINTER_SIZE <= begin + size:
             entry = environment.table.match(link.pointee)
             if entry is not None:

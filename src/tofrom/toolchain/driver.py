@@ -7,10 +7,10 @@ import tempfile
 from collections.abc import Sequence
 
 from tofrom.toolchain.arguments import expand_response_files, select_target
-from tofrom.toolchain.gpu.units import GpuUnits, gpu_units
 from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
 from tofrom.toolchain.llvm import Llvm, find_llvm
-from tofrom.toolchain.unit import Unit, WrittenScalars
+from tofrom.toolchain.nvptx.units import GpuUnits, gpu_units
+from tofrom.toolchain.side import Side, WrittenScalars
 
 # Flang has no -disable-llvm-passes; this makes it skip every optional pass.
 _FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
@@ -109,11 +109,11 @@ class _Build:
         self._run(job)
 
     def _step(self, source_job: Job) -> None:
-        from tofrom.toolchain.gpu.team_locals import names_in_source
+        from tofrom.toolchain.nvptx.team_locals import names_in_source
         from tofrom.toolchain.requirements import requirements_in_source
         from tofrom.toolchain.step import rewrite
 
-        unit = Unit(
+        side = Side(
             device=source_job.is_device,
             fortran=source_job.is_flang,
             optimized=source_job.optimizes,
@@ -122,15 +122,15 @@ class _Build:
         rewrite(
             self._llvm,
             source_job.output,
-            unit,
+            side,
             lambda: requirements_in_source(source_job, self._standard_input),
             self._written,
             lambda: names_in_source(source_job, self._standard_input),
         )
 
     def _link(self, job: Job) -> None:
-        from tofrom.toolchain.gpu.link import with_gpu_image
         from tofrom.toolchain.link import with_runtime
+        from tofrom.toolchain.nvptx.link import with_gpu_image
 
         job = with_runtime(job, self._llvm, self._scratch)
         self._run(job, scratch=self._scratch)  # a link that fails leaves its temporary files

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from tofrom.errors import TofromError
 from tofrom.toolchain import flang_globals, flang_loops, module_record
-from tofrom.toolchain.gpu import team_locals
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
 from tofrom.toolchain.llvm import Llvm
-from tofrom.toolchain.unit import Unit, WrittenScalars
+from tofrom.toolchain.nvptx import team_locals
+from tofrom.toolchain.side import Side, WrittenScalars
 
 # libomp's reductions race across teams when they are called the way Flang's kernels call them.
 _FLANG_REDUCTIONS = ("reduce", "reduce_nowait", "end_reduce", "end_reduce_nowait")
@@ -19,32 +19,32 @@ _ASYNCHRONOUS = 2
 def rewrite(
     llvm: Llvm,
     path: str,
-    unit: Unit,
+    side: Side,
     source_requirements: Callable[[], int],
     written: WrittenScalars,
     source_team_locals: Callable[[], set[str]],
 ) -> None:
     """Change a bitcode file in place."""
     with edit_module(llvm.library, path) as module:
-        variables = [] if unit.device else module_record.user_globals(module)
-        requirements = 0 if unit.device else module_record.requirements(module, source_requirements)
-        if unit.device and unit.fortran:
+        variables = [] if side.device else module_record.user_globals(module)
+        requirements = 0 if side.device else module_record.requirements(module, source_requirements)
+        if side.device and side.fortran:
             flang_globals.refuse_miscompiled(module)
             _redirect_reductions(module)
-        elif unit.device:
+        elif side.device:
             team_locals.mark_on_emulated_device(module, source_team_locals)
-        if unit.fortran and llvm.release >= 22:
+        if side.fortran and llvm.release >= 22:
             _link_flush(module)
-        flags = module_record.CHECKED * unit.checked | module_record.DEVICE * unit.device
+        flags = module_record.CHECKED * side.checked | module_record.DEVICE * side.device
         module_record.add(module, flags, requirements, variables)
         for function in module.definitions():  # a finding's stack is unwound from any instruction
             module.add_attribute(function, "uwtable", _ASYNCHRONOUS)
-        if unit.checked and unit.device:
+        if side.checked and side.device:
             written.update(scalars.flag_writes(module))
-        if unit.device and unit.fortran:
+        if side.device and side.fortran:
             flang_loops.run_in_blocks(module)
-        if unit.checked:
-            _add_checks(module, unit, written)
+        if side.checked:
+            _add_checks(module, side, written)
 
 
 def _redirect_reductions(module: Module) -> None:
@@ -62,8 +62,8 @@ def _link_flush(module: Module) -> None:
         module.add_global("__tofrom_flush", flush, Linkage.WEAK_ODR)
 
 
-def _add_checks(module: Module, unit: Unit, written: WrittenScalars) -> None:
-    instrument(module, unit, written)
+def _add_checks(module: Module, side: Side, written: WrittenScalars) -> None:
+    instrument(module, side, written)
     if defect := module.first_defect():
         raise TofromError(
             f"adding checks left invalid IR ({defect}); please report it, "

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Final
 
 from tofrom.abi.libraries import Image
-from tofrom.devices.arena import Block
+from tofrom.devices.arena import Allocation
 from tofrom.devices.cuda.cache import Cache
 from tofrom.devices.cuda.cards import Card
 from tofrom.devices.cuda.driver import SHUTTING_DOWN, Driver, DriverError
@@ -107,15 +107,15 @@ class CudaDevice(Device):
         shape.main_has_own_warp = shape.is_generic and not image.has_our_runtime
         return GpuKernel(name, image, handle, shape)
 
-    def allocate(self, size: int, like: int, lead: int) -> Block | None:
+    def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         return self._pool.allocate(size, like, lead)
 
-    def free(self, block: Block) -> None:
+    def free(self, block: Allocation) -> None:
         if self._pool.is_large(block):  # the driver may get it back
             self._cache.empty()
         self._pool.free(block)
 
-    def block_at(self, address: int) -> Block | None:
+    def block_at(self, address: int) -> Allocation | None:
         return self._pool.blocks.containing(address)
 
     def copy_in(self, address: int, host_address: int, size: int) -> None:

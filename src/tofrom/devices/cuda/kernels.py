@@ -13,7 +13,7 @@ from tofrom.native.bridge import address_of, write_words
 
 _MOST_PARAMETERS: Final = 512  # 4 KiB
 _SLOTS_VERSION: Final = 5
-_THREAD_STATE_SIZE: Final = 8  # `struct thread` in gpu/team.h
+_THREAD_STATE_SIZE: Final = 8  # `struct thread` in nvptx/team.h
 _ENVIRONMENT_SIZE: Final = 256  # `struct launch_environment`, padded to align what follows
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from tofrom.devices.arena import Arena, Block
+from tofrom.devices.arena import Allocation, Arena
 from tofrom.devices.cuda.driver import OUT_OF_MEMORY
 from tofrom.devices.cuda.streams import Context
 
@@ -27,11 +27,11 @@ class Pool:
         self._unified = unified
         self._arena = Arena(0, 0)
         self.blocks = self._arena.blocks
-        self._allocations: dict[Block, int] = {}  # what the driver gave for each large block
-        self._spare: list[Block] = []  # large ones, oldest first
+        self._allocations: dict[Allocation, int] = {}  # what the driver gave for each large block
+        self._spare: list[Allocation] = []  # large ones, oldest first
         self._spare_size = 0
 
-    def allocate(self, size: int, like: int, lead: int) -> Block | None:
+    def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         if size >= _LARGE:
             # An array that starts on a boundary lets a warp's accesses fall into fewer lines.
             return self._allocate_large(size, like % (4096 if lead else _WIDEST_ACCESS))
@@ -42,10 +42,10 @@ class Pool:
             block = self._arena.take(size, like, 0, 0)
         return block
 
-    def is_large(self, block: Block) -> bool:
+    def is_large(self, block: Allocation) -> bool:
         return block.size >= _LARGE
 
-    def free(self, block: Block) -> None:
+    def free(self, block: Allocation) -> None:
         block.live = False
         if not self.is_large(block):
             self._arena.give_back(block)
@@ -56,14 +56,14 @@ class Pool:
         while self._spare_size > _MOST_SPARE and len(self._spare) > 1:
             self._release_oldest()
 
-    def _allocate_large(self, size: int, offset: int) -> Block | None:
+    def _allocate_large(self, size: int, offset: int) -> Allocation | None:
         block = self._take_spare(offset + size)
         if block is None:
             span = _next_line(offset + size)
             allocation = self._from_driver(span)
             if not allocation:
                 return None
-            block = Block(_next_line(allocation), _next_line(allocation) + span)
+            block = Allocation(_next_line(allocation), _next_line(allocation) + span)
             self._allocations[block] = allocation
             self.blocks.add(block)
         block.address = block.begin + offset
@@ -73,7 +73,7 @@ class Pool:
         block.freed_by = None
         return block
 
-    def _take_spare(self, size: int) -> Block | None:
+    def _take_spare(self, size: int) -> Allocation | None:
         for block in reversed(self._spare):
             if size <= block.end - block.begin <= size + size // 8:
                 self._spare.remove(block)

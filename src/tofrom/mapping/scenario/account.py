@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.faults import MapExtension, MappingFault
-from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, TO, Construct, Item, Link
+from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, TO, AttachRequest, Construct, Item
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.mapping.table import Table
 
@@ -77,7 +77,9 @@ def entering(table: Table, construct: Construct, plan: Plan) -> Iterator[str]:
     for item in _not_copied(construct, TO, plan.to_device):
         if item.entry is not None and item.entry not in plan.created:
             yield f"did not copy {item.name.text}: it was already present"
-    yield from dict.fromkeys(_attachment(table, construct, link) for link in construct.links)
+    yield from dict.fromkeys(
+        _attachment(table, construct, link) for link in construct.attach_requests
+    )
 
 
 def leaving(construct: Construct, plan: Plan) -> Iterator[str]:
@@ -124,7 +126,7 @@ def _absent(items: list[Item]) -> Iterator[str]:
             yield f"skipped {item.name.text}: it is not present"
 
 
-def _attachment(table: Table, construct: Construct, link: Link) -> str:
+def _attachment(table: Table, construct: Construct, link: AttachRequest) -> str:
     pointer = link.name.text
     holder = table.entries.containing(link.pointer)
     if holder is None:

@@ -8,10 +8,10 @@ from tofrom.mapping.items import (
     DELETE,
     HOLD,
     IMPLIED,
+    AttachRequest,
     Construct,
     Directive,
     Item,
-    Link,
     Name,
 )
 from tofrom.mapping.scenario.clauses import ListItem
@@ -68,11 +68,13 @@ class Lowering:
             flags = IMPLIED | item.flags & (CLOSE | DELETE | HOLD)
             yield pointer, Item(pointer.base, pointer.address, pointer.layout.size, flags, name)
         if list_item.attach != "never":
-            link = Link(pointer.address, pointer.layout.size, place.base, place.address, name)
+            link = AttachRequest(
+                pointer.address, pointer.layout.size, place.base, place.address, name
+            )
             link.forced = list_item.attach == "always"
             # Whatever the form, a descriptor of nothing must say so on the device.
             link.item = item if self._older_form or not place.address else None
-            construct.links.append(link)
+            construct.attach_requests.append(link)
 
 
 def _spanning(members: list[Item]) -> Item:

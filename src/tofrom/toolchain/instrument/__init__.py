@@ -20,7 +20,7 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.unit import KERNEL_PREFIX, Unit, WrittenScalars
+from tofrom.toolchain.side import KERNEL_PREFIX, Side, WrittenScalars
 
 _INLINE = "function(sroa),cgscc(inline,function(sroa)),globaldce"
 _TIDY_LOOPS = (
@@ -33,35 +33,35 @@ _UNCHECKED = re.compile(r"\.omp_mapper\.|\.omp_task_privates_map\.|tofrom\.")
 _SCHEDULERS = re.compile(r"__kmpc_(dist_)?(for_static_init|dispatch_next)_")
 
 
-def instrument(module: Module, unit: Unit, written: WrittenScalars) -> None:
+def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
     """`written` is what `scalars.flag_writes` found on the device side of the same file."""
     with contextlib.closing(Builder(module)) as builder:
         hooks = Hooks(builder)
         markers = Markers(hooks)
-        _interpret_source(hooks, unit, written)
-        if unit.optimized:
-            _prepare_for_inlining(module, unit)
-            with copies_pinned(hooks, [] if unit.fortran else _checked_functions(module)):
+        _interpret_source(hooks, side, written)
+        if side.optimized:
+            _prepare_for_inlining(module, side)
+            with copies_pinned(hooks, [] if side.fortran else _checked_functions(module)):
                 module.run_passes(_INLINE)
-        tracer = Tracer(markers, unit)
+        tracer = Tracer(markers, side)
         for function in _checked_functions(module):
-            frame = stack.Frame(function, module, unit)
-            accesses.mark(frame, markers, unit)
-            if unit.device:
+            frame = stack.Frame(function, module, side)
+            accesses.mark(frame, markers, side)
+            if side.device:
                 tracer.examine(function, frame)
             frame.announce(hooks)
         tracer.mark_kernels()
-        if unit.optimized:
+        if side.optimized:
             module.run_passes(_TIDY_LOOPS)
-            _speed_up(markers, unit)
+            _speed_up(markers, side)
         markers.define()
 
 
-def _interpret_source(hooks: Hooks, unit: Unit, written: WrittenScalars) -> None:
+def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None:
     drop_costly_trip_counts(hooks.builder)
     for function in _checked_functions(hooks.module):
-        reads.tag(hooks.module, function, unit)
-    if not unit.device:
+        reads.tag(hooks.module, function, side)
+    if not side.device:
         scalars.announce_passed(hooks, written)
     libraries.hook_calls(hooks)
 
@@ -76,29 +76,29 @@ def _checked_functions(module: Module) -> list[Value]:
     ]
 
 
-def _prepare_for_inlining(module: Module, unit: Unit) -> None:
+def _prepare_for_inlining(module: Module, side: Side) -> None:
     for function in module.functions():
         if _SCHEDULERS.match(function.name):
             # Else a store to an int array might change the loop's bounds, for all LLVM knows.
             module.promise_no_capture(function)
-        elif _is_fallback(function, unit):
+        elif _is_fallback(function, side):
             function.remove_attribute("alwaysinline")
             module.add_attribute(function, "noinline")
 
 
-def _is_fallback(function: Value, unit: Unit) -> bool:
+def _is_fallback(function: Value, side: Side) -> bool:
     """The host's copy of a kernel seldom runs, so it is not worth compile time."""
-    return not unit.device and function.name.startswith(KERNEL_PREFIX)
+    return not side.device and function.name.startswith(KERNEL_PREFIX)
 
 
-def _speed_up(markers: Markers, unit: Unit) -> None:
+def _speed_up(markers: Markers, side: Side) -> None:
     for function, found in markers.by_function().items():
-        if _is_fallback(function, unit):
+        if _is_fallback(function, side):
             continue
         flow = Flow(function)
         all_loops = flow.loops()
         hot = set().union(*(loop.blocks for loop in all_loops))
-        if unit.device:  # Flang makes the body of a parallel loop a function of its own
+        if side.device:  # Flang makes the body of a parallel loop a function of its own
             hot.update(flow.order)
         inlined = [marker for marker in found if marker.block in hot]
         blocks = {marker.block for marker in inlined}

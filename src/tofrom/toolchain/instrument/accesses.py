@@ -5,7 +5,7 @@ from tofrom.toolchain.instrument.reads import READ_TAG, is_new_task
 from tofrom.toolchain.instrument.stack import Frame
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.values import Type, Value
-from tofrom.toolchain.unit import Unit
+from tofrom.toolchain.side import Side
 
 _COMPUTING = Opcode.ARITHMETIC | {
     Opcode.COMPARE_INTEGERS,
@@ -15,17 +15,17 @@ _COMPUTING = Opcode.ARITHMETIC | {
 }
 
 
-def mark(frame: Frame, markers: Markers, unit: Unit) -> None:
-    _Function(frame, markers, unit).mark()
+def mark(frame: Frame, markers: Markers, side: Side) -> None:
+    _Function(frame, markers, side).mark()
 
 
 class _Function:
-    def __init__(self, frame: Frame, markers: Markers, unit: Unit) -> None:
+    def __init__(self, frame: Frame, markers: Markers, side: Side) -> None:
         self._frame = frame
         self._markers = markers
         self._builder = markers.hooks.builder
         self._module = markers.hooks.module
-        self._fortran = unit.fortran
+        self._fortran = side.fortran
         self._read_tag = self._module.metadata_kind(READ_TAG)
         # Loads that are no reads, since the last point where their bytes could change state.
         self._moving: set[Value] = set()

@@ -5,7 +5,7 @@ import re
 from tofrom.toolchain.ir.enumerations import Opcode, TypeKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.unit import KERNEL_PREFIX, Unit
+from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
 READ_TAG = "tofrom.read"
 PURE = frozenset(
@@ -22,16 +22,16 @@ _TASK_ALLOCATORS = ("__kmpc_omp_target_task_alloc", "__kmpc_omp_task_alloc")
 _LONGEST_CHAIN = 100
 
 
-def tag(module: Module, function: Value, unit: Unit) -> None:
-    uses = _Uses(unit)
+def tag(module: Module, function: Value, side: Side) -> None:
+    uses = _Uses(side)
     loads = (found for found in function.instructions() if found.opcode == Opcode.LOAD)
     module.tag([load for load in loads if uses.is_read(load)], READ_TAG)
 
 
 class _Uses:
-    def __init__(self, unit: Unit) -> None:
-        self._fortran = unit.fortran
-        self._device = unit.device
+    def __init__(self, side: Side) -> None:
+        self._fortran = side.fortran
+        self._device = side.device
         self._matters: dict[Value, bool] = {}
 
     def is_read(self, load: Value) -> bool:

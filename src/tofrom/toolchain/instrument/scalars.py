@@ -9,7 +9,7 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.unit import KERNEL_PREFIX, WrittenScalars
+from tofrom.toolchain.side import KERNEL_PREFIX, WrittenScalars
 
 FLAGS_SUFFIX = "_written"
 _FLAG_COUNT = 64

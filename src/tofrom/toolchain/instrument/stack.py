@@ -9,7 +9,7 @@ from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.unit import KERNEL_PREFIX, Unit
+from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
 # Locals that only the OpenMP runtime sees.
 _PLUMBING = re.compile(
@@ -23,7 +23,7 @@ _HARMLESS = re.compile(
 
 
 class Frame:
-    def __init__(self, function: Value, module: Module, unit: Unit) -> None:
+    def __init__(self, function: Value, module: Module, side: Side) -> None:
         self._function = function
         self._module = module
         self.instructions = [(found, found.opcode) for found in function.instructions()]
@@ -35,7 +35,7 @@ class Frame:
         allocas = [found for found, opcode in self.instructions if opcode == Opcode.ALLOCA]
         variables = [*self._by_value, *allocas]
         # Flang copies descriptors to locals all the time, and only to look at them.
-        filled = set() if unit.fortran else self._copy_destinations()
+        filled = set() if side.fortran else self._copy_destinations()
         self._escaping = [
             variable
             for variable in variables

@@ -10,7 +10,7 @@ from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.stack import Frame
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.values import Type, Value
-from tofrom.toolchain.unit import KERNEL_PREFIX, Unit
+from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
 TRACED_SUFFIX = "_traced"
 
@@ -26,10 +26,10 @@ _MATHS = re.compile(
 
 
 class Tracer:
-    def __init__(self, markers: Markers, unit: Unit) -> None:
+    def __init__(self, markers: Markers, side: Side) -> None:
         self._markers = markers
         self._module = markers.hooks.module
-        self._fortran = unit.fortran
+        self._fortran = side.fortran
         self._callees: dict[Value, set[Value]] = {}  # of the functions that hide no read
 
     def examine(self, function: Value, frame: Frame) -> None:

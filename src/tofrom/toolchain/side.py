@@ -8,7 +8,7 @@ KERNEL_PREFIX = "__omp_offloading_"
 WrittenScalars: TypeAlias = dict[str, set[int]]
 
 
-class Unit(NamedTuple):
+class Side(NamedTuple):
     """One side of one source file."""
 
     device: bool

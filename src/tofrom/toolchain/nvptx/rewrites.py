@@ -1,22 +1,22 @@
-"""Fitting the program's IR to the device runtime in gpu/ and to NVIDIA's libdevice."""
+"""Fitting the program's IR to the device runtime in nvptx/ and to NVIDIA's libdevice."""
 
 import contextlib
 import re
 from collections.abc import Collection
 
-from tofrom.toolchain.gpu import indirect, regions, team_locals
 from tofrom.toolchain.ir.api import api
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.unit import KERNEL_PREFIX
+from tofrom.toolchain.nvptx import indirect, regions, team_locals
+from tofrom.toolchain.side import KERNEL_PREFIX
 
 _TEAM_MEMORY = 3  # the address space
 _ADDRESS_SPACE_CAST = 60
 _WIDEST_ACCESS = 16
 _DISPATCH = re.compile(r"__kmpc_dispatch_(init|next)_[48]u?")
-_DISPATCH_WORDS = 5  # `struct dispatch` in gpu/loops.c
+_DISPATCH_WORDS = 5  # `struct dispatch` in nvptx/loops.c
 # The GPU has no instruction for these, or only an approximate one.
 _MATHS_INTRINSIC = re.compile(
     r"llvm\.(a?(?:sin|cos|tan)h?|atan2|exp|exp2|exp10|log|log2|log10|powi?|ldexp)"

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 import tofrom
-from tofrom.toolchain.gpu.sections import units_in
 from tofrom.toolchain.jobs import Job, run_job
 from tofrom.toolchain.llvm import Llvm
+from tofrom.toolchain.nvptx.sections import units_in
 
-_REGISTRATION = Path(tofrom.__file__).with_name("gpu") / "host" / "registration.c"
+_REGISTRATION = Path(tofrom.__file__).with_name("nvptx") / "host" / "registration.c"
 _WRAPPED = ("--wrap=__tgt_register_lib", "--wrap=__tgt_unregister_lib")
 
 
@@ -21,8 +21,8 @@ def with_gpu_image(job: Job, llvm: Llvm, scratch: str) -> Job | None:
     units = units_in(job.output) if job.is_linker_wrapper and "-r" not in job.words else []
     if not units:
         return None
-    from tofrom.toolchain.gpu.image import link_image
-    from tofrom.toolchain.gpu.target import choose_target
+    from tofrom.toolchain.nvptx.image import link_image
+    from tofrom.toolchain.nvptx.target import choose_target
 
     with contextlib.suppress(OSError):
         os.remove(job.output)  # a build tool must not take it for finished if we fail

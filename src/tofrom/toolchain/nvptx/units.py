@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tofrom.errors import UsageError
-from tofrom.toolchain.gpu import sections
-from tofrom.toolchain.gpu.target import (
+from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
+from tofrom.toolchain.llvm import Llvm
+from tofrom.toolchain.nvptx import sections
+from tofrom.toolchain.nvptx.target import (
     PTX_FEATURE,
     TRIPLE,
     Target,
     choose_target,
     requested_capabilities,
 )
-from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
-from tofrom.toolchain.llvm import Llvm
 
 EMULATED_ONLY = "TOFROM_OPTIONS=--device=emulated builds for the emulated device alone"
 

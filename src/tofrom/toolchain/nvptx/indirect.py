@@ -6,7 +6,7 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.unit import KERNEL_PREFIX
+from tofrom.toolchain.side import KERNEL_PREFIX
 
 _HOST_SUFFIX = "_tofrom_host"  # runtime/loading.py stores the host's address there
 

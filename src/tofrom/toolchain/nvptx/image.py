@@ -8,14 +8,14 @@ from pathlib import Path
 
 import tofrom
 from tofrom.errors import UsageError
-from tofrom.toolchain.gpu import rewrites
-from tofrom.toolchain.gpu.sections import GpuUnit
-from tofrom.toolchain.gpu.target import PTX_FEATURE, TRIPLE, Target, tool
-from tofrom.toolchain.gpu.units import EMULATED_ONLY
 from tofrom.toolchain.ir.module import edit_module
 from tofrom.toolchain.llvm import Llvm
+from tofrom.toolchain.nvptx import rewrites
+from tofrom.toolchain.nvptx.sections import GpuUnit
+from tofrom.toolchain.nvptx.target import PTX_FEATURE, TRIPLE, Target, tool
+from tofrom.toolchain.nvptx.units import EMULATED_ONLY
 
-_RUNTIME_SOURCE = Path(tofrom.__file__).with_name("gpu") / "runtime.c"
+_RUNTIME_SOURCE = Path(tofrom.__file__).with_name("nvptx") / "runtime.c"
 _RUNTIME_FLAGS = ("-nogpulib", "-ffreestanding", "-O2", "-Wall", "-Wextra", "-Werror")
 # Of LLVM's OpenMP pass we want only the moving of unshared variables to the stack. The rest
 # counts on the insides of LLVM's own device runtime.

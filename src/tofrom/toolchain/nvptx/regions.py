@@ -1,4 +1,4 @@
-"""Generating the calls from gpu/regions.c to the program's parallel regions."""
+"""Generating the calls from nvptx/regions.c to the program's parallel regions."""
 
 import contextlib
 
@@ -49,7 +49,7 @@ def _define_run_wrapper(module: Module, wrappers: list[Value]) -> None:
 
 
 def _region_caller(module: Module, body: Value) -> Value:
-    """A `region_caller` of gpu/regions.c. C cannot call with a number of arguments that varies."""
+    """A `region_caller` of nvptx/regions.c. C cannot vary the number of arguments."""
     types = ["ptr" if each.type.kind == TypeKind.POINTER else "i64" for each in body.parameters[2:]]
     name = "tofrom.call." + "".join(type_[0] for type_ in types)
     if not module.function(name):

@@ -1,5 +1,5 @@
 /* The device runtime for NVIDIA GPUs. A team is a block, and its main thread is thread 0, which
-   needs the independent thread scheduling of sm_70. toolchain/gpu links this in as IR. */
+   needs the independent thread scheduling of sm_70. toolchain/nvptx links this in as IR. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -51,7 +51,7 @@ static inline bool is_chunked(int32_t schedule) {
 void __kmpc_for_static_fini(UNUSED void *location, UNUSED int32_t thread) {}
 void __kmpc_distribute_static_fini(UNUSED void *location, UNUSED int32_t thread) {}
 
-/* One thread's progress. toolchain/gpu/rewrites.py puts it on the stack, and passes it in place
+/* One thread's progress. toolchain/nvptx/rewrites.py puts it on the stack, and passes it in place
    of the source location. */
 struct dispatch {
   uint64_t first, count, next, chunk, stride;

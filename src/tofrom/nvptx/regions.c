@@ -7,7 +7,7 @@ struct kernel_environment {
   uint8_t uses_state_machine, may_nest, mode;
 };
 
-/* toolchain/gpu/regions.py passes one in place of the source location. It calls `body`. */
+/* toolchain/nvptx/regions.py passes one in place of the source location. It calls `body`. */
 typedef void region_caller(void *body, int32_t *thread, void **arguments);
 /* Clang makes a wrapper for each region that a generic kernel may reach. The same module numbers
    them from 1, passes the number in place of the pointer, and defines this function. */
