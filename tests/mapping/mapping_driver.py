@@ -5,7 +5,7 @@ from mapping_terms import DEVICE, HOST, UNDEFINED, pointer_bytes
 from tofrom.mapping import items
 from tofrom.mapping.enter import enter
 from tofrom.mapping.entries import DECLARED, Entry
-from tofrom.mapping.items import AttachRequest, Construct, Directive, Item
+from tofrom.mapping.items import AttachRequest, Construct, Directive, DirectiveKind, Item
 from tofrom.mapping.leave import finish, leave
 from tofrom.mapping.table import DelegatingAllocator, Table
 from tofrom.mapping.update import update
@@ -16,17 +16,22 @@ class DeviceFull(Exception):
 
 
 def construct_of(clauses):
-    construct = Construct(Directive("test"))
+    construct = Construct(Directive(DirectiveKind.TARGET))
     for clause in clauses:
         flags = sum(getattr(items, word.upper()) for word in clause.words - {"forced", "older"})
         item = Item(clause.value or clause.begin, clause.begin, clause.size, flags)
-        construct.items.append(item)
+        construct.add(item)
         if clause.pointer:
-            link = AttachRequest(clause.pointer, clause.pointer_size, clause.value, clause.begin)
-            link.forced = "forced" in clause.words
-            link.item = item if "older" in clause.words else None
-            construct.attach_requests.append(link)
+            request = AttachRequest(clause.pointer, clause.pointer_size, clause.value, clause.begin)
+            request.forced = "forced" in clause.words
+            request.item = item if "older" in clause.words else None
+            construct.attach_requests.append(request)
     return construct
+
+
+def _contents(construct):
+    items = [(item.base, item.begin, item.size, item.flags) for item in construct.items]
+    return items, [(each.pointer, each.value, each.forced) for each in construct.attach_requests]
 
 
 class Driver:
@@ -35,6 +40,7 @@ class Driver:
         allocator = DelegatingAllocator(self.allocate_for, self.free_for)
         self.table = Table(allocator, unified=unified, on_conflict=on_conflict)
         self.allocations_left = None
+        self.plans = {}  # the latest of each construct
         self._next_address = DEVICE
 
     def allocate_for(self, entry):
@@ -67,7 +73,7 @@ class Driver:
         return self.table.entries.spans()
 
     def declare(self, begin, size):
-        entry = Entry(begin, begin + size, begin, items.NAMELESS, Directive("declare target"))
+        entry = Entry(begin, begin + size, begin, items.NAMELESS, Directive(DirectiveKind.DECLARE))
         entry.permanent = True
         entry.separate = not self.table.unified
         entry.reason = DECLARED
@@ -85,10 +91,12 @@ class Driver:
         return self.run(update, construct_of(clauses))
 
     def finish(self, construct):
-        return self.run(finish, construct)
+        return self.run(finish, construct, self.plans[construct])
 
-    def run(self, rule, construct):
-        plan = rule(self.table, construct)
+    def run(self, rule, construct, *earlier):
+        asked = _contents(construct)
+        plan = self.plans[construct] = rule(self.table, construct, *earlier)
+        assert _contents(construct) == asked, "planning changed its input"
         for copy in plan.to_host:
             self._overwrite(copy.begin, self.read(copy.device, copy.size))
         for entry in plan.removed:

@@ -39,8 +39,7 @@ def test_the_end_of_an_array_matches_beside_its_start_unless_memory_is_unified(u
     driver = Driver(unified=unified)
     driver.enter(clause(A, 16, "close"))
     construct = construct_of([clause(A, 0), clause(A + 16, 0)])
-    driver.run(enter, construct)
-    assert (construct.items[1].entry is None) == unified
+    assert (driver.run(enter, construct).entries[1] is None) == unified
 
 
 @pytest.mark.parametrize(("offset", "count"), [(0, 1), (16, 2), (24, 2)])
@@ -48,8 +47,7 @@ def test_an_empty_item_counts_only_inside_an_entry(offset, count):
     driver = Driver()
     driver.enter(clause(A + 16, 16, value=A))
     construct = construct_of([clause(A + offset, 0)])
-    driver.run(enter, construct)
-    entry = construct.items[0].entry
+    (entry,) = driver.run(enter, construct).entries
     assert entry.count == count
     driver.finish(construct)
     assert entry.count == 1
@@ -64,7 +62,7 @@ def test_a_lookup_maps_nothing():
 def test_a_lookup_finds_what_its_own_construct_maps(order):
     construct = construct_of([clause(A, 16, "lookup"), clause(A, 16, "to")][::order])
     plan = Driver().run(enter, construct)
-    assert [item.entry for item in construct.items] == plan.created * 2
+    assert plan.entries == plan.created * 2
 
 
 def test_a_lookup_of_more_than_is_mapped_is_no_fault():

@@ -2,52 +2,41 @@
 
 from __future__ import annotations
 
+from tofrom.mapping import flang
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.items import POINTER_SIZE, AttachRequest, Construct, Item
-from tofrom.mapping.plan import NOTHING, Plan, extended
+from tofrom.mapping.plan import Plan
 from tofrom.mapping.ranges import RangeIndex
 from tofrom.mapping.table import Table
 
 
-def wanted(table: Table, construct: Construct) -> list[Attachment]:
+def wanted(table: Table, construct: Construct, plan: Plan) -> list[Attachment]:
     """The attachments to make, once every entry is found or created. Changes nothing.
 
     map(s, s.p[0:n])              attaches s.p if s or the section is new
     map(s) ... map(s.p[0:n])      attaches only if the section is new
     """
-    attachments: list[Attachment] = NOTHING
-    for link in construct.attach_requests:
-        holder = table.entries.containing(link.pointer)
-        if holder is None or link.pointer + POINTER_SIZE > holder.end:
+    attachments: list[Attachment] = []
+    for request in construct.attach_requests:
+        holder = table.entries.containing(request.pointer)
+        if holder is None or request.pointer + POINTER_SIZE > holder.end:
             continue
-        item = link.item
-        pointee = table.entries.containing(link.pointee) if item is None else item.entry
-        if _is_due(table, link, holder, pointee):
-            attachment = Attachment(link, holder, pointee, construct.directive)
-            attachments = extended(attachments, attachment)
+        item = request.item
+        pointee = table.entries.containing(request.pointee) if item is None else plan.entry_of(item)
+        if _is_due(table, plan, request, holder, pointee) or (
+            item is not None and flang.host_has_moved_on(plan, request, holder, pointee)
+        ):
+            attachments.append(Attachment(request, holder, pointee, construct.directive))
     return attachments
 
 
-def _is_due(table: Table, link: AttachRequest, holder: Entry, pointee: Entry | None) -> bool:
-    if pointee is not None and (
-        link.forced or holder.born == table.step or pointee.born == table.step
-    ):
-        return True
-    if link.item is None:
+def _is_due(
+    table: Table, plan: Plan, request: AttachRequest, holder: Entry, pointee: Entry | None
+) -> bool:
+    """The specification's condition: both are present, and one is new or attachment is forced."""
+    if pointee is None:
         return False
-    # The older form follows the host: Flang reuses one stack descriptor for different arrays.
-    last = _recorded_at(holder, link.pointer)
-    if last is None:
-        return pointee is not None or link.size > POINTER_SIZE or holder.born == table.step
-    if last.value != link.value:
-        return True
-    return pointee is not None and last.pointee is not pointee
-
-
-def _recorded_at(holder: Entry, pointer: int) -> Attachment | None:
-    index = holder.attachments
-    found = None if index is None else index.containing(pointer)
-    return found if found is not None and found.begin == pointer else None
+    return request.forced or table.always_attach or plan.creates(holder) or plan.creates(pointee)
 
 
 def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
@@ -76,7 +65,7 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         if attachment.deferred:
             table.deferred.append(attachment)
         elif holder.separate:
-            plan.attached = extended(plan.attached, attachment)
+            plan.attached.append(attachment)
 
 
 def _make_ordinary(pointer: Attachment, plan: Plan) -> None:

@@ -2,65 +2,81 @@
 
 from __future__ import annotations
 
-from typing import Final
-
+from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import DELETE, HOLD, IMPLIED, LOOKUP, Item
-
-_NAMED: Final = 1
-_IMPLIED_PART: Final = 2
-_IMPLIED_WHOLE: Final = 4
-_HELD: Final = 8
-_DELETED: Final = 16
-_HOLD_DELETED: Final = 32
+from tofrom.mapping.items import DELETE, HOLD, IMPLIED, Construct, Item
+from tofrom.mapping.plan import Plan
+from tofrom.mapping.resolve import only_translates
 
 
-def mark(items: list[Item]) -> None:
-    """Mark each entry to count with what the items ask of it. Counting clears the marks."""
-    for item in items:
-        entry = item.entry
-        if entry is not None and not entry.permanent and not item.flags & LOOKUP:
-            entry.marks |= _marks_of(item, entry)
+@mypyc_attr(acyclic=True, free_list_len=1)
+class Claim:
+    """What all the items of one construct, taken together, ask of one entry."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.named = False  # the user listed storage in it
+        self.implied = False  # the compiler added storage in it
+        self.implied_whole = False  # what the compiler added covers all of it
+        self.deleted = False
+        self.held = False  # with ompx_hold, which has a count of its own
+        self.hold_deleted = False
+
+    def include(self, item: Item) -> None:
+        deletes = item.flags & DELETE != 0
+        if item.flags & HOLD:
+            self.held = True
+            self.hold_deleted |= deletes
+        elif not item.flags & IMPLIED:
+            self.named = True
+            self.deleted |= deletes
+        else:
+            self.implied = True
+            # Only a whole implied item may delete: map(delete: v%p) leaves the rest of v.
+            if item.begin <= self.entry.begin and self.entry.end <= item.begin + item.size:
+                self.implied_whole = True
+                self.deleted |= deletes
+
+    def acquire(self) -> None:
+        entry = self.entry
+        if self.held:
+            entry.hold_count += 1
+        if entry.permanent:
+            return
+        if self.named:
+            entry.count += 1
+        elif self.implied:
+            entry.count += 1
+            entry.implied_count += 1
+
+    def release(self) -> bool:
+        """Drop the references, and say whether the entry is now to be removed."""
+        entry = self.entry
+        if self.held:
+            entry.hold_count = 0 if self.hold_deleted else max(entry.hold_count - 1, 0)
+        if entry.permanent:
+            return False
+        if self.deleted:
+            entry.count = 0
+        elif self.named:
+            entry.count = max(entry.count - 1, 0)
+        elif self.implied and entry.implied_count:
+            entry.count -= 1
+            entry.implied_count -= 1
+        elif self.implied_whole:
+            entry.count = max(entry.count - 1, 0)
+        entry.implied_count = min(entry.implied_count, entry.count)
+        return entry.count == 0 and entry.hold_count == 0
 
 
-def _marks_of(item: Item, entry: Entry) -> int:
-    flags = item.flags
-    if flags & HOLD:
-        return _HELD | _HOLD_DELETED if flags & DELETE else _HELD
-    deleted = _DELETED if flags & DELETE else 0
-    if not flags & IMPLIED:
-        return _NAMED | deleted
-    if item.begin <= entry.begin and entry.end <= item.begin + item.size:
-        return _IMPLIED_WHOLE | deleted
-    return _IMPLIED_PART  # map(delete: v%p) must not delete the rest of v
-
-
-def acquire(entry: Entry) -> None:
-    marks = entry.marks
-    entry.marks = 0
-    if marks & _HELD:
-        entry.hold_count += 1
-    if marks & _NAMED:
-        entry.count += 1
-    elif marks & (_IMPLIED_PART | _IMPLIED_WHOLE):
-        entry.count += 1
-        entry.implied_count += 1
-
-
-def release(entry: Entry) -> bool:
-    """Drop the marked references, and say whether none is left."""
-    marks = entry.marks
-    entry.marks = 0
-    if marks & _HELD:
-        entry.hold_count = 0 if marks & _HOLD_DELETED else max(entry.hold_count - 1, 0)
-    if marks & _DELETED:
-        entry.count = 0
-    elif marks & _NAMED:
-        entry.count = max(entry.count - 1, 0)
-    elif marks & (_IMPLIED_PART | _IMPLIED_WHOLE) and entry.implied_count:
-        entry.count -= 1
-        entry.implied_count -= 1
-    elif marks & _IMPLIED_WHOLE:
-        entry.count = max(entry.count - 1, 0)
-    entry.implied_count = min(entry.implied_count, entry.count)
-    return entry.count == 0 and entry.hold_count == 0
+def claims_of(construct: Construct, plan: Plan) -> dict[Entry, Claim]:
+    claims: dict[Entry, Claim] = {}
+    for item in construct.items:
+        entry = plan.entry_of(item)
+        if entry is not None and not only_translates(item, entry):
+            claim = claims.get(entry)
+            if claim is None:
+                claim = Claim(entry)
+                claims[entry] = claim
+            claim.include(item)
+    return claims

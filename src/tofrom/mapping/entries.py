@@ -32,14 +32,12 @@ class Entry(Span):
         self.separate = True
         self.reason = NOT_UNIFIED
         self.flags = 0  # of all the items that created it
-        self.permanent = False
-        self.live = True
+        self.permanent = False  # no directive unmaps it
+        self.live = True  # whether it is still in the table
         self.count = 0
         self.implied_count = 0  # how many of `count` came from IMPLIED items alone
         self.hold_count = 0
         self.attachments: RangeIndex[Attachment] | None = None
-        self.born = 0  # the table's step when it was created
-        self.marks = 0  # what the construct that is being counted asks of it
         self.storage: Span | None = None  # for the allocator's own use
 
     def translate(self, host_address: int) -> int:
@@ -58,15 +56,15 @@ class Attachment(Span):
     """
 
     def __init__(
-        self, link: AttachRequest, holder: Entry, pointee: Entry | None, directive: Directive
+        self, request: AttachRequest, holder: Entry, pointee: Entry | None, directive: Directive
     ) -> None:
-        self.begin = link.pointer
-        self.end = min(link.pointer + link.size, holder.end)
-        self.value = link.value
-        self.device_value = link.value if pointee is None else pointee.translate(link.value)
+        self.begin = request.pointer
+        self.end = min(request.pointer + request.size, holder.end)
+        self.value = request.value
+        self.device_value = request.value if pointee is None else pointee.translate(request.value)
         self.holder = holder
         self.pointee = pointee
-        self.name = link.name
+        self.name = request.name
         self.directive = directive
         self.deferred = False
 

@@ -30,6 +30,6 @@ class AttachConflict(MappingFault):
     """`chain` leads from an already shared pointer to an already separate pointee."""
 
     def __init__(self, chain: list[Attachment]) -> None:
-        names = " -> ".join(link.name.text or "?" for link in chain)
+        names = " -> ".join(attachment.name.text or "?" for attachment in chain)
         super().__init__(f"no legal storage exists for attaching {names}")
         self.chain = chain

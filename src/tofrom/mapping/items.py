@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Final
+from enum import Enum
+from typing import Final
 
 from tofrom.compilation import mypyc_attr
-
-if TYPE_CHECKING:
-    from tofrom.mapping.entries import Entry
 
 POINTER_SIZE: Final = 8
 
@@ -45,24 +43,40 @@ class Name:
 NAMELESS: Final = Name("")
 
 
-class Directive:
-    """A place in a program. `caller` is a code address there, or 0."""
+class DirectiveKind(Enum):
+    """What the program asked for. A `target data` region is an ENTER and then an EXIT."""
 
-    def __init__(self, kind: str, file: str = "", line: int = 0, caller: int = 0) -> None:
+    TARGET = "target"
+    ENTER = "enter data"
+    EXIT = "exit data"
+    UPDATE = "update"
+    DECLARE = "declare target"
+    ALLOCATE = "omp_target_alloc"
+    FREE = "omp_target_free"
+    COPY = "omp_target_memcpy"
+    ASSOCIATE = "omp_target_associate_ptr"
+
+
+class Directive:
+    """A place in a program. `caller` is a code address there, or 0.
+
+    `is_region` says whether an ENTER or EXIT belongs to a `target data` region. It is None when
+    the compiler did not record that.
+    """
+
+    def __init__(self, kind: DirectiveKind, file: str = "", line: int = 0, caller: int = 0) -> None:
         self.kind = kind
         self.file = file
         self.line = line
         self.caller = caller
+        self.is_region: bool | None = None
         self.function = ""
         self.kernel = ""  # the symbol of a target region
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
 class Item:
-    """`size` bytes at `begin`, in the array or struct that starts at `base`.
-
-    Planning sets `entry` to the entry that the item turned out to lie in, if any.
-    """
+    """`size` bytes at `begin`, in the array or struct that starts at `base`."""
 
     def __init__(self, base: int, begin: int, size: int, flags: int, name: Name = NAMELESS) -> None:
         self.base = base
@@ -70,7 +84,7 @@ class Item:
         self.size = size
         self.flags = flags
         self.name = name
-        self.entry: Entry | None = None
+        self.position = -1  # among the items of its construct, once it is added to one
 
 
 @mypyc_attr(acyclic=True)
@@ -94,9 +108,13 @@ class AttachRequest:
 
 
 class Construct:
-    """One execution of a directive, with its mappers expanded."""
+    """One execution of a directive, with its mappers expanded. Planning never changes it."""
 
     def __init__(self, directive: Directive) -> None:
         self.directive = directive
         self.items: list[Item] = []
         self.attach_requests: list[AttachRequest] = []
+
+    def add(self, item: Item) -> None:
+        item.position = len(self.items)
+        self.items.append(item)

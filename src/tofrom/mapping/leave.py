@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from tofrom.mapping import counts
+from tofrom.mapping.counts import claims_of
 from tofrom.mapping.faults import MapExtension
+from tofrom.mapping.flang import is_left_over
 from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, LOOKUP, Construct
-from tofrom.mapping.plan import Plan, extended
-from tofrom.mapping.resolve import first_overlap, is_left_over, may_use, require_present
+from tofrom.mapping.plan import Plan
+from tofrom.mapping.resolve import first_overlap, may_use, require_present
 from tofrom.mapping.table import Table
 
 
@@ -21,34 +22,30 @@ def leave(table: Table, construct: Construct) -> Plan:
             require_present(item, entry)
         if entry is not None and not may_use(item, entry):
             if not item.flags & (IMPLIED | LOOKUP):
-                plan.faults = extended(plan.faults, MapExtension(item, entry))
+                plan.faults.append(MapExtension(item, entry))
             entry = None
-        item.entry = entry
+        plan.entries.append(entry)
     _release(table, construct, plan)
     return plan
 
 
-def finish(table: Table, construct: Construct) -> Plan:
-    """Plan the end of a `target` region, whose items still know their entries."""
-    for item in construct.items:
-        entry = item.entry
-        if entry is not None and not entry.live:  # another thread deleted it meanwhile
-            item.entry = None
+def finish(table: Table, construct: Construct, entered: Plan) -> Plan:
+    """Plan the end of a `target` region, which gives back just what `entered` took."""
     plan = Plan()
+    for entry in entered.entries:
+        # Another thread may have deleted the entry while the kernel ran.
+        plan.entries.append(entry if entry is not None and entry.live else None)
     _release(table, construct, plan)
     return plan
 
 
 def _release(table: Table, construct: Construct, plan: Plan) -> None:
     """Rule 2: copy when the count reaches zero, or the item says `always`."""
-    table.step += 1
-    counts.mark(construct.items)
+    for claim in claims_of(construct, plan).values():
+        if claim.release():
+            table.remove(claim.entry)
+            plan.removed.append(claim.entry)
     for item in construct.items:
-        counted = item.entry
-        if counted is not None and counted.marks and counts.release(counted):
-            table.remove(counted)
-            plan.removed = extended(plan.removed, counted)
-    for item in construct.items:
-        entry = item.entry
+        entry = plan.entry_of(item)
         if entry is not None and item.flags & FROM and (item.flags & ALWAYS or not entry.live):
             plan.copy_out(entry, item)

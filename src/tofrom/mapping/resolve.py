@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.faults import NotPresent
-from tofrom.mapping.items import IMPLICIT, IMPLIED, LOOKUP, PRESENT, TEMPORARY, Construct, Item
+from tofrom.mapping.items import IMPLICIT, LOOKUP, PRESENT, Construct, Item
+from tofrom.mapping.plan import Plan
 from tofrom.mapping.table import Table
 
 
@@ -30,31 +31,21 @@ def require_present(item: Item, entry: Entry | None) -> None:
         raise NotPresent(item, entry)
 
 
-def is_left_over(entry: Entry, item: Item) -> bool:
-    """Is the entry a descriptor from a dead stack frame, which the item's variable now occupies?
+def only_translates(item: Item, entry: Entry) -> bool:
+    """Does the item borrow the entry's address translation, without being a reference to it?
 
-    Flang maps an assumed-shape dummy's descriptor on `enter data`, and never unmaps it.
+    That is so for use_device_ptr, and for a pointer that matches the entry from outside.
     """
-    if entry.count != entry.implied_count or entry.permanent or entry.hold_count:
-        return False
-    if item.size == 0 or (item.flags & IMPLIED and lies_in(item, entry)):
-        return False
-    if entry.flags & TEMPORARY:
-        return True
-    if not entry.flags & IMPLIED:
-        return False
-    return not any(a.leads_somewhere() for a in entry.attachments_in(entry.begin, entry.end))
+    return item.flags & LOOKUP != 0 or (
+        item.size == 0 and not entry.begin <= item.begin < entry.end
+    )
 
 
-def match_empty_items(table: Table, construct: Construct) -> None:
+def match_empty_items(table: Table, construct: Construct, plan: Plan) -> None:
     """An item of no length maps nothing, but finds what its pointer points to."""
     for item in construct.items:
-        if item.size == 0 and item.entry is None and item.begin:
-            entry = table.match(item.begin) or _ending_at(table, construct, item.begin)
-            if entry is not None:
-                item.entry = entry
-                if not entry.begin <= item.begin < entry.end:
-                    item.flags |= LOOKUP
+        if item.size == 0 and item.begin and plan.entry_of(item) is None:
+            plan.place(item, table.match(item.begin) or _ending_at(table, construct, item.begin))
 
 
 def _ending_at(table: Table, construct: Construct, address: int) -> Entry | None:
@@ -66,5 +57,5 @@ def _ending_at(table: Table, construct: Construct, address: int) -> Entry | None
     if entry is None or table.unified:
         return None
     pointees = [item.begin for item in construct.items if item.size == 0]
-    pointees += [link.pointee for link in construct.attach_requests]
+    pointees += [request.pointee for request in construct.attach_requests]
     return entry if any(entry.begin <= pointee < entry.end for pointee in pointees) else None

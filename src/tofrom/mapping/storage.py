@@ -16,22 +16,22 @@ from tofrom.mapping.entries import (
 )
 from tofrom.mapping.faults import AttachConflict
 from tofrom.mapping.items import CLOSE
-from tofrom.mapping.plan import Plan, extended
+from tofrom.mapping.plan import Plan
 from tofrom.mapping.table import Table
 
 
 def choose(table: Table, attachments: list[Attachment], plan: Plan) -> list[Attachment]:
     """Set the storage of `plan.created`, and return the attachments that remain to be made."""
-    for entry in plan.created:
+    for entry in plan.created:  # Rules 5 and 6.
         entry.separate = entry.flags & CLOSE != 0
         entry.reason = ASKED_CLOSE if entry.separate else NOT_CLOSE
     if not attachments:
         return attachments
-    graph = _Graph(table.step, attachments)
+    graph = _Graph(plan, attachments)
     bound_to_share = graph.reached_from([e for e in graph.outgoing if graph.was_shared(e)])
     for entry in bound_to_share:
         _share(entry)
-    impossible = [
+    impossible = [  # Rule 8.
         attachment
         for attachment in attachments
         if graph.was_separate(attachment.pointee)
@@ -41,9 +41,9 @@ def choose(table: Table, attachments: list[Attachment], plan: Plan) -> list[Atta
         conflict = AttachConflict(_chain(last, bound_to_share))
         if table.on_conflict == "error":
             raise conflict
-        plan.faults = extended(plan.faults, conflict)
+        plan.faults.append(conflict)
         last.deferred = True
-    graph.separate_backwards()
+    graph.separate_backwards()  # Rule 7.
     for entry in graph.reached_from([entry for entry in plan.created if not entry.separate]):
         _share(entry)
     if table.on_conflict == "skip":
@@ -54,8 +54,8 @@ def choose(table: Table, attachments: list[Attachment], plan: Plan) -> list[Atta
 class _Graph:
     """Entries, joined by the attachments that one construct wants."""
 
-    def __init__(self, step: int, attachments: list[Attachment]) -> None:
-        self.step = step
+    def __init__(self, plan: Plan, attachments: list[Attachment]) -> None:
+        self.plan = plan
         self.outgoing: dict[Entry, list[Attachment]] = {}
         self.incoming: dict[Entry, list[Attachment]] = {}
         for attachment in sorted(attachments, key=_pointer_address):
@@ -65,19 +65,19 @@ class _Graph:
                 self.incoming.setdefault(pointee, []).append(attachment)
 
     def was_shared(self, entry: Entry) -> bool:
-        return entry.born != self.step and not entry.separate
+        return not self.plan.creates(entry) and not entry.separate
 
     def was_separate(self, entry: Entry | None) -> bool:
-        return entry is not None and entry.born != self.step and entry.separate
+        return entry is not None and not self.plan.creates(entry) and entry.separate
 
     def reached_from(self, roots: list[Entry]) -> dict[Entry, Attachment]:
-        """The new entries that the roots lead to, each with the link that got there first."""
+        """The new entries that the roots lead to, each with the attachment that got there first."""
         reached: dict[Entry, Attachment] = {}
         queue = list(roots)
         for entry in queue:
             for attachment in self.outgoing.get(entry, []):
                 pointee = attachment.pointee
-                if pointee is not None and pointee.born == self.step and pointee not in reached:
+                if pointee is not None and self.plan.creates(pointee) and pointee not in reached:
                     reached[pointee] = attachment
                     queue.append(pointee)
         return reached
@@ -89,7 +89,7 @@ class _Graph:
         for entry in queue:
             for attachment in self.incoming.get(entry, []):
                 holder = attachment.holder
-                if holder.born == self.step and not attachment.deferred and holder not in seen:
+                if self.plan.creates(holder) and not attachment.deferred and holder not in seen:
                     seen.add(holder)
                     queue.append(holder)
                     if not holder.separate:

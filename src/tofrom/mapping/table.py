@@ -38,14 +38,19 @@ class DelegatingAllocator(Allocator):
 
 class Table:
     def __init__(
-        self, allocator: Allocator, *, unified: bool = False, on_conflict: str = "error"
+        self,
+        allocator: Allocator,
+        *,
+        unified: bool = False,
+        on_conflict: str = "error",
+        always_attach: bool = False,
     ) -> None:
         self.allocator = allocator
         self.unified = unified
         self.on_conflict = on_conflict
+        self.always_attach = always_attach
         self.entries: RangeIndex[Entry] = RangeIndex()
         self.deferred: list[Attachment] = []
-        self.step = 0
 
     def add(self, entry: Entry) -> None:
         entry.live = True

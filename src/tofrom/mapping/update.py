@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from tofrom.mapping.flang import is_left_over
 from tofrom.mapping.items import FROM, TO, Construct
 from tofrom.mapping.plan import Plan
-from tofrom.mapping.resolve import first_overlap, is_left_over, lies_in, require_present
+from tofrom.mapping.resolve import first_overlap, lies_in, require_present
 from tofrom.mapping.table import Table
 
 
@@ -12,7 +13,7 @@ def update(table: Table, construct: Construct) -> Plan:
     plan = Plan()
     for item in construct.items:
         first = first_overlap(table, item)
-        item.entry = first
+        plan.entries.append(first)
         if item.begin:
             require_present(item, None if first is None or is_left_over(first, item) else first)
         if first is None:

@@ -63,8 +63,8 @@ def tabulate(entries: Sequence[EntryRow], attachments: Sequence[AttachmentRow]) 
     rows = [(row.name, row.storage, _count(row), row.reason) for row in entries]
     text = _columns([("entry", "storage", "count", "because"), *rows])
     if attachments:
-        links = [(row.pointer, row.pointee or "nothing", row.state) for row in attachments]
-        text += "\n\n" + _columns([("pointer", "pointee", "state"), *links])
+        pointers = [(row.pointer, row.pointee or "nothing", row.state) for row in attachments]
+        text += "\n\n" + _columns([("pointer", "pointee", "state"), *pointers])
     return text
 
 
@@ -74,29 +74,29 @@ def entering(table: Table, construct: Construct, plan: Plan) -> Iterator[str]:
     for entry in plan.created:
         yield f"created {entry.name.text}, {_storage(entry)} because {entry.reason}"
     yield from _copied(plan.to_device, "to the device")
-    for item in _not_copied(construct, TO, plan.to_device):
-        if item.entry is not None and item.entry not in plan.created:
+    for item, entry in _not_copied(construct, plan, TO, plan.to_device):
+        if not plan.creates(entry):
             yield f"did not copy {item.name.text}: it was already present"
     yield from dict.fromkeys(
-        _attachment(table, construct, link) for link in construct.attach_requests
+        _attachment(table, construct, request) for request in construct.attach_requests
     )
 
 
 def leaving(construct: Construct, plan: Plan) -> Iterator[str]:
     yield from _copied(plan.to_host, "to the host")
-    for item in _not_copied(construct, FROM, plan.to_host):
-        if item.entry is not None and item.entry.live:
+    for item, entry in _not_copied(construct, plan, FROM, plan.to_host):
+        if entry.live:
             yield f"did not copy {item.name.text}: it stays present"
     for entry in plan.removed:
         yield f"removed {entry.name.text}"
     faulty = [fault.item for fault in plan.faults if isinstance(fault, MapExtension)]
-    yield from _absent([item for item in construct.items if item not in faulty])
+    yield from _absent(plan, [item for item in construct.items if item not in faulty])
 
 
 def updating(construct: Construct, plan: Plan) -> Iterator[str]:
     yield from _copied(plan.to_host, "to the host")
     yield from _copied(plan.to_device, "to the device")
-    yield from _absent(construct.items)
+    yield from _absent(plan, construct.items)
 
 
 def _copied(copies: list[Copy], where: str) -> Iterator[str]:
@@ -111,32 +111,34 @@ def _copied(copies: list[Copy], where: str) -> Iterator[str]:
     return iter(dict.fromkeys(lines))
 
 
-def _not_copied(construct: Construct, direction: int, copies: list[Copy]) -> Iterator[Item]:
+def _not_copied(
+    construct: Construct, plan: Plan, direction: int, copies: list[Copy]
+) -> Iterator[tuple[Item, Entry]]:
     copied = {copy.item for copy in copies}
     for item in construct.items:
-        separate = item.entry is not None and item.entry.separate
+        entry = plan.entry_of(item)
         asked = item.size and item.flags & (direction | ALWAYS) == direction
-        if separate and asked and item not in copied:
-            yield item
+        if entry is not None and entry.separate and asked and item not in copied:
+            yield item, entry
 
 
-def _absent(items: list[Item]) -> Iterator[str]:
+def _absent(plan: Plan, items: list[Item]) -> Iterator[str]:
     for item in items:
-        if item.entry is None and item.size and not item.flags & IMPLIED:
+        if plan.entry_of(item) is None and item.size and not item.flags & IMPLIED:
             yield f"skipped {item.name.text}: it is not present"
 
 
-def _attachment(table: Table, construct: Construct, link: AttachRequest) -> str:
-    pointer = link.name.text
-    holder = table.entries.containing(link.pointer)
+def _attachment(table: Table, construct: Construct, request: AttachRequest) -> str:
+    pointer = request.name.text
+    holder = table.entries.containing(request.pointer)
     if holder is None:
         return f"did not attach {pointer}: the pointer is not present"
-    for made in holder.attachments_in(link.pointer, link.pointer + 1):
+    for made in holder.attachments_in(request.pointer, request.pointer + 1):
         if made.directive is construct.directive:
             row = AttachmentRow.of(made)
             when = " during kernels" if made.deferred else ""
             return f"attached {pointer} to {row.pointee or 'nothing'}{when}"
-    pointee = table.entries.containing(link.pointee)
+    pointee = table.entries.containing(request.pointee)
     if pointee is None:
         return f"did not attach {pointer}: its pointee is not present"
     if pointee.separate and not holder.separate:

@@ -11,6 +11,7 @@ from tofrom.mapping.items import (
     AttachRequest,
     Construct,
     Directive,
+    DirectiveKind,
     Item,
     Name,
 )
@@ -34,11 +35,12 @@ class Lowering:
         for list_item in list_items:
             place = self._storage_of(list_item.expression)
             for part, item in self._lower(place, list_item, construct):
-                construct.items.append(item)
+                construct.add(item)
                 if part.is_member and item.size:
                     members.setdefault(part.base, []).append(item)
-        if directive.kind != "target update":
-            construct.items += [_spanning(group) for group in members.values() if len(group) > 1]
+        for group in members.values():
+            if len(group) > 1 and directive.kind is not DirectiveKind.UPDATE:
+                construct.add(_spanning(group))
         return construct
 
     def _storage_of(self, expression: str) -> Place:
@@ -61,20 +63,20 @@ class Lowering:
         item = Item(place.base, place.address, size, list_item.flags, Name(place.text))
         yield place, item
         pointer = place.pointer
-        if pointer is None or construct.directive.kind == "target update":
+        if pointer is None or construct.directive.kind is DirectiveKind.UPDATE:
             return
         name = Name(pointer.text)
         if self._older_form or pointer.layout == DESCRIPTOR:
             flags = IMPLIED | item.flags & (CLOSE | DELETE | HOLD)
             yield pointer, Item(pointer.base, pointer.address, pointer.layout.size, flags, name)
         if list_item.attach != "never":
-            link = AttachRequest(
+            request = AttachRequest(
                 pointer.address, pointer.layout.size, place.base, place.address, name
             )
-            link.forced = list_item.attach == "always"
+            request.forced = list_item.attach == "always"
             # Whatever the form, a descriptor of nothing must say so on the device.
-            link.item = item if self._older_form or not place.address else None
-            construct.attach_requests.append(link)
+            request.item = item if self._older_form or not place.address else None
+            construct.attach_requests.append(request)
 
 
 def _spanning(members: list[Item]) -> Item:

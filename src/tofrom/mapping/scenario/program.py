@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from tofrom.mapping.enter import enter
 from tofrom.mapping.entries import DECLARED, Entry
-from tofrom.mapping.items import PRESENT, Construct, Directive, Name
+from tofrom.mapping.items import PRESENT, Construct, Directive, DirectiveKind, Name
 from tofrom.mapping.leave import finish, leave
 from tofrom.mapping.plan import Plan
 from tofrom.mapping.scenario import account
@@ -19,6 +19,14 @@ from tofrom.mapping.scenario.values import ProgramError, Value, layout_of
 from tofrom.mapping.scenario.views import DeviceView, Place, View
 from tofrom.mapping.table import CONFLICT_POLICIES, DelegatingAllocator, Table
 from tofrom.mapping.update import update
+
+_KINDS = {
+    "target": DirectiveKind.TARGET,
+    "target data": DirectiveKind.ENTER,
+    "target enter data": DirectiveKind.ENTER,
+    "target exit data": DirectiveKind.EXIT,
+    "target update": DirectiveKind.UPDATE,
+}
 
 
 class Program:
@@ -64,7 +72,7 @@ class Program:
         self.declare(**variables)
         for name in variables:
             begin, size = self._variables[name].address, self._variables[name].layout.size
-            entry = Entry(begin, begin + size, begin, Name(name), Directive("declare target"))
+            entry = Entry(begin, begin + size, begin, Name(name), Directive(DirectiveKind.DECLARE))
             entry.permanent = True
             entry.reason = DECLARED
             entry.separate = not self._table.unified
@@ -116,23 +124,26 @@ class Program:
 
     @contextmanager
     def _region(self, kind: str, clauses: str) -> Iterator[Step]:
-        construct = self._enter(kind, clauses)
+        construct, entered = self._enter(kind, clauses)
         try:
             yield self.steps[-1]
         finally:
             for item in construct.items:
                 item.flags &= ~PRESENT  # it is checked on entry only
-            plan = (finish if kind == "target" else leave)(self._table, construct)
+            if kind == "target":
+                plan = finish(self._table, construct, entered)
+            else:
+                plan = leave(self._table, construct)
             self._record(f"end {kind}", plan, account.leaving(construct, plan))
 
-    def _enter(self, kind: str, clauses: str) -> Construct:
+    def _enter(self, kind: str, clauses: str) -> tuple[Construct, Plan]:
         construct = self._construct(kind, clauses)
         plan = enter(self._table, construct)
         self._record(f"{kind} {clauses}", plan, account.entering(self._table, construct, plan))
-        return construct
+        return construct, plan
 
     def _construct(self, kind: str, clauses: str) -> Construct:
-        return self._lowering.construct(Directive(kind), parse(kind, clauses))
+        return self._lowering.construct(Directive(_KINDS[kind]), parse(kind, clauses))
 
     def _record(self, directive: str, plan: Plan, events: Iterable[str]) -> Step:
         self._memory.carry_out(plan)
