@@ -1,6 +1,7 @@
 """Builds the C side, and compiles the modules on a directive's path with mypyc."""
 
 import os
+import runpy
 import shlex
 import subprocess
 import sys
@@ -15,15 +16,17 @@ PACKAGE = Path("src/tofrom")
 NATIVE = PACKAGE / "native"
 PROGRAM_SOURCES = ("bridge.c", "device_main.c", "stand_in.c")
 LLVM_RELEASES = range(19, 24)
-DEVICE_PROGRAM_ADDRESS = 0x1A00_0000_0000
+LAYOUT = runpy.run_path(str(NATIVE / "layout.py"))
 
 COMPILED = {
-    "mapping": "attach counts enter entries items leave plan ranges resolve storage table update",
-    "abi": "arguments descriptors maps names sites",
-    "devices": "arena channel device emulated memory served unified",
+    "native": "access layout shadow",
+    "mapping": "attach counts enter entries flang items leave plan ranges resolve storage table update",
+    "abi": "arguments descriptors flang maps names objects sites",
+    "devices": "arena channels device emulated memory served unified",
     "devices/cuda": "cache device driver geometry images kernels pool streams",
-    "runtime": "constructs environment launches state",
-    "check": "checker extents overflow records twins",
+    "events": "environment stream",
+    "runtime": "constructs launches state steps storage",
+    "check": "checker overflow records states twins",
 }
 
 C_FLAGS = [
@@ -45,20 +48,24 @@ def build_native(output: Path, scratch: Path) -> None:
         sys.exit("Python's headers are missing; on Debian, install python3-dev")
     output.mkdir(parents=True, exist_ok=True)
     scratch.mkdir(parents=True, exist_ok=True)
+    header = runpy.run_path(str(NATIVE / "header.py"))["c_header"](LAYOUT)
+    (output / "layout.h").write_text(header)
     sources = [path for path in sorted(NATIVE.rglob("*.c")) if path.name not in PROGRAM_SOURCES]
     objects = [scratch / f"{path.parent.name}-{path.stem}.o" for path in sources]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(lambda source, to: cc("-c", source, "-o", to), sources, objects))
+        list(
+            pool.map(lambda source, to: cc("-c", f"-I{output}", source, "-o", to), sources, objects)
+        )
 
     def link(name: str, *arguments: object) -> None:
         # A program that is running keeps the old file.
-        cc(*arguments, "-o", output / f"{name}.new")
+        cc(f"-I{output}", *arguments, "-o", output / f"{name}.new")
         os.replace(output / f"{name}.new", output / name)
 
     link("libtofrom.so", "-shared", *objects, "-Wl,-soname,libtofrom.so,-z,nodelete", "-ldl")
     ours = ("-Wl,--no-as-needed,-rpath,$ORIGIN", f"-L{output}", "-ltofrom")
     link("bridge.so", "-shared", NATIVE / "bridge.c", f"-I{include}", *ours, "-lm")
-    placement = f"-Wl,-Ttext-segment={DEVICE_PROGRAM_ADDRESS:#x},--export-dynamic"
+    placement = f"-Wl,-Ttext-segment={LAYOUT['DEVICE_PROGRAM_ADDRESS']:#x},--export-dynamic"
     link("tofrom-device", "-pie", NATIVE / "device_main.c", placement, *ours)
     for release in LLVM_RELEASES:
         name = f"libomptarget.so.{release}.1"

@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tofrom.cli.parser import split_words
 from tofrom.errors import UsageError
+from tofrom.parser import split_words
 from tofrom.report import json_format
 from tofrom.report.finding import Finding
 from tofrom.report.profile import Profile

@@ -1,16 +1,24 @@
 """The ways in which a run ends early, and the exit status of each."""
 
-from typing import Final
+from typing import Final, Self
+
+from tofrom.native import layout
 
 FINDING_STATUS: Final = 66
 USAGE_STATUS: Final = 2
-FAILURE_STATUS: Final = 70
+FAILURE_STATUS: Final = layout.FAILURE_STATUS
 
 
 class TofromError(Exception):
     """An expected failure. Its message is all that the user needs to see."""
 
     status = FAILURE_STATUS
+    caller = 0
+
+    def at(self, caller: int) -> Self:
+        """Have the message start with the source line of the program's call at this address."""
+        self.caller = caller
+        return self
 
 
 class UsageError(TofromError):
@@ -25,3 +33,7 @@ class UnsupportedError(TofromError):
 
 class DeviceError(TofromError):
     """A device is missing, full or broken."""
+
+
+class DeviceClosed(Exception):
+    """Another thread is ending the program, and has closed the device that this one needs."""

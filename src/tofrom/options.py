@@ -8,19 +8,20 @@ import os
 from typing import TYPE_CHECKING, Any, Final
 
 from tofrom.errors import FINDING_STATUS, UsageError
+from tofrom.native.layout import MAX_DEVICES
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
 VARIABLE: Final = "TOFROM_OPTIONS"
-MAX_DEVICES: Final = 8
+DEVICE_NAMES: Final = ("emulated", "cuda")  # session/back_ends.py opens them
 MIN_LINK_SPEED: Final = 0.001
 _LARGEST_LINK_FIGURE: Final = 1e6
 
 _FLAGS: Final[dict[str, dict[str, Any]]] = {
     "--device": {
         "dest": "device",
-        "choices": ("emulated", "cuda"),
+        "choices": DEVICE_NAMES,
         "help": "where kernels run (default: emulated)",
     },
     "--devices": {
@@ -173,7 +174,7 @@ def _parse(text: str) -> "Namespace":
     from argparse import HelpFormatter
     from functools import partial
 
-    from tofrom.cli.parser import Parser, split_words
+    from tofrom.parser import Parser, split_words
 
     formatter = partial(HelpFormatter, width=100)  # asking the terminal costs milliseconds
     parser = Parser(prog=VARIABLE, add_help=False, formatter_class=formatter)

@@ -4,40 +4,43 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.native.bridge import read_word, read_words
+from tofrom.native.access import Process
 
 HEADER_SIZE: Final = 24
-_DIMENSION_SIZE: Final = 24
+DIMENSION_SIZE: Final = 24
 _ADDENDUM_SIZE: Final = 16
 _MAX_RANK: Final = 15
 
 
-def size_of(address: int, room: int) -> int:
+def size_of(process: Process, address: int, room: int) -> int:
     """The size of the descriptor at an address with `room` readable bytes; 0 if there is none."""
     if room < HEADER_SIZE:
         return 0
-    word = read_word(address + 16)
+    word = process.read_word(address + 16)
     version = word & 0xFFFFFFFF
-    rank = word >> 32 & 0xFF
-    if (version != 20240719 and version != 20180515) or rank > _MAX_RANK:
+    dimensions = rank(process, address)
+    if (version != 20240719 and version != 20180515) or dimensions > _MAX_RANK:
         return 0
     addendum = _ADDENDUM_SIZE if word >> 56 & 1 else 0
-    return min(HEADER_SIZE + rank * _DIMENSION_SIZE + addendum, room)
+    return min(HEADER_SIZE + dimensions * DIMENSION_SIZE + addendum, room)
 
 
-def element_size(address: int) -> int:
-    return read_word(address + 8)
+def element_size(process: Process, address: int) -> int:
+    return process.read_word(address + 8)
 
 
-def bounds(address: int) -> list[tuple[int, int]]:
+def rank(process: Process, address: int) -> int:
+    return process.read_word(address + 16) >> 32 & 0xFF
+
+
+def bounds(process: Process, address: int) -> list[tuple[int, int]]:
     """The lower bound and the extent of each dimension."""
-    rank = read_word(address + 16) >> 32 & 0xFF
-    words = read_words(address + HEADER_SIZE, 3 * rank)
-    return [(words[3 * dimension], words[3 * dimension + 1]) for dimension in range(rank)]
+    words = process.read_words(address + HEADER_SIZE, 3 * rank(process, address))
+    return [(words[at], words[at + 1]) for at in range(0, len(words), 3)]
 
 
-def element_count(address: int) -> int:
+def element_count(process: Process, address: int) -> int:
     count = 1
-    for _, extent in bounds(address):
+    for _, extent in bounds(process, address):
         count *= extent
     return count

@@ -3,8 +3,8 @@
 from typing import Final
 
 from tofrom.errors import UnsupportedError
-from tofrom.native import calls
-from tofrom.native.bridge import address_of, read_string, read_word, read_words
+from tofrom.native.access import Process
+from tofrom.native.layout import PAGE_SIZE
 
 REVERSE_OFFLOAD: Final = 0x2
 UNIFIED_SHARED_MEMORY: Final = 0x8
@@ -18,7 +18,6 @@ _OPENMP: Final = 1
 _MAX_IMAGES: Final = 256
 _MAX_IMAGE_SIZE: Final = 1 << 32
 _MAX_ENTRIES: Final = 1_000_000
-_PAGE_SIZE: Final = 4096
 _SEGMENT_HEADER_SIZE: Final = 56
 
 
@@ -32,44 +31,47 @@ class Symbol:
 
 
 class Image:
-    def __init__(self, begin: int, end: int) -> None:
+    def __init__(self, process: Process, begin: int, end: int) -> None:
+        self._process = process
         self.begin = begin
         self.size = end - begin
 
     @property
     def machine(self) -> int:
         """The ELF machine number, or 0 for anything but ELF."""
-        if self.size < 64 or read_word(self.begin) & 0xFFFFFFFF != 0x464C457F:
+        if self.size < 64 or self._process.read_word(self.begin) & 0xFFFFFFFF != 0x464C457F:
             return 0
-        return read_word(self.begin + 16) >> 16 & 0xFFFF
+        return self._process.read_word(self.begin + 16) >> 16 & 0xFFFF
 
     def require_whole(self) -> None:
         """The loader trusts an ELF file's headers, and crashes where they point past its end."""
-        table, _, sizes, counts = read_words(self.begin + 32, 4)
+        table, _, sizes, counts = self._process.read_words(self.begin + 32, 4)
         end = table + (counts & 0xFFFF) * _SEGMENT_HEADER_SIZE
         if sizes >> 48 != _SEGMENT_HEADER_SIZE or not 0 < table < end <= self.size:
             raise _damaged("a device image has no table of segments")
         for at in range(table, end, _SEGMENT_HEADER_SIZE):
-            _, offset, _, _, size = read_words(self.begin + at, 5)
+            _, offset, _, _, size = self._process.read_words(self.begin + at, 5)
             if size and not 0 <= offset < offset + size <= self.size:
                 raise _damaged("a device image is cut short")
 
 
 class Library:
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
+    def __init__(self, process: Process, registration: int) -> None:
+        self._process = process
         self.kernels: list[Symbol] = []
         self.variables: list[Symbol] = []
         self.functions: list[Symbol] = []
         self.requirements = 0
-        count, images, first, end = read_words(descriptor, 4)
-        self.images = _read_images(images, count & 0xFFFFFFFF)
+        count, images, first, end = self._process.read_words(registration, 4)
+        self.images = _read_images(self._process, images, count & 0xFFFFFFFF)
         if first != end:
-            _require_readable("the offload entries", first, end - first, 56 * _MAX_ENTRIES)
+            _require_readable(
+                self._process, "the offload entries", first, end - first, 56 * _MAX_ENTRIES
+            )
             self._read_entries(first, end)
 
     def _read_entries(self, first: int, end: int) -> None:
-        zero, second = read_words(first, 2) if end - first >= 16 else (0, 0)
+        zero, second = self._process.read_words(first, 2) if end - first >= 16 else (0, 0)
         # Release 19 has a name's address in the second word; later ones a version and a kind.
         versioned = zero == 0 and second & 0xFFFFFFFF < 0x100000 and second & 0xFFFF < 0x100
         if versioned and second & 0xFFFF != 1:
@@ -81,12 +83,14 @@ class Library:
             raise UnsupportedError("the offload entries have an unknown layout; use LLVM 19 to 23")
         for at in range(first, end, step):
             if versioned:
-                _, header, address, name, size, data = read_words(at, 6)
+                _, header, address, name, size, data = self._process.read_words(at, 6)
                 if header >> 16 & 0xFFFF == _OPENMP:
-                    self._add(header >> 32, _symbol(name, address, size), data)
+                    self._add(header >> 32, _symbol(self._process, name, address, size), data)
             else:
-                address, name, size, last = read_words(at, 4)
-                self._add(last & 0xFFFFFFFF, _symbol(name, address, size), last >> 32)
+                address, name, size, last = self._process.read_words(at, 4)
+                self._add(
+                    last & 0xFFFFFFFF, _symbol(self._process, name, address, size), last >> 32
+                )
 
     def _add(self, flags: int, symbol: Symbol, data: int) -> None:
         if flags & _REQUIRES:
@@ -99,27 +103,28 @@ class Library:
             self.variables.append(symbol)
 
 
-def _read_images(table: int, count: int) -> list[Image]:
-    _require_readable("the list of device images", table, 32 * count, 32 * _MAX_IMAGES)
-    images = [Image(*read_words(table + 32 * number, 2)) for number in range(count)]
+def _read_images(process: Process, table: int, count: int) -> list[Image]:
+    _require_readable(process, "the list of device images", table, 32 * count, 32 * _MAX_IMAGES)
+    images = [
+        Image(process, *process.read_words(table + 32 * number, 2)) for number in range(count)
+    ]
     for image in images:
-        _require_readable("a device image", image.begin, image.size, _MAX_IMAGE_SIZE)
+        _require_readable(process, "a device image", image.begin, image.size, _MAX_IMAGE_SIZE)
     return images
 
 
-def _symbol(name: int, address: int, size: int) -> Symbol:
-    _require_readable("an offload entry's name", name, 1, 1)
+def _symbol(process: Process, name: int, address: int, size: int) -> Symbol:
+    _require_readable(process, "an offload entry's name", name, 1, 1)
     if size < 0:
         raise _damaged("an offload entry has an impossible size")
-    return Symbol(read_string(name), address, size)
+    return Symbol(process.read_string(name), address, size)
 
 
-def _require_readable(what: str, begin: int, size: int, limit: int) -> None:
+def _require_readable(process: Process, what: str, begin: int, size: int, limit: int) -> None:
     if not 0 <= size <= limit:
         raise _damaged(f"the size of {what} is impossible")
-    byte = bytearray(1)
-    pages = range(begin & -_PAGE_SIZE, begin + size, _PAGE_SIZE) if size else ()
-    if any(calls.copy(address_of(byte), page, 1) for page in pages):
+    pages = range(begin & -PAGE_SIZE, begin + size, PAGE_SIZE) if size else ()
+    if any(process.try_read(page, 1) is None for page in pages):
         raise _damaged(f"the program's memory does not hold {what}")
 
 

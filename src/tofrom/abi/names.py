@@ -4,57 +4,60 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.mapping.items import NAMELESS, Directive, Name
-from tofrom.native.bridge import read_string, read_word
+from tofrom.mapping.items import NAMELESS, Directive, DirectiveKind, Name
+from tofrom.native.access import Process
+from tofrom.native.layout import MARK_REGION, MARK_STANDALONE
 
 _IDENT_TEXT: Final = 16
 _FORTRAN_SUFFIXES: Final = ("f", "for", "ftn", "f77", "f90", "f95", "f03", "f08", "f18")
-
-_names: Final[dict[int, Name]] = {}
-_directives: Final[dict[int, Directive]] = {}
-
-
-def name_at(address: int) -> Name:
-    if address == 0:
-        return NAMELESS
-    name = _names.get(address)
-    if name is None:
-        name = parse_name(read_string(address))
-        _names[address] = name
-    return name
+# A key holds an address in its low bits, and above them a little more that tells cases apart.
+_ADDRESS_BITS: Final = 47
+_EXTRA_MASK: Final = 0x3FFF
 
 
-def parameter_name(address: int, parameter: int) -> Name:
-    """Flang names no implicit map, but its kernel's debug information names the parameter."""
-    key = address | (parameter + 1 & 0x3FFF) << 47
-    name = _names.get(key)
-    if name is None:
-        name = parse_name(read_string(address))
-        name.parameter = parameter
-        _names[key] = name
-    return name
+class Names:
+    """Each string is read once, so one name or directive is always the same object."""
 
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self._names: dict[int, Name] = {}
+        self._directives: dict[int, Directive] = {}
 
-def directive_at(kind: str, caller: int, ident: int) -> Directive:
-    # Flang gives many directives one ident, and an optimiser may give several one call.
-    key = caller | (ident >> 3 & 0x3FFF) << 47
-    directive = _directives.get(key)
-    if directive is None:
-        directive = Directive(kind, caller=caller)
-        if ident:
-            file, function, line, _ = _fields(read_string(read_word(ident + _IDENT_TEXT)))
-            if line:
-                directive.file = "" if file == "FIRModule" else file
-                directive.function = function
-                directive.line = line
-        _directives[key] = directive
-    return directive
+    def name_at(self, address: int, parameter: int = -1) -> Name:
+        """Flang names no implicit map, but its kernel's debug information names the `parameter`."""
+        if address == 0:
+            return NAMELESS
+        key = address | (parameter + 1 & _EXTRA_MASK) << _ADDRESS_BITS
+        name = self._names.get(key)
+        if name is None:
+            name = parse_name(self._process.read_string(address))
+            name.parameter = parameter
+            self._names[key] = name
+        return name
 
+    def directive_at(self, kind: DirectiveKind, caller: int, ident: int) -> Directive:
+        # Flang gives many directives one ident, and an optimiser may give several one call.
+        key = caller | (ident >> 3 & _EXTRA_MASK) << _ADDRESS_BITS
+        directive = self._directives.get(key)
+        if directive is None:
+            directive = Directive(kind, caller=caller)
+            if ident:
+                self._read_ident(directive, ident)
+            self._directives[key] = directive
+        return directive
 
-def forget_addresses() -> None:
-    """A library is going away, and another may take its place."""
-    _names.clear()
-    _directives.clear()
+    def _read_ident(self, directive: Directive, ident: int) -> None:
+        process = self._process
+        mark = process.read_word(ident) & 0xFFFFFFFF
+        if mark in (MARK_REGION, MARK_STANDALONE):
+            directive.is_region = mark == MARK_REGION
+        file, function, line, _ = _fields(
+            process.read_string(process.read_word(ident + _IDENT_TEXT))
+        )
+        if line:
+            directive.file = "" if file == "FIRModule" else file
+            directive.function = function
+            directive.line = line
 
 
 def parse_name(text: str) -> Name:

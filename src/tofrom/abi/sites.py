@@ -6,8 +6,9 @@ from typing import Final
 
 from tofrom.abi.arguments import Arguments
 from tofrom.abi.maps import COLUMNS, decode
-from tofrom.mapping.items import LOOKUP, Directive, Item
-from tofrom.native.bridge import copy_columns, read_columns, read_word
+from tofrom.abi.names import Names
+from tofrom.mapping.items import Directive, DirectiveKind, Item
+from tofrom.native.access import Process
 
 _PLACE_COLUMNS: Final = 3  # base, begin and size; the others give a row's kind
 
@@ -33,52 +34,58 @@ class _Site:
             and snapshot.endswith(self.kinds)
         )
 
-    def move_to(self, snapshot: bytes, arrays: int) -> None:
-        """The items are new ones, since observers keep those of earlier constructs."""
+    def move_to(self, snapshot: bytes, words: list[int]) -> None:
+        """The items are new ones, since subscribers keep those of earlier constructs."""
         self.snapshot = snapshot
         arguments = self.arguments
         rows = arguments.rows
-        words = read_columns(arrays, _PLACE_COLUMNS, len(rows))
         for row, old in enumerate(rows):
             at = row * _PLACE_COLUMNS
             rows[row] = Item(words[at], words[at + 1], words[at + 2], old.flags, old.name)
         for position, row in enumerate(self._item_rows):
             arguments.items[position] = rows[row]
+            rows[row].position = position
         for position, row in enumerate(self._parameter_rows):
             arguments.parameters[position] = rows[row]
         for position, row in enumerate(arguments.attach_rows):
-            link = arguments.attach_requests[position]
+            request = arguments.attach_requests[position]
             source = rows[row]
-            link.pointer = source.base
-            link.pointee = source.begin
-            link.size = source.size
+            request.pointer = source.base
+            request.pointee = source.begin
+            request.size = source.size
 
 
-_sites: Final[dict[Directive, _Site]] = {}
+class Decoder:
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self.names = Names(process)
+        self._sites: dict[Directive, _Site] = {}
 
+    def arguments(
+        self, kind: DirectiveKind, caller: int, ident: int, arrays: int, count: int
+    ) -> Arguments:
+        """`arrays` points to the pointers to bases, begins, sizes, types, names and mappers."""
+        process = self._process
+        directive = self.names.directive_at(kind, caller, ident)
+        snapshot = process.copy_columns(arrays, COLUMNS, count)
+        site = self._sites.get(directive)
+        if site is not None and not site.arguments.running:
+            if site.snapshot == snapshot:
+                return self._with_current_pointers(site.arguments)
+            if site.can_move_to(snapshot):
+                site.move_to(snapshot, process.read_columns(arrays, _PLACE_COLUMNS, count))
+                return self._with_current_pointers(site.arguments)
+        arguments = decode(process, self.names, directive, arrays, count)
+        if arguments.repeatable:
+            self._sites[directive] = _Site(arguments, snapshot)
+        return arguments
 
-def arguments_of(directive: Directive, arrays: int, count: int) -> Arguments:
-    snapshot = copy_columns(arrays, COLUMNS, count)
-    site = _sites.get(directive)
-    if site is not None and not site.arguments.running:
-        if site.snapshot == snapshot:
-            return _afresh(site.arguments)
-        if site.can_move_to(snapshot):
-            site.move_to(snapshot, arrays)
-            return _afresh(site.arguments)
-    arguments = decode(directive, arrays, count)
-    if arguments.repeatable:
-        _sites[directive] = _Site(arguments, snapshot)
-    return arguments
+    def forget(self) -> None:
+        """A library is going away, and another may take its addresses."""
+        self.names = Names(self._process)
+        self._sites.clear()
 
-
-def _afresh(arguments: Arguments) -> Arguments:
-    for item in arguments.items:
-        item.flags &= ~LOOKUP  # planning sets it
-    for link in arguments.attach_requests:
-        link.value = read_word(link.pointer)
-    return arguments
-
-
-def forget_sites() -> None:
-    _sites.clear()
+    def _with_current_pointers(self, arguments: Arguments) -> Arguments:
+        for request in arguments.attach_requests:
+            request.value = self._process.read_word(request.pointer)
+        return arguments

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 from tofrom.errors import UnsupportedError
 from tofrom.mapping.items import Item
-from tofrom.native.bridge import read_words
+from tofrom.native.access import Process
 
 _MAX_TRIPLES: Final = 17
 
@@ -16,8 +16,8 @@ class _Dimension(NamedTuple):
     stride: int
 
 
-def contiguous_pieces(item: Item, parent: Item | None) -> list[Item]:
-    *dimensions, last = _triples(item)
+def contiguous_pieces(process: Process, item: Item, parent: Item | None) -> list[Item]:
+    *dimensions, last = _triples(process, item)
     size = last.length * last.stride
     if parent is not None:  # the base is then the struct's, but the parent starts at the section
         start = parent.begin
@@ -34,12 +34,12 @@ def contiguous_pieces(item: Item, parent: Item | None) -> list[Item]:
     ]
 
 
-def _triples(item: Item) -> list[_Dimension]:
+def _triples(process: Process, item: Item) -> list[_Dimension]:
     """The size is their number, unless a length is a variable: Clang 22 then leaves the bytes."""
     triples: list[_Dimension] = []
     elements = 1
     for number in range(_MAX_TRIPLES):
-        triple = _Dimension(*read_words(item.begin + 24 * number, 3))
+        triple = _Dimension(*process.read_words(item.begin + 24 * number, 3))
         triples.append(triple)
         is_element = number > 0 and triple.offset == 0 and 1 in (triple.length, triple.stride)
         if is_element and item.size in (number + 1, elements * triple.length * triple.stride):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.compilation import mypyc_attr
+from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive, Item
 from tofrom.mapping.ranges import RangeIndex, Span
@@ -33,11 +34,11 @@ class Record(Span):
         self.tracked = False  # whether its bytes have states
         self.items: list[Item] = []  # the first of those that created it
         self.bounds: list[tuple[int, int]] = []  # of its Fortran descriptor
-        self.overflowing: Item | None = None  # a section larger than its host object
-        self.limits: Span | None = None  # that object
         self.freed = False
         self.kernel: Directive | None = None  # the last that made the host's copy stale
         self.kernel_store = 0  # a code address at which it did so
+        self.has_kernel_results = False  # that may not have been fetched yet
+        self.cleared: list[Span] = []  # such results whose host bytes the host has since cleared
         self.host_wrote = False
         self.host_store = 0
         self.copied_in: Use | None = None
@@ -78,11 +79,39 @@ class LostScalar(Span):
 
 
 class Records:
-    def __init__(self) -> None:
+    def __init__(self, environments: list[Environment | None]) -> None:
+        self.environments = environments
         self.live: dict[Entry, Record] = {}
         self.device_sides: RangeIndex[DeviceSide] = RangeIndex()  # of the tracked ones
         self.past: RangeIndex[Record] = RangeIndex()
         self.lost_scalars: RangeIndex[LostScalar] = RangeIndex()
+        self.lossy_launches: dict[int, Launch] = {}  # by thread: the last to write a parameter
+
+    def mapped_over(self, begin: int, end: int) -> list[Record]:
+        """The live records of these host bytes, on every device."""
+        found: list[Record] = []
+        for environment in self.environments:
+            if environment is not None:
+                for entry in environment.table.entries.overlapping(begin, end):
+                    record = self.live.get(entry)
+                    if record is not None:
+                        found.append(record)
+        return found
+
+    def is_mapped(self, begin: int, end: int) -> bool:
+        return len(self.mapped_over(begin, end)) > 0
+
+    def is_tracked(self, entry: Entry) -> bool:
+        record = self.live.get(entry)
+        return record is not None and record.tracked
+
+    def was_freed(self, entry: Entry) -> bool:
+        record = self.live.get(entry)
+        return record is not None and record.freed
+
+    def bounds_of(self, entry: Entry) -> list[tuple[int, int]]:
+        record = self.live.get(entry)
+        return [] if record is None else record.bounds
 
     def track(self, record: Record, window: int) -> None:
         side = DeviceSide(record)

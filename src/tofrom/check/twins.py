@@ -4,119 +4,172 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.check import shadow
 from tofrom.check.records import Record, Records
-from tofrom.check.shadow import BAD, CALL_A_DRAW, HOST_LIST, OVERRULE, SPARE_OWN, SYNCED
+from tofrom.events.environment import Environment
 from tofrom.mapping.items import Directive
-from tofrom.native.bridge import address_of, read_words
-from tofrom.runtime.state import Runtime
+from tofrom.mapping.ranges import Span
+from tofrom.native.access import Process
+from tofrom.native.layout import (
+    BAD,
+    CONTEST_DRAW,
+    CONTEST_OVERRULE,
+    CONTEST_SPARE_OWN,
+    DIRTY_RUN_WORDS,
+    FILL_NONE,
+    FILL_ZEROS,
+    HOST_SIDE,
+    OWN,
+    SETTLE_ALL,
+    SETTLE_DEVICE_ADDRESSES,
+    SETTLE_EQUAL,
+    SETTLE_WRITTEN,
+    SYNCED,
+)
+from tofrom.native.shadow import Shadow
 
-_RUN_WORDS: Final = 4
+_MOST_CLEARED_RANGES: Final = 64
+
+
+class _Run:
+    """Pages that one instruction, at `store`, made dirty. It wrote `first` first."""
+
+    def __init__(self, words: list[int]) -> None:
+        self.begin = words[0]
+        self.end = words[1]
+        self.first = words[2]
+        self.store = words[3]
 
 
 class Twins:
-    def __init__(self, runtime: Runtime, records: Records) -> None:
-        self._runtime = runtime
+    def __init__(self, process: Process, shadow: Shadow, records: Records) -> None:
+        self._process = process
+        self._shadow = shadow
         self._records = records
-        self._run = bytearray(8 * _RUN_WORDS)
-        self._run_address = address_of(self._run)
-
-    def mapped_over(self, begin: int, end: int) -> list[Record]:
-        """The live records of these host bytes, on every device."""
-        found: list[Record] = []
-        for environment in self._runtime.environments:
-            if environment is not None:
-                for entry in environment.table.entries.overlapping(begin, end):
-                    record = self._records.live.get(entry)
-                    if record is not None:
-                        found.append(record)
-        return found
+        self._run = bytearray(8 * DIRTY_RUN_WORDS)
+        self._run_address = process.address_of(self._run)
 
     def reconcile(self, device: int, kernel: Directive | None) -> None:
-        """Tell each side what the other has written: the host, and `device` unless it is -1."""
-        runs: list[list[int]] = []
-        self._take_runs(HOST_LIST, runs)
-        if device != HOST_LIST:
+        """Tell each side what the other has written: the host, and `device` if it is one."""
+        runs: list[_Run] = []
+        self._take_runs(HOST_SIDE, runs)
+        if device != HOST_SIDE:
             self._take_runs(device, runs)
         for run in runs:
             self._host_wrote(run)
         for run in runs:
             self._device_wrote(run, kernel)
 
-    def _take_runs(self, side: int, runs: list[list[int]]) -> None:
-        while shadow.take_dirty(side, self._run_address):
-            runs.append(read_words(self._run_address, _RUN_WORDS))
+    def _take_runs(self, side: int, runs: list[_Run]) -> None:
+        while self._shadow.take_dirty(side, self._run_address):
+            runs.append(_Run(self._process.read_words(self._run_address, DIRTY_RUN_WORDS)))
 
-    def _host_wrote(self, run: list[int]) -> None:
-        for record in self.mapped_over(run[0], run[1]):
-            environment = self._runtime.environments[record.device]
-            if record.tracked and environment is not None:
-                begin = max(run[0], record.begin)
-                size = min(run[1], record.end) - begin
-                contest = CALL_A_DRAW if environment.running else OVERRULE
-                if shadow.outdate(
-                    record.entry.translate(begin), record.window, begin, size, contest
-                ):
-                    record.host_store = run[3] if record.begin <= run[2] < record.end else 0
-                    record.not_copied_in = record.bad_copy_in = None
-                    record.other_device = None
-                    record.host_wrote = True
+    def _host_wrote(self, run: _Run) -> None:
+        for record in self._records.mapped_over(run.begin, run.end):
+            environment: Environment | None = self._records.environments[record.device]
+            if not record.tracked or environment is None:
+                continue
+            begin = max(run.begin, record.begin)
+            size = min(run.end, record.end) - begin
+            if record.has_kernel_results:
+                self._note_clearing(record, begin, size)
+            contest = CONTEST_DRAW if environment.running else CONTEST_OVERRULE
+            twin = record.entry.translate(begin)
+            if self._shadow.outdate(twin, record.window, begin, size, contest):
+                record.host_store = run.store if record.begin <= run.first < record.end else 0
+                record.not_copied_in = record.bad_copy_in = None
+                record.other_device = None
+                record.host_wrote = True
 
-    def _device_wrote(self, run: list[int], kernel: Directive | None) -> None:
-        for side in self._records.device_sides.overlapping(run[0], run[1]):
-            begin = max(run[0], side.begin)
-            size = min(run[1], side.end) - begin
-            if shadow.outdate(side.host_address(begin), 0, begin, size, OVERRULE):
+    def _note_clearing(self, record: Record, begin: int, size: int) -> None:
+        """Remember the kernel's results that the host has just covered with a plain fill."""
+        shadow, cleared = self._shadow, record.cleared
+        to_host = record.begin - record.entry.device
+        end = begin + size - to_host
+        first = shadow.find_state(begin - to_host, size, OWN)
+        if not first or shadow.fill_of(begin, size) == FILL_NONE:
+            return
+        while first:
+            if len(cleared) >= _MOST_CLEARED_RANGES:  # a false alarm is worse than a miss
+                cleared[-1].begin = min(cleared[-1].begin, first + to_host)
+                cleared[-1].end = max(cleared[-1].end, end + to_host)
+                return
+            last = shadow.skip_state(first, end - first, OWN)
+            cleared.append(Span(first + to_host, last + to_host))
+            first = shadow.find_state(last, end - last, OWN) if last < end else 0
+
+    def forgive_clearing(self, record: Record, begin: int, end: int, *, is_update: bool) -> None:
+        """A host that clears its buffer and then fetches a kernel's results has lost nothing.
+
+        At the end of a mapping the fetch is less deliberate, so only zeros count as clearing.
+        """
+        for cleared in record.cleared:
+            first = max(begin, cleared.begin)
+            size = min(end, cleared.end) - first
+            fill = self._shadow.fill_of(first, size) if size > 0 else FILL_NONE
+            if fill == FILL_ZEROS or (is_update and fill != FILL_NONE):
+                twin = record.entry.translate(first)
+                self._shadow.settle(twin, record.window, first, 0, size, SETTLE_WRITTEN)
+
+    def _device_wrote(self, run: _Run, kernel: Directive | None) -> None:
+        for side in self._records.device_sides.overlapping(run.begin, run.end):
+            begin = max(run.begin, side.begin)
+            size = min(run.end, side.end) - begin
+            if self._shadow.outdate(side.host_address(begin), 0, begin, size, CONTEST_OVERRULE):
                 record = side.record
-                if side.begin <= run[2] < side.end:
-                    record.kernel_store = run[3]
+                if side.begin <= run.first < side.end:
+                    record.kernel_store = run.store
                 elif record.kernel is not kernel:
                     record.kernel_store = 0
                 record.kernel = kernel
+                record.has_kernel_results = True
                 record.not_copied_out = record.bad_copy_out = None
 
     def outdate_other_devices(self, source: Record, begin: int, end: int) -> None:
         """A copy back is about to change the host. What another device wrote itself stays good."""
-        for record in self.mapped_over(begin, end):
+        for record in self._records.mapped_over(begin, end):
             if record.tracked and record is not source:
                 first = max(begin, record.begin)
                 address = record.entry.translate(first)
                 size = min(end, record.end) - first
                 twin = source.entry.translate(first)
-                if shadow.outdate(address, record.window, twin, size, SPARE_OWN):
+                if self._shadow.outdate(address, record.window, twin, size, CONTEST_SPARE_OWN):
                     record.other_device = source.device
 
     def settle_host(self, begin: int, end: int, *, everything: bool) -> None:
         """Clear the host's BAD bytes: those that equal a device's, or all."""
-        for record in self.mapped_over(begin, end):
+        for record in self._records.mapped_over(begin, end):
             if record.tracked:
-                settle_host_against(record, begin, end, everything=everything)
+                self.settle_host_against(record, begin, end, everything=everything)
         if everything:
-            shadow.replace_state(begin, end - begin, BAD, SYNCED)
+            self._shadow.replace_state(begin, end - begin, BAD, SYNCED)
+
+    def settle_host_against(
+        self, record: Record, begin: int, end: int, *, everything: bool
+    ) -> bool:
+        """Says whether BAD bytes remain."""
+        first = max(begin, record.begin)
+        size = min(end, record.end) - first
+        # A pointer that the program has attached by hand differs from the host's on purpose.
+        which = SETTLE_ALL if everything else SETTLE_EQUAL | SETTLE_DEVICE_ADDRESSES
+        twin = record.entry.translate(first)
+        return self._shadow.settle(first, 0, twin, record.window, size, which) != 0
+
+    def settle_device(self, record: Record, begin: int, end: int, *, everything: bool) -> None:
+        """Clear the device's BAD twins of these host bytes: those that equal them, or all."""
+        first = max(begin, record.begin)
+        size = min(end, record.end) - first
+        which = SETTLE_ALL if everything else SETTLE_EQUAL
+        self._shadow.settle(record.entry.translate(first), record.window, first, 0, size, which)
 
     def confirm_host(self, begin: int, end: int) -> None:
         """Leave only those BAD bytes that nobody has rewritten and that differ from their twins."""
-        if shadow.find_state(begin, end - begin, BAD):
-            self.settle_host(begin, end, everything=shadow.is_rewritten(begin, 0, end - begin) != 0)
+        if self._shadow.has_state(begin, end, BAD):
+            rewritten = self._shadow.is_rewritten(begin, 0, end - begin) != 0
+            self.settle_host(begin, end, everything=rewritten)
 
-
-def settle_host_against(record: Record, begin: int, end: int, *, everything: bool) -> bool:
-    """Says whether BAD bytes remain."""
-    first = max(begin, record.begin)
-    size = min(end, record.end) - first
-    twin = record.entry.translate(first)
-    return shadow.settle(first, 0, twin, record.window, size, everything) != 0
-
-
-def settle_device(record: Record, begin: int, end: int, *, everything: bool) -> None:
-    """Clear the device's BAD twins of these host bytes: those that equal them, or all."""
-    first = max(begin, record.begin)
-    size = min(end, record.end) - first
-    shadow.settle(record.entry.translate(first), record.window, first, 0, size, everything)
-
-
-def confirm_device(record: Record, begin: int, end: int) -> None:
-    address = record.entry.translate(begin)
-    if shadow.find_state(address, end - begin, BAD):
-        rewritten = shadow.is_rewritten(address, record.window, end - begin) != 0
-        settle_device(record, begin, end, everything=rewritten)
+    def confirm_device(self, record: Record, begin: int, end: int) -> None:
+        """The same for the device's twins of these host bytes."""
+        address = record.entry.translate(begin)
+        if self._shadow.find_state(address, end - begin, BAD):
+            rewritten = self._shadow.is_rewritten(address, record.window, end - begin) != 0
+            self.settle_device(record, begin, end, everything=rewritten)

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from tofrom import options
 from tofrom.cli.messages import complain
-from tofrom.cli.parser import Parser
 from tofrom.errors import FAILURE_STATUS, TofromError
+from tofrom.parser import Parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

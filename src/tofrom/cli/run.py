@@ -10,9 +10,9 @@ from pathlib import Path
 from tofrom import native
 from tofrom.cli import process, program
 from tofrom.cli.messages import complain
-from tofrom.cli.parser import split_words
 from tofrom.errors import FAILURE_STATUS, TofromError, UsageError
 from tofrom.options import Options, from_environment
+from tofrom.parser import split_words
 from tofrom.report import table, text
 from tofrom.report.collection import Collection
 from tofrom.toolchain import build, interpreter, llvm

@@ -8,9 +8,9 @@ from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive
 from tofrom.mapping.ranges import RangeIndex, Span
+from tofrom.native.layout import PAGE_SIZE
 
 ALIGNMENT: Final = 64
-_PAGE_SIZE: Final = 4096
 
 
 @mypyc_attr(acyclic=True)  # an arena keeps its blocks for good
@@ -56,7 +56,7 @@ class Arena:
 
         That keeps a partly mapped struct aligned, and an over-aligned array too.
         """
-        alignment = max(min(like & -like, _PAGE_SIZE), ALIGNMENT)
+        alignment = max(min(like & -like, PAGE_SIZE), ALIGNMENT)
         shelf = self._shelf_for(_size_class(before + alignment + size + after))
         block = shelf.first or self._carve(shelf)
         if block is not None:

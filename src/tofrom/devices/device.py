@@ -7,7 +7,7 @@ from collections.abc import Callable
 from tofrom.abi.libraries import Image
 from tofrom.compilation import mypyc_attr
 from tofrom.devices.arena import Allocation
-from tofrom.devices.events import Event
+from tofrom.devices.traps import Trap
 from tofrom.errors import TofromError
 
 
@@ -36,15 +36,35 @@ class Kernel:
         self.function = function
         self.style = 0  # for the back end's own use
         self.written = 0  # where a checked kernel marks the scalar parameters that it wrote
+        self.is_traced = False  # whether hooks see all its accesses
+
+
+class DeviceSettings:
+    """What a back end is opened with: it is device `number` of `count`.
+
+    `on_trap` judges a fault or check in a kernel. It returns a reply, or raises to end the run.
+    """
+
+    def __init__(
+        self, number: int, count: int, unified: bool, checked: bool, on_trap: Callable[[Trap], int]
+    ) -> None:
+        self.number = number
+        self.count = count
+        self.unified = unified
+        self.checked = checked
+        self.on_trap = on_trap
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
 class Device:
-    """A back end. Copies may be put off until `flush`, but keep their order."""
+    """A back end. Copies may be put off until `flush`, but keep their order.
 
-    def __init__(self, number: int, on_event: Callable[[Event], int]) -> None:
-        self.number = number
-        self.on_event = on_event
+    Only `launch` may let other threads into the runtime.
+    """
+
+    def __init__(self, settings: DeviceSettings) -> None:
+        self.number = settings.number
+        self.on_trap = settings.on_trap
         self.checked = False  # whether its memory has states for the checker
 
     def describe(self) -> str:
@@ -56,6 +76,13 @@ class Device:
     def advise_on_building(self) -> str:
         """For a program that has no image that the device accepts."""
         return "build it with tofrom-cc, tofrom-c++ or tofrom-fortran"
+
+    def explain_missing_kernel(self) -> str:
+        return (
+            "the compiler made no device code for this target region; "
+            "if it takes a lambda, Clang may have numbered the lambdas differently on each side, "
+            "which it does not do inside an inline function or a template"
+        )
 
     def load(self, image: Image) -> LoadedImage:
         raise NotImplementedError
@@ -77,11 +104,11 @@ class Device:
         """
         raise NotImplementedError
 
-    def free(self, block: Allocation) -> None:
+    def free(self, allocation: Allocation) -> None:
         raise NotImplementedError
 
-    def block_at(self, address: int) -> Allocation | None:
-        """The block, live or lately freed, that the address lies in or beside."""
+    def allocation_at(self, address: int) -> Allocation | None:
+        """The allocation, live or lately freed, that the address lies in or beside."""
         raise NotImplementedError
 
     def copy_in(self, address: int, host_address: int, size: int) -> None:
@@ -115,15 +142,16 @@ class Device:
 
     def owns(self, address: int) -> bool:
         """Is this an address in the device's own memory, which the host cannot touch?"""
-        return self.block_at(address) is not None
+        return self.allocation_at(address) is not None
 
 
 @mypyc_attr(acyclic=True)
 class Grid:
     """How a launch asks to be run. Teams are -1 without a teams construct; 0 means any."""
 
-    def __init__(self, teams: int, threads: int, trip_count: int, version: int) -> None:
+    def __init__(self, teams: int, threads: int, trip_count: int, version: int, tag: int) -> None:
         self.teams = teams
         self.threads = threads
         self.trip_count = trip_count
         self.version = version
+        self.tag = tag  # for its traps to carry

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from typing import Final
 
 from tofrom.abi.libraries import Image
-from tofrom.devices import channel
 from tofrom.devices.arena import Allocation
-from tofrom.devices.device import BadAddress, LoadedImage
-from tofrom.devices.events import Event
-from tofrom.devices.layout import DEVICE_SPAN, WINDOW
+from tofrom.devices.channels import Output, trap_in
+from tofrom.devices.device import BadAddress, DeviceSettings, LoadedImage
 from tofrom.devices.memory import Memory
 from tofrom.devices.process import DeviceProcess
-from tofrom.devices.served import ServedDevice
-from tofrom.errors import DeviceError
+from tofrom.devices.served import CHANNELS_SIZE, ServedDevice
+from tofrom.errors import DeviceClosed, DeviceError
 from tofrom.mapping.ranges import RangeIndex, Span
-from tofrom.native import calls
-from tofrom.native.bridge import read_word, write_words
-from tofrom.native.memory import PAGE_SIZE, map_memory
+from tofrom.native import calls, layout
+from tofrom.native.bridge import address_of, write_words
+from tofrom.native.layout import DEVICE_SPAN, PAGE_SIZE, WINDOW
+from tofrom.native.memory import map_memory
 
-_CHANNELS_SIZE: Final = channel.COUNT * channel.SIZE
 _WORTH_MAPPING: Final = 1 << 20
 
 
@@ -34,14 +31,14 @@ class _Globals(Span):
 
 
 class EmulatedDevice(ServedDevice):
-    def __init__(
-        self, number: int, count: int, on_event: Callable[[Event], int], checked: bool
-    ) -> None:
-        self.process = DeviceProcess(number, count)
-        memory = Memory(number, self.process.memory_file, WINDOW, checked)
-        channels = self._map(_CHANNELS_SIZE, memory.base + DEVICE_SPAN - _CHANNELS_SIZE)
-        super().__init__(number, on_event, memory, channels)
-        self.lifeline = self.process.lifeline
+    def __init__(self, settings: DeviceSettings) -> None:
+        self.process = DeviceProcess(settings.number, settings.count)
+        memory = Memory(settings.number, self.process.memory_file, WINDOW, settings.checked)
+        channels = self._map(CHANNELS_SIZE, memory.base + DEVICE_SPAN - CHANNELS_SIZE)
+        super().__init__(settings, memory, channels)
+        self.kernel_channels.lifeline = self.process.lifeline
+        self.kernel_channels.output = Output(self.process.output, self.process.require_files)
+        self.process.request_server(0)
         self._globals: RangeIndex[_Globals] = RangeIndex()
         self._images: list[LoadedImage] = []
         self._share_states(memory.base, memory.arena.end - memory.base)
@@ -49,16 +46,16 @@ class EmulatedDevice(ServedDevice):
     def describe(self) -> str:
         return f"emulated, {len(os.sched_getaffinity(0))} cores, {self.memory.capacity} bytes"
 
-    def start_server(self, number: int, address: int) -> None:
+    def start_server(self, number: int, channel: int) -> None:
         self.process.request_server(number)
 
-    def ask(self, operation: int, arguments: list[int]) -> list[int]:
-        request = [operation, self.memory.extent(), *arguments]
-        return self.answer_in(self.exchange(request, unlocked=False))
-
-    def after_work(self, address: int) -> None:
-        if address == 0 or read_word(address + channel.OUTPUT_SIZE) > self.process.printed:
-            self.process.pass_output_on()
+    def perform(self) -> None:
+        if self.kernel_channels.closed:
+            raise DeviceClosed
+        while (state := calls.exchange(self.control, self.process.lifeline)) != layout.STATE_DONE:
+            self.process.require_files()
+            reply = self.on_trap(trap_in(self.control, state))
+            write_words(self.control + layout.CHANNEL_RESULT, [reply])
 
     def load(self, image: Image) -> LoadedImage:
         staging = self._staging(image.size)
@@ -117,31 +114,35 @@ class EmulatedDevice(ServedDevice):
         window = self.window_of(address)
         if window is not None:
             write_words(address + window, [value])
+        else:
+            word = bytearray(8)
+            write_words(address_of(word), [value])
+            self.copy_in(address, address_of(word), len(word))
 
     def close(self) -> None:
-        self.closed = True
+        super().close()
         self.process.end()
 
     def _map_there(self, address: int, size: int) -> None:
         """One call maps new pages far quicker than a kernel's faults on each of them."""
-        block = self.block_at(address)
-        if block is not None and not block.reached:
-            block.reached = True
-            self.ask(channel.MAP_PAGES, [address & -PAGE_SIZE, size])
+        allocation = self.allocation_at(address)
+        if allocation is not None and not allocation.reached:
+            allocation.reached = True
+            self.ask(layout.REQUEST_MAP_PAGES, [address & -PAGE_SIZE, size])
 
     def _copy_there(self, to: int, source: int, size: int) -> None:
         """For what only the device can reach, such as the memory that a kernel allocated."""
-        fault = self.ask(channel.COPY, [to, source, size])[0]
+        fault = self.ask(layout.REQUEST_COPY, [to, source, size])
         if fault:
             raise BadAddress(fault - 1)
 
     def _staging(self, size: int) -> Allocation:
         self.memory.capacity += size  # our own needs do not count against the program's
-        block = self.allocate(size, 0, 0)
+        allocation = self.allocate(size, 0, 0)
         self.memory.capacity -= size
-        if block is None:
+        if allocation is None:
             raise DeviceError(f"device {self.number} is out of memory")
-        return block
+        return allocation
 
     def _map(self, size: int, offset: int) -> int:
         address = map_memory(0, size, self.process.memory_file, offset)
@@ -151,7 +152,5 @@ class EmulatedDevice(ServedDevice):
 
     def _share_states(self, begin: int, size: int) -> None:
         if self.checked:
-            from tofrom.check.shadow import share_states
-
-            if not share_states(self.process.memory_file, self.number, begin, size) & 1:
+            if not calls.share_states(self.process.memory_file, self.number, begin, size) & 1:
                 raise DeviceError("cannot map the checker's view of a device")

@@ -7,10 +7,10 @@ from collections import deque
 from typing import Final
 
 from tofrom.devices.arena import Allocation, Arena
-from tofrom.devices.layout import DEVICE_BASE, DEVICE_SPAN
 from tofrom.errors import UsageError
 from tofrom.native import calls
-from tofrom.native.memory import PAGE_SIZE, map_memory, round_up
+from tofrom.native.layout import DEVICE_BASE, DEVICE_SPAN, PAGE_SIZE
+from tofrom.native.memory import map_memory, round_up
 
 CAPACITY_VARIABLE: Final = "TOFROM_DEVICE_MEMORY"
 

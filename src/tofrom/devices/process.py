@@ -1,4 +1,4 @@
-"""Starting and ending an emulated device's process, and passing on what it prints."""
+"""Starting and ending an emulated device's process."""
 
 import contextlib
 import fcntl
@@ -9,19 +9,16 @@ from _socket import socketpair  # the socket module takes longer to import than 
 from collections.abc import Iterator
 from typing import Final
 
-from tofrom.devices.layout import MEMORY_FILE_SIZE
 from tofrom.errors import DeviceError
 from tofrom.native import DEVICE_PROGRAM, LIBRARY_DIRECTORY, calls
 from tofrom.native.bridge import address_of, read_string
+from tofrom.native.layout import LIFELINE, MEMORY_FILE, MEMORY_FILE_SIZE
 from tofrom.native.memory import new_memory_file
 
 MAX_TEAM_THREADS: Final = max(256, os.cpu_count() or 1)
 
-_MEMORY_FILE: Final = 3
-_LIFELINE: Final = 4
 _FIRST_PRIVATE_FILE: Final = 16
 _MSG_NOSIGNAL: Final = 0x4000
-_OUTPUT_CHUNK: Final = 1 << 20
 _GRACE_MILLISECONDS: Final = 2000
 
 # These describe the host's threads. The device takes their _DEV and _ALL forms, as a GPU would.
@@ -48,7 +45,6 @@ _HOST_ONLY: Final = frozenset(
 
 class DeviceProcess:
     def __init__(self, number: int, count: int) -> None:
-        self.printed = 0
         if 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < MEMORY_FILE_SIZE:
             raise DeviceError(
                 "the emulated device's memory is a large sparse file; lift `ulimit -f`"
@@ -56,7 +52,7 @@ class DeviceProcess:
         try:
             self.memory_file = _out_of_the_way(new_memory_file("tofrom-device-memory"))
             os.ftruncate(self.memory_file, MEMORY_FILE_SIZE)
-            self._output = _out_of_the_way(new_memory_file("tofrom-device-output"))
+            self.output = _out_of_the_way(new_memory_file("tofrom-device-output"))
             ours, theirs = (_out_of_the_way(end.detach()) for end in socketpair())
             self.lifeline = ours
             with _unbound():
@@ -74,10 +70,10 @@ class DeviceProcess:
         openmp = read_string(calls.openmp_path())
         if not openmp:
             raise DeviceError("the program is not linked with LLVM's libomp")
-        files = {self.memory_file: _MEMORY_FILE, lifeline: _LIFELINE, self._output: 1}
+        files = {self.memory_file: MEMORY_FILE, lifeline: LIFELINE, self.output: 1}
         starter = os.posix_spawn(
             DEVICE_PROGRAM,
-            [DEVICE_PROGRAM, "start", str(number), str(count), openmp],
+            [DEVICE_PROGRAM, "start", str(number), str(count), openmp, "emulated"],
             _environment(number),
             file_actions=[(os.POSIX_SPAWN_DUP2, ours, theirs) for ours, theirs in files.items()],
             setsigmask=(),
@@ -96,16 +92,12 @@ class DeviceProcess:
         except OSError:
             return False
 
-    def pass_output_on(self) -> None:
+    def require_files(self) -> None:
         if not self._has_lifeline():
             raise DeviceError(
                 "the program has closed the files that lead to its device; "
                 "it must leave open the descriptors that it did not open itself"
             )
-        while text := os.pread(self._output, _OUTPUT_CHUNK, self.printed):
-            calls.punch_hole(self._output, 3, 0, self.printed + len(text))
-            self.printed += len(text)
-            calls.print_bytes(address_of(text), len(text))
 
     def end(self) -> None:
         """The device ends when we stop writing, and its end of the lifeline closes with it."""

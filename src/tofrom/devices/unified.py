@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from typing import Final
 
 from tofrom.abi.libraries import Image
-from tofrom.devices import channel
-from tofrom.devices.device import LoadedImage
-from tofrom.devices.events import Event
+from tofrom.devices.device import DeviceSettings, LoadedImage
 from tofrom.devices.memory import Memory
 from tofrom.devices.process import MAX_TEAM_THREADS
-from tofrom.devices.served import ServedDevice
+from tofrom.devices.served import CHANNELS_SIZE, ServedDevice
 from tofrom.errors import DeviceError
 from tofrom.native import calls
 from tofrom.native.bridge import write_words
+from tofrom.native.layout import CHANNEL_SIZE
 from tofrom.native.memory import map_memory, round_up
 
-_CHANNELS_SIZE: Final = channel.COUNT * channel.SIZE
 _CRASH_SIGNALS: Final = (4, 6, 8)  # SIGILL, SIGABRT and SIGFPE; SIGSEGV is always caught
 
 
@@ -28,29 +25,26 @@ def prepare_openmp() -> None:
 
 
 class UnifiedDevice(ServedDevice):
-    def __init__(self, number: int, on_event: Callable[[Event], int], checked: bool) -> None:
-        space = map_memory(0, _CHANNELS_SIZE + 2 * channel.SIZE)
+    def __init__(self, settings: DeviceSettings) -> None:
+        space = map_memory(0, CHANNELS_SIZE + CHANNEL_SIZE)
         if space == 0:
             raise DeviceError("there is no address space left for a device; check `ulimit -v`")
-        self._own_channel = round_up(space, channel.SIZE)
-        memory = Memory(number, -1, 0, checked)
-        super().__init__(number, on_event, memory, self._own_channel + channel.SIZE)
+        memory = Memory(settings.number, -1, 0, settings.checked)
+        super().__init__(settings, memory, round_up(space, CHANNEL_SIZE))
         for signal in _CRASH_SIGNALS:
             calls.catch_signal(signal)
 
     def describe(self) -> str:
         return f"emulated with unified memory, {len(os.sched_getaffinity(0))} cores"
 
-    def start_server(self, number: int, address: int) -> None:
-        error = calls.serve(address)
+    def start_server(self, number: int, channel: int) -> None:
+        error = calls.serve(channel)
         if error:
             raise DeviceError(f"cannot start a thread for kernels: {os.strerror(error)}")
 
-    def ask(self, operation: int, arguments: list[int]) -> list[int]:
+    def perform(self) -> None:
         """On this thread, which may be holding the loader's lock."""
-        write_words(self._own_channel + channel.REQUEST, [operation, 0, *arguments])
-        calls.perform(self._own_channel)
-        return self.answer_in(self._own_channel)
+        calls.perform(self.control)
 
     def load(self, image: Image) -> LoadedImage:
         return self.load_bytes(image, image.begin)[0]
@@ -69,6 +63,3 @@ class UnifiedDevice(ServedDevice):
 
     def write_word(self, address: int, value: int) -> None:
         write_words(address, [value])
-
-    def close(self) -> None:
-        self.closed = True

@@ -43,6 +43,10 @@ class Entry(Span):
     def translate(self, host_address: int) -> int:
         return self.device + (host_address - self.begin)
 
+    def is_named(self) -> bool:
+        """Does it stay present for a clause of the user's, and not only for the compiler's?"""
+        return not self.permanent and (self.count > self.implied_count or self.hold_count > 0)
+
     def attachments_in(self, begin: int, end: int) -> list[Attachment]:
         index = self.attachments
         return [] if index is None else index.overlapping(begin, end)

@@ -11,7 +11,7 @@
 enum { MAX_WORDS = 12 };
 enum { USUAL_MODES = 0x1f80, RAISED_FLAGS = 0x3f }; /* of the floating-point unit */
 
-static PyObject *handlers;
+static PyObject *handlers; /* a dictionary of functions */
 static bool ours;
 static THREAD_LOCAL bool thread_is_known;
 static pthread_key_t kept_state;
@@ -41,13 +41,14 @@ CALL_NATIVE(call_unlocked, PyThreadState *state = PyEval_SaveThread();
 #define FAST(name, function) {name, (PyCFunction)(void (*)(void))function, METH_FASTCALL, NULL}
 
 static PyObject *bind(UNUSED PyObject *module, PyObject *arguments) {
-  static PyMethodDef modes[] = {FAST("quick", call_quick), FAST("slow", call_slow),
-                                FAST("unlocked", call_unlocked)};
+  static PyMethodDef modes[] = {[CALL_QUICK] = FAST("quick", call_quick),
+                                [CALL_WITHOUT_GIL] = FAST("slow", call_slow),
+                                [CALL_WITHOUT_LOCK] = FAST("unlocked", call_unlocked)};
   const char *name;
   unsigned mode;
   if (!PyArg_ParseTuple(arguments, "sI", &name, &mode)) return NULL;
   void *function = dlsym(RTLD_DEFAULT, name);
-  if (!function || mode > 2) return PyErr_Format(PyExc_LookupError, "cannot bind %s", name);
+  if (!function || mode > CALL_WITHOUT_LOCK) return PyErr_Format(PyExc_LookupError, "cannot bind %s", name);
   PyObject *address = PyBytes_FromStringAndSize((char *)&function, sizeof function);
   return address ? PyCFunction_New(&modes[mode], address) : NULL;
 }
@@ -111,7 +112,33 @@ static PyObject *address_of(UNUSED PyObject *module, PyObject *buffer) {
   return PyLong_FromVoidPtr(view.buf);
 }
 
+struct loader_work {
+  PyObject *function, *result;
+  PyThreadState *state;
+};
+
+static void call_with_both_locks(void *context) {
+  struct loader_work *work = context;
+  tofrom_lock();
+  PyEval_RestoreThread(work->state);
+  work->result = PyObject_CallNoArgs(work->function);
+}
+
+/* A Python program's own imports wait for the loader while they hold the GIL, so there we must
+   not wait for the GIL while we hold the loader. */
+static PyObject *under_loader(UNUSED PyObject *module, PyObject *function) {
+  static THREAD_LOCAL bool holds_loader;
+  if (!ours || holds_loader) return PyObject_CallNoArgs(function);
+  struct loader_work work = {function, NULL, PyEval_SaveThread()};
+  tofrom_unlock();
+  holds_loader = true;
+  tofrom_under_loader(call_with_both_locks, &work);
+  holds_loader = false;
+  return work.result;
+}
+
 static PyMethodDef functions[] = {
+    {"under_loader", under_loader, METH_O, NULL},
     {"bind", bind, METH_VARARGS, NULL},
     {"read_word", read_word, METH_O, NULL},
     {"read_string", read_string, METH_O, NULL},
@@ -165,7 +192,8 @@ static const char *import_handlers(const char *package_parent) {
   if (module && path && !PyModule_AddIntConstant(module, "OWNS_INTERPRETER", ours) &&
       !PyDict_SetItemString(PyImport_GetModuleDict(), definition.m_name, module) &&
       !PyList_Append(PySys_GetObject("path"), path))
-    handlers = PyImport_ImportModule("tofrom.runtime.handlers");
+    if ((module = PyImport_ImportModule("tofrom.session.handlers")))
+      handlers = PyObject_CallMethod(module, "begin_session", NULL);
   return handlers ? NULL : describe_exception();
 }
 
@@ -220,7 +248,7 @@ static int64_t call(struct handler *handler, int count, const int64_t *words) {
   }
   thread_is_known = true;
   PyGILState_STATE state = PyGILState_Ensure();
-  if (!handler->function) handler->function = PyObject_GetAttrString(handlers, handler->name);
+  if (!handler->function) handler->function = PyMapping_GetItemString(handlers, handler->name);
   PyObject *arguments[MAX_WORDS];
   for (int i = 0; i < count; i++) arguments[i] = number_for(words[i]);
   PyObject *result =
@@ -230,7 +258,7 @@ static int64_t call(struct handler *handler, int count, const int64_t *words) {
     PyErr_Fetch(&type, &value, &traceback);
     PyErr_NormalizeException(&type, &value, &traceback);
     if (traceback) PyException_SetTraceback(value, traceback);
-    PyObject_CallMethod(handlers, "stop", "O", value);
+    PyObject_CallOneArg(PyDict_GetItemString(handlers, "stop"), value);
     dprintf(STDERR_FILENO, "tofrom: internal error: %s\n", describe_exception());
     _exit(FAILURE_STATUS);
   }

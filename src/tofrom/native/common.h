@@ -4,17 +4,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "layout.h"
+
 #define EXPORT __attribute__((visibility("default")))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #define CALLER __builtin_return_address(0)
 #define UNUSED __attribute__((unused))
 
-enum { FAILURE_STATUS = 70 };
-
-/* Device n's memory starts at DEVICE_BASE + n * DEVICE_SPAN; see devices/layout.py. */
-#define DEVICE_BASE 0x210000000000ull
-#define DEVICE_SPAN 0x8000000000ull
-#define MAX_DEVICES 8
+/* Python reads and writes these structs by the numbers in layout.py. */
+#define CHECK_OFFSET(name, field, offset)                                                          \
+  _Static_assert(offsetof(struct name, field) == (offset), "layout.py disagrees")
+#define CHECK_WORDS(name, words)                                                                   \
+  _Static_assert(sizeof(struct name) == 8 * (words), "layout.py disagrees")
 
 static inline bool is_device_memory(uintptr_t address) {
   return address - DEVICE_BASE < MAX_DEVICES * DEVICE_SPAN;

@@ -14,7 +14,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "device/events.h"
+#include "device/traps.h"
 #include "device/process.h"
 
 #define TEBIBYTE (1ull << 40)
@@ -68,7 +68,7 @@ static void restore_stack_sizes(void) {
 }
 
 int main(int count, char **arguments) {
-  if (count != 5) {
+  if (count != 6) {
     fputs("tofrom-device is started by the runtime; use `tofrom run`\n", stderr);
     return 2;
   }

@@ -3,18 +3,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "layout.h"
+
 /* Two shadow bits for each byte: those of `address` are bits 2 * (address & 3) and up of the
    byte at SHADOW_BASE + (address >> 2). Inline code calls a hook for a load when a high bit is
    set, and for a store when any bit is. It may call when in doubt: the hooks are exact. */
-#define SHADOW_BASE 0x300000000000ull
 
 struct tofrom_global {
   void *address;
   uint64_t size;
   const char *name;
 };
-
-enum { MODULE_VERSION = 1, MODULE_CHECKED = 1, MODULE_DEVICE = 2 };
 
 /* One for each translation unit and side. */
 struct tofrom_module {
@@ -45,7 +44,7 @@ void __tofrom_stack_end(const void *address, size_t size);
 
 /* On the host, straight after a launch that got this scalar as implicitly firstprivate
    parameter number `parameter`. A kernel that may write such parameters has an exported array
-   `<kernel>_written` of 64 bytes, and sets byte `parameter` when it does. */
+   `<kernel>_written` of WRITTEN_FLAGS bytes, and sets byte `parameter` when it does. */
 void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter);
 
 /* The same hooks for C code that stands between the program and them. */

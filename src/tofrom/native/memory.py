@@ -3,22 +3,17 @@
 import os
 from typing import Final
 
-from tofrom.native import calls
+from tofrom.native import bridge, calls
+from tofrom.native.access import Process
 from tofrom.native.bridge import address_of
 
-PAGE_SIZE: Final = 4096
+THIS_PROCESS: Final = Process(bridge)
 
 _READ_WRITE: Final = 0x3
 _SHARED: Final = 0x1
 _PRIVATE_ANONYMOUS: Final = 0x22
 _NO_RESERVE: Final = 0x4000
 _EXACTLY_THERE: Final = 0x100000  # MAP_FIXED_NOREPLACE
-
-
-def try_read(address: int, size: int) -> bytes | None:
-    """None if any of the bytes is not readable."""
-    buffer = bytearray(size)
-    return None if calls.copy(address_of(buffer), address, size) else bytes(buffer)
 
 
 def map_memory(address: int, size: int, file: int = -1, offset: int = 0) -> int:

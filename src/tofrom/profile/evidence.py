@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from tofrom.mapping.items import NAMELESS, Construct, Directive, Item, Name
@@ -80,7 +80,8 @@ class Origin:
 
 
 class Evidence:
-    def __init__(self) -> None:
+    def __init__(self, line_of: Callable[[Directive], tuple[str, int]]) -> None:
+        self._line_of = line_of
         self.clauses: dict[tuple[Directive, Name | int, int, bool], Clause] = {}
         self.origins: dict[tuple[Directive, Name | None, int], Origin] = {}
         self._written: dict[Directive, Directive] = {}
@@ -90,7 +91,7 @@ class Evidence:
         """Inlining, unrolling and templates make many directives of one. This is the first."""
         first = self._written.get(directive)
         if first is None:
-            place = _place_of(directive, name)
+            place = self._place_of(directive, name)
             first = self._written[directive] = self._by_place.setdefault(place, directive)
         return first
 
@@ -113,13 +114,8 @@ class Evidence:
             origin = self.origins[key] = Origin(directive, item, device)
         return origin
 
-
-def _place_of(directive: Directive, name: Name) -> tuple[object, ...]:
-    if directive.line:
-        return (directive.kind, directive.file or name.file, directive.line)
-    if name.fortran:
-        from tofrom.explain.places import place_of
-
-        if (place := place_of(directive)).line:
-            return (directive.kind, place.file, place.line)
-    return (directive.kernel or directive,)
+    def _place_of(self, directive: Directive, name: Name) -> tuple[object, ...]:
+        if directive.line:
+            return (directive.kind, directive.file or name.file, directive.line)
+        file, line = self._line_of(directive) if name.fortran else ("", 0)
+        return (directive.kind, file, line) if line else (directive.kernel or directive,)

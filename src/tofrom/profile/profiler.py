@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from time import perf_counter
 from typing import Final
 
 from tofrom.devices.arena import Allocation
+from tofrom.events.environment import Environment, Launch
+from tofrom.events.stream import (
+    ConstructEvent,
+    EntryEvent,
+    KernelEvent,
+    PlanEvent,
+    StorageEvent,
+    Subscriber,
+    TransferEvent,
+)
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import IMPLIED, NAMELESS, Construct, Directive, Name
+from tofrom.mapping.items import IMPLIED, NAMELESS, Directive, DirectiveKind, Name
 from tofrom.mapping.plan import Copy, Plan
-from tofrom.profile import contents
+from tofrom.native.access import Process
+from tofrom.profile.contents import Contents
 from tofrom.profile.identity import Identity, identity_of
-from tofrom.profile.probes import is_newly_written
 from tofrom.profile.timeline import Clock, Track
 from tofrom.profile.waste import Judge
 from tofrom.report.profile import (
@@ -25,12 +36,10 @@ from tofrom.report.profile import (
     Link,
     Totals,
 )
-from tofrom.runtime import observers
-from tofrom.runtime.environment import Environment, Launch, Observer
 
 MOST_VARIABLES: Final = 500
 
-_COPY_ROUTINE: Final = Directive("omp_target_memcpy")
+_COPY_ROUTINE: Final = Directive(DirectiveKind.COPY)
 _OTHERS: Final = Name("(others)")
 _RAW: Final = Name("(omp_target_alloc)")
 _PRIVATE: Final = Name("(firstprivate)")
@@ -49,13 +58,21 @@ class Account:
         self.track = Track(clock)
 
 
-class Profiler(Observer):
-    """Comes before the checker among the observers, and `Afterwards` after it."""
+class Profiler(Subscriber):
+    """Must hear of each event before whoever keeps the byte states. `line_of` finds a directive."""
 
-    def __init__(self, link: Link | None, *, judges: bool) -> None:
+    def __init__(
+        self,
+        process: Process,
+        link: Link | None,
+        line_of: Callable[[Directive], tuple[str, int]],
+        *,
+        judges: bool,
+    ) -> None:
         self.link = link
-        self.judge = Judge(judges)
-        self.clock = Clock()
+        self.contents = Contents(process)
+        self.judge = Judge(self.contents, line_of, judges)
+        self.clock = Clock(self.contents.shadow)
         self.started = perf_counter()
         self.total = Totals()
         self.directives: dict[Directive, Totals] = {}
@@ -66,20 +83,21 @@ class Profiler(Observer):
         self._kernel_starts: dict[Launch, float] = {}
         self._copy_start = 0.0
 
-    def before_construct(self, environment: Environment, construct: Construct) -> None:
-        self.judge.before_construct(construct)
+    def construct_began(self, event: ConstructEvent) -> None:
+        self.judge.before_construct(event.construct)
         written = [
             account.track
             for account in self._tracked
             if (entry := account.track.entry)
-            and is_newly_written(entry.begin, entry.end - entry.begin)
+            and self.contents.is_newly_written(entry.begin, entry.end - entry.begin)
         ]
         if written:
             self.clock.tick(None)
             for track in written:
                 track.note(HOST_WRITE, track.state & ~HOST_STALE | DEVICE_STALE)
 
-    def before_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+    def plan_began(self, event: PlanEvent) -> None:
+        environment, construct, plan = event.environment, event.construct, event.plan
         if plan.created or plan.to_device or plan.to_host or plan.removed:
             self.clock.tick(construct.directive)
             self._directive(construct.directive)
@@ -88,12 +106,13 @@ class Profiler(Observer):
                 account.track.mapped()
                 if entry.separate:
                     self._hold(account, construct.directive, entry.end - entry.begin)
-        elif construct.directive.kind != "enter data":
+        elif construct.directive.kind is not DirectiveKind.ENTER:
             return
         self.judge.before_copies(environment, construct, plan)
         self._copy_start = perf_counter()
 
-    def after_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+    def plan_ended(self, event: PlanEvent) -> None:
+        environment, construct, plan = event.environment, event.construct, event.plan
         if plan.to_host or plan.to_device:
             self._count_copies(environment, construct.directive, plan)
         if plan.removed:
@@ -106,9 +125,12 @@ class Profiler(Observer):
                 self._tracked.pop(account, None)
             if entry.separate:
                 self._hold(account, construct.directive, entry.begin - entry.end)
-        if observers.checker is not None:
+        if self.contents.tracking is not None:
             for entry in plan.created:
                 self._follow(environment, entry)
+
+    def construct_ended(self, event: ConstructEvent) -> None:
+        self.judge.after_construct()
 
     def _count_copies(self, environment: Environment, directive: Directive, plan: Plan) -> None:
         elapsed = perf_counter() - self._copy_start
@@ -144,7 +166,7 @@ class Profiler(Observer):
             totals.peak_bytes = max(totals.peak_bytes, held - min(change, 0))
 
     def _follow(self, environment: Environment, entry: Entry) -> None:
-        if contents.is_tracked(environment, entry) and not entry.flags & IMPLIED:
+        if self.contents.is_tracked(environment, entry) and not entry.flags & IMPLIED:
             account = self._account_of(environment, entry)
             known = account.track.entry
             if known is None or known.end - known.begin < entry.end - entry.begin:
@@ -179,20 +201,23 @@ class Profiler(Observer):
             account.name = name
         return account
 
-    def declared(self, environment: Environment, entry: Entry) -> None:
+    def declared(self, event: EntryEvent) -> None:
         self.judge.declared()
 
-    def undeclared(self, environment: Environment, entry: Entry) -> None:
-        self.judge.undeclared(environment, entry)
+    def undeclared(self, event: EntryEvent) -> None:
+        entry = event.entry
+        self.judge.undeclared(event.environment, entry)
         account = self._by_entry.pop(entry, None)
         if account is not None and account.track.entry is entry:
             account.track.entry = None
 
-    def before_kernel(self, environment: Environment, launch: Launch) -> None:
+    def kernel_began(self, event: KernelEvent) -> None:
+        environment, launch = event.environment, event.launch
         self.judge.before_kernel(environment, launch)
         self._kernel_starts[launch] = perf_counter()
 
-    def after_kernel(self, environment: Environment, launch: Launch) -> None:
+    def kernel_ended(self, event: KernelEvent) -> None:
+        environment, launch = event.environment, event.launch
         seconds = perf_counter() - self._kernel_starts.pop(launch)
         directive = launch.arguments.directive
         self.clock.tick(directive, True)
@@ -201,11 +226,7 @@ class Profiler(Observer):
         for each in (self.total, totals):
             each.launches += 1
             each.kernel_seconds += seconds
-        used = {
-            self._account_of(environment, entry)
-            for item in launch.arguments.items
-            if (entry := item.entry) is not None and entry.live
-        }
+        used = {self._account_of(environment, entry) for entry in launch.entries() if entry.live}
         for account in used:
             account.totals.launches += 1
             account.totals.kernel_seconds += seconds
@@ -213,42 +234,49 @@ class Profiler(Observer):
         for account in self._tracked:
             track, entry = account.track, account.track.entry
             is_here = account.device == environment.number
-            if entry and is_here and is_newly_written(entry.device, entry.end - entry.begin):
+            if (
+                entry
+                and is_here
+                and self.contents.is_newly_written(entry.device, entry.end - entry.begin)
+            ):
                 track.note(DEVICE_WRITE, track.state & ~DEVICE_STALE | HOST_STALE)
 
-    def allocated(self, environment: Environment, block: Allocation) -> None:
-        account, directive = self._account_of_block(environment, block)
-        self._hold(account, directive, block.size)
+    def allocated(self, event: StorageEvent) -> None:
+        environment, allocation = event.environment, event.allocation
+        account, directive = self._account_of_allocation(environment, allocation)
+        self._hold(account, directive, allocation.size)
         if account.name is not _PRIVATE:
             self.clock.tick(directive)
             account.track.mapped()
-            self.judge.allocated(environment, block)
+            self.judge.allocated(environment, allocation)
 
-    def freed(self, environment: Environment, block: Allocation) -> None:
-        account, directive = self._account_of_block(environment, block)
-        self._hold(account, directive, -block.size)
+    def freed(self, event: StorageEvent) -> None:
+        environment, allocation = event.environment, event.allocation
+        account, directive = self._account_of_allocation(environment, allocation)
+        self._hold(account, directive, -allocation.size)
         if account.name is not _PRIVATE:
-            self.clock.tick(block.freed_by)
+            self.clock.tick(allocation.freed_by)
             account.track.unmapped(None)
-            self.judge.freed(environment, block)
+            self.judge.freed(environment, allocation)
 
-    def _account_of_block(
-        self, environment: Environment, block: Allocation | None
+    def _account_of_allocation(
+        self, environment: Environment, allocation: Allocation | None
     ) -> tuple[Account, Directive]:
-        directive = (block and block.allocated_by) or _COPY_ROUTINE
-        if block is not None and block.entry is not None and block.entry.live:
-            return self._account_of(environment, block.entry), _COPY_ROUTINE
-        name = _PRIVATE if directive.kind == "target" else _RAW
+        directive = (allocation and allocation.allocated_by) or _COPY_ROUTINE
+        if allocation is not None and allocation.entry is not None and allocation.entry.live:
+            return self._account_of(environment, allocation.entry), _COPY_ROUTINE
+        name = _PRIVATE if directive.kind is DirectiveKind.TARGET else _RAW
         return self._account(name, directive, environment.number), directive
 
-    def before_raw_copy(self, environment: Environment | None, source: int, size: int) -> None:
-        if environment is not None:
-            self.judge.touched_directly(environment, source)
+    def transfer_began(self, event: TransferEvent) -> None:
+        if event.of is not None:
+            self.judge.touched_directly(event.of, event.source)
         self._copy_start = perf_counter()
 
-    def raw_copy(
-        self, to: Environment | None, address: int, of: Environment | None, source: int, size: int
-    ) -> None:
+    def transfer_ended(self, event: TransferEvent) -> None:
+        if event.has_failed:
+            return
+        to, address, of, source, size = event.to, event.address, event.of, event.source, event.size
         elapsed = perf_counter() - self._copy_start
         if to is not None:
             self.judge.touched_directly(to, address)
@@ -256,20 +284,10 @@ class Profiler(Observer):
             return
         ends = [(each, at) for each, at in ((of, source), (to, address)) if each is not None]
         for environment, at in ends:
-            block = environment.device.block_at(at)
-            account, directive = self._account_of_block(environment, block)
+            allocation = environment.device.allocation_at(at)
+            account, directive = self._account_of_allocation(environment, allocation)
             if account.name is not _PRIVATE:
                 directive = _COPY_ROUTINE
                 self.clock.tick(directive)
                 account.track.note(TO_DEVICE if environment is to else TO_HOST)
             self._count(account, directive, size, environment is to, elapsed / len(ends))
-
-
-class Afterwards(Observer):
-    """The part of the profiler's work that needs the checker to have done its own."""
-
-    def __init__(self, profiler: Profiler) -> None:
-        self._profiler = profiler
-
-    def after_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
-        self._profiler.judge.after_checker()

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Final
 
+from tofrom.events.environment import Environment
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Construct, Directive, Item
 from tofrom.mapping.ranges import RangeIndex, Span
-from tofrom.profile import contents, probes
+from tofrom.profile.contents import UNKNOWN, Contents
 from tofrom.profile.evidence import Amount, Clause, Evidence, Origin
 from tofrom.profile.identity import Identity, identity_of
-from tofrom.runtime.environment import Environment
+from tofrom.profile.probes import Probe
 
 _MOST_BUFFERS: Final = 1 << 16
 _MOST_HOST_PROBES: Final = 32
@@ -25,18 +26,19 @@ class Buffer:
         self.lives = 0
         self.identities: set[Identity] = set()
         self.directives: set[Directive] = set()
-        self.left_behind = contents.UNKNOWN  # the hash of the device's copy when it was unmapped
+        self.left_behind = UNKNOWN  # the hash of the device's copy when it was unmapped
         self.copy_back: Clause | None = None  # the last one
         self.resend: Clause | None = None  # the first copy in since then, if it brought no news
         self.host_read = False  # since that copy back
 
 
 class Buffers:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, contents: Contents, evidence: Evidence) -> None:
+        self._contents = contents
         self._evidence = evidence
         self._buffers: dict[tuple[int, int, int], Buffer] = {}
         self._watches: RangeIndex[Span] = RangeIndex()
-        self._by_age: dict[Span, tuple[probes.Probe, Buffer]] = {}
+        self._by_age: dict[Span, tuple[Probe, Buffer]] = {}
 
     def mapped(self, device: int, entry: Entry, copy_in: Clause | None) -> Buffer:
         """`copy_in` is about to fill the whole entry."""
@@ -46,8 +48,8 @@ class Buffers:
         directive = self._evidence.as_written(entry.directive, entry.name)
         is_comparable = is_resent = False
         if buffer is not None:
-            is_comparable = copy_in is not None and buffer.left_behind != contents.UNKNOWN
-            is_resent = is_comparable and contents.hash_on_host(entry) == buffer.left_behind
+            is_comparable = copy_in is not None and buffer.left_behind != UNKNOWN
+            is_resent = is_comparable and self._contents.hash_on_host(entry) == buffer.left_behind
             if identity in buffer.identities:
                 buffer.origin.recurs = True
             elif not is_resent and directive not in buffer.directives:
@@ -88,11 +90,11 @@ class Buffers:
         """`copy_back` has brought the whole entry to the host."""
         origin = buffer.origin
         if not (hashed and origin.is_worth_hashing):
-            buffer.left_behind = contents.UNKNOWN
+            buffer.left_behind = UNKNOWN
         elif copy_back is None:
-            buffer.left_behind = contents.hash_on_device(environment, entry)
+            buffer.left_behind = self._contents.hash_on_device(environment, entry)
         else:
-            buffer.left_behind = contents.hash_on_host(entry)
+            buffer.left_behind = self._contents.hash_on_host(entry)
         if copy_back is None:
             return
         origin.copies_back.add(copy_back)
@@ -111,7 +113,7 @@ class Buffers:
         self._unwatch_range(entry.begin, entry.end)
         if len(self._by_age) >= _MOST_HOST_PROBES:
             self._unwatch(next(iter(self._by_age)))
-        if probe := probes.open_on_host(entry.begin, entry.end - entry.begin):
+        if probe := self._contents.probes.open_on_host(entry.begin, entry.end - entry.begin):
             watch = Span(entry.begin, entry.end)
             self._watches.add(watch)
             self._by_age[watch] = (probe, buffer)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.check.shadow import BAD
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive
 from tofrom.mapping.plan import Copy
-from tofrom.profile.probes import has_state
+from tofrom.native.layout import BAD
+from tofrom.native.shadow import Shadow
 from tofrom.report.profile import (
     ALLOCATED,
     DEVICE_STALE,
@@ -69,6 +69,7 @@ class Track:
         if entry is self.entry and state & (DEVICE_STALE | HOST_STALE):
             begin, first = (entry.device, copy.device) if to_device else (entry.begin, copy.begin)
             end = begin + (entry.end - entry.begin)
+            has_state = self._clock.shadow.has_state
             if not (has_state(begin, first, BAD) or has_state(first + copy.size, end, BAD)):
                 state &= ~stale
         self.note(TO_DEVICE if to_device else TO_HOST, state)
@@ -77,7 +78,8 @@ class Track:
 class Clock:
     """Counts steps: a kernel, the copies before or after one, a data directive, host writes."""
 
-    def __init__(self) -> None:
+    def __init__(self, shadow: Shadow) -> None:
+        self.shadow = shadow
         self.steps = 0
         self.width = 1
         self.cell = 0

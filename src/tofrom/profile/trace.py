@@ -7,19 +7,23 @@ import json
 import os
 import struct
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from threading import get_native_id
 from time import perf_counter_ns
 from typing import BinaryIO, Final
 
-from tofrom.devices.arena import Allocation
 from tofrom.errors import UsageError
+from tofrom.events.environment import Environment, Launch
+from tofrom.events.stream import (
+    KernelEvent,
+    PlanEvent,
+    StorageEvent,
+    Subscriber,
+    TransferEvent,
+)
 from tofrom.files import write_atomically
-from tofrom.mapping.items import Construct, Directive, Name
-from tofrom.mapping.plan import Copy, Plan
-from tofrom.profile.naming import Places, variable_name
-from tofrom.report.table import place
-from tofrom.runtime.environment import Environment, Launch, Observer
+from tofrom.mapping.items import Directive, Name
+from tofrom.mapping.plan import Copy
 
 MOST_EVENTS: Final = 1_000_000
 
@@ -30,12 +34,13 @@ _MEMORY: Final = "memory"
 _NAMED_ITEMS: Final = 8
 # Its subject's number, device, thread, start, duration, bytes, copies.
 _EVENT: Final = struct.Struct("iiiqqqq")
-_COPY_ROUTINE: Final = Directive("omp_target_memcpy")
 
 _Subject = tuple[str, Directive | None, tuple[Name, ...]]
+# Gives a directive's kind and place as the user wrote them, and the variables' names.
+Labeller = Callable[[Directive, tuple[Name, ...]], tuple[str, str, list[str]]]
 
 
-class Tracer(Observer):
+class Tracer(Subscriber):
     def __init__(self) -> None:
         self.events = 0
         self._spool: BinaryIO | None = None  # made late, so that a forked child has its own
@@ -46,11 +51,14 @@ class Tracer(Observer):
         self._kernel_starts: dict[Launch, int] = {}
         self._held: dict[int, int] = {}
 
-    def before_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
-        self._hold(environment, sum(e.end - e.begin for e in plan.created if e.separate))
+    def plan_began(self, event: PlanEvent) -> None:
+        self._hold(
+            event.environment, sum(e.end - e.begin for e in event.plan.created if e.separate)
+        )
         self._copy_start = perf_counter_ns()
 
-    def after_copies(self, environment: Environment, construct: Construct, plan: Plan) -> None:
+    def plan_ended(self, event: PlanEvent) -> None:
+        environment, construct, plan = event.environment, event.construct, event.plan
         # Copies are timed together, so two directions share the time by their bytes.
         start, elapsed = self._copy_start, perf_counter_ns() - self._copy_start
         moved = _size(plan.to_host) + _size(plan.to_device)
@@ -63,34 +71,30 @@ class Tracer(Observer):
                 start += share
         self._hold(environment, sum(e.begin - e.end for e in plan.removed if e.separate))
 
-    def before_kernel(self, environment: Environment, launch: Launch) -> None:
-        self._kernel_starts[launch] = perf_counter_ns()
+    def kernel_began(self, event: KernelEvent) -> None:
+        self._kernel_starts[event.launch] = perf_counter_ns()
 
-    def after_kernel(self, environment: Environment, launch: Launch) -> None:
+    def kernel_ended(self, event: KernelEvent) -> None:
+        environment, launch = event.environment, event.launch
         start = self._kernel_starts.pop(launch)
         subject = (_KERNEL, launch.arguments.directive, ())
         self._add(subject, environment, start, perf_counter_ns() - start)
 
-    def allocated(self, environment: Environment, block: Allocation) -> None:
-        self._hold(environment, block.size)
+    def allocated(self, event: StorageEvent) -> None:
+        self._hold(event.environment, event.allocation.size)
 
-    def freed(self, environment: Environment, block: Allocation) -> None:
-        self._hold(environment, -block.size)
+    def freed(self, event: StorageEvent) -> None:
+        self._hold(event.environment, -event.allocation.size)
 
-    def before_raw_copy(self, environment: Environment | None, source: int, size: int) -> None:
+    def transfer_began(self, event: TransferEvent) -> None:
         self._copy_start = perf_counter_ns()
 
-    def raw_copy(
-        self, to: Environment | None, address: int, of: Environment | None, source: int, size: int
-    ) -> None:
-        environment = to or of
-        if source and environment is not None and to is not of:
-            block = environment.device.block_at(address)
-            owner = block and block.entry is None and block.allocated_by
-            directive = owner if owner and owner.kind == "target" else _COPY_ROUTINE
+    def transfer_ended(self, event: TransferEvent) -> None:
+        environment = event.to or event.of
+        if event.source and environment and event.to is not event.of and not event.has_failed:
             start = self._copy_start
-            subject = (_TO_DEVICE if to else _TO_HOST, directive, ())
-            self._add(subject, environment, start, perf_counter_ns() - start, size, 1)
+            subject = (_TO_DEVICE if event.to else _TO_HOST, event.operation.directive, ())
+            self._add(subject, environment, start, perf_counter_ns() - start, event.size, 1)
 
     def _hold(self, environment: Environment, change: int) -> None:
         if change:
@@ -117,15 +121,14 @@ class Tracer(Observer):
         except OSError as error:
             self._failure = error
 
-    def save(self, path: str) -> None:
+    def save(self, path: str, label: Labeller) -> None:
         if self._failure:
             raise UsageError(f"cannot keep events for {path}: {self._failure.strerror}")
-        write_atomically(path, self._pieces(self._spool or io.BytesIO()))
+        write_atomically(path, self._pieces(self._spool or io.BytesIO(), label))
 
-    def _pieces(self, spool: BinaryIO) -> Iterator[str]:
+    def _pieces(self, spool: BinaryIO, label: Labeller) -> Iterator[str]:
         process = os.getpid()
-        places = Places()
-        subjects = [(subject[0], *_describe(subject, places)) for subject in self._subjects]
+        subjects = [(subject[0], *_describe(subject, label)) for subject in self._subjects]
         left_out = max(self.events - MOST_EVENTS, 0)
         yield f'{{"otherData": {{"tool": "tofrom", "events_left_out": {left_out}}}, '
         yield '"traceEvents": [\n'
@@ -145,16 +148,15 @@ class Tracer(Observer):
         yield json.dumps(title) + "\n]}\n"
 
 
-def _describe(subject: _Subject, places: Places) -> tuple[str, str]:
+def _describe(subject: _Subject, label: Labeller) -> tuple[str, str]:
     what, directive, names = subject
     if directive is None:
         return what, ""
-    kind, location = places.describe(directive)
-    where = f"{place(location)} {kind}".strip()
+    kind, place, variables = label(directive, names)
+    where = f"{place} {kind}".strip()
     if what == _KERNEL:
-        return f"kernel {place(location)}".strip(), where
-    variables = ", ".join(dict.fromkeys(variable_name(name, directive, 0) for name in names))
-    return f"{what}: {variables or kind}", where
+        return f"kernel {place}".strip(), where
+    return f"{what}: {', '.join(dict.fromkeys(variables)) or kind}", where
 
 
 def _size(copies: list[Copy]) -> int:

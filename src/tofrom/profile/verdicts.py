@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.mapping.items import ALWAYS
+from tofrom.mapping.items import ALWAYS, DirectiveKind
 from tofrom.profile.evidence import Amount, Clause, Evidence, Origin
 
 # Where a change needs a condition, waste must outnumber need by this much.
@@ -82,4 +82,4 @@ def _is_unread(clause: Clause) -> bool:
 
 
 def _can_move(clause: Clause) -> bool:
-    return clause.directive.kind == "update" or clause.item.flags & ALWAYS != 0
+    return clause.directive.kind is DirectiveKind.UPDATE or clause.item.flags & ALWAYS != 0

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
-from tofrom.check.shadow import BAD
 from tofrom.devices.arena import Allocation
-from tofrom.devices.device import Kernel
+from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import IMPLICIT, IMPLIED, LOOKUP, Construct, Directive
+from tofrom.mapping.items import IMPLICIT, IMPLIED, Construct, Directive, DirectiveKind
 from tofrom.mapping.plan import Copy, Plan
-from tofrom.profile import contents, probes
+from tofrom.mapping.resolve import only_translates
+from tofrom.native.layout import BAD
+from tofrom.profile.contents import Contents
 from tofrom.profile.evidence import Clause, Evidence
-from tofrom.profile.probes import Touches
+from tofrom.profile.probes import Probe, Touches
 from tofrom.profile.remapping import Buffer, Buffers
-from tofrom.runtime import observers
-from tofrom.runtime.environment import Environment, Launch
 
 # Smaller items are scalars and handles, whose values repeat by chance.
 SMALLEST: Final = 32
@@ -37,7 +37,7 @@ class _Delivery:
         self.clause = clause
         self.copy = copy
         self.kernels = kernels  # launched on the device before it
-        self.probe: probes.Probe | None = None
+        self.probe: Probe | None = None
 
 
 class _Life:
@@ -57,18 +57,20 @@ class _Life:
 class Judge:
     """Is called before the checker, whose states then still tell who wrote what."""
 
-    def __init__(self, is_active: bool) -> None:
+    def __init__(
+        self, contents: Contents, line_of: Callable[[Directive], tuple[str, int]], is_active: bool
+    ) -> None:
+        self._contents = contents
         self.is_active = is_active
-        self.evidence = Evidence()
-        self._buffers = Buffers(self.evidence)
+        self.evidence = Evidence(line_of)
+        self._buffers = Buffers(contents, self.evidence)
         self._lives: dict[Entry, _Life] = {}
         self._permanent: set[Entry] = set()  # those among them
         self._kernels: dict[int, int] = {}  # how many each device has launched
         self._waiting: dict[int, dict[_Life, None]] = {}  # by device: deliveries before a kernel
         self._probed: dict[int, dict[_Life, None]] = {}
-        self._traced: dict[Kernel, bool] = {}
         self._unmapped: list[tuple[Entry, Buffer]] = []
-        self._blocks: dict[Allocation, int] = {}  # unused so far, and the kernels before each
+        self._allocations: dict[Allocation, int] = {}  # unused so far, and the kernels before each
         self._freed_sizes: set[tuple[Directive, int]] = set()
 
     def before_construct(self, construct: Construct) -> None:
@@ -98,10 +100,10 @@ class Judge:
         for entry in plan.created:
             if life := self._lives.get(entry):
                 life.buffer = self._buffers.mapped(number, entry, filling.get(entry))
-        if construct.directive.kind == "enter data":
-            for item in construct.items:
-                if item.flags & LOOKUP and item.entry is not None:
-                    self._expose(environment, item.entry)
+        if construct.directive.kind is DirectiveKind.ENTER:
+            for item, home in zip(construct.items, plan.entries, strict=True):
+                if home is not None and only_translates(item, home):
+                    self._expose(environment, home)
 
     def _life_for(self, copy: Copy) -> _Life | None:
         entry = copy.entry
@@ -115,7 +117,7 @@ class Judge:
         return life
 
     def _copy_in(self, environment: Environment, life: _Life, clause: Clause, copy: Copy) -> None:
-        if _count_copy(environment, life, clause, copy):
+        if _count_copy(self._contents, environment, life, clause, copy):
             return  # so the earlier copy is the one that kernels read
         if delivery := life.delivery:
             touches = self._conclude(environment, life)
@@ -131,7 +133,7 @@ class Judge:
                 self._waiting.setdefault(environment.number, {})[life] = None
 
     def _copy_out(self, environment: Environment, life: _Life, clause: Clause, copy: Copy) -> None:
-        is_idle = _count_copy(environment, life, clause, copy)
+        is_idle = _count_copy(self._contents, environment, life, clause, copy)
         is_last = not life.entry.live and _is_whole(copy)
         if is_last:
             life.copy_back = clause
@@ -142,7 +144,11 @@ class Judge:
             elif touches == _UNTOUCHED and is_last and is_idle:
                 _count_unread(delivery, touches)
                 delivery.clause.returns.add(clause)
-            elif is_last and life.copies == 2 and _count_partly_used(delivery, touches):
+            elif (
+                is_last
+                and life.copies == 2
+                and _count_partly_used(self._contents, delivery, touches)
+            ):
                 delivery.clause.returns.add(clause)
             else:
                 delivery.clause.is_needed = True
@@ -177,13 +183,15 @@ class Judge:
             touches = self._conclude(environment, life)
             if touches and not touches.read:
                 _count_unread(delivery, touches)
-            elif life.copies > 1 or not _count_partly_used(delivery, touches):
+            elif life.copies > 1 or not _count_partly_used(self._contents, delivery, touches):
                 delivery.clause.is_needed = True
         kernels = self._kernels.get(environment.number, 0) - life.kernels
-        tracked = contents.is_tracked(environment, entry)
+        tracked = self._contents.is_tracked(environment, entry)
         buffer.origin.has_copies |= life.copies > 0
         is_quiet = not (life.copies or life.is_exposed)
-        if is_quiet and _is_unused(environment, entry.device, size, kernels, tracked):
+        if is_quiet and _is_unused(
+            self._contents, environment, entry.device, size, kernels, tracked
+        ):
             buffer.origin.unused.add(size)
         is_costly = size > _LARGE and kernels > _SEVERAL_KERNELS and buffer.lives == 1
         hashed = life.copies > 0 and (tracked or not is_costly)
@@ -191,13 +199,12 @@ class Judge:
         if tracked:
             self._unmapped.append((entry, buffer))
 
-    def after_checker(self) -> None:
+    def after_construct(self) -> None:
         """The host's bytes have left the checker's care, unless another device has them."""
         while self._unmapped:
             entry, buffer = self._unmapped.pop()
-            if observers.checker and not observers.checker.twins.mapped_over(
-                entry.begin, entry.end
-            ):
+            tracking = self._contents.tracking
+            if tracking is not None and not tracking.is_mapped(entry.begin, entry.end):
                 self._buffers.watch(entry, buffer)
 
     def undeclared(self, environment: Environment, entry: Entry) -> None:
@@ -209,67 +216,64 @@ class Judge:
         number = environment.number
         self._kernels[number] = self._kernels.get(number, 0) + 1
         waiting = self._waiting.pop(number, None)
-        if not (waiting or self._probed.get(number)) or observers.checker is None:
+        if not (waiting or self._probed.get(number)) or self._contents.tracking is None:
             return
-        if not self._is_traced(environment, launch.kernel):
+        if not launch.kernel.is_traced:
             for life in list(self._probed.get(number, ())):
                 self._conclude(environment, life)
         elif waiting and not environment.running:
             for life in waiting:
                 self._probe(environment, life)
 
-    def _is_traced(self, environment: Environment, kernel: Kernel) -> bool:
-        """See toolchain/instrument/traced.py."""
-        if kernel not in self._traced:
-            mark = environment.device.find_variable(kernel.image, f"{kernel.name}_traced")
-            self._traced[kernel] = mark != 0
-        return self._traced[kernel]
-
     def _probe(self, environment: Environment, life: _Life) -> None:
         delivery = life.delivery
-        if delivery is None or not contents.is_tracked(environment, life.entry):
+        if delivery is None or not self._contents.is_tracked(environment, life.entry):
             return
         copy = delivery.copy
-        if not probes.has_state(copy.device, copy.device + copy.size, BAD):
-            delivery.probe = probes.open_on_device(environment.number, copy.device, copy.size)
+        if not self._contents.shadow.has_state(copy.device, copy.device + copy.size, BAD):
+            delivery.probe = self._contents.probes.open_on_device(
+                environment.number, copy.device, copy.size
+            )
         if delivery.probe is not None:
             self._probed.setdefault(environment.number, {})[life] = None
 
-    def allocated(self, environment: Environment, block: Allocation) -> None:
+    def allocated(self, environment: Environment, allocation: Allocation) -> None:
         """By omp_target_alloc."""
-        if self.is_active and block.size >= SMALLEST and block.allocated_by is not None:
-            origin = self.evidence.origin(block.allocated_by, None, environment.number)
-            origin.allocations.add(block.size)
-            if (block.allocated_by, block.size) in self._freed_sizes:
-                self._freed_sizes.remove((block.allocated_by, block.size))
-                origin.repeated.add(block.size)
+        if self.is_active and allocation.size >= SMALLEST and allocation.allocated_by is not None:
+            origin = self.evidence.origin(allocation.allocated_by, None, environment.number)
+            origin.allocations.add(allocation.size)
+            if (allocation.allocated_by, allocation.size) in self._freed_sizes:
+                self._freed_sizes.remove((allocation.allocated_by, allocation.size))
+                origin.repeated.add(allocation.size)
                 origin.recurs = True
-            self._blocks[block] = self._kernels.get(environment.number, 0)
+            self._allocations[allocation] = self._kernels.get(environment.number, 0)
 
-    def freed(self, environment: Environment, block: Allocation) -> None:
-        if block.size < SMALLEST or block.allocated_by is None:
+    def freed(self, environment: Environment, allocation: Allocation) -> None:
+        if allocation.size < SMALLEST or allocation.allocated_by is None:
             return
         for life in list(self._probed.get(environment.number, ())):
-            if block.holds(life.entry.device, 1):  # through omp_target_associate_ptr
+            if allocation.holds(life.entry.device, 1):  # through omp_target_associate_ptr
                 self._expose(environment, life.entry)
         if len(self._freed_sizes) < _MOST_SIZES:
-            self._freed_sizes.add((block.allocated_by, block.size))
-        earlier = self._blocks.pop(block, None)
+            self._freed_sizes.add((allocation.allocated_by, allocation.size))
+        earlier = self._allocations.pop(allocation, None)
         if earlier is not None:
             kernels = self._kernels.get(environment.number, 0) - earlier
             tracked = environment.device.checked and not environment.table.unified
-            if _is_unused(environment, block.address, block.size, kernels, tracked):
-                origin = self.evidence.origin(block.allocated_by, None, environment.number)
-                origin.unused.add(block.size)
+            if _is_unused(
+                self._contents, environment, allocation.address, allocation.size, kernels, tracked
+            ):
+                origin = self.evidence.origin(allocation.allocated_by, None, environment.number)
+                origin.unused.add(allocation.size)
 
     def touched_directly(self, environment: Environment, address: int) -> None:
         """By a device memory routine."""
-        block = environment.device.block_at(address)
-        if block is not None and block.entry is not None:
-            self._expose(environment, block.entry)
+        allocation = environment.device.allocation_at(address)
+        if allocation is not None and allocation.entry is not None:
+            self._expose(environment, allocation.entry)
             return
-        if block is not None:
-            self._blocks.pop(block, None)
+        if allocation is not None:
+            self._allocations.pop(allocation, None)
         for entry in self._permanent:
             if 0 <= address - entry.device < entry.end - entry.begin:
                 self._expose(environment, entry)
@@ -294,14 +298,21 @@ def _is_sealed(environment: Environment, address: int) -> bool:
 
 
 def _is_unused(
-    environment: Environment, address: int, size: int, kernels: int, tracked: bool
+    contents: Contents,
+    environment: Environment,
+    address: int,
+    size: int,
+    kernels: int,
+    tracked: bool,
 ) -> bool:
     if not _is_sealed(environment, address):
         return False
     return kernels == 0 or (tracked and contents.is_unwritten(environment, address, size))
 
 
-def _count_copy(environment: Environment, life: _Life, clause: Clause, copy: Copy) -> bool:
+def _count_copy(
+    contents: Contents, environment: Environment, life: _Life, clause: Clause, copy: Copy
+) -> bool:
     """Says whether it is idle. Storage that no copy has filled may be equal by chance."""
     clause.copies.add(copy.size)
     clause.opener = life.entry.directive
@@ -332,7 +343,7 @@ def _count_unread(delivery: _Delivery, touches: Touches) -> None:
     delivery.clause.overwritten += touches.overwritten
 
 
-def _count_partly_used(delivery: _Delivery, touches: Touches | None) -> bool:
+def _count_partly_used(contents: Contents, delivery: _Delivery, touches: Touches | None) -> bool:
     """Says whether kernels have so far kept to half of the clause's section."""
     clause, copy = delivery.clause, delivery.copy
     first = clause.item
@@ -342,6 +353,5 @@ def _count_partly_used(delivery: _Delivery, touches: Touches | None) -> bool:
     if touches.low < touches.high:
         clause.low, clause.high = min(clause.low, touches.low), max(clause.high, touches.high)
     clause.partly_used.add(copy.size)
-    record = observers.checker and observers.checker.records.live.get(copy.entry)
-    clause.bounds = record.bounds if record else ()
+    clause.bounds = contents.tracking.bounds_of(copy.entry) if contents.tracking else ()
     return 2 * (clause.high - clause.low) <= copy.size

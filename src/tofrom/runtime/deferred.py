@@ -1,34 +1,35 @@
 """--attach-conflict=during-kernels: a shared pointer holds a device address while a kernel runs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from __future__ import annotations
 
-from tofrom.mapping.faults import AttachConflict
-from tofrom.mapping.items import Construct
+from tofrom.events.environment import Environment, in_use
+from tofrom.events.evidence import Fatal, OverlappingKernel
+from tofrom.mapping.entries import Attachment
+from tofrom.mapping.items import Directive
 from tofrom.native import calls
-from tofrom.native.bridge import read_word, write_words
-from tofrom.runtime.environment import Environment
-from tofrom.runtime.state import runtime
-
-# The chain behind each deferred attachment, by its pointer's address.
-conflicts: dict[int, AttachConflict] = {}
+from tofrom.runtime.state import Runtime
 
 
-@contextmanager
-def attached_for(environment: Environment, construct: Construct, nowait: bool) -> Iterator[None]:
+def attach(
+    runtime: Runtime, environment: Environment, directive: Directive, nowait: bool
+) -> list[Attachment]:
+    """Returns the attachments that `detach` must undo."""
+    process = runtime.process
     attachments = [
         attachment
         for attachment in environment.table.deferred_attachments()
-        if read_word(attachment.begin) in (attachment.value, attachment.device_value)
+        if process.read_word(attachment.begin) in (attachment.value, attachment.device_value)
     ]
-    others_run = any(each.running for each in runtime.in_use())
+    others_run = any(each.running for each in in_use(runtime.environments))
     if attachments and (nowait or others_run or calls.in_parallel() & 1):
-        from tofrom.runtime.events import report_overlap
+        conflict = runtime.conflicts[attachments[0].begin]
+        raise Fatal(OverlappingKernel(environment.number, directive, conflict))
+    for attachment in attachments:
+        process.write_words(attachment.begin, [attachment.device_value])
+    return attachments
 
-        report_overlap(environment, construct, conflicts[attachments[0].begin])
+
+def detach(runtime: Runtime, attachments: list[Attachment]) -> None:
     for attachment in attachments:
-        write_words(attachment.begin, [attachment.device_value])
-    yield
-    for attachment in attachments:
-        if read_word(attachment.begin) == attachment.device_value:
-            write_words(attachment.begin, [attachment.value])
+        if runtime.process.read_word(attachment.begin) == attachment.device_value:
+            runtime.process.write_words(attachment.begin, [attachment.value])

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from _thread import get_ident
 from typing import Final
 
 from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments
-from tofrom.abi.names import directive_at
-from tofrom.abi.sites import arguments_of
+from tofrom.devices.arena import Allocation
 from tofrom.devices.device import Grid
-from tofrom.errors import DeviceError, UnsupportedError
-from tofrom.mapping.items import POINTER_SIZE, TO
-from tofrom.mapping.leave import finish
-from tofrom.native.bridge import read_word
-from tofrom.runtime.constructs import TARGET, carry_out, device_base, enter_construct
-from tofrom.runtime.environment import Environment, Launch
-from tofrom.runtime.state import runtime
+from tofrom.errors import DeviceError, TofromError, UnsupportedError
+from tofrom.events.environment import Environment, Launch
+from tofrom.events.stream import KernelEvent, StorageEvent, TransferEvent
+from tofrom.mapping.items import POINTER_SIZE, TO, DirectiveKind, Item
+from tofrom.native.layout import FIRST_LAUNCH_TAG, LAUNCH_TAGS
+from tofrom.runtime import deferred
+from tofrom.runtime.constructs import device_base
+from tofrom.runtime.state import Runtime
+from tofrom.runtime.steps import Execution
+from tofrom.runtime.storage import allocate
 
 _RUN_ON_HOST: Final = 1
+# Offsets in LLVM's record of a kernel's arguments.
 _ARRAYS: Final = 8
 _TRIP_COUNT: Final = 56
 _FLAGS: Final = 64
@@ -25,63 +27,75 @@ _NOWAIT: Final = 1
 
 
 def launch(
-    caller: int, ident: int, device: int, teams: int, threads: int, identifier: int, record: int
+    runtime: Runtime,
+    caller: int,
+    ident: int,
+    device: int,
+    task: int,
+    teams: int,
+    threads: int,
+    identifier: int,
+    record: int,
 ) -> int:
     environment = runtime.environment(device)
     if environment is None:
         return _RUN_ON_HOST
     kernel = environment.kernels.get(identifier)
     if kernel is None:
-        raise _no_device_code(caller)
-    header = read_word(record)
+        raise _no_device_code(environment).at(caller)
+    process = runtime.process
+    header = process.read_word(record)
     version = header & 0xFFFFFFFF
     if version != 3 and version != 5:
         raise UnsupportedError(
             f"kernel arguments of version {version} are unknown; use LLVM 19 to 23"
         )
-    arguments = arguments_of(directive_at(TARGET, caller, ident), record + _ARRAYS, header >> 32)
+    arguments = runtime.decoder.arguments(
+        DirectiveKind.TARGET, caller, ident, record + _ARRAYS, header >> 32
+    )
     arguments.directive.kernel = kernel.name
     arguments.running = True
-    enter_construct(environment, arguments)
-    running = Launch(kernel, arguments, get_ident())
+    execution = Execution(runtime, environment, arguments)
+    execution.begin(task)
+    runtime.launches += 1
+    tag = FIRST_LAUNCH_TAG + (runtime.launches & (LAUNCH_TAGS - 1))
+    running = Launch(kernel, arguments, execution.enter(), tag)
     if arguments.privates:
-        _make_privates(environment, running)
+        _make_privates(execution, running)
     running.parameters = _parameters(environment, running)
-    grid = Grid(teams, threads, read_word(record + _TRIP_COUNT), version)
+    runtime.report_evidence()
+    grid = Grid(teams, threads, process.read_word(record + _TRIP_COUNT), version, tag)
     if environment.table.deferred:
-        from tofrom.runtime.deferred import attached_for
-
-        with attached_for(environment, arguments, read_word(record + _FLAGS) & _NOWAIT != 0):
-            _run(environment, running, grid)
+        nowait = process.read_word(record + _FLAGS) & _NOWAIT != 0
+        attachments = deferred.attach(runtime, environment, arguments.directive, nowait)
+        _run(execution, running, grid)
+        deferred.detach(runtime, attachments)
     else:
-        _run(environment, running, grid)
+        _run(execution, running, grid)
     if arguments.privates:
-        _free_privates(environment, running)
-    carry_out(environment, arguments, finish(environment.table, arguments))
+        _free_privates(execution, running)
+    execution.finish(running.plan)
+    execution.end()
     arguments.running = False
     return 0
 
 
-def _no_device_code(caller: int) -> DeviceError:
-    from tofrom.runtime.reporting import describe_place
-
-    if runtime.options.device == "cuda":
-        where = describe_place(caller)
-        return DeviceError(f"{where}this target region has no GPU code; use --offload-arch for it")
-    return DeviceError(
-        f"{describe_place(caller)}the compiler made no device code for this target region; "
-        "if it takes a lambda, Clang may have numbered the lambdas differently on each side, "
-        "which it does not do inside an inline function or a template"
-    )
+def _no_device_code(environment: Environment) -> TofromError:
+    return DeviceError(environment.device.explain_missing_kernel())
 
 
-def _run(environment: Environment, running: Launch, grid: Grid) -> None:
-    for observer in environment.observers:
-        observer.before_kernel(environment, running)
+def _run(execution: Execution, running: Launch, grid: Grid) -> None:
+    environment, subscribers = execution.environment, execution.runtime.subscribers
+    within = execution.event
+    event = None if within is None else KernelEvent(within, running)
+    if event is not None:
+        for subscriber in subscribers:
+            subscriber.kernel_began(event)
     environment.running.append(running)
     environment.device.launch(running.kernel, running.parameters, grid)
-    for observer in environment.observers:
-        observer.after_kernel(environment, running)
+    if event is not None:
+        for subscriber in subscribers:
+            subscriber.kernel_ended(event)
     environment.running.remove(running)
 
 
@@ -93,44 +107,52 @@ def _parameters(environment: Environment, running: Launch) -> list[int]:
         elif item.flags & PRIVATE and item.size > 0:
             values.append(running.privates[item].address - (item.begin - item.base))
         else:
-            values.append(device_base(environment, item))
+            values.append(device_base(environment, running.plan, item))
     return values
 
 
-def _make_privates(environment: Environment, running: Launch) -> None:
+def _make_privates(execution: Execution, running: Launch) -> None:
     """Storage for this launch alone, outside the table."""
-    arguments = running.arguments
-    for item in arguments.privates:
-        block = environment.allocate(item.size, item.begin, item.base, item.name.text)
-        block.allocated_by = arguments.directive
-        running.privates[item] = block
-        for observer in environment.observers:
-            observer.allocated(environment, block)
+    environment, within = execution.environment, execution.event
+    for item in running.arguments.privates:
+        copy = allocate(environment.device, item.size, item.begin, item.base, item.name.text)
+        copy.allocated_by = running.arguments.directive
+        running.privates[item] = copy
+        if within is not None:
+            for subscriber in execution.runtime.subscribers:
+                subscriber.allocated(StorageEvent(within.operation, environment, copy))
         if item.flags & TO:
-            for observer in environment.observers:
-                observer.before_raw_copy(None, item.begin, item.size)
-            environment.device.copy_in(block.address, item.begin, item.size)
-            _translate_pointers(environment, arguments, item.begin, item.size, block.address)
-            for observer in environment.observers:
-                observer.raw_copy(environment, block.address, None, item.begin, item.size)
+            _fill_private(execution, running.arguments, item, copy)
     environment.device.flush()
 
 
-def _translate_pointers(
-    environment: Environment, arguments: Arguments, begin: int, size: int, copy: int
-) -> None:
-    """A private lambda or descriptor points to the device's data, where that is mapped."""
-    for link in arguments.private_requests:
-        if begin <= link.pointer and link.pointer + POINTER_SIZE <= begin + size:
-            entry = environment.table.match(link.pointee)
+def _fill_private(execution: Execution, arguments: Arguments, item: Item, copy: Allocation) -> None:
+    environment, within = execution.environment, execution.event
+    event = None
+    if within is not None:
+        event = TransferEvent(
+            within.operation, environment, copy.address, None, item.begin, item.size
+        )
+        for subscriber in execution.runtime.subscribers:
+            subscriber.transfer_began(event)
+    environment.device.copy_in(copy.address, item.begin, item.size)
+    # A private lambda or descriptor points to the device's data, where that is mapped.
+    for request in arguments.private_requests:
+        offset = request.pointer - item.begin
+        if 0 <= offset <= item.size - POINTER_SIZE:
+            entry = environment.table.match(request.pointee)
             if entry is not None:
-                address = copy + (link.pointer - begin)
-                environment.device.write_word(address, entry.translate(link.value))
+                environment.device.write_word(copy.address + offset, entry.translate(request.value))
+    if event is not None:
+        for subscriber in execution.runtime.subscribers:
+            subscriber.transfer_ended(event)
 
 
-def _free_privates(environment: Environment, running: Launch) -> None:
-    for block in running.privates.values():
-        block.freed_by = running.arguments.directive
-        for observer in environment.observers:
-            observer.freed(environment, block)
-        environment.device.free(block)
+def _free_privates(execution: Execution, running: Launch) -> None:
+    environment, within = execution.environment, execution.event
+    for copy in running.privates.values():
+        copy.freed_by = running.arguments.directive
+        if within is not None:
+            for subscriber in execution.runtime.subscribers:
+                subscriber.freed(StorageEvent(within.operation, environment, copy))
+        environment.device.free(copy)

@@ -1,87 +1,67 @@
-"""Starting a device when it is first used, and giving it the libraries' kernels and globals."""
+"""Giving a device the kernels and globals of the program's libraries, and taking them away."""
 
 from __future__ import annotations
 
-from tofrom.abi.libraries import REFERENCE_SUFFIX, UNIFIED_SHARED_MEMORY, Image, Library, Symbol
-from tofrom.abi.modules import loaded_modules
+import os
+from collections.abc import Callable
+from typing import Final
+
+from tofrom.abi.libraries import REFERENCE_SUFFIX, Image, Library, Symbol
 from tofrom.devices.device import Device, LoadedImage
-from tofrom.devices.events import Event
 from tofrom.errors import UnsupportedError
+from tofrom.events.environment import Environment, LoadedLibrary
 from tofrom.mapping.entries import DECLARED, Entry
-from tofrom.mapping.items import POINTER_SIZE, Directive, Name
-from tofrom.native.bridge import read_word
-from tofrom.runtime.environment import Environment
+from tofrom.mapping.items import POINTER_SIZE, Directive, DirectiveKind, Name
+from tofrom.mapping.table import Table
+from tofrom.native.layout import HOST_ADDRESS_SUFFIX, TEAM_LOCAL_SUFFIX
 from tofrom.runtime.state import Runtime
+from tofrom.runtime.storage import DeviceAllocator, add_permanent, remove_permanent
 
-_DECLARATION = Directive("declare target")
-_MACHINES = {62: "x86-64", 183: "AArch64", 21: "POWER", 190: "NVIDIA GPUs", 224: "AMD GPUs"}
-
-
-def requires_unified_memory(runtime: Runtime) -> bool:
-    bits = [library.requirements for library in runtime.libraries.values()]
-    bits += [module.requirements for module in loaded_modules()]
-    return any(each & UNIFIED_SHARED_MEMORY for each in bits)
+_DECLARATION: Final = Directive(DirectiveKind.DECLARE)
+_MACHINES: Final = {62: "x86-64", 183: "AArch64", 21: "POWER", 190: "NVIDIA GPUs", 224: "AMD GPUs"}
 
 
-def make_ready(runtime: Runtime, number: int) -> Environment:
-    unified = requires_unified_memory(runtime)
-    environment = runtime.environments[number]
-    if environment is None:
-        device = _open_device(runtime, number, unified)
-        environment = Environment(device, unified, runtime.options.attach_conflict)
-        environment.observers = runtime.observers
-        runtime.environments[number] = environment
-    if unified and not environment.table.unified:
-        raise UnsupportedError(
-            "a library that requires unified_shared_memory was loaded after the device had "
-            "started without it; put the `requires` directive in every file that offloads"
-        )
-    for library in list(runtime.libraries.values()):
-        if library.descriptor not in environment.images:
-            _load(environment, library)
-    return environment
+def new_environment(runtime: Runtime, device: Device, unified: bool) -> Environment:
+    forced = os.environ.get("LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", "").strip().lower()
+    table = Table(
+        DeviceAllocator(device),
+        unified=unified,
+        on_conflict=runtime.options.attach_conflict,
+        always_attach=forced not in ("", "0", "false", "off", "no"),
+    )
+    return Environment(device, table)
 
 
-def _open_device(runtime: Runtime, number: int, unified: bool) -> Device:
-    from tofrom.runtime.observers import is_checked
-
-    def on_event(event: Event) -> int:
-        from tofrom.runtime.events import answer
-
-        return answer(runtime.environments[number], event)
-
-    if runtime.options.device == "cuda":
-        from tofrom.devices.cuda.device import CudaDevice
-        from tofrom.runtime.reporting import find_packages
-
-        find_packages()
-        return CudaDevice(number, len(runtime.environments), on_event, unified)
-    if unified:
-        from tofrom.devices.unified import UnifiedDevice
-
-        return UnifiedDevice(number, on_event, is_checked(runtime))
-    from tofrom.devices.emulated import EmulatedDevice
-
-    return EmulatedDevice(number, len(runtime.environments), on_event, is_checked(runtime))
-
-
-def _load(environment: Environment, library: Library) -> None:
+def load(
+    runtime: Runtime,
+    environment: Environment,
+    library: Library,
+    find_global: Callable[[int], Symbol | None],
+) -> None:
     device = environment.device
-    image = next(filter(device.accepts, library.images), None)
-    if image is None and library.images:
+    accepted = next(filter(device.accepts, library.images), None)
+    if accepted is None and library.images:
         raise UnsupportedError(_describe_foreign(library.images, device))
-    loaded = None if image is None else device.load(image)
-    environment.images[library.descriptor] = loaded
-    environment.declared[library.descriptor] = []
-    if loaded is None:
+    image = None if accepted is None else device.load(accepted)
+    environment.libraries[library] = LoadedLibrary(image)
+    if image is None:
         return
     for symbol in library.kernels:
-        if kernel := device.find_kernel(loaded, symbol.name):
+        if kernel := device.find_kernel(image, symbol.name):
             environment.kernels[symbol.address] = kernel
     for symbol in library.variables:
-        _declare_variable(environment, library, loaded, symbol)
+        if device.find_variable(image, symbol.name + TEAM_LOCAL_SUFFIX):
+            environment.team_locals.append(symbol)
+        elif address := device.find_variable(image, symbol.name):
+            _declare(runtime, environment, library, symbol, address)
+            if environment.table.unified and symbol.name.endswith(REFERENCE_SUFFIX):
+                # Rule 5: the compiler passes only a pointer to the global, so we supply its size.
+                shared = runtime.process.read_word(symbol.address)
+                device.write_word(address, shared)
+                if found := find_global(shared):
+                    _declare(runtime, environment, library, found, None)
     for symbol in library.functions:
-        _declare_function(environment, library, loaded, symbol)
+        _declare_function(runtime, environment, library, image, symbol)
     device.flush()
 
 
@@ -93,54 +73,29 @@ def _describe_foreign(images: list[Image], device: Device) -> str:
     )
 
 
-def _declare_variable(
-    environment: Environment, library: Library, image: LoadedImage, symbol: Symbol
-) -> None:
-    if environment.device.find_variable(image, f"{symbol.name}_tofrom_team_local"):
-        from tofrom.runtime.team_locals import TeamLocalGuard
-
-        environment.observers.append(TeamLocalGuard(environment, library.descriptor, symbol))
-        return
-    address = environment.device.find_variable(image, symbol.name)
-    if address == 0:
-        return
-    _declare(environment, library, symbol, address)
-    if environment.table.unified and symbol.name.endswith(REFERENCE_SUFFIX):
-        _share_global(environment, library, symbol, address)
-
-
-def _share_global(
-    environment: Environment, library: Library, reference: Symbol, device_reference: int
-) -> None:
-    """Rule 5: the compiler passes only a pointer to the global, so we supply its size."""
-    from tofrom.check.extents import global_at
-
-    address = read_word(reference.address)
-    environment.device.write_word(device_reference, address)
-    if found := global_at(address, or_symbol=True):
-        _declare(environment, library, found, None)
-
-
 def _declare_function(
-    environment: Environment, library: Library, image: LoadedImage, symbol: Symbol
+    runtime: Runtime, environment: Environment, library: Library, image: LoadedImage, symbol: Symbol
 ) -> None:
     """The image's symbol holds the device function's address."""
-    from tofrom.native.bridge import address_of
-
-    holder = environment.device.find_variable(image, symbol.name)
-    if twin := environment.device.find_variable(image, f"{symbol.name}_tofrom_host"):
-        environment.device.write_word(twin, symbol.address)  # a GPU translates calls itself
+    device = environment.device
+    holder = device.find_variable(image, symbol.name)
+    if twin := device.find_variable(image, symbol.name + HOST_ADDRESS_SUFFIX):
+        device.write_word(twin, symbol.address)  # a GPU translates calls itself
     if holder:
         value = bytearray(POINTER_SIZE)
-        environment.device.copy_out(address_of(value), holder, POINTER_SIZE)
-        environment.device.flush()
+        device.copy_out(runtime.process.address_of(value), holder, POINTER_SIZE)
+        device.flush()
         function = int.from_bytes(value, "little")
         environment.functions[symbol.address] = function
-        _declare(environment, library, Symbol(symbol.name, symbol.address, 1), function)
+        _declare(runtime, environment, library, Symbol(symbol.name, symbol.address, 1), function)
 
 
 def _declare(
-    environment: Environment, library: Library, symbol: Symbol, device_address: int | None
+    runtime: Runtime,
+    environment: Environment,
+    library: Library,
+    symbol: Symbol,
+    device_address: int | None,
 ) -> None:
     """Without a device address, the device shares the host's storage."""
     end = symbol.address + symbol.size
@@ -150,19 +105,22 @@ def _declare(
     entry.reason = DECLARED
     entry.separate = device_address is not None
     entry.device = device_address or symbol.address
-    environment.declared[library.descriptor].append(entry)
-    environment.add_permanent(entry)
+    environment.libraries[library].declared.append(entry)
+    add_permanent(runtime, environment, entry)
 
 
-def unload(environment: Environment, library: Library) -> None:
-    for entry in environment.declared.pop(library.descriptor, []):
-        environment.remove_permanent(entry)
+def unload(runtime: Runtime, environment: Environment, library: Library) -> None:
+    loaded = environment.libraries.pop(library, None)
+    if loaded is None:
+        return
+    for entry in loaded.declared:
+        remove_permanent(runtime, environment, entry)
     for symbol in library.kernels:
         environment.kernels.pop(symbol.address, None)
     for symbol in library.functions:
         environment.functions.pop(symbol.address, None)
-    image = environment.images.pop(library.descriptor, None)
-    if image is not None and not any(
-        launch.kernel.image is image for launch in environment.running
-    ):
+    others = [each for each in environment.team_locals if each not in library.variables]
+    environment.team_locals[:] = others
+    image = loaded.image
+    if image is not None and not any(each.kernel.image is image for each in environment.running):
         environment.device.unload(image)

@@ -1,28 +1,61 @@
-"""Everything that the runtime knows about this process."""
+"""The runtime's state in one process."""
 
 from __future__ import annotations
 
 import os
+from _thread import get_ident
+from collections.abc import Callable
 from typing import Final
 
 from tofrom.abi.libraries import Library
+from tofrom.abi.objects import HostObject
+from tofrom.abi.sites import Decoder
+from tofrom.compilation import mypyc_attr
 from tofrom.errors import DeviceError
+from tofrom.events.environment import Environment
+from tofrom.events.evidence import Evidence
+from tofrom.events.stream import Operation, Subscriber
+from tofrom.mapping.faults import AttachConflict
+from tofrom.mapping.items import Directive, Item
+from tofrom.mapping.ranges import RangeIndex, Span
+from tofrom.native.access import Process
 from tofrom.options import Options
-from tofrom.runtime.environment import Environment, Observer
 
 INITIAL_DEVICE: Final = -1
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
+class Services:
+    """What the runtime needs from the session. Other threads may enter the runtime meanwhile."""
+
+    def make_ready(self, number: int) -> Environment:
+        """Start the device if need be, and load every registered library."""
+        raise NotImplementedError
+
+    def report(self, evidence: list[Evidence]) -> None:
+        raise NotImplementedError
+
+
 class Runtime:
-    def __init__(self) -> None:
-        self.options = Options()
-        self.started = False
-        self.offload = os.environ.get("OMP_TARGET_OFFLOAD", "").strip().lower()
-        forced = os.environ.get("LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", "").strip().lower()
-        self.always_attach = forced not in ("", "0", "false", "off", "no")
-        self.libraries: dict[int, Library] = {}
-        self.environments: list[Environment | None] = []  # one for each device, once it is used
-        self.observers: list[Observer] = []
+    def __init__(self, process: Process, options: Options, services: Services) -> None:
+        self.process: Final = process
+        self.options: Final = options
+        self.services: Final = services
+        self.offload: Final = os.environ.get("OMP_TARGET_OFFLOAD", "").strip().lower()
+        self.decoder: Final = Decoder(process)
+        self.libraries: Final[dict[int, Library]] = {}  # by the address of their registration
+        count = 0 if self.offload == "disabled" else options.devices
+        self.environments: Final[list[Environment | None]] = [None] * count
+        self.subscribers: Final[list[Subscriber]] = []
+        # Finds the host object that a section does not fit in. Only checked runs can tell.
+        self.find_exceeded: Callable[[Item], HostObject | None] | None = None
+        # Evidence waits here until its construct is whole, since reporting gives up the lock.
+        self.evidence: list[Evidence] = []
+        self.conflicts: Final[dict[int, AttachConflict]] = {}  # behind each deferred pointer
+        self.descriptor_copies: Final[dict[tuple[int, int], bytearray]] = {}
+        self.pinned: Final[RangeIndex[Span]] = RangeIndex()
+        self.launches = 0
+        self._operations = 0
 
     def is_host(self, number: int) -> bool:
         return number == len(self.environments) or number == INITIAL_DEVICE
@@ -31,16 +64,17 @@ class Runtime:
         return 0 <= number < len(self.environments)
 
     def environment(self, number: int) -> Environment | None:
-        """The device with that number, ready for use, or None for the host."""
+        """The device with that number, ready for use, or None for the host.
+
+        Other threads may enter the runtime meanwhile, so call it before anything else.
+        """
         if not self.is_device(number):
             if self.is_host(number) or self.offload == "disabled":
                 return None
             raise self.no_such_device(number)
         environment = self.environments[number]
-        if environment is None or len(environment.images) != len(self.libraries):
-            from tofrom.runtime.loading import make_ready
-
-            return make_ready(self, number)
+        if environment is None or len(environment.libraries) != len(self.libraries):
+            return self.services.make_ready(number)
         return environment
 
     def no_such_device(self, number: int) -> DeviceError:
@@ -51,8 +85,12 @@ class Runtime:
             " --devices=N gives it more"
         )
 
-    def in_use(self) -> list[Environment]:
-        return [environment for environment in self.environments if environment is not None]
+    def new_operation(self, directive: Directive, device: int, task: int) -> Operation:
+        self._operations += 1
+        return Operation(self._operations, directive, device, get_ident(), task)
 
-
-runtime: Final = Runtime()
+    def report_evidence(self) -> None:
+        """Only between constructs, or just before a kernel runs."""
+        if self.evidence:
+            evidence, self.evidence = self.evidence, []
+            self.services.report(evidence)

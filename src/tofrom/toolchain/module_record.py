@@ -8,8 +8,6 @@ from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
 VERSION = 1
-CHECKED = 1
-DEVICE = 2
 
 _REQUIRES_FLAG = 0x10
 _OFFLOAD_CALL = re.compile(r"__tgt_target_|omp_target_|omp_get_mapped_ptr")

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from tofrom.errors import TofromError
-from tofrom.toolchain import flang_globals, flang_loops, module_record
+from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
+from tofrom.toolchain import flang_globals, flang_loops, module_record, regions
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
@@ -28,6 +29,8 @@ def rewrite(
     with edit_module(llvm.library, path) as module:
         variables = [] if side.device else module_record.user_globals(module)
         requirements = 0 if side.device else module_record.requirements(module, source_requirements)
+        if not side.device:
+            regions.mark(module)
         if side.device and side.fortran:
             flang_globals.refuse_miscompiled(module)
             _redirect_reductions(module)
@@ -35,7 +38,7 @@ def rewrite(
             team_locals.mark_on_emulated_device(module, source_team_locals)
         if side.fortran and llvm.release >= 22:
             _link_flush(module)
-        flags = module_record.CHECKED * side.checked | module_record.DEVICE * side.device
+        flags = MODULE_CHECKED * side.checked | MODULE_DEVICE * side.device
         module_record.add(module, flags, requirements, variables)
         for function in module.definitions():  # a finding's stack is unwound from any instruction
             module.add_attribute(function, "uwtable", _ASYNCHRONOUS)

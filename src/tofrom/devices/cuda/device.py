@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import struct
-from collections.abc import Callable
 from typing import Final
 
 from tofrom.abi.libraries import Image
@@ -18,13 +17,15 @@ from tofrom.devices.cuda.kernels import GpuKernel, Launcher
 from tofrom.devices.cuda.pool import LINE_SIZE, Pool
 from tofrom.devices.cuda.staging import Staging
 from tofrom.devices.cuda.streams import Context
-from tofrom.devices.device import BadAddress, Device, Grid, Kernel, LoadedImage
-from tofrom.devices.events import GPU_FAULT, Event
+from tofrom.devices.device import BadAddress, Device, DeviceSettings, Grid, Kernel, LoadedImage
+from tofrom.devices.traps import Trap
 from tofrom.errors import DeviceError, UnsupportedError, UsageError
-from tofrom.native import calls
+from tofrom.native import waiting
 from tofrom.native.bridge import address_of, write_words
+from tofrom.native.layout import TRAP_GPU_FAULT
 
 _INVALID_VALUE: Final = 1
+_KERNEL_FAULTS: Final = (700, 702, 710, 714, 715, 716, 717, 718, 719)
 _LIMITS: Final = {
     "LIBOMPTARGET_STACK_SIZE": "STACK_SIZE",
     "LIBOMPTARGET_HEAP_SIZE": "MALLOC_HEAP_SIZE",
@@ -35,13 +36,12 @@ _CLOCK_RATE: Final = 1_000_000_000
 
 
 class CudaDevice(Device):
-    def __init__(
-        self, number: int, count: int, on_event: Callable[[Event], int], unified: bool
-    ) -> None:
-        super().__init__(number, on_event)
-        self._count = count
+    def __init__(self, settings: DeviceSettings) -> None:
+        super().__init__(settings)
+        unified = settings.unified
+        self._count = settings.count
         self._driver = Driver()
-        self._card = Card(self._driver, number)
+        self._card = Card(self._driver, self.number)
         if unified and not self._card.reaches_pageable_memory:
             raise UnsupportedError(
                 f"the program requires unified_shared_memory, but this {self._card.name()} cannot "
@@ -68,6 +68,9 @@ class CudaDevice(Device):
 
     def advise_on_building(self) -> str:
         return f"build it with tofrom's compilers and --offload-arch=sm_{self._card.capability}"
+
+    def explain_missing_kernel(self) -> str:
+        return "this target region has no GPU code; use --offload-arch for it"
 
     def load(self, image: Image) -> LoadedImage:
         loaded = GpuImage(self._context, image)
@@ -110,22 +113,22 @@ class CudaDevice(Device):
     def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         return self._pool.allocate(size, like, lead)
 
-    def free(self, block: Allocation) -> None:
-        if self._pool.is_large(block):  # the driver may get it back
+    def free(self, allocation: Allocation) -> None:
+        if self._pool.is_large(allocation):  # the driver may get it back
             self._cache.empty()
-        self._pool.free(block)
+        self._pool.free(allocation)
 
-    def block_at(self, address: int) -> Allocation | None:
+    def allocation_at(self, address: int) -> Allocation | None:
         return self._pool.blocks.containing(address)
 
     def copy_in(self, address: int, host_address: int, size: int) -> None:
-        if size <= LINE_SIZE and self.block_at(address) is not None:
+        if size <= LINE_SIZE and self.allocation_at(address) is not None:
             self._cache.write(address, host_address, size)
         else:
             self._copy_past_cache(address, host_address, size, True)
 
     def copy_out(self, host_address: int, address: int, size: int) -> None:
-        if size <= LINE_SIZE and self.block_at(address) is not None:
+        if size <= LINE_SIZE and self.allocation_at(address) is not None:
             self._cache.read(host_address, address, size)
         else:
             self._copy_past_cache(address, host_address, size, False)
@@ -162,9 +165,11 @@ class CudaDevice(Device):
             self._context.wait_unlocked(stream)
         except DriverError as error:
             self._stay_if_closed()
-            fault = Event(GPU_FAULT)
-            fault.detail = error.code
-            self.on_event(fault)  # returns only if the kernel is not to blame
+            if error.code in _KERNEL_FAULTS:
+                fault = Trap(TRAP_GPU_FAULT)
+                fault.detail = error.code
+                fault.launch = grid.tag
+                self.on_trap(fault)
             raise
         self._stay_if_closed()
         self._cache.after_kernel(stream)
@@ -174,15 +179,15 @@ class CudaDevice(Device):
         self._closed = True
 
     def _stay_if_closed(self) -> None:
-        while self._closed:  # another thread is ending the program
-            calls.sleep_unlocked(1000000)
+        if self._closed:
+            waiting.stay_for_good()
 
     def _copy_past_cache(self, address: int, host_address: int, size: int, inward: bool) -> None:
         if size == 0:
             return
         self._cache.empty()
         try:
-            if self._unified and self.block_at(address) is None:  # it may be the host's own
+            if self._unified and self.allocation_at(address) is None:  # it may be the host's own
                 ends = (address, host_address) if inward else (host_address, address)
                 self._context.stream().copy(ends[0], ends[1], size)
             elif inward:

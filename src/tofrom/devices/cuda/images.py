@@ -11,7 +11,7 @@ from tofrom.devices.cuda.driver import NOT_FOUND, DriverError
 from tofrom.devices.cuda.streams import Context
 from tofrom.devices.device import LoadedImage
 from tofrom.errors import DeviceError
-from tofrom.native.memory import try_read
+from tofrom.native.memory import THIS_PROCESS
 
 _NVIDIA: Final = 190  # the ELF machine
 _HEADER_SIZE: Final = 256
@@ -22,7 +22,7 @@ _LOG_SIZE: Final = 4096
 
 
 def runs_on(image: Image, capability: int) -> bool:
-    header = try_read(image.begin, min(image.size, _HEADER_SIZE)) or b""
+    header = THIS_PROCESS.try_read(image.begin, min(image.size, _HEADER_SIZE)) or b""
     if image.machine == _NVIDIA:
         flags: int = struct.unpack_from("<I", header, 48)[0]
         built_for = (flags >> 8 if header[8] >= _SECOND_CUBIN_ABI else flags) & 0xFF
@@ -35,7 +35,7 @@ class GpuImage(LoadedImage):
     def __init__(self, context: Context, image: Image) -> None:
         super().__init__(image, 0, 0, 0)
         self._driver = context.driver
-        content = try_read(image.begin, image.size) or b""
+        content = THIS_PROCESS.try_read(image.begin, image.size) or b""
         context.enter()
         self._module = self._load(content + b"\0")
         self.has_our_runtime = self.variable("__tofrom_gpu_runtime") != 0

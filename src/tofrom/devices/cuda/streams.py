@@ -7,11 +7,10 @@ from typing import Any, Final
 
 from tofrom.devices.cuda.cards import Card
 from tofrom.devices.cuda.driver import Driver
-from tofrom.native.bridge import bind
+from tofrom.native.waiting import bind_waiting
 
 _NON_BLOCKING: Final = 1
 _WITHOUT_TIMING: Final = 2
-_WITHOUT_LOCK: Final = 2
 
 
 class Stream:
@@ -54,7 +53,7 @@ class Context:
         )
         self._streams: dict[int, Stream] = {}
         # Bound directly, since cuda-bindings cannot let go of the runtime's lock.
-        self._wait_unlocked = bind("cuStreamSynchronize", _WITHOUT_LOCK)
+        self._wait_unlocked = bind_waiting("cuStreamSynchronize")
 
     def enter(self) -> None:
         self.driver.check("select the card", self.driver.api.cuCtxSetCurrent(self._handle))

@@ -1,12 +1,10 @@
 /* The slow path of each checked access. It changes only this side's states, and leaves all
    judgement to Python. */
-#include "../device/events.h"
+#include "../device/traps.h"
 #include "../profile/probes.h"
 #include "../runtime/faults.h"
 #include "shadow.h"
 
-/* Python's replies; check/accesses.py has the same numbers. */
-enum reply { GO_ON, MUTE };
 enum { MUTED_SLOTS = 4096, ORIGINS = 256 };
 
 /* Code that has been reported is not asked about again. A collision only costs another question. */
@@ -35,14 +33,14 @@ static uintptr_t origin_of(uintptr_t address) {
   return 0;
 }
 
-static enum reply ask(enum event_kind kind, uintptr_t address, size_t size, void *caller) {
-  struct event event = {
-      kind, address, size, origin_of(address), (uintptr_t)&event, 1, {(uintptr_t)caller}};
+static int ask(int kind, uintptr_t address, size_t size, void *caller) {
+  struct trap trap = {
+      kind, address, size, origin_of(address), (uintptr_t)&trap, 0, 1, {(uintptr_t)caller}};
   /* On the host, Python walks the stack itself if it needs to. */
-  if (this_device >= 0 && kind != STALE_COPY)
-    event.frame_count = tofrom_backtrace((uintptr_t)caller, event.frames, MAX_FRAMES);
-  enum reply reply = raise_event(&event);
-  if (reply == MUTE) {
+  if (this_device >= 0 && kind != TRAP_STALE_COPY)
+    trap.frame_count = tofrom_backtrace((uintptr_t)caller, trap.frames, MAX_FRAMES);
+  int reply = raise_trap(&trap);
+  if (reply == REPLY_MUTE) {
     muted_slot(caller)[1] = muted_slot(caller)[0];
     muted_slot(caller)[0] = caller;
   }
@@ -54,7 +52,7 @@ static uintptr_t first_of(uintptr_t block, uint64_t lanes) {
 }
 
 /* Python clears what turns out to be harmless, so each block is looked at until it is clean. */
-static enum reply judge_block(uintptr_t block, uint64_t lanes, uintptr_t end,
+static int judge_block(uintptr_t block, uint64_t lanes, uintptr_t end,
                               bool undefined_is_fine, void *caller) {
   for (;;) {
     uint64_t states = *block_of(block);
@@ -62,13 +60,15 @@ static enum reply judge_block(uintptr_t block, uint64_t lanes, uintptr_t end,
     uint64_t rewritten = rewritten_lanes(block, bad, 0), poisoned = poisoned_lanes(block, bad, 0);
     if (undefined_is_fine) bad &= ~poisoned;
     uint64_t chosen = special ? special : rewritten ? rewritten : bad;
-    if (!chosen) return GO_ON;
+    if (!chosen) return REPLY_GO_ON;
     uint64_t first = chosen & -chosen;
-    enum event_kind kind = special ? SPECIAL_READ : rewritten ? REWRITTEN
-                           : poisoned & first ? UNDEFINED_READ : STALE_READ;
-    if (ask(kind, first_of(block, first), end - first_of(block, first), caller) == MUTE)
-      return MUTE;
-    if (kind == REWRITTEN) set_lanes(block_of(block), rewritten, SYNCED);
+    int kind = special            ? TRAP_SPECIAL_READ
+               : rewritten        ? TRAP_REWRITTEN
+               : poisoned & first ? TRAP_UNDEFINED_READ
+                                  : TRAP_STALE_READ;
+    int reply = ask(kind, first_of(block, first), end - first_of(block, first), caller);
+    if (reply == REPLY_MUTE) return reply;
+    if (reply == REPLY_CLEAR) set_lanes(block_of(block), rewritten, SYNCED);
     lanes &= ~first;
   }
 }
@@ -104,7 +104,7 @@ static void store_slowly(uintptr_t address, size_t size, void *caller) {
   uintptr_t end = address + size;
   touch_probes(address, size, PROBE_WRITE);
   bool watched = any_watched(address, end), strayed = false;
-  if (watched && !is_muted(caller)) ask(WATCHED_WRITE, address, size, caller);
+  if (watched && !is_muted(caller)) ask(TRAP_WATCHED_WRITE, address, size, caller);
   FOR_EACH_BLOCK(block, lanes, address, end) {
     if (!watched && starts_page(block, lanes) && page_is_all(block, end, SYNCED)) {
       set_page(block, OWN);
@@ -115,7 +115,7 @@ static void store_slowly(uintptr_t address, size_t size, void *caller) {
     uint64_t states = *block_of(block), special = lanes & lanes_with(states, SPECIAL);
     if (special && is_device_memory(block)) {
       if (!strayed && !is_muted(caller))
-        ask(SPECIAL_WRITE, first_of(block, special), end - first_of(block, special), caller);
+        ask(TRAP_SPECIAL_WRITE, first_of(block, special), end - first_of(block, special), caller);
       strayed = true;
       lanes &= ~special;
     }
@@ -166,7 +166,7 @@ static void carry_bad_bytes(uintptr_t to, uintptr_t from, size_t size) {
 /* Stale bytes that equal their twins are harmless, but only Python knows the twins. */
 static void examine(uintptr_t begin, uintptr_t end, void *caller) {
   for (uintptr_t bad; begin < end && (bad = tofrom_find_state(begin, end - begin, BAD));) {
-    if (!(*flags_of(bad) & EXAMINED)) ask(STALE_COPY, bad, end - bad, caller);
+    if (!(*flags_of(bad) & EXAMINED)) ask(TRAP_STALE_COPY, bad, end - bad, caller);
     flag_pages(bad, bad + 1, EXAMINED);
     begin = (bad | (PAGE_SIZE - 1)) + 1;
   }
@@ -176,7 +176,7 @@ void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   if (!checking || !size || to == from) return;
   touch_probes(from, size, PROBE_READ);
   uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
-  if (stray && !is_muted(caller)) ask(SPECIAL_READ, stray, from + size - stray, caller);
+  if (stray && !is_muted(caller)) ask(TRAP_SPECIAL_READ, stray, from + size - stray, caller);
   bool carries = tofrom_find_state(from, size, BAD);
   if (carries) examine(from, from + size, caller);
   store(to, size, caller);

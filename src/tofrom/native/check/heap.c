@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "../runtime/crossing.h"
@@ -47,7 +48,7 @@ static void release(void *block, void *caller) {
   if (is_device_memory((uintptr_t)block) && can_cross())
     PYTHON(device_memory_freed, WORD(caller), WORD(block));
   tofrom_forget((uintptr_t)block - header(), header());
-  end_object((uintptr_t)block, malloc_usable_size(block), FREED, caller);
+  end_object((uintptr_t)block, malloc_usable_size(block), ENDING_FREED, caller);
 }
 
 EXPORT void *malloc(size_t size) { return marked(NEXT(malloc)(with_marker(size)), size); }
@@ -58,9 +59,27 @@ EXPORT void *calloc(size_t count, size_t each) {
   return marked(NEXT(calloc)(1, with_marker(size)), size);
 }
 
+/* Python must hear of a block's end while its bytes can still be read, and only if it does end.
+   So a block that Python knows moves by hand. Any other loses just its markers. */
 EXPORT void *realloc(void *block, size_t size) {
+  if (!block || !size || !checking || is_device_memory((uintptr_t)block)) {
+    release(block, CALLER);
+    return marked(NEXT(realloc)(block, size ? with_marker(size) : 0), size);
+  }
+  size_t room = malloc_usable_size(block);
+  if (any_mapped((uintptr_t)block, (uintptr_t)block + room)) {
+    void *moved = malloc(size);
+    if (!moved) return NULL;
+    memcpy(moved, block, room < size ? room : size);
+    release(block, CALLER);
+    NEXT(free)(block);
+    return moved;
+  }
+  uintptr_t marker = tofrom_find_state((uintptr_t)block, room, SPECIAL);
   release(block, CALLER);
-  return marked(NEXT(realloc)(block, size ? with_marker(size) : 0), size);
+  void *moved = NEXT(realloc)(block, with_marker(size));
+  if (!moved && marker) marked(block, marker - (uintptr_t)block);
+  return marked(moved, size);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
@@ -81,7 +100,9 @@ EXPORT void free(void *block) {
 }
 
 EXPORT int munmap(void *begin, size_t size) {
-  if (checking && (uintptr_t)begin + size < 1ull << 47)
-    end_object((uintptr_t)begin, size, FREED, CALLER);
+  bool is_valid = (uintptr_t)begin % PAGE_SIZE == 0 && size < 1ull << 47 &&
+                  (uintptr_t)begin + size < 1ull << 47;
+  if (checking && is_valid)
+    end_object((uintptr_t)begin, size, ENDING_FREED, CALLER);
   return NEXT(munmap)(begin, size);
 }

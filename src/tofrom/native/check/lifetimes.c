@@ -9,6 +9,9 @@
 
 enum { STACK_OBJECTS = 48 };
 
+CHECK_WORDS(tofrom_module, MODULE_WORDS);
+CHECK_WORDS(tofrom_global, MODULE_GLOBAL_WORDS);
+
 static struct tofrom_module *modules;
 static int64_t module_changes;
 static pthread_mutex_t module_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -39,7 +42,7 @@ EXPORT void __tofrom_unregister_module(struct tofrom_module *module) {
 EXPORT struct tofrom_module *tofrom_modules(void) { return modules; }
 EXPORT int64_t tofrom_module_changes(void) { return module_changes; }
 
-void end_object(uintptr_t begin, size_t size, enum ending ending, void *caller) {
+void end_object(uintptr_t begin, size_t size, int ending, void *caller) {
   if (!any_page(begin, begin + size, TRACKED)) return;
   if (this_device < 0 && any_mapped(begin, begin + size) && can_cross())
     PYTHON(object_ended, WORD(caller), begin, size, ending);
@@ -109,7 +112,7 @@ EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
 EXPORT void __tofrom_stack_end(const void *address, size_t size) {
   uintptr_t begin = (uintptr_t)address;
   if (!checking || !size) return;
-  end_object(begin, size, LEFT_SCOPE, CALLER);
+  end_object(begin, size, ENDING_LEFT_SCOPE, CALLER);
   if (this_device >= 0) return;
   if (stack.count && stack.objects[stack.count - 1].begin == begin)
     stack.count--;
@@ -129,7 +132,7 @@ static THREAD_LOCAL uint64_t written_parameters;
 EXPORT void tofrom_set_written_parameters(uint64_t bits) { written_parameters = bits; }
 
 EXPORT void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter) {
-  if (parameter >= 64 || !(written_parameters >> parameter & 1)) return;
+  if (parameter >= WRITTEN_FLAGS || !(written_parameters >> parameter & 1)) return;
   written_parameters &= ~(1ull << parameter);
   if (checking && can_cross()) PYTHON(scalar_lost, WORD(address), size, parameter);
 }

@@ -34,6 +34,7 @@ struct run {
   uintptr_t begin, end, first;
   void *caller;
 };
+CHECK_WORDS(run, DIRTY_RUN_WORDS);
 
 /* Each process has a list, and the host empties them all. */
 struct dirty_list {
@@ -180,15 +181,15 @@ EXPORT void tofrom_mark_mapped(uintptr_t begin, size_t size, bool on) {
     put_bits(mapped_of, 16, from, to, on);
 }
 
-void tofrom_set_state(uintptr_t begin, size_t size, enum byte_state state) {
+void tofrom_set_state(uintptr_t begin, size_t size, byte_state state) {
   if (state != OWN) flag_pages(begin, begin + size, TRACKED);
   FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED)
     FOR_EACH_BLOCK(block, lanes, from, to)
       if (*block_of(block) != ALL_LANES * state) set_lanes(block_of(block), lanes, state);
 }
 
-EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, enum byte_state old,
-                                 enum byte_state new) {
+EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, byte_state old,
+                                 byte_state new) {
   if (old == OWN) flag_pages(begin, begin + size, TRACKED);
   FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED)
     FOR_EACH_BLOCK(block, lanes, from, to)
@@ -201,11 +202,18 @@ void tofrom_forget(uintptr_t begin, size_t size) {
   tofrom_watch(begin, size, false);
 }
 
-uintptr_t tofrom_find_state(uintptr_t begin, size_t size, enum byte_state state) {
+uintptr_t tofrom_find_state(uintptr_t begin, size_t size, byte_state state) {
   FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED) {
     if (state >= BAD && (page_is_all(from, to, OWN) || page_is_all(from, to, SYNCED))) continue;
     FOR_EACH_BLOCK(block, lanes, from, to)
       if ((lanes &= lanes_with(*block_of(block), state))) return block + __builtin_ctzll(lanes) / 2;
   }
   return 0;
+}
+
+/* The first byte that has another state, or the range's end. */
+EXPORT uintptr_t tofrom_skip_state(uintptr_t begin, size_t size, byte_state state) {
+  FOR_EACH_BLOCK(block, lanes, begin, begin + size)
+    if ((lanes &= ~lanes_with(*block_of(block), state))) return block + __builtin_ctzll(lanes) / 2;
+  return begin + size;
 }

@@ -1,13 +1,9 @@
-/* What is known about each byte of memory. check/shadow.py explains the states and their use. */
+/* What is known about each byte of memory. shadow.py explains the states and their use. */
 #pragma once
 #include "../common.h"
 #include "../instrumentation.h"
 
-enum byte_state { OWN, SYNCED, BAD, SPECIAL };
-
-/* Storage that nobody wrote is filled with this. */
-#define POISON 0xfa
-#define PAGE_SIZE 4096ull
+typedef unsigned byte_state;
 
 /* The other maps lie in the shadow of the shadow, which nothing else needs. */
 #define SHADOW_SIZE (1ull << 45)
@@ -57,7 +53,7 @@ static inline uint64_t *block_of(uintptr_t address) {
   return (uint64_t *)shadow_of(address & -BLOCK);
 }
 
-static inline uint64_t lanes_with(uint64_t states, enum byte_state state) {
+static inline uint64_t lanes_with(uint64_t states, byte_state state) {
   uint64_t same = ~(states ^ (ALL_LANES * state));
   return same & (same >> 1) & ALL_LANES;
 }
@@ -75,7 +71,7 @@ static inline uint64_t lanes_between(uintptr_t block, uintptr_t begin, uintptr_t
        block < (end) && (lanes = lanes_between(block, begin, end), true); block += BLOCK)
 
 /* Other threads may be changing the rest of the block. */
-static inline void set_lanes(uint64_t *states, uint64_t lanes, enum byte_state state) {
+static inline void set_lanes(uint64_t *states, uint64_t lanes, byte_state state) {
   if (lanes == ALL_LANES) {
     *states = ALL_LANES * state;
     return;
@@ -93,14 +89,14 @@ static inline uint64_t states_from(uintptr_t address) {
   return shift ? states[0] >> shift | states[1] << (64 - shift) : states[0];
 }
 
-static inline void set_lanes_from(uintptr_t address, uint64_t lanes, enum byte_state state) {
+static inline void set_lanes_from(uintptr_t address, uint64_t lanes, byte_state state) {
   unsigned shift = 2 * (address % BLOCK);
   set_lanes(block_of(address), lanes << shift, state);
   if (shift) set_lanes(block_of(address) + 1, lanes >> (64 - shift), state);
 }
 
 /* Large arrays change state a page at a time. Are the next PAGE_SIZE bytes all in this state? */
-static inline bool page_is_all(uintptr_t begin, uintptr_t end, enum byte_state state) {
+static inline bool page_is_all(uintptr_t begin, uintptr_t end, byte_state state) {
   if (begin % BLOCK || begin + PAGE_SIZE > end) return false;
   const uint64_t *states = block_of(begin);
   if (*states != ALL_LANES * state) return false;
@@ -113,7 +109,7 @@ static inline bool starts_page(uintptr_t block, uint64_t lanes) {
   return block % PAGE_SIZE == 0 && lanes == ALL_LANES;
 }
 
-static inline void set_page(uintptr_t begin, enum byte_state state) {
+static inline void set_page(uintptr_t begin, byte_state state) {
   __builtin_memset(block_of(begin), 0x55 * state, PAGE_SIZE / 4);
 }
 
@@ -132,11 +128,11 @@ bool any_mapped(uintptr_t begin, uintptr_t end);
 
 /* Forget all states and bits. */
 EXPORT void tofrom_forget(uintptr_t begin, size_t size);
-EXPORT void tofrom_set_state(uintptr_t begin, size_t size, enum byte_state state);
-EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, enum byte_state old,
-                                 enum byte_state new);
+EXPORT void tofrom_set_state(uintptr_t begin, size_t size, byte_state state);
+EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, byte_state old,
+                                 byte_state new);
 /* The first byte with this state, or 0. */
-EXPORT uintptr_t tofrom_find_state(uintptr_t begin, size_t size, enum byte_state state);
+EXPORT uintptr_t tofrom_find_state(uintptr_t begin, size_t size, byte_state state);
 
 /* `window` is what to add to an address to reach its byte from this process. */
 void take_digests(uintptr_t block, uint64_t changed, intptr_t window);

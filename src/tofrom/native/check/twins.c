@@ -1,11 +1,9 @@
 /* Operations on a range of bytes together with its twin on the other side. Python decides when;
-   check/shadow.py says what each is for. A window is what to add to reach a side's bytes. */
+   shadow.py says what each is for. A window is what to add to reach a side's bytes. */
 #include <string.h>
 
 #include "../runtime/faults.h"
 #include "shadow.h"
-
-enum contest { OVERRULE, CALL_A_DRAW, SPARE_OWN };
 
 static void spoil(uintptr_t block, uint64_t lanes, intptr_t window) {
   set_lanes(block_of(block), lanes, BAD);
@@ -50,8 +48,8 @@ static void outdate(void *context) {
     uint64_t states = *block_of(block);
     lanes &= lanes_with(states_from(block + pair->to_twin), OWN) & ~lanes_with(states, BAD);
     if (!lanes) continue;
-    uint64_t contested = pair->mode == OVERRULE ? 0 : lanes & lanes_with(states, OWN);
-    if (contested && pair->mode == CALL_A_DRAW) {
+    uint64_t contested = pair->mode == CONTEST_OVERRULE ? 0 : lanes & lanes_with(states, OWN);
+    if (contested && pair->mode == CONTEST_DRAW) {
       set_lanes(block_of(block), contested, SYNCED);
       set_lanes_from(block + pair->to_twin, contested, SYNCED);
     }
@@ -63,11 +61,10 @@ static void outdate(void *context) {
 
 /* Bytes go BAD where their twins are OWN. Says whether any did. */
 EXPORT int64_t tofrom_outdate(uintptr_t begin, intptr_t window, uintptr_t twin, size_t size,
-                              enum contest contest) {
+                              int contest) {
   return on_pair(outdate, begin, window, twin, 0, size, contest);
 }
 
-/* A pointer that the program has attached by hand differs from the host's on purpose. */
 static bool holds_device_address(const uint8_t *group) {
   uintptr_t word;
   memcpy(&word, (const void *)((uintptr_t)group & -sizeof word), sizeof word);
@@ -85,7 +82,8 @@ static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t l
       same = !memcmp(bytes + at, twins + at, 4);
     else
       for (unsigned i = at; i < at + 4; i++) same &= !(group >> 2 * i & 1) || bytes[i] == twins[i];
-    if (group && (same || (!pair->window && holds_device_address(twins + at)))) equal |= group;
+    if (group && (same || (pair->mode & SETTLE_DEVICE_ADDRESSES && holds_device_address(twins + at))))
+      equal |= group;
   }
   return equal;
 }
@@ -96,8 +94,10 @@ static void settle(void *context) {
   FOR_EACH_BLOCK(block, lanes, begin, end) {
     if (!(lanes &= lanes_with(*block_of(block), BAD))) continue;
     uint64_t twins = states_from(block + pair->to_twin);
-    uint64_t settled =
-        pair->mode ? lanes : equal_lanes(pair, block, lanes & ~lanes_with(twins, BAD));
+    uint64_t settled = pair->mode & SETTLE_ALL ? lanes : 0;
+    if (pair->mode & SETTLE_WRITTEN) settled |= lanes & ~poisoned_lanes(block, lanes, pair->window);
+    if (pair->mode & SETTLE_EQUAL)
+      settled |= equal_lanes(pair, block, lanes & ~lanes_with(twins, BAD));
     pair->result |= settled != lanes;
     if (!settled) continue;
     set_lanes(block_of(block), settled, SYNCED);
@@ -106,11 +106,11 @@ static void settle(void *context) {
   }
 }
 
-/* BAD bytes become SYNCED, and their twins with them: all, or those that equal their twins
-   or whose twins hold a device address. Says whether any are still BAD. */
+/* BAD bytes become SYNCED, and their twins with them: those that the SETTLE bits in `which`
+   choose. Says whether any are still BAD. */
 EXPORT int64_t tofrom_settle(uintptr_t begin, intptr_t window, uintptr_t twin, intptr_t twin_window,
-                             size_t size, bool all) {
-  return on_pair(settle, begin, window, twin, twin_window, size, all);
+                             size_t size, int which) {
+  return on_pair(settle, begin, window, twin, twin_window, size, which);
 }
 
 static void find_rewritten(void *context) {
@@ -163,6 +163,30 @@ EXPORT int64_t tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, 
     if (lanes != ALL_LANES) take_digests(block, good & lanes_with(old, BAD), window);
   }
   return carried;
+}
+
+static void classify_fill(void *context) {
+  struct pair *pair = context;
+  const uintptr_t begin = pair->begin, end = pair->end;
+  int pattern[8] = {-1, -1, -1, -1, -1, -1, -1, -1}, first = -1;
+  bool is_one_byte = true;
+  size_t count = 0;
+  FOR_EACH_BLOCK(block, lanes, begin, end)
+    for (lanes &= lanes_with(*block_of(block), OWN); lanes; lanes &= lanes - 1, count++) {
+      uintptr_t address = block + __builtin_ctzll(lanes) / 2;
+      uint8_t byte = *(const uint8_t *)address;
+      if (pattern[address % 8] >= 0 && pattern[address % 8] != byte) return;
+      pattern[address % 8] = byte;
+      if (first < 0) first = byte;
+      is_one_byte &= byte == first;
+    }
+  if (count && (is_one_byte || count >= 16))
+    pair->result = is_one_byte && first == 0 ? FILL_ZEROS : FILL_PATTERN;
+}
+
+/* Whether the OWN bytes of a host range repeat one byte or word: one of the FILL values. */
+EXPORT int64_t tofrom_fill_of(uintptr_t begin, size_t size) {
+  return on_pair(classify_fill, begin, 0, 0, 0, size, 0);
 }
 
 /* Fill new storage so that a read of it can be told from a stale one. */

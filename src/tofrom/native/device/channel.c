@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "kernels.h"
+
 _Static_assert(sizeof(struct channel) <= CHANNEL_SIZE, "channels overlap");
 
 enum { SERVER_STACK_SIZE = 64 << 20, QUICK_SPINS = 64, SPIN_NANOSECONDS = 100000 };
@@ -16,11 +18,14 @@ enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 
 static int lifelines[MAX_DEVICES];
 static int lifeline_count;
 
-static pthread_mutex_t event_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct channel *busy[MAX_CHANNELS];
+/* A server's lock lets one trap at a time use its channel, and only while a request is open. */
+static struct server {
+  pthread_mutex_t lock;
+  struct channel *busy;
+} servers[MAX_CHANNELS];
 static THREAD_LOCAL struct channel *own_channel;
 
-static void post(struct channel *channel, enum state state) {
+static void post(struct channel *channel, uint32_t state) {
   channel->state = state;
   if (channel->sleepers) syscall(SYS_futex, &channel->state, FUTEX_WAKE, INT32_MAX, NULL);
 }
@@ -31,7 +36,7 @@ static int64_t now(void) {
   return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static bool is_my_turn(uint32_t state, bool host) { return (state == REQUEST) != host; }
+static bool is_my_turn(uint32_t state, bool host) { return (state == STATE_REQUESTED) != host; }
 
 /* Spinning saves a wake-up when the answer is near, and yielding lends the core to the kernel's
    threads meanwhile. A thread whose spins do not pay goes straight to sleep for a while: longest
@@ -73,7 +78,7 @@ static bool has_hung_up(int lifeline) {
 }
 
 /* The device does not watch the lifeline here: its main thread does. */
-static enum state await(struct channel *channel, bool host, int lifeline) {
+static uint32_t await(struct channel *channel, bool host, int lifeline) {
   static const struct timespec patience = {0, 100000000};
   if (spin(channel, host)) return channel->state;
   uint32_t state;
@@ -81,7 +86,7 @@ static enum state await(struct channel *channel, bool host, int lifeline) {
   while (!is_my_turn(state = channel->state, host)) {
     if (syscall(SYS_futex, &channel->state, FUTEX_WAIT, state, host ? &patience : NULL) &&
         has_hung_up(lifeline) && channel->state == state) {
-      state = DEAD;
+      state = STATE_DEAD;
       break;
     }
   }
@@ -91,41 +96,54 @@ static enum state await(struct channel *channel, bool host, int lifeline) {
 
 /* Send the request or the reply that the channel holds, and wait for the device's next word. */
 EXPORT int64_t tofrom_exchange(struct channel *channel, int lifeline) {
-  post(channel, REQUEST);
+  post(channel, STATE_REQUESTED);
   return await(channel, true, lifeline);
 }
 
-static struct channel **slot_of(struct channel *channel) {
-  return &busy[(uintptr_t)channel / CHANNEL_SIZE % MAX_CHANNELS];
+static struct server *server_of(struct channel *channel) {
+  return &servers[(uintptr_t)channel / CHANNEL_SIZE % MAX_CHANNELS];
 }
 
-/* libomp's workers have no channel of their own, but any waiting host thread can answer. */
-int64_t send_event(const struct event *event) {
-  pthread_mutex_lock(&event_lock);
-  struct channel *channel = own_channel;
-  for (int i = 0; !channel && i < MAX_CHANNELS; i++) channel = busy[i];
+/* The channel of the launch with this tag. A thread without a tag gets any running kernel's. */
+static struct channel *channel_of_launch(int64_t tag) {
+  for (int i = 0; i < MAX_CHANNELS; i++) {
+    struct channel *channel = __atomic_load_n(&servers[i].busy, __ATOMIC_ACQUIRE);
+    if (channel && channel->request == REQUEST_RUN &&
+        (!tag || ((const struct launch *)channel->arguments)->tag == tag))
+      return channel;
+  }
+  return NULL;
+}
+
+/* libomp's workers have no channel of their own, so they use that of the kernel they work for. */
+int64_t send_trap(const struct trap *trap) {
+  struct channel *channel = own_channel ?: channel_of_launch(trap->launch);
+  if (!channel) return 0;
+  struct server *server = server_of(channel);
   int64_t reply = 0;
-  if (channel) {
-    channel->event = *event;
-    post(channel, EVENT);
+  pthread_mutex_lock(&server->lock);
+  if (server->busy) {
+    channel->trap = *trap;
+    post(channel, STATE_TRAPPED);
     await(channel, false, -1);
     reply = channel->result;
   }
-  pthread_mutex_unlock(&event_lock);
+  pthread_mutex_unlock(&server->lock);
   return reply;
 }
 
 static void *serve(void *argument) {
   struct channel *channel = own_channel = argument;
+  struct server *server = server_of(channel);
   tofrom_use_signal_stack();
   for (;;) {
     await(channel, false, -1);
-    __atomic_store_n(slot_of(channel), channel, __ATOMIC_RELEASE);
+    __atomic_store_n(&server->busy, channel, __ATOMIC_RELEASE);
     tofrom_perform(channel);
-    pthread_mutex_lock(&event_lock);
-    *slot_of(channel) = NULL;
-    pthread_mutex_unlock(&event_lock);
-    post(channel, DONE);
+    pthread_mutex_lock(&server->lock);
+    __atomic_store_n(&server->busy, NULL, __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&server->lock);
+    post(channel, STATE_DONE);
   }
   return NULL;
 }

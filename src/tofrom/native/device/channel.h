@@ -1,24 +1,25 @@
 /* How the host hands work to a device: one shared record and one server thread for each request
-   in flight. devices/channel.py has the same layout. */
+   in flight. */
 #pragma once
-#include "events.h"
-
-enum { MAX_CHANNELS = 64, CHANNEL_SIZE = 16384, MAX_ARGUMENTS = 1024 };
-enum state { IDLE, REQUEST, DONE, EVENT, DEAD };
-enum operation { RUN, LOAD, UNLOAD, FIND, COPY, FILL, MAP_PAGES };
+#include "traps.h"
 
 struct channel {
   _Atomic uint32_t state;
   _Atomic uint32_t sleepers;
-  int64_t result; /* of the request, or the host's reply to an event */
+  int64_t result; /* of the request, or the host's reply to a trap */
   int64_t output_size;
-  int64_t operation;
+  int64_t request;
   int64_t memory_size; /* how much of its memory the device must have mapped */
   int64_t arguments[MAX_ARGUMENTS];
-  struct event event;
+  struct trap trap;
 };
+CHECK_OFFSET(channel, result, CHANNEL_RESULT);
+CHECK_OFFSET(channel, output_size, CHANNEL_OUTPUT_SIZE);
+CHECK_OFFSET(channel, request, CHANNEL_REQUEST);
+CHECK_OFFSET(channel, arguments, CHANNEL_ARGUMENTS);
+CHECK_OFFSET(channel, trap, CHANNEL_TRAP);
 
-int64_t send_event(const struct event *event);
+int64_t send_trap(const struct trap *trap);
 
 /* Start the thread that serves a channel, in this process. Returns 0 or an error number. */
 EXPORT int64_t tofrom_serve(struct channel *channel);

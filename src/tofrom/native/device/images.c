@@ -11,8 +11,6 @@
 
 #include "process.h"
 
-enum { PAGE = 4096 };
-
 static struct image *_Atomic images;
 
 static bool write_all(int file, const char *bytes, size_t size, off_t offset) {
@@ -29,21 +27,21 @@ static void measure(struct image *image, const char *bytes) {
     uintptr_t begin = image->bias + segment->p_vaddr, end = begin + segment->p_memsz;
     if (segment->p_type == PT_GNU_RELRO) read_only_end = end;
     if (segment->p_type != PT_LOAD) continue;
-    image->end = (end + PAGE - 1) & -PAGE;
+    image->end = (end + PAGE_SIZE - 1) & -PAGE_SIZE;
     if (!(segment->p_flags & PF_W)) continue;
-    if (!image->data_begin) image->data_begin = begin & -PAGE;
+    if (!image->data_begin) image->data_begin = begin & -PAGE_SIZE;
     image->data_end = image->end;
   }
-  if (read_only_end > image->data_begin) image->data_begin = read_only_end & -PAGE;
+  if (read_only_end > image->data_begin) image->data_begin = read_only_end & -PAGE_SIZE;
 }
 
-static bool is_zero(const char *page) { return !page[0] && !memcmp(page, page + 1, PAGE - 1); }
+static bool is_zero(const char *page) { return !page[0] && !memcmp(page, page + 1, PAGE_SIZE - 1); }
 
 /* Move the globals into the device's memory file, where the host can copy to and from them. */
 static bool share_data(const struct image *image) {
   size_t size = image->data_end - image->data_begin;
-  for (uintptr_t page = image->data_begin; page < image->data_end; page += PAGE)
-    if (!is_zero((char *)page) && !write_all(memory_file, (char *)page, PAGE, page)) return false;
+  for (uintptr_t page = image->data_begin; page < image->data_end; page += PAGE_SIZE)
+    if (!is_zero((char *)page) && !write_all(memory_file, (char *)page, PAGE_SIZE, page)) return false;
   return !size || mmap((void *)image->data_begin, size, PROT_READ | PROT_WRITE,
                        MAP_SHARED | MAP_FIXED, memory_file, image->data_begin) != MAP_FAILED;
 }

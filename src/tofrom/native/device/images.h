@@ -12,6 +12,7 @@ struct image {
   fortran_flush *flush_fortran;
   struct image *next;
 };
+CHECK_OFFSET(image, error, IMAGE_ERROR);
 
 /* Fills in `description`, and returns the image or null. */
 struct image *load_image(const void *bytes, size_t size, int device, struct image *description);

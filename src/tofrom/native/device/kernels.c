@@ -25,7 +25,7 @@ void call_with_words(void *function, int count, const int64_t *words) {
 }
 
 static void call_kernel(UNUSED int *thread, UNUSED int *bound, const struct launch *launch) {
-  if (!(launch->style & TAKES_SLOTS)) {
+  if (!(launch->style & STYLE_TAKES_SLOTS)) {
     call_with_words(launch->function, launch->count, launch->parameters);
     return;
   }
@@ -44,8 +44,19 @@ static void limit_threads(int limit) {
                                                           limit > 0 ? limit : INT32_MAX);
 }
 
+/* The tag travels as the default device, which libomp passes to every team, thread and task that
+   the kernel starts, and which has no meaning inside a kernel. */
+static int (*get_default_device)(void);
+
+int64_t current_launch(void) {
+  int tag = get_default_device ? get_default_device() : 0;
+  return tag >= FIRST_LAUNCH_TAG ? tag : 0;
+}
+
 void run_kernel(const struct launch *launch) {
-  if (!(launch->style & ONCE_PER_TEAM)) {
+  get_default_device = OPENMP(omp_get_default_device, int, void);
+  OPENMP(omp_set_default_device, void, int)(launch->tag);
+  if (!(launch->style & STYLE_ONCE_PER_TEAM)) {
     limit_threads(launch->teams < 0 ? launch->threads : 0);
     call_kernel(NULL, NULL, launch);
     return;

@@ -80,7 +80,7 @@ static void follow_lifeline(void) {
 
 int tofrom_device_main(char **arguments) {
   this_device = atoi(arguments[0]);
-  device_count = atoi(arguments[1]);
+  tofrom_set_devices(atoi(arguments[1]), arguments[3]);
   memory_file = MEMORY_FILE;
   move_off_first_stack();
   if (!dlopen(arguments[2], RTLD_LAZY | RTLD_GLOBAL)) fail("%s", dlerror());

@@ -2,10 +2,7 @@
 #pragma once
 #include "../common.h"
 
-/* The files that the host starts it with. */
-enum { MEMORY_FILE = 3, LIFELINE = 4 };
-
-/* Arguments: its number, the number of devices, and the path of libomp. */
+/* Arguments: its number, the number of devices, the path of libomp, and the back end's name. */
 EXPORT int tofrom_device_main(char **arguments);
 
 /* The first stack lies where the host's does, so it is unreadable but for the loader's sake. */

@@ -1,4 +1,4 @@
-/* What a device does for each operation that the host can ask for. */
+/* What a device does for each request that the host can make. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -19,23 +19,23 @@ static void fill(void *context) {
   memset((void *)words[0], words[1], words[2]);
 }
 
-static int64_t perform(enum operation operation, int64_t *words) {
-  switch (operation) {
-  case RUN:
+static int64_t perform(int request, int64_t *words) {
+  switch (request) {
+  case REQUEST_RUN:
     run_kernel((const struct launch *)words);
     return 0;
-  case LOAD:
+  case REQUEST_LOAD:
     return (intptr_t)load_image((void *)words[0], words[1], words[2], (struct image *)words);
-  case UNLOAD:
+  case REQUEST_UNLOAD:
     unload_image((struct image *)words[0]);
     return 0;
-  case FIND:
+  case REQUEST_FIND:
     return (intptr_t)dlsym(((struct image *)words[0])->handle, (const char *)&words[1]);
-  case COPY:
+  case REQUEST_COPY:
     return tofrom_copy((void *)words[0], (void *)words[1], words[2]);
-  case FILL:
+  case REQUEST_FILL:
     return guarded(fill, words);
-  case MAP_PAGES: /* only a hint, which Linux takes from 5.14 on */
+  case REQUEST_MAP_PAGES: /* only a hint, which Linux takes from 5.14 on */
     return madvise((void *)words[0], words[1], POPULATE_READ);
   }
   return 0;
@@ -45,11 +45,13 @@ static int64_t perform(enum operation operation, int64_t *words) {
 void tofrom_perform(struct channel *channel) {
   if (this_device >= 0) reach_memory(channel->memory_size);
   else if (images_print_fortran()) flush_host_fortran(); /* an image has its own Fortran runtime */
-  int64_t result = perform(channel->operation, channel->arguments);
+  int64_t result = perform(channel->request, channel->arguments);
   flush_images();
   if (this_device >= 0) {
+    flockfile(stdout); /* or another kernel could be halfway through a line */
     if (__fpending(stdout)) fflush(stdout);
     channel->output_size = lseek(STDOUT_FILENO, 0, SEEK_CUR);
+    funlockfile(stdout);
   }
   channel->result = result;
 }

@@ -10,6 +10,8 @@ struct probe {
   uintptr_t begin, end, low, high;
   uint64_t was_read;
 };
+CHECK_OFFSET(probe, end, PROBE_END);
+CHECK_WORDS(probe, PROBE_WORDS);
 
 struct probe_table {
   uint64_t used; /* no later slot was ever taken */

@@ -9,22 +9,29 @@ static int64_t chosen(int64_t device) {
   return device == -1 ? OPENMP(omp_get_default_device, int, void)() : device;
 }
 
-/* A device process loads the program's own shared libraries too, when an image needs them. */
-EXPORT void __tgt_register_lib(void *descriptor) {
-  if (this_device >= 0) return;
-  if (!first_library) first_library = descriptor;
-  catch_host_faults();
-  register_library(descriptor);
+/* Tells the task that meets a construct from every other live task. libomp keeps this handle
+   inside its record of the task. */
+static int64_t current_task(void) {
+  int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
+  return WORD(OPENMP(__kmpc_omp_get_target_async_handle_ptr, void *, int)(thread));
 }
 
-EXPORT void __tgt_unregister_lib(void *descriptor) {
-  if (can_cross()) PYTHON(unregister_library, WORD(descriptor));
+/* A device process loads the program's own shared libraries too, when an image needs them. */
+EXPORT void __tgt_register_lib(void *registration) {
+  if (this_device >= 0) return;
+  if (!first_library) first_library = registration;
+  catch_host_faults();
+  register_library(registration);
+}
+
+EXPORT void __tgt_unregister_lib(void *registration) {
+  if (can_cross()) PYTHON(unregister_library, WORD(registration));
 }
 
 EXPORT int __tgt_target_kernel(void *ident, int64_t device, int teams, int threads, void *kernel,
                                void *arguments) {
-  return PYTHON(launch, WORD(CALLER), WORD(ident), chosen(device), teams, threads, WORD(kernel),
-                WORD(arguments));
+  return PYTHON(launch, WORD(CALLER), WORD(ident), chosen(device), current_task(), teams, threads,
+                WORD(kernel), WORD(arguments));
 }
 
 /* The compiler has already made a task for `nowait`, so finishing before we return is valid. */
@@ -37,7 +44,7 @@ EXPORT __typeof__(__tgt_target_kernel) __tgt_target_kernel_nowait
                                            void *mappers) {                                        \
     const int64_t arrays[] = {WORD(bases), WORD(begins), WORD(sizes),                              \
                               WORD(types), WORD(names),  WORD(mappers)};                           \
-    PYTHON(name, WORD(CALLER), WORD(ident), chosen(device), count, WORD(arrays));                  \
+    PYTHON(name, WORD(CALLER), WORD(ident), chosen(device), current_task(), count, WORD(arrays));  \
   }                                                                                                \
   EXPORT __typeof__(__tgt_target_##name##_mapper) __tgt_target_##name##_nowait_mapper              \
       __attribute__((alias("__tgt_target_" #name "_mapper")));
@@ -58,7 +65,10 @@ EXPORT void __tgt_init_all_rtls(void) {}
 EXPORT void __tgt_register_requires(UNUSED int64_t requirements) {}
 
 #define UNSUPPORTED(name)                                                                          \
-  EXPORT void name(void) { PYTHON(unsupported_call, WORD(CALLER), WORD(#name)); }
+  EXPORT void name(void) {                                                                         \
+    if (this_device >= 0) refuse_in_kernel(#name);                                                 \
+    PYTHON(unsupported_call, WORD(CALLER), WORD(#name));                                           \
+  }
 
 UNSUPPORTED(__kmpc_push_target_tripcount)
 UNSUPPORTED(__kmpc_push_target_tripcount_mapper)

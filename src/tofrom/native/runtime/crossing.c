@@ -5,9 +5,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "../device/channel.h"
+#include "faults.h"
 
 /* Taken before the GIL and released after it. It makes each construct one step. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,36 +50,40 @@ EXPORT void tofrom_begin_exit(void) {
   exit_stage = DESTRUCTORS;
 }
 
-/* A library registers inside dlopen, under the loader's lock, which the thread that holds ours may
-   need for an import. So it never waits: whoever crosses next tells Python. */
+/* A library registers inside dlopen, under the loader's lock. In a Python program, the thread that
+   holds our lock may need that one for an import. So a library never waits: whoever crosses next
+   tells Python. */
 static struct arrival {
-  int64_t descriptor;
+  int64_t registration;
   struct arrival *earlier;
 } *_Atomic arrivals;
 
-static void register_arrivals(struct arrival *last) {
-  static struct handler handler = {"register_library", NULL};
-  if (!last) return;
-  register_arrivals(last->earlier);
-  bridge->call(&handler, 1, &last->descriptor);
-  free(last);
+/* Only the lock's holder takes arrivals, oldest first. Others only add to the front. */
+static int64_t take_arrival(void) {
+  struct arrival *oldest = arrivals, *newer = NULL;
+  while (!oldest->earlier && !atomic_compare_exchange_strong(&arrivals, &oldest, NULL)) continue;
+  for (; oldest->earlier; oldest = oldest->earlier) newer = oldest;
+  if (newer) newer->earlier = NULL;
+  int64_t registration = oldest->registration;
+  free(oldest);
+  return registration;
 }
 
 static void prepare_python(void) {
+  static struct handler after_fork = HANDLER(after_fork), arrived = HANDLER(register_library);
   if (!bridge) bridge = start_python();
   if (forked) {
     forked = false;
     bridge->after_fork();
-    static struct handler after_fork = {"after_fork", NULL};
-    bridge->call(&after_fork, 0, NULL);
+    bridge->call(&after_fork, 1, &(int64_t){0});
   }
-  if (arrivals) register_arrivals(atomic_exchange(&arrivals, NULL));
+  while (arrivals) bridge->call(&arrived, 1, &(int64_t){take_arrival()});
 }
 
-void register_library(void *descriptor) {
+void register_library(void *registration) {
   struct arrival *arrival = malloc(sizeof *arrival);
   if (!arrival) fail("out of memory");
-  *arrival = (struct arrival){WORD(descriptor), arrivals};
+  *arrival = (struct arrival){WORD(registration), arrivals};
   while (!atomic_compare_exchange_weak(&arrivals, &arrival->earlier, arrival)) continue;
   if (inside) return;
   if (!bridge)
@@ -92,8 +98,16 @@ void register_library(void *descriptor) {
   errno = saved_errno;
 }
 
+void refuse_in_kernel(const char *routine) {
+  struct trap trap = {TRAP_HOST_ROUTINE, .address = WORD(routine), .size = strlen(routine)};
+  trap.frame_count = tofrom_backtrace((uintptr_t)CALLER, trap.frames, MAX_FRAMES);
+  fflush(stdout);
+  raise_trap(&trap);
+  fail("a kernel called %s, which only the host can do", routine);
+}
+
 int64_t cross(struct handler *handler, int count, const int64_t *words) {
-  if (this_device >= 0) fail("a kernel called %s, which only the host can do", handler->name);
+  if (this_device >= 0) refuse_in_kernel(handler->name);
   if (inside) fail("%s was called from inside the runtime", handler->name);
   int saved_errno = errno;
   inside = true;
@@ -116,7 +130,6 @@ void tofrom_under_lock(void (*work)(void *), void *argument) {
   inside = false;
 }
 
-EXPORT void tofrom_set_device_count(int count) { device_count = count; }
 EXPORT void tofrom_set_error_status(int status) { error_status = status; }
 EXPORT void tofrom_set_finished(void) { finished = true; }
 

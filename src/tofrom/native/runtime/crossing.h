@@ -2,7 +2,7 @@
 #pragma once
 #include "../common.h"
 
-/* A function of tofrom.runtime.handlers, found by name on first use. */
+/* One of the HANDLERS in layout.py. `function` is found on first use. */
 struct handler {
   const char *name;
   void *function;
@@ -11,16 +11,21 @@ struct handler {
 /* Start Python if need be, take the runtime's lock, and call a handler with integers. */
 int64_t cross(struct handler *handler, int count, const int64_t *words);
 
+/* End the run because a kernel has called the routine with this name. */
+__attribute__((noreturn)) void refuse_in_kernel(const char *routine);
+
 #define WORD(value) ((int64_t)(uintptr_t)(value))
+#define HANDLER(name) {#name, NULL}
 #define PYTHON(name, ...)                                                                          \
   ({                                                                                               \
-    static struct handler handler = {#name, NULL};                                                 \
+    static struct handler handler = HANDLER(name);                                                 \
     const int64_t words[] = {__VA_ARGS__};                                                         \
-    cross(&handler, sizeof words / sizeof *words, words);                                          \
+    _Static_assert(sizeof words == WORDS_OF_##name * sizeof *words, "layout.py disagrees");        \
+    cross(&handler, WORDS_OF_##name, words);                                                       \
   })
 
-/* Tell Python of a library's offload descriptor: now, or before the next handler runs. */
-void register_library(void *descriptor);
+/* Tell Python what a library registers: now, or before the next handler runs. */
+void register_library(void *registration);
 
 /* Is Python running, and is this thread outside it? Hooks and signal handlers ask first. */
 bool can_cross(void);
@@ -31,6 +36,9 @@ EXPORT void tofrom_lock(void);
 
 /* Take the GIL only in here or in `cross`, so that a fork never finds it taken. */
 EXPORT void tofrom_under_lock(void (*work)(void *), void *argument);
+
+/* Run `work` while holding the dynamic loader's lock. The caller must not hold the runtime's. */
+EXPORT void tofrom_under_loader(void (*work)(void *), void *argument);
 
 /* What bridge.c, the only file that needs Python's headers, gives us. */
 struct bridge {
@@ -48,3 +56,4 @@ extern void *first_library;
 /* Set by Python. Kept here because libomp asks while it holds locks of its own. */
 extern int device_count;
 extern bool finished;
+EXPORT void tofrom_set_devices(int count, const char *back_end);

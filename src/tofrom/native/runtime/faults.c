@@ -1,6 +1,5 @@
 #include "faults.h"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 #include <setjmp.h>
@@ -9,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../device/events.h"
+#include "../device/traps.h"
 #include "../device/images.h"
 #include "crossing.h"
 
@@ -32,7 +31,7 @@ uintptr_t guarded(void (*operation)(void *), void *context) {
 
 void abandon_guarded(uintptr_t fault_address) {
   if (!guard) return;
-  guarded_fault = fault_address | 1;
+  guarded_fault = fault_address + 1;
   siglongjmp(*guard, 1);
 }
 
@@ -82,16 +81,16 @@ static void on_signal(int number, siginfo_t *info, void *context) {
   uintptr_t address = (uintptr_t)info->si_addr;
   if (number == SIGSEGV || number == SIGBUS) abandon_guarded(address);
   if (can_cross() && has_images()) {
-    struct event event = signal_event(number, info, context);
-    for (int i = 0; i < event.frame_count; i++)
-      if (device_of_code(event.frames[i]) >= 0) raise_event(&event);
+    struct trap trap = signal_trap(number, info, context);
+    for (int i = 0; i < trap.frame_count; i++)
+      if (device_of_code(trap.frames[i]) >= 0) raise_trap(&trap);
   }
   if (can_cross() && number == SIGSEGV && info->si_code > 0) {
-    struct event event = {.kind = HOST_FAULT, .address = address, .size = fault_is_write(context)};
+    struct trap trap = {.kind = TRAP_HOST_FAULT, .address = address, .size = fault_is_write(context)};
     /* A device's image and heap lie outside its memory's range, so Python is asked about all. */
     if (PYTHON(is_device_address, address)) {
-      event.frame_count = backtrace_of_signal(context, event.frames, MAX_FRAMES);
-      raise_event(&event);
+      trap.frame_count = backtrace_of_signal(context, trap.frames, MAX_FRAMES);
+      raise_trap(&trap);
     }
   }
   pass_on(number, info, context);
@@ -113,24 +112,29 @@ void catch_host_faults(void) {
   tofrom_catch_signal(SIGBUS);
 }
 
-/* The loader's record of the file that holds an address: its load bias, then its path. */
-EXPORT struct link_map *tofrom_file_at(void *address) {
-  Dl_info info;
-  struct link_map *file;
-  return dladdr1(address, &info, (void **)&file, RTLD_DL_LINKMAP) ? file : NULL;
+struct search {
+  uintptr_t address;
+  int64_t *found;
+};
+
+static int look_in_file(struct dl_phdr_info *file, UNUSED size_t size, void *context) {
+  const struct search *search = context;
+  for (int i = 0; i < file->dlpi_phnum; i++) {
+    const Elf64_Phdr *segment = &file->dlpi_phdr[i];
+    if (segment->p_type == PT_LOAD &&
+        search->address - (file->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
+      search->found[0] = file->dlpi_addr;
+      search->found[1] = WORD(file->dlpi_name);
+      return true;
+    }
+  }
+  return false;
 }
 
-extern fortran_flush flush_fortran __asm__(FORTRAN_FLUSH) __attribute__((weak));
-
-void flush_host_fortran(void) {
-  if (flush_fortran) flush_fortran(NO_FORTRAN_LOCATION);
-}
-
-/* Put a kernel's output after everything that the host has printed so far. */
-EXPORT void tofrom_print(const char *bytes, size_t size) {
-  flush_host_fortran();
-  fwrite(bytes, 1, size, stdout);
-  fflush(stdout);
+/* Stores the load bias and the path of the file that holds an address, and says whether one does.
+   Unlike dladdr, this does not wait for a dlopen or dlclose in another thread. */
+EXPORT int64_t tofrom_file_at(uintptr_t address, int64_t found[2]) {
+  return dl_iterate_phdr(look_in_file, &(struct search){address, found});
 }
 
 static int stop_status;

@@ -10,7 +10,7 @@ void flush_host_fortran(void);
 /* Leave the guarded operation that this thread is in, if it is in one. */
 void abandon_guarded(uintptr_t fault_address);
 
-/* Runs `operation`. Returns 0, or the address at which it faulted with the lowest bit set. */
+/* Runs `operation`. Returns 0, or one more than the address at which it faulted. */
 uintptr_t guarded(void (*operation)(void *), void *context);
 
 /* Returns as `guarded` does. */

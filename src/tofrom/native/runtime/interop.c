@@ -24,3 +24,15 @@ EXPORT void __tgt_interop_destroy(void *ident, int thread, void **object, UNUSED
   wait_for(ident, thread, count, dependences);
   *object = NULL;
 }
+
+/* Every object is omp_interop_none, so it has no properties. libomp's own leave `code` unset. */
+enum { EMPTY_OBJECT = -1 };
+
+EXPORT intptr_t omp_get_interop_int(UNUSED void *object, UNUSED int property, int *code) {
+  if (code) *code = EMPTY_OBJECT;
+  return 0;
+}
+EXPORT __typeof__(omp_get_interop_int) omp_get_interop_ptr
+    __attribute__((alias("omp_get_interop_int")));
+EXPORT __typeof__(omp_get_interop_int) omp_get_interop_str
+    __attribute__((alias("omp_get_interop_int")));

@@ -4,8 +4,6 @@
 
 #include "../common.h"
 
-enum { COMPONENT_WORDS = 5 };
-
 struct components {
   int64_t count;
   int64_t *words;

@@ -1,4 +1,7 @@
 /* Which device is this? libomp always says the host, so these come before it in load order. */
+#include <stdio.h>
+#include <string.h>
+
 #include "../device/images.h"
 #include "crossing.h"
 
@@ -23,13 +26,27 @@ ALSO_NAMED(omp_get_initial_device_, omp_get_num_devices)
 ALSO_NAMED(omp_is_initial_device_, omp_is_initial_device)
 ALSO_NAMED(omp_get_device_num_, omp_get_device_num)
 
+static char uids[MAX_DEVICES][32];
+
+void tofrom_set_devices(int count, const char *back_end) {
+  for (int device = 0; device < count; device++)
+    snprintf(uids[device], sizeof *uids, "%s-%d", back_end, device);
+  device_count = count;
+}
+
 EXPORT const char *omp_get_uid_from_device(int device) {
-  return (const char *)PYTHON(omp_get_uid_from_device, device);
+  if (device == -1 || device == device_count) return "HOST";
+  return 0 <= device && device < device_count ? uids[device] : NULL;
 }
 
 EXPORT int omp_get_device_from_uid(const char *uid) {
-  return PYTHON(omp_get_device_from_uid, WORD(uid));
+  for (int device = 0; uid && device <= device_count; device++)
+    if (!strcmp(uid, omp_get_uid_from_device(device))) return device;
+  return INVALID_DEVICE;
 }
 
 /* Only for a thread that has already asked libomp for something, so that this takes no lock. */
-EXPORT int tofrom_in_parallel(void) { return OPENMP(omp_in_parallel, int, void)() != 0; }
+EXPORT int tofrom_in_parallel(void) {
+  extern int omp_in_parallel(void) __attribute__((weak)); /* found without the loader's lock */
+  return (omp_in_parallel ? omp_in_parallel() : OPENMP(omp_in_parallel, int, void)()) != 0;
+}

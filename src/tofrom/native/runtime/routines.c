@@ -4,8 +4,6 @@
 
 #include "crossing.h"
 
-enum { MAX_DIMENSIONS = 32 };
-
 EXPORT void *omp_target_alloc(size_t size, int device) {
   return (void *)PYTHON(omp_target_alloc, WORD(CALLER), size, device);
 }
@@ -36,19 +34,24 @@ EXPORT int omp_target_disassociate_ptr(const void *host, int device) {
   return PYTHON(omp_target_disassociate_ptr, WORD(host), device);
 }
 
-/* libomp's target allocators need all six. Host and shared memory are the host's own. */
+/* libomp's target allocators need all six. Pinned and shared memory are the host's own. */
 EXPORT __typeof__(omp_target_alloc) llvm_omp_target_alloc_device
     __attribute__((alias("omp_target_alloc")));
 EXPORT __typeof__(omp_target_free) llvm_omp_target_free_device
     __attribute__((alias("omp_target_free")));
+
 EXPORT void *llvm_omp_target_alloc_host(size_t size, int device) {
+  return (void *)PYTHON(allocate_pinned, WORD(CALLER), size, device);
+}
+
+EXPORT void *llvm_omp_target_alloc_shared(size_t size, int device) {
   return (void *)PYTHON(allocate_shared, WORD(CALLER), size, device);
 }
-EXPORT void llvm_omp_target_free_host(void *address, int device) {
-  PYTHON(free_shared, WORD(CALLER), WORD(address), device);
+
+EXPORT void llvm_omp_target_free_host(void *address, UNUSED int device) {
+  PYTHON(free_pinned, WORD(address));
+  free(address); /* outside the runtime, so that the checker sees it */
 }
-EXPORT __typeof__(llvm_omp_target_alloc_host) llvm_omp_target_alloc_shared
-    __attribute__((alias("llvm_omp_target_alloc_host")));
 EXPORT __typeof__(llvm_omp_target_free_host) llvm_omp_target_free_shared
     __attribute__((alias("llvm_omp_target_free_host")));
 
@@ -64,7 +67,7 @@ struct transfer {
   void *caller;
   int64_t to, from, to_device, from_device, size;
   int64_t dimensions;
-  size_t shape[5][MAX_DIMENSIONS]; /* volume, two offsets, two extents */
+  size_t shape[RECTANGLE_ROWS][MAX_DIMENSIONS]; /* volume, two offsets, two extents */
 };
 
 static int perform(const struct transfer *t) {
@@ -74,7 +77,7 @@ static int perform(const struct transfer *t) {
     return PYTHON(omp_target_memcpy, WORD(t->caller), t->to, t->from, t->size, t->to_device,
                   t->from_device);
   return PYTHON(omp_target_memcpy_rect, WORD(t->caller), t->to, t->from, t->size, t->to_device,
-                t->from_device, t->dimensions, WORD(t->shape), sizeof t->shape[0]);
+                t->from_device, t->dimensions, WORD(t->shape));
 }
 
 struct task {
@@ -95,6 +98,9 @@ static int run_task(UNUSED int thread, struct task *task) {
 
 static int defer(const struct transfer *transfer, int count, struct dependence **objects) {
   if (count < 0 || (count && !objects)) return -1;
+  /* Nobody could be told of a wrong device number later. */
+  if (!PYTHON(device_exists, transfer->to_device) || !PYTHON(device_exists, transfer->from_device))
+    return -1;
   struct dependence dependences[count + 1];
   for (int i = 0; i < count; i++) dependences[i] = *objects[i];
   int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
@@ -130,7 +136,7 @@ static bool describe(struct transfer *transfer, void *caller, RECTANGLE_PARAMETE
   if (!to || !from || dimensions < 1 || dimensions > MAX_DIMENSIONS) return false;
   *transfer = (struct transfer){RECTANGLE,   caller,       WORD(to),   WORD(from), to_device,
                                 from_device, element_size, dimensions, {{0}}};
-  for (int row = 0; row < 5; row++) {
+  for (int row = 0; row < RECTANGLE_ROWS; row++) {
     if (!rows[row]) return false;
     memcpy(transfer->shape[row], rows[row], dimensions * sizeof(size_t));
   }

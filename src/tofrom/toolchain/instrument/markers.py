@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tofrom.native.layout import SHADOW_BASE
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate
 from tofrom.toolchain.ir.values import Value
 
-SHADOW_BASE = 0x300000000000
 LOAD_MASK = 0xAA
 STORE_MASK = 0xFF
 # For each address that a hook takes, the shadow bits that make the call necessary.

@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+from tofrom.native.layout import WRITTEN_FLAGS, WRITTEN_SUFFIX
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.launches import BASES, MAP_TYPES, Launch, element_stores, launches
 from tofrom.toolchain.ir.builder import Builder
@@ -11,8 +12,6 @@ from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX, WrittenScalars
 
-FLAGS_SUFFIX = "_written"
-_FLAG_COUNT = 64
 _KERNEL = re.compile(rf"{KERNEL_PREFIX}.*_l(\d+)(_\d+)?$")
 _FORKS = ("__kmpc_fork_call", "__kmpc_fork_teams")
 _PARAMETER = 0x20
@@ -40,7 +39,7 @@ def flag_writes(module: Module) -> WrittenScalars:
             continue
         writes: dict[int, list[Value]] = {}
         for number, value in _parameters(kernel):
-            if number < _FLAG_COUNT:
+            if number < WRITTEN_FLAGS:
                 writes.setdefault(number, []).extend(_Scalar(value, int(match[1])).writes)
         if numbers := {number for number, stores in writes.items() if _is_result(stores)}:
             written[kernel.name] = numbers
@@ -73,7 +72,9 @@ def _loads(address: Value) -> list[Value]:
 
 def _set_flags(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
     byte = module.integer_type(8)
-    flags = module.add_global(kernel.name + FLAGS_SUFFIX, byte.zeros(_FLAG_COUNT), Linkage.WEAK_ODR)
+    flags = module.add_global(
+        kernel.name + WRITTEN_SUFFIX, byte.zeros(WRITTEN_FLAGS), Linkage.WEAK_ODR
+    )
     with contextlib.closing(Builder(module)) as builder:
         for number, stores in writes.items():
             for store in stores:

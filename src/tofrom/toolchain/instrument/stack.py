@@ -3,8 +3,8 @@
 import functools
 import re
 
+from tofrom.native.layout import WRITTEN_SUFFIX
 from tofrom.toolchain.instrument.hooks import Hooks
-from tofrom.toolchain.instrument.scalars import FLAGS_SUFFIX
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
@@ -61,7 +61,7 @@ class Frame:
         base = address.base
         if base.kind == ValueKind.GLOBAL:
             name = base.name
-            is_flag = name.startswith(KERNEL_PREFIX) and name.endswith(FLAGS_SUFFIX)
+            is_flag = name.startswith(KERNEL_PREFIX) and name.endswith(WRITTEN_SUFFIX)
             return is_flag or base.is_constant_global
         return base in self._private or address.type != self._module.pointer_type
 

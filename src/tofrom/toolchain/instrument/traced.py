@@ -6,13 +6,12 @@ data unread only where none can have gone unseen.
 
 import re
 
+from tofrom.native.layout import TRACED_SUFFIX
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.stack import Frame
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.values import Type, Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side
-
-TRACED_SUFFIX = "_traced"
 
 # Functions elsewhere that read no data of the program's, or none without a hook.
 _TRANSPARENT = re.compile(

@@ -2,19 +2,21 @@
 
 import contextlib
 
+from tofrom.native.layout import HOST_ADDRESS_SUFFIX
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX
 
-_HOST_SUFFIX = "_tofrom_host"  # runtime/loading.py stores the host's address there
-
 
 def translate_calls(module: Module) -> None:
     """Clang gives each such function a global that holds its address on the device."""
     pairs = [
-        (module.add_global(holder.name + _HOST_SUFFIX, module.null, Linkage.WEAK_ODR), function)
+        (
+            module.add_global(holder.name + HOST_ADDRESS_SUFFIX, module.null, Linkage.WEAK_ODR),
+            function,
+        )
         for holder in list(module.globals())
         if holder.name.startswith(KERNEL_PREFIX)
         and not holder.is_declaration

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Callable
 
+from tofrom.native.layout import TEAM_LOCAL_SUFFIX
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.jobs import Job, output_of
-
-MARK_SUFFIX = "_tofrom_team_local"  # runtime/loading.py looks for it
 
 _COMPILER_MADE = re.compile(r"\.|llvm\.|__omp_|__openmp_|__tofrom|_gomp_|_Z(T|GV|GR)")
 _DIRECTIVE = re.compile(
@@ -26,7 +25,7 @@ def is_users(variable: Value) -> bool:
 
 
 def mark(module: Module, variable: Value) -> None:
-    module.add_global(variable.name + MARK_SUFFIX, module.i32(1), Linkage.WEAK_ODR)
+    module.add_global(variable.name + TEAM_LOCAL_SUFFIX, module.i32(1), Linkage.WEAK_ODR)
 
 
 def mark_on_emulated_device(module: Module, ask_source: Callable[[], set[str]]) -> None:

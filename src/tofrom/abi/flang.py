@@ -1,0 +1,93 @@
+"""Making sense of how Flang passes descriptors. Clang's programs need none of this."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.abi import descriptors
+from tofrom.abi.arguments import Arguments
+from tofrom.mapping.items import (
+    DELETE,
+    FROM,
+    IMPLIED,
+    LOOKUP,
+    POINTER_SIZE,
+    PRESENT,
+    TEMPORARY,
+    AttachRequest,
+    Item,
+    Name,
+)
+from tofrom.native.access import Process
+
+_MOST_PIECES: Final = 4
+
+
+def claim_descriptor(
+    process: Process, arguments: Arguments, request: AttachRequest, holder: Item
+) -> None:
+    """If the pointer starts a descriptor, the items just before are that descriptor's pieces.
+
+    A variable's come as: the whole, nothing, all but the address, the address.
+    A component's come as: the whole, the address.
+    """
+    items = arguments.items
+    pointer = request.pointer
+    first = len(items)
+    room = 0
+    while (
+        first > 0
+        and len(items) - first < _MOST_PIECES
+        and 0 <= items[first - 1].begin - pointer <= POINTER_SIZE
+    ):
+        first -= 1
+        room = max(room, items[first].begin + items[first].size - pointer)
+    size = descriptors.size_of(process, pointer, room)
+    if size == 0:
+        return
+    request.size = size
+    holder.size = size
+    pieces = [piece for piece in items[first:] if piece.begin + piece.size <= pointer + size]
+    pieces.append(holder)
+    kind = IMPLIED | TEMPORARY if any(piece.begin > pointer for piece in pieces) else IMPLIED
+    name = _best_name(pieces, request.name)
+    for piece in pieces:
+        # Only the host knows what its descriptor should say, so it never comes back.
+        piece.flags = piece.flags & ~(FROM | PRESENT) | kind | holder.flags & DELETE
+        piece.name = name
+    request.name = name
+    _fit_to_descriptor(process, arguments, request)
+
+
+def _best_name(pieces: list[Item], fallback: Name) -> Name:
+    for piece in pieces:
+        if piece.name.text or piece.name.parameter >= 0:
+            return piece.name
+    return fallback
+
+
+def _fit_to_descriptor(process: Process, arguments: Arguments, request: AttachRequest) -> None:
+    data = request.item
+    assert data is not None
+    data.name = request.name
+    if data.size == 1:  # Flang 22 maps one byte of a deferred-length string
+        data.size = descriptors.element_size(process, request.pointer)
+    if not arguments.attach_requests:
+        return
+    # For zones(z)%flux, Flang also maps the element zones(z), which the user did not name.
+    outer = arguments.attach_requests[-1]
+    element = outer.item
+    if (
+        element is not None
+        and outer.size > POINTER_SIZE
+        and element.begin <= request.pointer < element.begin + element.size
+        and element.size == descriptors.element_size(process, outer.pointer)
+        and descriptors.element_count(process, outer.pointer) > 1
+    ):
+        element.flags |= IMPLIED
+
+
+def note_lone_descriptor(process: Process, item: Item, is_returned: bool) -> None:
+    """has_device_addr and use_device_addr send a descriptor without its data."""
+    if descriptors.size_of(process, item.begin, item.size) == item.size:
+        item.flags = IMPLIED | LOOKUP if is_returned else item.flags | IMPLIED | TEMPORARY

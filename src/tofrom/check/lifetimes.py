@@ -1,0 +1,72 @@
+"""The end of a host object's life, and scalars whose new value stayed in a kernel."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.check.evidence import FreedWhileMapped
+from tofrom.check.records import LostScalar, Records, Use
+from tofrom.check.twins import Twins
+from tofrom.events.evidence import Evidence
+from tofrom.mapping.items import IMPLIED
+from tofrom.native.layout import BAD, ENDING_FREED, HOST_SIDE, OWN, SPECIAL, SYNCED
+from tofrom.native.shadow import Shadow
+
+_MARKED_BYTES: Final = 16
+
+
+class Lifetimes:
+    def __init__(self, shadow: Shadow, records: Records, twins: Twins) -> None:
+        self._shadow = shadow
+        self._records = records
+        self._twins = twins
+
+    def end_object(self, caller: int, begin: int, end: int, ending: int) -> list[Evidence]:
+        shadow, records = self._shadow, self._records
+        self._twins.reconcile(HOST_SIDE, None)
+        records.forget_past(begin, end)
+        records.forget_scalars(begin, end)
+        freed: list[Evidence] = []
+        stays_mapped = False
+        for record in records.mapped_over(begin, end):
+            entry = record.entry
+            if entry.is_named() and ending != ENDING_FREED and not entry.flags & IMPLIED:
+                stays_mapped = True  # the next frame will find it present, and may read it stale
+                continue
+            if entry.is_named() and not record.freed:
+                freed.append(FreedWhileMapped(record, caller))
+            record.freed = True
+            if record.tracked:
+                shadow.replace_state(entry.device, entry.end - entry.begin, BAD, OWN)
+            records.untrack(record)
+        if stays_mapped:
+            shadow.watch(begin, end - begin, False)
+            shadow.replace_state(begin, end - begin, BAD, SYNCED)
+            shadow.replace_state(begin, end - begin, SPECIAL, SYNCED)
+        else:
+            shadow.forget(begin, end - begin)
+            self._unmark(begin, end)
+        return freed
+
+    def _unmark(self, begin: int, end: int) -> None:
+        """One mark covers several bytes, so the object's neighbours may share those at its ends."""
+        self._shadow.mark_mapped(begin, end - begin, False)
+        records = self._records
+        below, above = begin & -_MARKED_BYTES, (end + _MARKED_BYTES - 1) & -_MARKED_BYTES
+        for low, high in ((below, begin), (end, above)):
+            if low < high and (
+                records.mapped_over(low, high)
+                or records.past.overlapping(low, high)
+                or records.lost_scalars.overlapping(low, high)
+            ):
+                self._shadow.mark_mapped(low, 1, True)
+
+    def lose_scalar(self, thread: int, begin: int, size: int, parameter: int) -> None:
+        """The thread's last kernel wrote its copy of this parameter."""
+        launch = self._records.lossy_launches.get(thread)
+        if launch is not None and parameter < len(launch.arguments.parameters):
+            use = Use(launch.arguments.directive, launch.arguments.parameters[parameter])
+            self._records.forget_scalars(begin, begin + size)
+            self._records.lost_scalars.add(LostScalar(begin, begin + size, use))
+            self._shadow.set_state(begin, size, SPECIAL)
+            self._shadow.mark_mapped(begin, 1, True)

@@ -1,0 +1,105 @@
+"""From code addresses to lines of source, through llvm-symbolizer."""
+
+from __future__ import annotations
+
+import json
+import mmap
+import os
+import re
+import subprocess
+from typing import Final, NamedTuple
+
+from tofrom.native import LIBRARY_DIRECTORY
+
+_PATIENCE_SECONDS: Final = 60
+_NOT_THE_USERS: Final = re.compile(r"^/usr/(include|lib)|/include/c\+\+/|/lib/clang/|/sysroot/")
+_SYSTEM_LIBRARY: Final = re.compile(
+    r"/(lib(c|m|stdc\+\+|c\+\+|gcc_s|omp|python.*)|ld-.*)\.so[.\d]*$"
+)
+_KERNEL_NAME: Final = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l(\d+)")
+_OUTLINED: Final = re.compile(r"(\.omp_outlined|\.\.omp_par|_debug__|\.omp_task).*")
+_FORTRAN_PROCEDURE: Final = re.compile(r"_Q(?:.*P|Q)([^A-Z]+)")
+
+
+class Code(NamedTuple):
+    """An ELF file, and a link-time address in it."""
+
+    path: str
+    address: int
+
+
+class Frame(NamedTuple):
+    file: str
+    line: int
+    column: int
+    function: str
+
+    @property
+    def is_users(self) -> bool:
+        return not _NOT_THE_USERS.search(self.file)
+
+
+class Symbolizer:
+    def __init__(self, program: str) -> None:
+        self._program = program
+        self._frames: dict[Code, list[Frame]] = {}
+        self._has_lines: dict[str, bool] = {}
+
+    def frames(self, code: Code) -> list[Frame]:
+        """For a return address, innermost first; none without debug information or a symbolizer."""
+        if code.path not in self._has_lines:
+            self._has_lines[code.path] = bool(self._program) and _may_have_lines(code.path)
+        if code not in self._frames:
+            self._frames[code] = self._ask(code) if self._has_lines[code.path] else []
+        return self._frames[code]
+
+    def _ask(self, code: Code) -> list[Frame]:
+        command = [self._program, "--output-style=JSON", "--no-debuginfod", "--functions=short"]
+        try:
+            answer = subprocess.run(
+                [*command, f"--obj={code.path}", hex(code.address - 1)],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env={"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
+                timeout=_PATIENCE_SECONDS,
+            )
+            frames = json.loads(os.fsdecode(answer.stdout))[0].get("Symbol", [])
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            return []
+        return [
+            Frame(
+                os.path.abspath(frame["FileName"]),
+                frame["Line"],
+                frame["Column"],
+                _plain(frame["FunctionName"]),
+            )
+            for frame in frames
+            if frame["FileName"]
+        ]
+
+
+def _may_have_lines(path: str) -> bool:
+    """Starting the symbolizer takes far longer than looking for the names of its sections."""
+    if path.startswith(LIBRARY_DIRECTORY) or _SYSTEM_LIBRARY.search(path):
+        return False
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
+            return content.rfind(b"debug_line\0") >= 0 or content.rfind(b"debuglink\0") >= 0
+    except (OSError, ValueError):
+        return False
+
+
+def kernel_origin(symbol: str) -> tuple[str, int] | None:
+    """The function and line that a kernel's symbol records."""
+    named = _KERNEL_NAME.match(symbol)
+    return (_plain(named[1]), int(named[2])) if named else None
+
+
+def _plain(function: str) -> str:
+    """The name that the user gave the function which this code was outlined from."""
+    if kernel := _KERNEL_NAME.match(function):
+        function = kernel[1]
+    function = _OUTLINED.sub("", function)
+    if fortran := _FORTRAN_PROCEDURE.fullmatch(function):
+        return fortran[1]
+    return function

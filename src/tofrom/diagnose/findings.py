@@ -1,0 +1,33 @@
+"""Which wording each kind of evidence gets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Final
+
+from tofrom.check import evidence as checked
+from tofrom.diagnose import crashes, directives, lifetimes, routines, strays, team_locals, values
+from tofrom.diagnose.scene import Scene
+from tofrom.events import evidence as noticed
+from tofrom.report.finding import Finding
+
+_WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | None]]] = {
+    noticed.Crash: crashes.crash,
+    noticed.DirectiveFault: directives.directive_fault,
+    noticed.FreedByHost: routines.freed_by_host,
+    noticed.InvalidPointer: routines.invalid_pointer,
+    noticed.Leak: lifetimes.mapping_leak,
+    noticed.OverflowingSection: directives.map_overflow,
+    noticed.OverlappingKernel: directives.overlapping_kernel,
+    noticed.TeamLocalMapped: team_locals.team_local_on_host,
+    checked.AttachedPointerChanged: lifetimes.attached_pointer_modified,
+    checked.BadRead: values.bad_read,
+    checked.FreedWhileMapped: lifetimes.freed_while_mapped,
+    checked.LostScalarRead: values.lost_scalar,
+    checked.Stray: strays.stray,
+}
+
+
+def finding_for(scene: Scene, evidence: noticed.Evidence) -> Finding | None:
+    """None if the source shows that nothing is wrong."""
+    return _WORDINGS[type(evidence)](scene, evidence)

@@ -1,0 +1,162 @@
+"""What wording may look at: the process, its devices, the checker's records and the source."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from tofrom.abi.objects import GLOBAL, HostObject, HostObjects
+from tofrom.check.records import Record, Records
+from tofrom.debuginfo.lines import Code, Symbolizer, kernel_origin
+from tofrom.devices.device import LoadedImage
+from tofrom.events.environment import Environment, in_use
+from tofrom.events.evidence import Access
+from tofrom.mapping.entries import Entry
+from tofrom.mapping.items import Directive, DirectiveKind
+from tofrom.native.access import Process
+from tofrom.native.layout import MAX_FRAMES
+from tofrom.report.finding import Location
+from tofrom.report.sources import relative_path
+from tofrom.source.directives import directive_at
+
+
+class Scene:
+    """`records` gives the checker's records, or None while there is no checker."""
+
+    def __init__(
+        self,
+        process: Process,
+        environments: list[Environment | None],
+        objects: HostObjects,
+        records: Callable[[], Records | None],
+    ) -> None:
+        self.process = process
+        self.objects = objects
+        self._environments = environments
+        self._records = records
+        self._backtrace = process.function("tofrom_backtrace")
+        self._new_memory_file = process.function("tofrom_new_memory_file")
+        self._symbolizer = Symbolizer(process.read_string(process.function("tofrom_symbolizer")()))
+        self._image_files: dict[LoadedImage, str] = {}
+        self._places: dict[Directive, Location] = {}
+
+    @property
+    def environments(self) -> list[Environment]:
+        return in_use(self._environments)
+
+    @property
+    def is_checked(self) -> bool:
+        return self._records() is not None
+
+    def record_of(self, entry: Entry) -> Record | None:
+        records = self._records()
+        return None if records is None else records.live.get(entry)
+
+    def code_at(self, address: int, environment: Environment | None = None) -> Code | None:
+        """With an environment, the address is from one of its kernels."""
+        for each in self.environments:
+            for image in each.images():
+                if image.bias <= address < image.end:
+                    return Code(self._image_file(image), address - image.bias)
+        in_process = environment is None or environment.table.unified
+        file = self.process.file_at(address) if in_process else None
+        return file and Code(file[1] or f"/proc/{os.getpid()}/exe", address - file[0])
+
+    def _image_file(self, image: LoadedImage) -> str:
+        if image not in self._image_files:
+            name = b"tofrom-image"
+            file = self._new_memory_file(self.process.address_of(name))
+            if file < 0:
+                return ""
+            with open(file, "wb", closefd=False) as stream:
+                stream.write(self.process.try_read(image.image.begin, image.image.size) or b"")
+            self._image_files[image] = f"/proc/{os.getpid()}/fd/{file}"
+        return self._image_files[image]
+
+    def global_at(self, address: int) -> HostObject | None:
+        """From the compiler commands' records, or else from the symbol table."""
+        from tofrom.debuginfo.symbols import data_symbol_at  # its library is slow to import
+
+        if found := self.objects.global_at(address):
+            return found
+        code = self.code_at(address)
+        symbol = code and data_symbol_at(*code)
+        if not code or not symbol:
+            return None
+        begin = address - (code.address - symbol.address)
+        return HostObject(GLOBAL, begin, begin + symbol.size, symbol.name)
+
+    def place_of_frames(
+        self, frames: list[int], environment: Environment | None = None
+    ) -> Location:
+        """The innermost frame in the user's own source."""
+        for address in frames:
+            code = self.code_at(address, environment)
+            for frame in self._symbolizer.frames(code) if code else []:
+                if frame.line and frame.is_users:
+                    return Location(frame.file, frame.line, frame.column, frame.function)
+        return Location()
+
+    def place_of_call(self, caller: int) -> Location:
+        """For a call that this thread is still inside."""
+        buffer = bytearray(8 * MAX_FRAMES)
+        address = self.process.address_of(buffer)
+        count = self._backtrace(caller, address, MAX_FRAMES) & 0xFF
+        return self.place_of_frames(self.process.read_words(address, count))
+
+    def describe_call(self, caller: int) -> str:
+        """`file:line: `, to go before a message, if it can be found."""
+        place = self.place_of_call(caller)
+        return f"{relative_path(place.file)}:{place.line}: " if place.line else ""
+
+    def place_of_access(self, access: Access) -> Location:
+        """The access, or else the directive of the kernel that made it."""
+        environment, frames = access.environment, access.trap.frames
+        in_process = environment is None or environment.table.unified
+        if in_process and len(frames) == 1:
+            place = self.place_of_call(frames[0])
+        else:
+            place = self.place_of_frames(frames, environment)
+        if access.launch is None:
+            return place
+        directive = self.place_of(access.launch.arguments.directive)
+        if place.line and (not place.function or place.function.startswith(("_Z", "__omp", "."))):
+            return replace(place, function=directive.function)
+        return place if place.line else directive
+
+    def place_of(self, directive: Directive) -> Location:
+        if directive not in self._places:
+            self._places[directive] = self._find_place(directive)
+        return self._places[directive]
+
+    def line_of(self, directive: Directive) -> tuple[str, int]:
+        place = self.place_of(directive)
+        return place.file, place.line
+
+    def _find_place(self, directive: Directive) -> Location:
+        """A compiler's own line is the better one. The rest is from debug information."""
+        code = self.code_at(directive.caller) if directive.caller else None
+        frames = [
+            Location(each.file, each.line, 0, each.function)
+            for each in (self._symbolizer.frames(code) if code else [])
+        ]
+        wanted = os.path.basename(directive.file)
+        frame = next((each for each in frames if os.path.basename(each.file) == wanted), None)
+        if frame is None and directive.file:
+            return Location(os.path.abspath(directive.file), directive.line, 0, directive.function)
+        frame = frame or next(iter(frames), Location())
+        if not frame.line and (origin := kernel_origin(directive.kernel)):
+            function, line = origin  # a call that the optimiser merged still knows its file
+            return Location(frame.file if frame.function == function else "", line, 0, function)
+        return replace(frame, line=directive.line or frame.line)
+
+    def is_structured(self, directive: Directive, place: Location | None = None) -> bool:
+        """Is it a region? `target data` makes the same calls as `enter data` and `exit data`."""
+        if directive.kind not in (DirectiveKind.ENTER, DirectiveKind.EXIT):
+            return directive.kind is DirectiveKind.TARGET
+        if directive.is_region is not None:
+            return directive.is_region
+        place = place or self.place_of(directive)
+        written = directive_at(place.file, place.line)
+        return written is not None and written.name in ("target data", "end target data")

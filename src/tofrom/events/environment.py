@@ -1,0 +1,76 @@
+"""One device's state. The runtime changes it; subscribers and `diagnose` only read it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tofrom.abi.arguments import Arguments
+from tofrom.abi.libraries import Library, Symbol
+from tofrom.abi.objects import HostObject
+from tofrom.compilation import mypyc_attr
+from tofrom.devices.arena import Allocation
+from tofrom.devices.device import Device, Kernel, LoadedImage
+from tofrom.mapping.entries import Entry
+from tofrom.mapping.items import Item
+from tofrom.mapping.plan import Plan
+from tofrom.mapping.table import Table
+
+
+@mypyc_attr(acyclic=True)
+class Launch:
+    """A kernel that is running. `plan` mapped its data, and its traps carry `tag`."""
+
+    def __init__(self, kernel: Kernel, arguments: Arguments, plan: Plan, tag: int) -> None:
+        self.kernel: Final = kernel
+        self.arguments: Final = arguments
+        self.plan: Final = plan
+        self.tag: Final = tag
+        self.parameters: list[int] = []
+        self.privates: dict[Item, Allocation] = {}
+
+    def entries(self) -> list[Entry]:
+        return [entry for entry in self.plan.entries if entry is not None]
+
+
+class Overflow:
+    """A mapped section that does not fit in its host object."""
+
+    def __init__(self, item: Item, exceeded: HostObject) -> None:
+        self.item: Final = item
+        self.exceeded: Final = exceeded
+
+
+class LoadedLibrary:
+    """What one executable or shared library has on one device. It may have no image for it."""
+
+    def __init__(self, image: LoadedImage | None) -> None:
+        self.image: Final = image
+        self.declared: Final[list[Entry]] = []
+
+
+class Environment:
+    def __init__(self, device: Device, table: Table) -> None:
+        self.device: Final = device
+        self.number: Final = device.number
+        self.table: Final = table
+        self.libraries: Final[dict[Library, LoadedLibrary]] = {}
+        self.kernels: Final[dict[int, Kernel]] = {}  # by host identifier
+        self.functions: Final[dict[int, int]] = {}  # indirect ones, from host to device address
+        self.team_locals: Final[list[Symbol]] = []  # globals in team-shared memory
+        self.overflows: Final[dict[Entry, Overflow]] = {}
+        self.running: Final[list[Launch]] = []
+
+    def images(self) -> list[LoadedImage]:
+        return [each.image for each in self.libraries.values() if each.image is not None]
+
+    def launch_with(self, tag: int) -> Launch | None:
+        """The running kernel with that tag. A thread that has no tag gets the only kernel."""
+        for launch in self.running:
+            if launch.tag == tag:
+                return launch
+        return self.running[0] if len(self.running) == 1 else None
+
+
+def in_use(environments: list[Environment | None]) -> list[Environment]:
+    """A device has no environment until the program first uses it."""
+    return [environment for environment in environments if environment is not None]

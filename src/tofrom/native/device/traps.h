@@ -1,0 +1,27 @@
+/* Things that happen in the middle of the program's own code, which Python must judge. */
+#pragma once
+#include <signal.h>
+
+#include "../common.h"
+
+/* layout.py lists the kinds, and what the fields mean for each. */
+struct trap {
+  int64_t kind;
+  uintptr_t address;
+  size_t size;
+  uintptr_t detail;
+  uintptr_t stack;
+  int64_t launch; /* the tag of the kernel that this thread works for, or 0 */
+  int64_t frame_count;
+  uintptr_t frames[MAX_FRAMES];
+};
+CHECK_OFFSET(trap, frames, TRAP_FRAMES);
+
+/* Wait for Python's reply, from whichever process this is. Fills in `launch`. */
+int64_t raise_trap(struct trap *trap);
+
+struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *context);
+
+/* In a device process, turn every crash into a trap. */
+void catch_kernel_faults(void);
+EXPORT void tofrom_use_signal_stack(void);

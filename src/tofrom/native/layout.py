@@ -1,0 +1,175 @@
+"""Every number that C and Python must agree on, and the table of what C calls.
+
+The build turns this module into layout.h (see header.py). C checks its own structs against the
+offsets, so a change on either side alone does not compile.
+"""
+
+from typing import Final
+
+FAILURE_STATUS: Final = 70
+PAGE_SIZE: Final = 4096
+
+# An emulated device's memory starts at DEVICE_BASE + its number * DEVICE_SPAN. The program cannot
+# touch those addresses. The runtime sees the same bytes WINDOW higher.
+MAX_DEVICES: Final = 8
+DEVICE_BASE: Final = 0x2100_0000_0000
+DEVICE_SPAN: Final = 0x80_0000_0000
+WINDOW: Final = 0x400_0000_0000
+DEVICE_PROGRAM_ADDRESS: Final = 0x1A00_0000_0000
+# In a device's memory file, everything lies at the offset that is its address.
+MEMORY_FILE_SIZE: Final = 1 << 47
+# The file descriptors that a device's process starts with.
+MEMORY_FILE: Final = 3
+LIFELINE: Final = 4
+
+# How a C function is called from Python. Only a thread that is between constructs, or is waiting
+# for its kernel, may give up the runtime's lock; see waiting.py.
+CALL_QUICK: Final = 0
+CALL_WITHOUT_GIL: Final = 1
+CALL_WITHOUT_LOCK: Final = 2
+
+# A channel carries one request at a time to a server thread (struct channel).
+MAX_CHANNELS: Final = 64
+CHANNEL_SIZE: Final = 16384
+MAX_ARGUMENTS: Final = 1024
+CHANNEL_RESULT: Final = 8
+CHANNEL_OUTPUT_SIZE: Final = 16
+CHANNEL_REQUEST: Final = 24
+CHANNEL_ARGUMENTS: Final = 40
+CHANNEL_TRAP: Final = CHANNEL_ARGUMENTS + 8 * MAX_ARGUMENTS
+
+STATE_IDLE: Final = 0
+STATE_REQUESTED: Final = 1
+STATE_DONE: Final = 2
+STATE_TRAPPED: Final = 3
+STATE_DEAD: Final = 4
+
+REQUEST_RUN: Final = 0
+REQUEST_LOAD: Final = 1
+REQUEST_UNLOAD: Final = 2
+REQUEST_FIND: Final = 3
+REQUEST_COPY: Final = 4
+REQUEST_FILL: Final = 5
+REQUEST_MAP_PAGES: Final = 6
+
+# A request to run (struct launch) has this many words before the kernel's parameters.
+LAUNCH_WORDS: Final = 6
+STYLE_ONCE_PER_TEAM: Final = 1
+STYLE_TAKES_SLOTS: Final = 2
+# A kernel's threads all carry its tag, which is one of the LAUNCH_TAGS numbers from this one on.
+FIRST_LAUNCH_TAG: Final = 1 << 30
+LAUNCH_TAGS: Final = 1 << 29
+
+# The answer to a request to load (struct image) has four addresses and then an error message.
+IMAGE_ERROR: Final = 32
+
+# A trap stops the program's own code until Python has judged it (struct trap).
+MAX_FRAMES: Final = 48
+TRAP_FRAMES: Final = 56
+
+TRAP_DIED: Final = 0  # the device's process is gone
+TRAP_SIGNAL: Final = 1  # `size` says whether it was a write; `detail` is the signal
+TRAP_EXITED: Final = 2  # a kernel called exit; `detail` is the status
+TRAP_HOST_FAULT: Final = 3  # the host touched device memory; `size` as for a signal
+TRAP_HOST_CALL: Final = 4  # a kernel jumped to `address`; the reply is where to go instead, or 0
+TRAP_STALE_READ: Final = 5  # `detail` is the address that the bytes were copied from, or 0
+TRAP_UNDEFINED_READ: Final = 6  # likewise
+TRAP_REWRITTEN: Final = 7  # unchecked code has written bytes that were stale or undefined
+TRAP_STALE_COPY: Final = 8  # stale bytes are about to pass their state on
+TRAP_SPECIAL_READ: Final = 9
+TRAP_SPECIAL_WRITE: Final = 10
+TRAP_WATCHED_WRITE: Final = 11
+TRAP_HOST_ROUTINE: Final = 12  # a kernel called the routine whose name is at `address`
+TRAP_GPU_FAULT: Final = 13  # `detail` is the driver's status
+
+REPLY_GO_ON: Final = 0
+REPLY_MUTE: Final = 1  # and never ask about this instruction again
+REPLY_CLEAR: Final = 2  # and make the rewritten bytes of this block SYNCED
+
+# Each byte has a state of two bits; shadow.py explains them. Compiled programs hold SHADOW_BASE.
+SHADOW_BASE: Final = 0x3000_0000_0000
+OWN: Final = 0
+SYNCED: Final = 1
+BAD: Final = 2
+SPECIAL: Final = 3
+POISON: Final = 0xFA  # fills storage that nobody wrote
+HOST_SIDE: Final = -1  # in place of a device's number
+DIRTY_RUN_WORDS: Final = 4  # struct run
+
+# What `outdate` does where both sides are OWN.
+CONTEST_OVERRULE: Final = 0
+CONTEST_DRAW: Final = 1  # host and kernel ran at once, so either may be newer
+CONTEST_SPARE_OWN: Final = 2
+
+# Which BAD bytes `settle` clears. These bits combine.
+SETTLE_ALL: Final = 1
+SETTLE_EQUAL: Final = 2  # those that equal their twins
+SETTLE_DEVICE_ADDRESSES: Final = 4  # those whose twins hold a device address
+SETTLE_WRITTEN: Final = 8  # those that do not hold poison
+
+# What `fill_of` finds in the bytes that the host has written.
+FILL_NONE: Final = 0
+FILL_PATTERN: Final = 1
+FILL_ZEROS: Final = 2
+
+ENDING_FREED: Final = 0
+ENDING_LEFT_SCOPE: Final = 1
+
+# The profiler's struct probe.
+PROBE_END: Final = 8
+PROBE_WORDS: Final = 5
+
+# What the compiler commands leave in a program. Released programs hold these, so they stay.
+MODULE_VERSION: Final = 1
+MODULE_CHECKED: Final = 1
+MODULE_DEVICE: Final = 2
+MODULE_WORDS: Final = 5  # struct tofrom_module
+MODULE_GLOBAL_WORDS: Final = 3  # struct tofrom_global
+WRITTEN_FLAGS: Final = 64  # the bytes of a kernel's array of written parameters
+WRITTEN_SUFFIX: Final = "_written"
+TRACED_SUFFIX: Final = "_traced"
+TEAM_LOCAL_SUFFIX: Final = "_tofrom_team_local"
+HOST_ADDRESS_SUFFIX: Final = "_tofrom_host"
+# In the first word of a data directive's source location, which LLVM leaves zero.
+MARK_REGION: Final = 0x7F01
+MARK_STANDALONE: Final = 0x7F02
+
+COMPONENT_WORDS: Final = 5  # of what a mapper pushes: base, begin, size, type and name
+RECTANGLE_ROWS: Final = 5  # of omp_target_memcpy_rect: a volume, two offsets and two extents
+MAX_DIMENSIONS: Final = 32
+INVALID_DEVICE: Final = -2  # omp_invalid_device
+
+# The functions that C calls, and how many words each takes. session/handlers.py supplies them.
+HANDLERS: Final = {
+    "register_library": 1,
+    "unregister_library": 1,
+    "end_program": 1,
+    "after_fork": 1,
+    "launch": 8,
+    "data_begin": 6,
+    "data_end": 6,
+    "data_update": 6,
+    "omp_target_alloc": 3,
+    "omp_target_free": 3,
+    "omp_target_is_present": 2,
+    "omp_target_is_accessible": 3,
+    "omp_get_mapped_ptr": 2,
+    "omp_target_associate_ptr": 5,
+    "omp_target_disassociate_ptr": 2,
+    "omp_target_memset": 5,
+    "omp_target_memcpy": 6,
+    "omp_target_memcpy_rect": 8,
+    "device_exists": 1,
+    "allocate_pinned": 3,
+    "allocate_shared": 3,
+    "free_pinned": 1,
+    "set_info_flags": 1,
+    "dump_tables": 1,
+    "print_device": 1,
+    "unsupported_call": 2,
+    "host_trap": 1,
+    "is_device_address": 1,
+    "object_ended": 4,
+    "device_memory_freed": 2,
+    "scalar_lost": 3,
+}

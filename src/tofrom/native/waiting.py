@@ -1,0 +1,28 @@
+"""The only calls during which other threads may enter the runtime.
+
+A construct is one step because nothing that plans or copies uses this module. Its users wait for
+a kernel, or work between constructs. The import contracts in pyproject.toml list them.
+"""
+
+from collections.abc import Callable
+from typing import Final, NoReturn
+
+from tofrom.native.bridge import bind, under_loader
+from tofrom.native.layout import CALL_WITHOUT_LOCK
+
+__all__ = ["bind_waiting", "exchange", "pass_output_on", "sleep", "stay_for_good", "under_loader"]
+
+
+def bind_waiting(name: str) -> Callable[..., int]:
+    return bind(name, CALL_WITHOUT_LOCK)
+
+
+exchange: Final = bind_waiting("tofrom_exchange")
+pass_output_on: Final = bind_waiting("tofrom_pass_output_on")
+sleep: Final = bind_waiting("usleep")
+
+
+def stay_for_good() -> NoReturn:
+    """For a thread whose device has closed, because another thread is ending the program."""
+    while True:
+        sleep(1_000_000)

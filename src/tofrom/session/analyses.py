@@ -1,0 +1,94 @@
+"""Choosing who subscribes to the run. Each analysis is imported only if it is wanted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tofrom.abi.libraries import Library
+from tofrom.abi.objects import HostObjects
+from tofrom.events.environment import in_use
+from tofrom.events.stream import Subscriber
+from tofrom.runtime.state import Runtime
+
+if TYPE_CHECKING:
+    from tofrom.check.checker import Checker
+    from tofrom.mapping.items import Directive
+    from tofrom.profile.profiler import Profiler
+    from tofrom.profile.trace import Tracer
+
+
+class Analyses:
+    def __init__(self, runtime: Runtime, objects: HostObjects) -> None:
+        self._runtime = runtime
+        self._objects = objects
+        self._announced: set[Library] = set()
+        self._info: Subscriber | None = None
+        self.checker: Checker | None = None
+        self.profiler: Profiler | None = None
+        self.tracer: Tracer | None = None
+        self.trace_path = ""
+        text = os.environ.get("LIBOMPTARGET_INFO", "").strip()
+        self.set_info_flags(int(text) if text.removeprefix("-").isdecimal() else 0)
+
+    def start_profiling(self, line_of: Callable[[Directive], tuple[str, int]]) -> None:
+        from tofrom.profile.profiler import Profiler
+        from tofrom.report.profile import Link
+
+        options = self._runtime.options
+        is_emulated = options.device == "emulated"
+        link = Link(options.link_speed, options.link_latency) if is_emulated else None
+        self.profiler = Profiler(self._runtime.process, link, line_of, judges=options.profile)
+        self._subscribe()
+
+    def start_trace(self, pattern: str) -> None:
+        from tofrom.profile.trace import Tracer
+        from tofrom.report import destinations
+
+        destinations.check_writable(pattern)
+        self.tracer = Tracer()
+        self.trace_path = os.path.abspath(pattern)  # the program may change its directory
+        self._subscribe()
+
+    def set_info_flags(self, flags: int) -> None:
+        self._info = None
+        if flags:
+            from tofrom.info import InfoPrinter
+
+            self._info = InfoPrinter(flags)
+        self._subscribe()
+
+    def catch_up(self) -> None:
+        """Start the checker if a new file needs it, and announce the new libraries."""
+        if self.checker is None and self._wants_checker():
+            from tofrom.check.checker import Checker
+
+            self.checker = Checker(self._runtime.process, self._objects, self._runtime.environments)
+            self._runtime.find_exceeded = self.checker.find_exceeded
+            if self.profiler is not None:
+                self.profiler.contents.tracking = self.checker.records
+            self._subscribe()
+        libraries = self._runtime.libraries.values()
+        for library in libraries:
+            if library not in self._announced:
+                for subscriber in self._runtime.subscribers:
+                    subscriber.library_registered(library)
+        self._announced = set(libraries)
+
+    def abandon(self) -> None:
+        """The profile and the trace of a forked child would be its parent's."""
+        self.profiler = self.tracer = None
+        self._subscribe()
+
+    def _wants_checker(self) -> bool:
+        """Once any file was built with checks, unless a device has already started without."""
+        options = self._runtime.options
+        if not options.check or options.device != "emulated" or in_use(self._runtime.environments):
+            return False
+        return any(module.checked for module in self._objects.modules())
+
+    def _subscribe(self) -> None:
+        # The profiler reads who wrote what from the byte states, before the checker resets them.
+        in_order = (self.profiler, self.checker and self.checker.states, self._info, self.tracer)
+        self._runtime.subscribers[:] = [each for each in in_order if each is not None]

@@ -1,0 +1,64 @@
+"""The table of what C calls. native/layout.py has the same names, for C's side."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Callable
+from functools import partial
+
+from tofrom.errors import TofromError
+from tofrom.native import calls
+from tofrom.native.bridge import OWNS_INTERPRETER
+from tofrom.runtime import constructs, launches, routines, transfers
+from tofrom.session import traps
+from tofrom.session.reporter import stop_with_error
+from tofrom.session.session import Session
+
+
+def begin_session() -> dict[str, Callable[..., object]]:
+    """The bridge calls this once. It calls `stop` with whatever a handler raises."""
+    try:
+        session = Session()
+    except TofromError as error:
+        stop_with_error(error)
+    if OWNS_INTERPRETER:
+        gc.set_threshold(50000)  # few of our objects are garbage, and a table may hold millions
+    else:  # the interpreter ends before the process does
+        import atexit
+
+        atexit.register(calls.end_program)
+    runtime = session.runtime
+    return {
+        "stop": session.reporter.stop_for,
+        "register_library": session.register_library,
+        "unregister_library": session.unregister_library,
+        "end_program": session.end_program,
+        "after_fork": session.after_fork,
+        "launch": partial(launches.launch, runtime),
+        "data_begin": partial(constructs.data_begin, runtime),
+        "data_end": partial(constructs.data_end, runtime),
+        "data_update": partial(constructs.data_update, runtime),
+        "omp_target_alloc": partial(routines.omp_target_alloc, runtime),
+        "omp_target_free": partial(routines.omp_target_free, runtime),
+        "omp_target_is_present": partial(routines.omp_target_is_present, runtime),
+        "omp_target_is_accessible": partial(routines.omp_target_is_accessible, runtime),
+        "omp_get_mapped_ptr": partial(routines.omp_get_mapped_ptr, runtime),
+        "omp_target_associate_ptr": partial(routines.omp_target_associate_ptr, runtime),
+        "omp_target_disassociate_ptr": partial(routines.omp_target_disassociate_ptr, runtime),
+        "omp_target_memset": partial(transfers.omp_target_memset, runtime),
+        "omp_target_memcpy": partial(transfers.omp_target_memcpy, runtime),
+        "omp_target_memcpy_rect": partial(transfers.omp_target_memcpy_rect, runtime),
+        "device_exists": partial(routines.device_exists, runtime),
+        "allocate_pinned": partial(routines.allocate_pinned, runtime),
+        "allocate_shared": partial(routines.allocate_shared, runtime),
+        "free_pinned": partial(routines.free_pinned, runtime),
+        "set_info_flags": session.analyses.set_info_flags,
+        "dump_tables": session.dump_tables,
+        "print_device": session.print_device,
+        "unsupported_call": session.unsupported_call,
+        "host_trap": partial(traps.host_trap, runtime, session.analyses),
+        "is_device_address": partial(traps.is_device_address, runtime),
+        "object_ended": partial(traps.object_ended, runtime, session.analyses),
+        "device_memory_freed": traps.device_memory_freed,
+        "scalar_lost": partial(traps.scalar_lost, session.analyses),
+    }

@@ -1,0 +1,171 @@
+"""The one place that has evidence worded, and decides whether it ends the run and how.
+
+`diagnose` and `report` take longer to import than most programs take to run, so they are imported
+when there is something to say. That needs the dynamic loader; see native/runtime/loader.c.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from functools import cached_property, partial
+from time import perf_counter
+from typing import TYPE_CHECKING, Final, NoReturn
+
+from tofrom.abi.objects import HostObjects
+from tofrom.errors import FAILURE_STATUS, FINDING_STATUS, DeviceClosed, TofromError
+from tofrom.events.environment import in_use
+from tofrom.events.evidence import Evidence, Fatal
+from tofrom.native import calls
+from tofrom.native.waiting import stay_for_good, under_loader
+from tofrom.runtime.state import Runtime
+from tofrom.session.analyses import Analyses
+from tofrom.session.packages import find_packages
+
+if TYPE_CHECKING:
+    from tofrom.check.records import Records
+    from tofrom.diagnose.scene import Scene
+    from tofrom.report.finding import Finding
+    from tofrom.report.recorder import Recorder
+
+_INTERRUPTED_STATUS: Final = 130
+
+
+class Reporter:
+    def __init__(self, runtime: Runtime, objects: HostObjects, analyses: Analyses) -> None:
+        self._runtime = runtime
+        self._objects = objects
+        self._analyses = analyses
+        self._options = options = runtime.options
+        self._seen: set[object] = set()
+        self._recorder: Recorder | None = None
+        self._is_stopping = False
+        # An unusable report or suppression file is refused before the program has done any work.
+        if options.reports or options.suppressions:
+            self._the_recorder()
+        if options.profile or options.timeline:
+            analyses.start_profiling(self.scene.line_of)
+        if trace := options.trace or os.environ.get("LIBOMPTARGET_PROFILE", ""):
+            analyses.start_trace(trace)
+
+    @cached_property
+    def scene(self) -> Scene:
+        find_packages()
+        from tofrom.diagnose.scene import Scene
+
+        def records() -> Records | None:
+            return self._analyses.checker and self._analyses.checker.records
+
+        return Scene(self._runtime.process, self._runtime.environments, self._objects, records)
+
+    def report(self, evidence: list[Evidence]) -> None:
+        """Evidence that the run can survive. Other threads may enter the runtime meanwhile."""
+        if self._options.check and not self._is_stopping:
+            for each in evidence:
+                if each.site() not in self._seen:
+                    self._seen.add(each.site())
+                    under_loader(partial(self._record, each))
+
+    def _record(self, evidence: Evidence) -> None:
+        finding = self._word(evidence)
+        if finding and self._the_recorder().record(finding) and finding.severity == "error":
+            if self._options.halt_on_error:
+                self._stop(self._options.error_exitcode or FINDING_STATUS)
+            if self._options.error_exitcode:
+                calls.set_error_status(self._options.error_exitcode)
+
+    def _word(self, evidence: Evidence) -> Finding | None:
+        scene = self.scene
+        from tofrom.diagnose.findings import finding_for
+
+        return finding_for(scene, evidence)
+
+    def stop_for(self, error: BaseException) -> NoReturn:
+        """End the program because a handler raised."""
+        if isinstance(error, DeviceClosed):
+            stay_for_good()
+        # The construct that failed may have left data half copied, which others must not report.
+        self._is_stopping = True
+        under_loader(partial(self._stop_for, error))
+
+    def _stop_for(self, error: BaseException) -> NoReturn:
+        if isinstance(error, KeyboardInterrupt):  # in a Python program, whose handler it was
+            self._stop(_INTERRUPTED_STATUS)
+        try:
+            for evidence in self._runtime.evidence if self._options.check else []:
+                self._record(evidence)
+            if isinstance(error, Fatal) and (finding := self._word(error.evidence)):
+                self._the_recorder().record(finding)
+                self._stop(self._options.error_exitcode or FINDING_STATUS)
+            caller = error.caller if isinstance(error, TofromError) else 0
+            place = self.scene.describe_call(caller) if caller else ""
+        except Exception as later:
+            error, place = later, ""
+        self._stop(_show_error(error, place))
+
+    def close(self) -> None:
+        if self._analyses.profiler or self._analyses.tracer or self._recorder:
+            under_loader(self._close)
+
+    def _close(self) -> None:
+        analyses = self._analyses
+        profiler, tracer = analyses.profiler, analyses.tracer
+        analyses.abandon()
+        if profiler is not None and profiler.directives:
+            seconds = perf_counter() - profiler.started
+            from tofrom.diagnose.profile import notes_of, profile_of
+
+            profile = profile_of(self.scene, profiler, seconds)
+            self._the_recorder().record_profile(profile, notes_of(self.scene, profiler))
+        if tracer is not None:
+            scene = self.scene
+            from tofrom.diagnose.profile import trace_labeller
+            from tofrom.report import destinations
+
+            with self._the_recorder().mentioning_failure():
+                path = destinations.expand(analyses.trace_path, destinations.this_process())
+                tracer.save(path, trace_labeller(scene))
+        if self._recorder is not None:
+            self._recorder.close()
+
+    def _the_recorder(self) -> Recorder:
+        if self._recorder is None:
+            from tofrom.report.recorder import Recorder
+
+            if self._options.timeline:  # a page needs its template library
+                find_packages()
+            self._recorder = Recorder(self._options)
+        return self._recorder
+
+    def _stop(self, status: int) -> NoReturn:
+        self._close()
+        for environment in in_use(self._runtime.environments):
+            environment.device.close()
+        _end_process(status)
+
+
+def stop_with_error(error: TofromError) -> NoReturn:
+    """For an error that comes before there is a session."""
+    _end_process(_show_error(error, ""))
+
+
+def _show_error(error: BaseException, place: str) -> int:
+    """Returns the exit status."""
+    if isinstance(error, TofromError):
+        message, status = f"{place}{error}", error.status
+    elif isinstance(error, MemoryError):
+        message, status = "out of memory; check `ulimit -v`", FAILURE_STATUS
+    else:
+        import traceback
+
+        frame = traceback.extract_tb(error.__traceback__)[-1:]
+        where = "".join(f" at {os.path.basename(each.filename)}:{each.lineno}" for each in frame)
+        message, status = f"internal error{where}: {error!r}", FAILURE_STATUS
+    with contextlib.suppress(OSError):
+        os.write(2, os.fsencode(f"tofrom: {message}\n"))
+    return status
+
+
+def _end_process(status: int) -> NoReturn:
+    calls.stop(status)
+    raise AssertionError("the process has ended")

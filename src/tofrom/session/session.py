@@ -1,0 +1,154 @@
+"""The session: it owns the runtime, the analyses and the reporter, from start to end."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+
+from tofrom import options
+from tofrom.abi.libraries import REVERSE_OFFLOAD, UNIFIED_SHARED_MEMORY, Library, Symbol
+from tofrom.abi.objects import HostObjects
+from tofrom.devices.device import DeviceSettings
+from tofrom.errors import UnsupportedError
+from tofrom.events.environment import Environment, in_use
+from tofrom.events.evidence import Evidence, Leak
+from tofrom.mapping.entries import Entry
+from tofrom.mapping.items import DirectiveKind
+from tofrom.native import calls
+from tofrom.native.memory import THIS_PROCESS
+from tofrom.native.waiting import under_loader
+from tofrom.runtime import loading
+from tofrom.runtime.state import Runtime, Services
+from tofrom.session import traps
+from tofrom.session.analyses import Analyses
+from tofrom.session.back_ends import BACK_ENDS
+from tofrom.session.reporter import Reporter
+
+
+class Session(Services):
+    def __init__(self) -> None:
+        self.runtime = Runtime(THIS_PROCESS, options.from_environment(), self)
+        self.objects = HostObjects(THIS_PROCESS)
+        self.analyses = Analyses(self.runtime, self.objects)
+        self.reporter = Reporter(self.runtime, self.objects, self.analyses)
+        back_end = self.runtime.options.device.encode()
+        calls.set_devices(len(self.runtime.environments), THIS_PROCESS.address_of(back_end))
+
+    def register_library(self, registration: int) -> None:
+        library = Library(self.runtime.process, registration)
+        if library.requirements & REVERSE_OFFLOAD:
+            raise UnsupportedError("`requires reverse_offload` is not supported")
+        self.runtime.libraries[registration] = library
+        under_loader(self._prepare)
+
+    def _prepare(self) -> None:
+        self.analyses.catch_up()
+        if self._requires_unified_memory():
+            from tofrom.devices.unified import prepare_openmp
+
+            prepare_openmp()
+
+    def make_ready(self, number: int) -> Environment:
+        return under_loader(partial(self._make_ready, number))
+
+    def _make_ready(self, number: int) -> Environment:
+        self._prepare()
+        runtime, unified = self.runtime, self._requires_unified_memory()
+        environment = runtime.environments[number]
+        if environment is None:
+            on_trap = partial(traps.device_trap, runtime, self.analyses, number)
+            checked = self.analyses.checker is not None
+            settings = DeviceSettings(number, len(runtime.environments), unified, checked, on_trap)
+            device = BACK_ENDS[runtime.options.device](settings)
+            environment = loading.new_environment(runtime, device, unified)
+            runtime.environments[number] = environment
+        if unified and not environment.table.unified:
+            raise UnsupportedError(
+                "a library that requires unified_shared_memory was loaded after the device had "
+                "started without it; put the `requires` directive in every file that offloads"
+            )
+        for library in list(runtime.libraries.values()):
+            if library not in environment.libraries:
+                loading.load(runtime, environment, library, self._find_global)
+        return environment
+
+    def _requires_unified_memory(self) -> bool:
+        bits = [library.requirements for library in self.runtime.libraries.values()]
+        bits += [module.requirements for module in self.objects.modules()]
+        return any(each & UNIFIED_SHARED_MEMORY for each in bits)
+
+    def _find_global(self, address: int) -> Symbol | None:
+        """A program that plain Clang or Flang built has only its symbol table to ask."""
+        found = self.objects.global_at(address) or self.reporter.scene.global_at(address)
+        return found and Symbol(found.name, found.begin, found.end - found.begin)
+
+    def report(self, evidence: list[Evidence]) -> None:
+        self.reporter.report(evidence)
+
+    def unregister_library(self, registration: int) -> None:
+        file = self.runtime.process.file_at(registration)
+        if file is not None and file[1] == "":
+            calls.begin_exit()
+            return  # the executable's kernels stay, since destructors may still offload
+        under_loader(partial(self._unregister, registration))
+
+    def _unregister(self, registration: int) -> None:
+        runtime = self.runtime
+        library = runtime.libraries.pop(registration, None)
+        if library is None:
+            return
+        if not runtime.libraries:
+            self.report(self._leaks())
+        for environment in in_use(runtime.environments):
+            loading.unload(runtime, environment, library)
+        runtime.decoder.forget()
+
+    def end_program(self, _: int) -> None:
+        self.report(self._leaks())
+        self.reporter.close()
+        calls.set_finished()
+        for environment in in_use(self.runtime.environments):
+            environment.device.close()
+
+    def _leaks(self) -> list[Evidence]:
+        checker = self.analyses.checker
+        leaks: list[Evidence] = []
+        for environment in in_use(self.runtime.environments):
+            by_clause: dict[object, list[Entry]] = {}
+            for entry in environment.table.entries.spans():
+                is_freed = checker is not None and checker.records.was_freed(entry)
+                is_running = entry.directive.kind is DirectiveKind.TARGET
+                if entry.is_named() and not is_running and not is_freed:
+                    by_clause.setdefault((entry.directive, entry.name), []).append(entry)
+            leaks += [Leak(environment, entries) for entries in by_clause.values()]
+        return leaks
+
+    def after_fork(self, _: int) -> None:
+        """This is a child's first call. A device that the parent started is the parent's alone."""
+        if in_use(self.runtime.environments):
+            self.runtime.environments.clear()
+            self.analyses.abandon()
+            raise UnsupportedError(
+                f"process {os.getpid()} was forked after its parent had used a device, "
+                "and cannot offload; fork earlier, or exec"
+            )
+
+    def dump_tables(self, _: int) -> None:
+        from tofrom.info import print_table
+
+        for environment in in_use(self.runtime.environments):
+            print_table(environment)
+
+    def print_device(self, number: int) -> bool:
+        from tofrom.info import say
+
+        environment = self.runtime.environment(number)
+        if environment is not None:
+            say(environment, environment.device.describe())
+        return environment is not None
+
+    def unsupported_call(self, caller: int, name: int) -> None:
+        function = self.runtime.process.read_string(name)
+        what = "the `interop` construct" if "interop" in function else "a call"
+        message = f"{what} needs {function}, which tofrom does not implement"
+        raise UnsupportedError(message).at(caller)

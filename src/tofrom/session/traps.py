@@ -1,0 +1,102 @@
+"""Routing what happens in the middle of the program's own code to whoever can judge it."""
+
+from __future__ import annotations
+
+from _thread import get_ident
+from typing import Final
+
+from tofrom.devices.traps import Trap, read_trap
+from tofrom.errors import UnsupportedError
+from tofrom.events.environment import Environment, in_use
+from tofrom.events.evidence import Access, Crash, Fatal, FreedByHost
+from tofrom.native import layout
+from tofrom.runtime.state import Runtime
+from tofrom.session.analyses import Analyses
+
+_CRASHES: Final = (
+    layout.TRAP_DIED,
+    layout.TRAP_SIGNAL,
+    layout.TRAP_EXITED,
+    layout.TRAP_HOST_FAULT,
+    layout.TRAP_GPU_FAULT,
+)
+_BAD_READS: Final = (
+    layout.TRAP_STALE_READ,
+    layout.TRAP_UNDEFINED_READ,
+    layout.TRAP_REWRITTEN,
+    layout.TRAP_STALE_COPY,
+)
+
+
+def device_trap(runtime: Runtime, analyses: Analyses, number: int, trap: Trap) -> int:
+    return _answer(runtime, analyses, Access(runtime.environments[number], trap))
+
+
+def host_trap(runtime: Runtime, analyses: Analyses, address: int) -> int:
+    """From the program's own process: the host's code, or a kernel under unified memory."""
+    trap = read_trap(runtime.process, address)
+    for environment in in_use(runtime.environments):
+        if environment.table.unified and any(
+            image.bias <= frame < image.end
+            for image in environment.images()
+            for frame in trap.frames
+        ):
+            return _answer(runtime, analyses, Access(environment, trap))
+    return _answer(runtime, analyses, Access(None, trap))
+
+
+def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
+    environment, trap = access.environment, access.trap
+    if trap.kind == layout.TRAP_HOST_CALL:
+        return 0 if environment is None else environment.functions.get(trap.address, 0)
+    if environment is not None:
+        _refuse_unsupported(runtime, environment, access)
+    if trap.kind in _CRASHES:
+        raise Fatal(Crash(access))
+    if analyses.checker is None:
+        return layout.REPLY_MUTE
+    if environment is None and trap.kind in _BAD_READS and is_device_address(runtime, trap.address):
+        return layout.REPLY_GO_ON  # the access itself is about to fault
+    reply, evidence = analyses.checker.judge.judge(access)
+    if evidence is not None:
+        runtime.services.report([evidence])
+    return reply
+
+
+def _refuse_unsupported(runtime: Runtime, environment: Environment, access: Access) -> None:
+    """The program may be right on a GPU, so these are no findings."""
+    trap, launch = access.trap, access.launch
+    if trap.kind == layout.TRAP_HOST_ROUTINE:
+        name = bytearray(trap.size)
+        environment.device.copy_out(runtime.process.address_of(name), trap.address, trap.size)
+        message = f"this kernel calls {name.decode()}, which tofrom does not offer in kernels"
+    elif trap.kind == layout.TRAP_SIGNAL and runtime.pinned.containing(trap.address):
+        message = (
+            "this kernel touches pinned host memory directly, which the emulated device "
+            "cannot reach; map it, or use `requires unified_shared_memory`"
+        )
+    else:
+        return
+    raise UnsupportedError(message).at(launch.arguments.directive.caller if launch else 0)
+
+
+def is_device_address(runtime: Runtime, address: int) -> bool:
+    return any(each.device.owns(address) for each in in_use(runtime.environments))
+
+
+def object_ended(
+    runtime: Runtime, analyses: Analyses, caller: int, begin: int, size: int, ending: int
+) -> None:
+    assert analyses.checker is not None
+    runtime.services.report(
+        analyses.checker.lifetimes.end_object(caller, begin, begin + size, ending)
+    )
+
+
+def device_memory_freed(caller: int, address: int) -> None:
+    raise Fatal(FreedByHost(caller, address))
+
+
+def scalar_lost(analyses: Analyses, address: int, size: int, parameter: int) -> None:
+    assert analyses.checker is not None
+    analyses.checker.lifetimes.lose_scalar(get_ident(), address, size, parameter)

@@ -1,0 +1,1 @@
+"""The only package that reads the user's code: its directives, statements and scopes."""

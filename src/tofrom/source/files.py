@@ -1,0 +1,66 @@
+"""A source file as bytes, with its language. Positions are byte offsets, so nothing is decoded."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import itertools
+import os
+from enum import Enum
+from typing import Final
+
+from tofrom.errors import UsageError
+from tofrom.files import MEBIBYTE, read_limited
+
+MAX_SOURCE_BYTES: Final = 16 * MEBIBYTE
+
+_FIXED_FORM_SUFFIXES: Final = (".f", ".for", ".ftn", ".f77", ".fpp")
+
+
+class Language(Enum):
+    C = "C or C++"
+    FREE_FORM = "free-form Fortran"
+    FIXED_FORM = "fixed-form Fortran"
+
+
+def language_of(path: str) -> Language:
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix in _FIXED_FORM_SUFFIXES:
+        return Language.FIXED_FORM
+    return Language.FREE_FORM if suffix.startswith(".f") else Language.C
+
+
+class SourceFile:
+    def __init__(self, path: str, content: bytes) -> None:
+        self.path = path
+        self.content = content
+        self.language = language_of(path)
+        self.is_fortran = self.language is not Language.C
+        self._lines = content.splitlines(keepends=True)
+        self._starts = [0, *itertools.accumulate(map(len, self._lines))]
+
+    @property
+    def line_count(self) -> int:
+        return len(self._lines)
+
+    def line(self, number: int) -> bytes:
+        """Without its line ending. Lines count from 1, and one that does not exist is empty."""
+        return self._lines[number - 1].rstrip(b"\r\n") if 1 <= number <= len(self._lines) else b""
+
+    def start_of(self, line: int) -> int:
+        return self._starts[min(max(line, 1), len(self._starts)) - 1]
+
+    def line_at(self, offset: int) -> int:
+        return min(bisect.bisect_right(self._starts, offset), len(self._lines))
+
+    def text(self, begin: int, end: int) -> str:
+        return self.content[begin:end].decode(errors="surrogateescape")
+
+
+@functools.lru_cache(maxsize=16)
+def source_file(path: str) -> SourceFile:
+    """A file that cannot be read is empty."""
+    try:
+        return SourceFile(path, read_limited(path, MAX_SOURCE_BYTES))
+    except UsageError:
+        return SourceFile(path, b"")
