@@ -20,7 +20,8 @@ LAYOUT = runpy.run_path(str(NATIVE / "layout.py"))
 
 COMPILED = {
     "native": "access layout shadow",
-    "mapping": "attach counts enter entries flang items leave plan ranges resolve storage table update",
+    "mapping": "attach counts enter entries flang items leave plan ranges resolve storage table "
+    "update",
     "abi": "arguments descriptors flang maps names objects sites",
     "devices": "arena channels device emulated memory served unified",
     "devices/cuda": "cache device driver geometry images kernels pool streams",

@@ -118,7 +118,7 @@ def check_case(
         exit: N        the exit status, where it is not the default
         flags: ...     compiler flags      options: ...  tofrom options      env: NAME=VALUE ...
 
-    A program without `expect` must exit 0 with no error and no warning.
+    There must be no other error or warning.
     """
 
     def check(
@@ -159,14 +159,20 @@ class _Case:
 
     def verify(self, result: tofrom.Result) -> None:
         alarms = result.errors + result.warnings
-        found = {
-            (finding.kind, finding.location.line)
-            for finding in result.findings
-            if Path(finding.location.file).name == self._path.name
+        expected = {
+            (kind, self._path.name, number)
+            for name, value, number in self._notes
+            for kind in value.split()
+            if name == "expect"
         }
-        expected = {(value, number) for name, value, number in self._notes if name == "expect"}
-        assert expected <= found, result.stderr
-        assert expected or not alarms, result.stderr
+        # Notes on waste count only where the program expects one.
+        kinds = {kind for kind, _, _ in expected}
+        found = {
+            (finding.kind, Path(finding.location.file).name, finding.location.line)
+            for finding in result.findings
+            if finding in alarms or finding.kind in kinds
+        }
+        assert found == expected, result.stderr
         status = int(next(iter(self.values("exit")), 66 if expected else 0))
         assert result.returncode == status, result.stderr
         if self.values("stdout"):

@@ -59,7 +59,15 @@ def recorder(tmp_path_factory: pytest.TempPathFactory) -> Path:
     library = tmp_path_factory.mktemp("recorder") / "libtofrom.so"
     sources = [Path(__file__).with_name("recorder.c"), native / "loop_hooks.c"]
     sources += native.glob("library_hooks*.c")
-    command = ["cc", "-O1", "-shared", "-fPIC", f"-I{native}", f"-I{native}/lib", "-Wl,-soname,libtofrom.so"]
+    command = [
+        "cc",
+        "-O1",
+        "-shared",
+        "-fPIC",
+        f"-I{native}",
+        f"-I{native}/lib",
+        "-Wl,-soname,libtofrom.so",
+    ]
     subprocess.run([*command, *sources, "-o", library], check=True)
     return library
 

@@ -63,9 +63,6 @@ def decode(
         )
         if bits & _PARAMETER and item.name.fortran and not item.name.text:
             item.name = names.name_at(words[at + 4], len(arguments.parameters))
-        if bits & _STRIDED and parent is not None:
-            parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::COLUMNS]]
-            strides.require_no_siblings(item, parents.count(member_of))
         if bits & _READS_MEMORY or words[at + 5] or (item.name.fortran and bits & ALWAYS):
             arguments.repeatable = False
         if bits & _ATTACH and not bits & LITERAL:
@@ -73,6 +70,13 @@ def decode(
         rows.append(item)
         if parent is not None and item.base == parent.base and _is_pointer_row(bits):
             item.base = _pointer_in_struct(process, arguments, item, parent, words, member_of)
+        if bits & _STRIDED:
+            parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::COLUMNS]]
+            for piece in strides.contiguous_pieces(
+                process, item, parent, parents.count(member_of) > 1
+            ):
+                arguments.add(piece)
+            continue
         held = _add_row(process, names, arguments, item, bits, parent, words[at + 5], words[at + 4])
         if bits & _PARAMETER:
             arguments.parameters.append(item)
@@ -117,10 +121,6 @@ def _add_row(
         )
         request.forced = bits & ALWAYS != 0
         arguments.attach_requests.append(request)
-        return None
-    if bits & _STRIDED:
-        for piece in strides.contiguous_pieces(process, item, parent):
-            arguments.add(piece)
         return None
     held = item
     whole_base = item.base

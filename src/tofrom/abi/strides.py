@@ -1,13 +1,16 @@
 """Strided sections of `target update`, which arrive as (offset, count, stride) triples."""
 
 import itertools
+import math
 from typing import Final, NamedTuple
 
 from tofrom.errors import UnsupportedError
 from tofrom.mapping.items import Item
 from tofrom.native.access import Process
+from tofrom.native.layout import STRIDED_RECORD_MARK
 
 _MAX_TRIPLES: Final = 17
+_REMEDY: Final = "build it with tofrom-cc or tofrom-c++, or update contiguous sections"
 
 
 class _Dimension(NamedTuple):
@@ -16,15 +19,16 @@ class _Dimension(NamedTuple):
     stride: int
 
 
-def contiguous_pieces(process: Process, item: Item, parent: Item | None) -> list[Item]:
-    *dimensions, last = _triples(process, item)
-    size = last.length * last.stride
-    if parent is not None:  # the base is then the struct's, but the parent starts at the section
-        start = parent.begin
-    elif last.length > 1:  # from release 23, offsets are in bytes
-        start = item.base + sum(dimension.offset for dimension in dimensions)
+def contiguous_pieces(
+    process: Process, item: Item, parent: Item | None, has_siblings: bool
+) -> list[Item]:
+    mark, count, start, address = process.read_words(item.begin, 4)
+    if mark == STRIDED_RECORD_MARK:  # see toolchain/faults/strided_starts.py
+        *dimensions, element = _read(process, address, count)
     else:
-        start = item.base + _offset_in_bytes(item.name.text, dimensions, size)
+        *dimensions, element = _guess_triples(process, item)
+        start = _guess_start(item, parent, has_siblings, dimensions, element)
+    size = element.length * element.stride
     while dimensions and dimensions[-1].stride == size:
         size *= dimensions.pop().length
     steps = [[n * dimension.stride for n in range(dimension.length)] for dimension in dimensions]
@@ -34,29 +38,59 @@ def contiguous_pieces(process: Process, item: Item, parent: Item | None) -> list
     ]
 
 
-def _triples(process: Process, item: Item) -> list[_Dimension]:
-    """The size is their number, unless a length is a variable: Clang 22 then leaves the bytes."""
-    triples: list[_Dimension] = []
-    elements = 1
-    for number in range(_MAX_TRIPLES):
-        triple = _Dimension(*process.read_words(item.begin + 24 * number, 3))
-        triples.append(triple)
-        is_element = number > 0 and triple.offset == 0 and 1 in (triple.length, triple.stride)
-        if is_element and item.size in (number + 1, elements * triple.length * triple.stride):
+def _read(process: Process, address: int, count: int) -> list[_Dimension]:
+    words = process.read_words(address, 3 * count)
+    return [_Dimension(*words[at : at + 3]) for at in range(0, len(words), 3)]
+
+
+def _guess_triples(process: Process, item: Item) -> list[_Dimension]:
+    """Plain Clang gives their number as the size, but a size in bytes if a length is a variable."""
+    if 2 <= item.size <= _MAX_TRIPLES:
+        triples = _read(process, item.begin, item.size)
+        if _is_whole(triples):
             return triples
-        elements *= triple.length
+    for count in range(2, _MAX_TRIPLES + 1):
+        triples = _read(process, item.begin, count)
+        size = triples[-1].length * triples[-1].stride
+        lengths = [each.length for each in triples[:-1]]
+        if _is_whole(triples) and item.size in (lengths[-1] * size, math.prod(lengths) * size):
+            return triples
     raise UnsupportedError(
         f"this compiler does not say what the strided section {item.name.text or 'of an update'} "
-        "covers; write its lengths as numbers, or update contiguous sections"
+        f"covers; {_REMEDY}"
     )
 
 
-def require_no_siblings(item: Item, members: int) -> None:
-    if members > 1:
-        raise UnsupportedError(
-            f"the compiler does not say where {item.name.text or 'a strided member'} starts when "
-            "other members of its struct are updated with it; give it a directive of its own"
-        )
+def _is_whole(triples: list[_Dimension]) -> bool:
+    """The last triple stands for one element, and every stride is a number of elements."""
+    *dimensions, element = triples
+    size = element.length * element.stride
+    is_element = element.offset == 0 and 1 in (element.length, element.stride) and size > 0
+    return is_element and all(each.stride > 0 and each.stride % size == 0 for each in dimensions)
+
+
+def _guess_start(
+    item: Item,
+    parent: Item | None,
+    has_siblings: bool,
+    dimensions: list[_Dimension],
+    element: _Dimension,
+) -> int:
+    text = item.name.text
+    if parent is not None and not has_siblings:  # the parent then starts at the section
+        return parent.begin
+    if parent is not None or len(_subscripts(text)) > len(dimensions):
+        raise _unknown_start(text)
+    if element.length > 1:  # from release 23, offsets are in bytes
+        return item.base + sum(dimension.offset for dimension in dimensions)
+    return item.base + _offset_in_bytes(text, dimensions, element.stride)
+
+
+def _unknown_start(text: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"this compiler does not say where the strided section {text or 'of an update'} starts; "
+        f"{_REMEDY}"
+    )
 
 
 def _offset_in_bytes(text: str, dimensions: list[_Dimension], element_size: int) -> int:
@@ -75,10 +109,7 @@ def _written_stride(text: str, subscripts: list[str], position: int) -> int:
         stride = parts[2].strip() if len(parts) == 3 else ""
         if len(parts) <= 3 and (not stride or stride.isdigit()):
             return int(stride or 1) or 1
-    raise UnsupportedError(
-        f"this compiler does not say where the strided section {text or 'of an update'} starts; "
-        "build with -g and write the strides of its outer dimensions as numbers, or use Clang 23"
-    )
+    raise _unknown_start(text)
 
 
 def _subscripts(text: str) -> list[str]:

@@ -96,7 +96,7 @@ class Judge:
     def _clear_if_rewritten(self, access: Access) -> None:
         """For storage from omp_target_alloc, which has no twin."""
         environment = access.environment
-        allocation = environment and environment.device.allocation_at(access.trap.address)
+        allocation = environment.device.allocation_at(access.trap.address) if environment else None
         if environment is not None and allocation is not None and allocation.live:
             window = environment.device.window_of(allocation.address) or 0
             if self._shadow.is_rewritten(allocation.address, window, allocation.size):

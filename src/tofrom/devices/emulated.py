@@ -151,6 +151,6 @@ class EmulatedDevice(ServedDevice):
         return address
 
     def _share_states(self, begin: int, size: int) -> None:
-        if self.checked:
-            if not calls.share_states(self.process.memory_file, self.number, begin, size) & 1:
-                raise DeviceError("cannot map the checker's view of a device")
+        file = self.process.memory_file
+        if self.checked and not calls.share_states(file, self.number, begin, size) & 1:
+            raise DeviceError("cannot map the checker's view of a device")

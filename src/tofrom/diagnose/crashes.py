@@ -133,8 +133,10 @@ def _device_pointer_on_host(scene: Scene, access: Access) -> Finding:
     if allocation is not None and allocation.allocated_by is not None:
         line = story.line(allocation.allocated_by, "allocated here")
         story.tell(
-            f"{line} allocated {count(allocation.size, 'byte')} there with {allocation.allocated_by.kind.value}"
+            f"{line} allocated {count(allocation.size, 'byte')} there "
+            f"with {allocation.allocated_by.kind.value}"
         )
-        what = f"byte {trap.address - allocation.address} of an allocation on device {environment.number}"
+        offset = trap.address - allocation.address
+        what = f"byte {offset} of an allocation on device {environment.number}"
     name = pointer_named_at(story, allocation.allocated_by if allocation else None)
     return story.finding(f"the host {verb} {what}" + (f" through {name}" if name else ""), name)

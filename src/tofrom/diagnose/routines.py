@@ -35,7 +35,8 @@ def invalid_pointer(scene: Scene, evidence: InvalidPointer) -> Finding:
         what = f"a pointer to storage that was {'unmapped' if allocation.entry else 'freed'}"
         story.help = "use it only before that, and free it only once"
     elif size:
-        what = f"{count(size, 'byte')} at offset {address - allocation.address} of a block of {allocation.size}"
+        offset = address - allocation.address
+        what = f"{count(size, 'byte')} at offset {offset} of a block of {allocation.size}"
         story.help = "check the length and the offsets, which count bytes"
     elif allocation.entry is not None:
         what = "the device copy of a mapped variable"
@@ -70,11 +71,10 @@ def _tell_origin(story: Story, allocation: Allocation) -> str:
     )
     ended = "unmapped it" if variable else "freed them"
     if allocation.allocated_by is not None:
+        freed_by = allocation.freed_by
         story.tell(
             f"{story.line(allocation.allocated_by, 'allocated here')} {made}",
-            f"{story.line(allocation.freed_by, 'freed here')} {ended}"
-            if allocation.freed_by
-            else "",
+            f"{story.line(freed_by, 'freed here')} {ended}" if freed_by else "",
         )
     return variable.name if variable else ""
 

@@ -29,9 +29,8 @@ def stray(scene: Scene, evidence: Stray) -> Finding:
     if allocation.entry is not None:
         describe = _unmapped if gone else _outside_section
         return describe(story, verb, allocation, allocation.entry, trap.address)
-    story.tell(
-        f"{story.line(allocation.allocated_by, 'allocated here')} allocated {count(allocation.size, 'byte')}"
-    )
+    line = story.line(allocation.allocated_by, "allocated here")
+    story.tell(f"{line} allocated {count(allocation.size, 'byte')}")
     offset = trap.address - allocation.address
     what = (
         "a private copy"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tofrom.devices.traps import Trap
-from tofrom.events.environment import Environment, Launch, Overflow
+from tofrom.events.environment import Environment, Overflow
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.faults import AttachConflict
 from tofrom.mapping.items import Construct, Directive, Item
@@ -109,7 +109,7 @@ class Access:
     def __init__(self, environment: Environment | None, trap: Trap) -> None:
         self.environment = environment
         self.trap = trap
-        self.launch: Launch | None = environment and environment.launch_with(trap.launch)
+        self.launch = environment.launch_with(trap.launch) if environment else None
 
 
 class Crash(Evidence):

@@ -133,6 +133,8 @@ HOST_ADDRESS_SUFFIX: Final = "_tofrom_host"
 # In the first word of a data directive's source location, which LLVM leaves zero.
 MARK_REGION: Final = 0x7F01
 MARK_STANDALONE: Final = 0x7F02
+# In place of a strided section's dimensions: this, their number, its start, and their address.
+STRIDED_RECORD_MARK: Final = 0x7F03_5EC7_10A5_0001
 
 COMPONENT_WORDS: Final = 5  # of what a mapper pushes: base, begin, size, type and name
 RECTANGLE_ROWS: Final = 5  # of omp_target_memcpy_rect: a volume, two offsets and two extents

@@ -56,7 +56,7 @@ def omp_target_free(runtime: Runtime, caller: int, address: int, device: int) ->
     if environment is None and _owner(runtime, address) is None:
         calls.free(address)
         return
-    allocation = environment and environment.device.allocation_at(address)
+    allocation = None if environment is None else environment.device.allocation_at(address)
     if (
         environment is None
         or allocation is None

@@ -90,5 +90,10 @@ class Analyses:
 
     def _subscribe(self) -> None:
         # The profiler reads who wrote what from the byte states, before the checker resets them.
-        in_order = (self.profiler, self.checker and self.checker.states, self._info, self.tracer)
+        in_order = (
+            self.profiler,
+            self.checker.states if self.checker else None,
+            self._info,
+            self.tracer,
+        )
         self._runtime.subscribers[:] = [each for each in in_order if each is not None]

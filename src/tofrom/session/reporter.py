@@ -54,7 +54,7 @@ class Reporter:
         from tofrom.diagnose.scene import Scene
 
         def records() -> Records | None:
-            return self._analyses.checker and self._analyses.checker.records
+            return self._analyses.checker.records if self._analyses.checker else None
 
         return Scene(self._runtime.process, self._runtime.environments, self._objects, records)
 

@@ -80,7 +80,7 @@ class Session(Services):
     def _find_global(self, address: int) -> Symbol | None:
         """A program that plain Clang or Flang built has only its symbol table to ask."""
         found = self.objects.global_at(address) or self.reporter.scene.global_at(address)
-        return found and Symbol(found.name, found.begin, found.end - found.begin)
+        return Symbol(found.name, found.begin, found.end - found.begin) if found else None
 
     def report(self, evidence: list[Evidence]) -> None:
         self.reporter.report(evidence)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from dataclasses import dataclass
 from typing import Final
 
@@ -172,6 +173,6 @@ def _items(groups: list[list[Token]]) -> tuple[ListItem, ...]:
 
 def _joined(tokens: list[Token]) -> str:
     pieces = [tokens[0].text]
-    for earlier, token in zip(tokens, tokens[1:], strict=False):
+    for earlier, token in itertools.pairwise(tokens):
         pieces.append(token.text if earlier.end == token.begin else f" {token.text}")
     return "".join(pieces)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable
 
+from tofrom.native.layout import MODULE_VERSION
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-
-VERSION = 1
 
 _REQUIRES_FLAG = 0x10
 _OFFLOAD_CALL = re.compile(r"__tgt_target_|omp_target_|omp_get_mapped_ptr")
@@ -76,7 +75,7 @@ def add(module: Module, flags: int, requirement_bits: int, variables: list[Value
     if variables:
         rows = [_describe(module, variable) for variable in variables]
         table = module.add_global("tofrom.globals", module.array(rows), Linkage.PRIVATE)
-    fields = [module.i32(VERSION), module.i32(flags), module.i64(requirement_bits)]
+    fields = [module.i32(MODULE_VERSION), module.i32(flags), module.i64(requirement_bits)]
     fields += [module.i64(len(variables)), table, module.null]
     record = module.add_global("__tofrom_module", module.struct(fields), Linkage.EXTERNAL)
     module.link_text(_REGISTRATION)

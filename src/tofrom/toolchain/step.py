@@ -5,6 +5,7 @@ from collections.abc import Callable
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
 from tofrom.toolchain import flang_globals, flang_loops, module_record, regions
+from tofrom.toolchain.faults import strided_starts
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
@@ -31,6 +32,7 @@ def rewrite(
         requirements = 0 if side.device else module_record.requirements(module, source_requirements)
         if not side.device:
             regions.mark(module)
+            strided_starts.repair(module)
         if side.device and side.fortran:
             flang_globals.refuse_miscompiled(module)
             _redirect_reductions(module)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from tofrom.toolchain.ir.api import api, pointers
-from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
+from tofrom.toolchain.ir.enumerations import Opcode, TypeKind, ValueKind
 
 
 def attribute_kind(name: str) -> int:
@@ -32,6 +32,15 @@ class Type(int):
     def fields(self) -> list["Type"]:
         count = api.CountStructElementTypes(self)
         return [Type(api.StructGetTypeAtIndex(self, index)) for index in range(count)]
+
+    @property
+    def array_element(self) -> "Type":
+        """Null for anything but an array."""
+        return Type(api.GetElementType(self) if self.kind == TypeKind.ARRAY else 0)
+
+    @property
+    def struct_name(self) -> str:
+        return os.fsdecode((self.kind == TypeKind.STRUCT and api.GetStructName(self)) or b"")
 
     def constant(self, number: int) -> "Value":
         return Value(api.ConstInt(self, number, number < 0))
