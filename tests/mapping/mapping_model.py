@@ -137,15 +137,16 @@ class Model:
             return None
         if "older" not in clause.words:
             pointee = _block_at(self.blocks + new, clause.begin)
-        due = pointee and (holder in new or pointee in new or "forced" in clause.words)
-        if "older" in clause.words:
-            last = holder.attached.get(clause.pointer)
-            if last:
-                due = due or last.value != clause.value or pointee not in (None, last.pointee)
-            else:
-                due = pointee or clause.pointer_size > 8 or holder in new
         edge = Edge(clause.pointer, clause.pointer_size, clause.value, holder, pointee)
-        return edge if due else None
+        if pointee and ("forced" in clause.words or {holder, pointee} & set(new)):
+            return edge
+        if "older" not in clause.words:
+            return None
+        # This form promises an outcome, so we try the attachment and keep it if it changes one.
+        last = holder.attached.get(clause.pointer)
+        before = _leads_to(last) if last else "unknown" if holder in new else "data"
+        after = _leads_to(edge._replace(pointee=pointee or _stays_with(last, clause.value)))
+        return edge if after != before else None
 
     def _choose_storage(self, new, edges):
         """Rules 7 and 8, by trying every subset of the new blocks as the separate ones."""
@@ -195,6 +196,16 @@ class Model:
         for address in block.addresses.intersection(addresses):
             if block.separate and not any(address in _extent(e) for e in block.attached.values()):
                 self.host[address] = block.copy[address]
+
+
+def _leads_to(edge):
+    """What a kernel would find in the pointer. An unattached plain pointer is just data."""
+    return (edge.value, edge.pointee) if edge.pointee or edge.size > 8 else "data"
+
+
+def _stays_with(last, value):
+    """An attachment outlives its pointee for as long as the host's pointer is unchanged."""
+    return last.pointee if last and last.value == value else None
 
 
 def _extent(edge):

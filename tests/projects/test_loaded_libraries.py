@@ -62,3 +62,11 @@ def test_dlopen_on_one_thread_while_another_starts_the_device(shell, library, tm
     copies = [shutil.copy(library, tmp_path / f"{number}.so") for number in range(16)]
     result = shell("./host", *copies, cwd=tmp_path)
     assert (result.stdout, result.stderr) == ("32\n", "")
+
+
+def test_dlclose_on_one_thread_while_another_has_a_finding(shell, library, tmp_path):
+    shell("cc", "-pthread", PROGRAMS / "plugin_churn.c", "-o", "host", cwd=tmp_path)
+    other = shutil.copy(library, tmp_path / "other.so")
+    result = shell("./host", library, other, cwd=tmp_path, status=66)
+    assert result.stdout == "20\n"
+    assert result.stderr.count("error[stale-read]") == 1

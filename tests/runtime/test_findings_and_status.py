@@ -93,16 +93,22 @@ def test_during_kernels_refuses_a_kernel_that_may_overlap_the_host(run_source):
     assert "host code may run beside this kernel" in result.stderr
 
 
-def test_stride_that_the_compiler_hides_is_refused(run_source):
-    source = """
-        int main(int argc, char **argv) {
-          int grid[6][6] = {{0}};
-        #pragma omp target data map(to: grid)
-          {
-        #pragma omp target update from(grid[1:2:argc + 1][0:3])
-          }
-        }
-    """
-    result = run_source(source)
-    assert (result.returncode, len(result.stderr.splitlines())) == (70, 1)
-    assert "write the strides of its outer dimensions as numbers" in result.stderr
+@pytest.mark.parametrize(
+    ("statement", "named"),
+    [
+        ("omp_target_alloc(8, 0);", "calls omp_target_alloc"),
+        ("llvm_omp_target_dynamic_shared_alloc();", "calls llvm_omp_target_dynamic_shared_alloc"),
+        ("*pinned = 1;", "touches pinned host memory"),
+    ],
+)
+def test_what_a_kernel_cannot_do_here_is_refused_by_name(run_source, statement, named):
+    result = run_source(f"""
+        #include <omp.h>
+        int main(void) {{
+          int *pinned = omp_alloc(4, llvm_omp_target_host_mem_alloc);
+        #pragma omp target is_device_ptr(pinned)
+          {statement}
+        }}
+    """)
+    assert (result.returncode, result.findings) == (70, [])
+    assert result.stderr.startswith(f"tofrom: main.c:4: this kernel {named}")

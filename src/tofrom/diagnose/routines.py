@@ -58,7 +58,8 @@ def _without_allocation(
     )
     if entry is None:
         return f"a host pointer for {meant}"
-    return f"the host's address of {variable_in(story.scene, entry, address).element(address)} for {meant}"
+    element = variable_in(story.scene, entry, address).element(address)
+    return f"the host's address of {element} for {meant}"
 
 
 def _tell_origin(story: Story, allocation: Allocation) -> str:

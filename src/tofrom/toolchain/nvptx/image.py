@@ -6,7 +6,6 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-import tofrom
 from tofrom.errors import UsageError
 from tofrom.toolchain.ir.module import edit_module
 from tofrom.toolchain.llvm import Llvm
@@ -15,7 +14,7 @@ from tofrom.toolchain.nvptx.sections import GpuUnit
 from tofrom.toolchain.nvptx.target import PTX_FEATURE, TRIPLE, Target, tool
 from tofrom.toolchain.nvptx.units import EMULATED_ONLY
 
-_RUNTIME_SOURCE = Path(tofrom.__file__).with_name("nvptx") / "runtime.c"
+_RUNTIME_SOURCE = Path(__file__).parents[2] / "nvptx" / "runtime.c"
 _RUNTIME_FLAGS = ("-nogpulib", "-ffreestanding", "-O2", "-Wall", "-Wextra", "-Werror")
 # Of LLVM's OpenMP pass we want only the moving of unshared variables to the stack. The rest
 # counts on the insides of LLVM's own device runtime.

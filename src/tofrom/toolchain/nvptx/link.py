@@ -4,12 +4,11 @@ import contextlib
 import os
 from pathlib import Path
 
-import tofrom
 from tofrom.toolchain.jobs import Job, run_job
 from tofrom.toolchain.llvm import Llvm
 from tofrom.toolchain.nvptx.sections import units_in
 
-_REGISTRATION = Path(tofrom.__file__).with_name("nvptx") / "host" / "registration.c"
+_REGISTRATION = Path(__file__).parents[2] / "nvptx" / "host" / "registration.c"
 _WRAPPED = ("--wrap=__tgt_register_lib", "--wrap=__tgt_unregister_lib")
 
 

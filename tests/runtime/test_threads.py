@@ -1,0 +1,90 @@
+"""Many host threads at once: each construct is one step, and kernels' output stays whole."""
+
+import re
+
+import pytest
+
+STRESS = r"""
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+enum { TABLES = 3, COUNT = 1 << 17, THREADS = 8, ROUNDS = 120 };
+int main(int count, char **arguments) {
+  double *tables[TABLES];
+  for (int t = 0; t < TABLES; t++) {
+    tables[t] = malloc(COUNT * sizeof(double));
+    for (int i = 0; i < COUNT; i++) tables[t][i] = t + i;
+  }
+  int wrong = 0;
+#pragma omp parallel num_threads(THREADS) reduction(+: wrong)
+  {
+    int me = omp_get_thread_num();
+    unsigned seed = SEED * THREADS + me;
+    for (int round = 0; round < ROUNDS; round++) {
+      int t = rand_r(&seed) % TABLES, u = (t + 1) % TABLES, at = rand_r(&seed) % COUNT;
+      double *a = tables[t], *b = tables[u], sum = 0;
+      switch (rand_r(&seed) % 4) {
+      case 0:
+#pragma omp target
+        for (int line = 0; line < 40; line++) printf("kernel %d %d %d end\n", me, round, line);
+        printf("host %d %d\n", me, round);
+        continue;
+      case 1:
+#pragma omp target enter data map(to: a[0:COUNT], b[0:COUNT])
+#pragma omp target map(present, alloc: a[0:COUNT], b[0:COUNT]) map(from: sum)
+        sum = a[at] + b[at];
+#pragma omp target exit data map(release: a[0:COUNT], b[0:COUNT])
+        break;
+      case 2: {
+        char *scratch = omp_target_alloc(4096, 0);
+        omp_target_memset(scratch, me, 4096, 0);
+        omp_target_free(scratch, 0);
+        continue;
+      }
+      default:
+#pragma omp target map(to: a[0:COUNT], b[0:COUNT]) map(from: sum)
+        sum = a[at] + b[at];
+      }
+      wrong += sum != t + u + 2 * at;
+    }
+  }
+  return wrong != 0;
+}
+"""
+
+
+@pytest.mark.parametrize(("seed", "options"), [(1, []), (2, ["--no-check"]), (3, ["--profile"])])
+def test_threads_never_see_half_a_construct(run_source, seed, options):
+    result = run_source(STRESS, cflags=[f"-DSEED={seed}"], options=options)
+    assert (result.returncode, result.errors, result.warnings) == (0, [], []), result.stderr
+    printed = {}
+    for line in result.stdout.splitlines():
+        whole = re.fullmatch(r"kernel (\d+ \d+) \d+ end|host (\d+ \d+)", line)
+        assert whole, line
+        if whole[1]:
+            printed[whole[1]] = printed.get(whole[1], 0) + 1
+        else:
+            assert printed.pop(whole[2], 0) == 40, f"{line} came before its kernel's output"
+    assert printed == {}
+
+
+@pytest.mark.parametrize("memory", ["", "#pragma omp requires unified_shared_memory"])
+def test_a_workers_crash_names_its_own_kernel(check_case, memory):
+    result = check_case(f"""
+        #include <omp.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        {memory}
+        int main(void) {{
+        #pragma omp parallel num_threads(2)
+          if (omp_get_thread_num() == 0) {{
+        #pragma omp target
+            sleep(60);
+          }} else {{
+            usleep(500000);
+        #pragma omp target parallel num_threads(2)
+            if (omp_get_thread_num() == 1) abort(); // expect: kernel-crash
+          }}
+        }}
+    """)
+    assert result.errors[0].history == ("the kernel was launched at line 12",)
