@@ -14,7 +14,12 @@ SHARED = OWN.parents[1] / "programs"
 _NOTE = re.compile(r"(?://|!) (expect|stdout|flags|options|env): (.*)$")
 _COMPILERS = {".c": "c", ".cpp": "cxx", ".f90": "fortran"}
 # A GPU has no Fortran input and output, and its driver cannot reach the kernels' heap.
-_UNSUPPORTED = {"fortran-printing", "constructs-copy_from_kernel_heap"}
+# Nor can its kernels ask for a device's unique identifier.
+_UNSUPPORTED = {
+    "fortran-printing",
+    "constructs-copy_from_kernel_heap",
+    "constructs-routine_results",
+}
 
 
 class Program:

@@ -34,7 +34,7 @@ class PlainDevice(Device):
         allocation.live = False
 
     def allocation_at(self, address):
-        return self._arena.blocks.containing(address)
+        return self._arena.allocations.containing(address)
 
     def copy_in(self, address, host_address, size):
         ctypes.memmove(address, host_address, size)

@@ -69,4 +69,4 @@ def test_dlclose_on_one_thread_while_another_has_a_finding(shell, library, tmp_p
     other = shutil.copy(library, tmp_path / "other.so")
     result = shell("./host", library, other, cwd=tmp_path, status=66)
     assert result.stdout == "20\n"
-    assert result.stderr.count("error[stale-read]") == 1
+    assert "error[stale-read]: the host reads values[0]" in result.stderr

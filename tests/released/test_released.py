@@ -14,7 +14,7 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: pat
 
 @each_release
 def test_a_saved_report_opens_whole(run_tofrom, tmp_path, release):
-    run_tofrom("report", release / "report.json", "--report=again.json", "--report=again.html")
+    run_tofrom("report", release / "report.json", "--output=again.json", "--output=again.html")
     saved = json.loads((release / "report.json").read_text())["findings"]
     again = json.loads((tmp_path / "again.json").read_text())["findings"]
     assert len(again) == len(saved)
@@ -36,4 +36,4 @@ def _has_all(new, old):
 def test_saved_suppressions_still_hide(run_source, tmp_path, release, saved, program):
     source = Path(shutil.copy(release / program, tmp_path))
     result = run_source(source, options=[f"--suppressions={release / saved}"])
-    assert (result.returncode, result.errors) == (0, []), result.stderr
+    assert (result.returncode, result.errors) == (0, ()), result.stderr

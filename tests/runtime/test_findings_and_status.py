@@ -110,5 +110,5 @@ def test_what_a_kernel_cannot_do_here_is_refused_by_name(run_source, statement, 
           {statement}
         }}
     """)
-    assert (result.returncode, result.findings) == (70, [])
+    assert (result.returncode, result.findings) == (70, ())
     assert result.stderr.startswith(f"tofrom: main.c:4: this kernel {named}")

@@ -26,7 +26,8 @@ def subscript(rng, extent, *, is_constant, may_be_index):
     first = rng.randrange(extent)
     if may_be_index and rng.random() < 0.3:
         return f"[{first}]", [first]
-    stride = rng.randint(1, 3)
+    # Clang takes a section for contiguous unless it can see a stride above one.
+    stride = rng.randint(2 if is_constant else 1, 3)
     length = rng.randint(1, (extent - 1 - first) // stride + 1)
     texts = [
         str(n) if is_constant or rng.random() < 0.7 else f"zero + {n}"

@@ -29,12 +29,13 @@ int main(int count, char **arguments) {
         for (int line = 0; line < 40; line++) printf("kernel %d %d %d end\n", me, round, line);
         printf("host %d %d\n", me, round);
         continue;
-      case 1:
+      case 1: {
 #pragma omp target enter data map(to: a[0:COUNT], b[0:COUNT])
 #pragma omp target map(present, alloc: a[0:COUNT], b[0:COUNT]) map(from: sum)
         sum = a[at] + b[at];
 #pragma omp target exit data map(release: a[0:COUNT], b[0:COUNT])
         break;
+      }
       case 2: {
         char *scratch = omp_target_alloc(4096, 0);
         omp_target_memset(scratch, me, 4096, 0);
@@ -56,7 +57,7 @@ int main(int count, char **arguments) {
 @pytest.mark.parametrize(("seed", "options"), [(1, []), (2, ["--no-check"]), (3, ["--profile"])])
 def test_threads_never_see_half_a_construct(run_source, seed, options):
     result = run_source(STRESS, cflags=[f"-DSEED={seed}"], options=options)
-    assert (result.returncode, result.errors, result.warnings) == (0, [], []), result.stderr
+    assert (result.returncode, result.errors, result.warnings) == (0, (), ()), result.stderr
     printed = {}
     for line in result.stdout.splitlines():
         whole = re.fullmatch(r"kernel (\d+ \d+) \d+ end|host (\d+ \d+)", line)

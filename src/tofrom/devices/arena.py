@@ -13,7 +13,7 @@ from tofrom.native.layout import PAGE_SIZE
 ALIGNMENT: Final = 64
 
 
-@mypyc_attr(acyclic=True)  # an arena keeps its blocks for good
+@mypyc_attr(acyclic=True)  # an arena keeps its allocations for good
 class Allocation(Span):
     """`size` bytes at `address`, inside a slot that also holds their padding."""
 
@@ -28,7 +28,7 @@ class Allocation(Span):
         self.entry: Entry | None = None  # what it is the device copy of
         self.allocated_by: Directive | None = None
         self.freed_by: Directive | None = None
-        self.shelf: _Shelf | None = None  # where an arena's block waits to be used again
+        self.shelf: _Shelf | None = None  # where an arena's allocation waits to be used again
         self.next_spare: Allocation | None = None
 
     def holds(self, address: int, size: int) -> bool:
@@ -36,7 +36,7 @@ class Allocation(Span):
 
 
 class _Shelf:
-    """The spare blocks of one size, newest first."""
+    """The spare allocations of one size, newest first."""
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -47,34 +47,34 @@ class Arena:
     def __init__(self, begin: int, end: int) -> None:
         self.top = begin
         self.end = end
-        self.blocks: RangeIndex[Allocation] = RangeIndex()
+        self.allocations: RangeIndex[Allocation] = RangeIndex()
         self._shelf = _Shelf(0)  # the last one used
         self._shelves: dict[int, _Shelf] = {}
 
     def take(self, size: int, like: int, before: int, after: int) -> Allocation | None:
-        """A block with at least that much padding. Its address agrees with `like` in its low bits.
+        """It has at least that much padding, and its address agrees with `like` in its low bits.
 
         That keeps a partly mapped struct aligned, and an over-aligned array too.
         """
         alignment = max(min(like & -like, PAGE_SIZE), ALIGNMENT)
         shelf = self._shelf_for(_size_class(before + alignment + size + after))
-        block = shelf.first or self._carve(shelf)
-        if block is not None:
-            shelf.first = block.next_spare
-            block.next_spare = None
-            lowest = block.begin + before
-            block.address = lowest + ((like - lowest) & (alignment - 1))
-            block.size = size
-            block.live = True
-            block.entry = None
-            block.freed_by = None
-        return block
+        allocation = shelf.first or self._carve(shelf)
+        if allocation is not None:
+            shelf.first = allocation.next_spare
+            allocation.next_spare = None
+            lowest = allocation.begin + before
+            allocation.address = lowest + ((like - lowest) & (alignment - 1))
+            allocation.size = size
+            allocation.live = True
+            allocation.entry = None
+            allocation.freed_by = None
+        return allocation
 
-    def give_back(self, block: Allocation) -> None:
-        shelf = block.shelf
+    def give_back(self, allocation: Allocation) -> None:
+        shelf = allocation.shelf
         assert shelf is not None
-        block.next_spare = shelf.first
-        shelf.first = block
+        allocation.next_spare = shelf.first
+        shelf.first = allocation
 
     def _shelf_for(self, size: int) -> _Shelf:
         if self._shelf.size != size:
@@ -86,11 +86,11 @@ class Arena:
     def _carve(self, shelf: _Shelf) -> Allocation | None:
         if self.top + shelf.size > self.end:
             return None
-        block = Allocation(self.top, self.top + shelf.size)
-        block.shelf = shelf
-        self.top = block.end
-        self.blocks.add(block)
-        return block
+        allocation = Allocation(self.top, self.top + shelf.size)
+        allocation.shelf = shelf
+        self.top = allocation.end
+        self.allocations.add(allocation)
+        return allocation
 
 
 def _size_class(size: int) -> int:

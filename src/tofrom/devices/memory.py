@@ -25,9 +25,9 @@ _MADV_POPULATE_WRITE: Final = 23
 
 # With checks, padding shows a stray access and waiting before reuse shows a late one.
 _WIDE_PADDING: Final = 16 * 1024
-_WIDE_PADDING_BLOCKS: Final = 1024
+_WIDE_PADDING_ALLOCATIONS: Final = 1024
 _NARROW_PADDING: Final = 128
-_QUARANTINE_BLOCKS: Final = 8192
+_QUARANTINE_ALLOCATIONS: Final = 8192
 _QUARANTINE_BYTES: Final = 128 * _MEBIBYTE
 
 
@@ -43,7 +43,7 @@ class Memory:
         self.used = 0
         self.mapped = 0
         self.arena = Arena(self.base + _MEBIBYTE, self.base + DEVICE_SPAN - 2 * _GROWTH)
-        self._live_blocks = 0
+        self._live_allocations = 0
         self._peak = 0
         self._prepared = 0
         self._spare_bytes = 0
@@ -55,44 +55,46 @@ class Memory:
             return None
         before = after = 0
         if self.checked:
-            few = self._live_blocks < _WIDE_PADDING_BLOCKS
+            few = self._live_allocations < _WIDE_PADDING_ALLOCATIONS
             after = max(_WIDE_PADDING if few else _NARROW_PADDING, min(size >> 1, 4 * _MEBIBYTE))
             before = after + min(max(lead, 0), 64 * _MEBIBYTE)
-        block = self.arena.take(size, like, before, after)
-        if block is None:
+        allocation = self.arena.take(size, like, before, after)
+        if allocation is None:
             return None
-        if block.end > self.base + self.mapped and not self._grow(block.end):
-            block.live = False
-            self.arena.give_back(block)
+        if allocation.end > self.base + self.mapped and not self._grow(allocation.end):
+            allocation.live = False
+            self.arena.give_back(allocation)
             return None
-        if block.resident:
-            self._spare_bytes -= block.end - block.begin
-        elif block.end > self._prepared and not self.checked:
-            self._prepare_pages(block)
+        if allocation.resident:
+            self._spare_bytes -= allocation.end - allocation.begin
+        elif allocation.end > self._prepared and not self.checked:
+            self._prepare_pages(allocation)
         self.used += size
         self._peak = max(self._peak, self.used)
-        self._live_blocks += 1
-        return block
+        self._live_allocations += 1
+        return allocation
 
-    def free(self, block: Allocation) -> None:
-        block.live = False
-        self.used -= block.size
-        self._live_blocks -= 1
-        size = block.end - block.begin
-        block.resident = block.size < _WORTH_RETURNING or self._spare_bytes + size <= _SPARE_LIMIT
-        if block.resident:
+    def free(self, allocation: Allocation) -> None:
+        allocation.live = False
+        self.used -= allocation.size
+        self._live_allocations -= 1
+        size = allocation.end - allocation.begin
+        allocation.resident = (
+            allocation.size < _WORTH_RETURNING or self._spare_bytes + size <= _SPARE_LIMIT
+        )
+        if allocation.resident:
             self._spare_bytes += size
         else:
-            self._return_pages(block)
+            self._return_pages(allocation)
         if self.checked:
-            self._hold_back(block)
+            self._hold_back(allocation)
         else:
-            self.arena.give_back(block)
+            self.arena.give_back(allocation)
 
-    def _prepare_pages(self, block: Allocation) -> None:
-        """Small blocks follow each other, and one call is cheaper than a fault for each page."""
-        if block.size < PAGE_SIZE:
-            begin = block.begin & -PAGE_SIZE
+    def _prepare_pages(self, allocation: Allocation) -> None:
+        """Small allocations are neighbours, and one call is cheaper than a fault for each page."""
+        if allocation.size < PAGE_SIZE:
+            begin = allocation.begin & -PAGE_SIZE
             self._prepared = min(begin + _PREPARED_AHEAD, self.base + self.mapped)
             calls.madvise(begin + self.window, self._prepared - begin, _MADV_POPULATE_WRITE)
 
@@ -100,22 +102,22 @@ class Memory:
         """How much a device maps: no more than was handed out, so that a far stray faults."""
         return round_up(self.arena.top - self.base, PAGE_SIZE)
 
-    def _hold_back(self, block: Allocation) -> None:
-        self._quarantine.append(block)
-        self._quarantined_bytes += block.end - block.begin
+    def _hold_back(self, allocation: Allocation) -> None:
+        self._quarantine.append(allocation)
+        self._quarantined_bytes += allocation.end - allocation.begin
         limit = max(_QUARANTINE_BYTES, 2 * self._peak)
-        while len(self._quarantine) > _QUARANTINE_BLOCKS or (
+        while len(self._quarantine) > _QUARANTINE_ALLOCATIONS or (
             self._quarantined_bytes > limit and len(self._quarantine) > 1
         ):
             oldest = self._quarantine.popleft()
             self._quarantined_bytes -= oldest.end - oldest.begin
             self.arena.give_back(oldest)
 
-    def _return_pages(self, block: Allocation) -> None:
-        block.reached = False
-        begin = round_up(block.begin, PAGE_SIZE)
+    def _return_pages(self, allocation: Allocation) -> None:
+        allocation.reached = False
+        begin = round_up(allocation.begin, PAGE_SIZE)
         advice = _MADV_DONTNEED if self.file < 0 else _MADV_REMOVE
-        calls.madvise(begin + self.window, (block.end & -PAGE_SIZE) - begin, advice)
+        calls.madvise(begin + self.window, (allocation.end & -PAGE_SIZE) - begin, advice)
 
     def _grow(self, end: int) -> bool:
         begin = self.base + self.mapped

@@ -90,7 +90,7 @@ class ServedDevice(Device):
         self.memory.free(allocation)
 
     def allocation_at(self, address: int) -> Allocation | None:
-        return self.memory.arena.blocks.containing(address)
+        return self.memory.arena.allocations.containing(address)
 
     def copy_here(self, to: int, source: int, size: int) -> None:
         if size < _SMALL_COPY:

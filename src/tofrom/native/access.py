@@ -13,7 +13,10 @@ from tofrom.native.layout import CALL_QUICK
 
 
 class Process:
-    """`bridge` has the functions that bridge.pyi describes."""
+    """`bridge` has the functions that bridge.pyi describes.
+
+    Compiled code frees a local after its last use, so use a buffer again after its address.
+    """
 
     def __init__(self, bridge: Any) -> None:
         self.bind: Final[Callable[[str, int], Callable[..., int]]] = bridge.bind
@@ -42,5 +45,5 @@ class Process:
         found = bytearray(16)
         if not self._file_at(address, self.address_of(found)):
             return None
-        bias, path = self.read_words(self.address_of(found), 2)
+        bias, path = memoryview(found).cast("q")
         return bias, self.read_string(path)

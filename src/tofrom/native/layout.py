@@ -81,6 +81,7 @@ TRAP_SPECIAL_WRITE: Final = 10
 TRAP_WATCHED_WRITE: Final = 11
 TRAP_HOST_ROUTINE: Final = 12  # a kernel called the routine whose name is at `address`
 TRAP_GPU_FAULT: Final = 13  # `detail` is the driver's status
+TRAP_NO_SERVER: Final = 14  # the channel's thread could not start; `detail` is the error number
 
 REPLY_GO_ON: Final = 0
 REPLY_MUTE: Final = 1  # and never ask about this instruction again
@@ -114,6 +115,10 @@ FILL_ZEROS: Final = 2
 
 ENDING_FREED: Final = 0
 ENDING_LEFT_SCOPE: Final = 1
+
+# The NVIDIA device runtime's struct thread, and the room for its struct launch_environment.
+GPU_THREAD_SIZE: Final = 8
+GPU_ENVIRONMENT_ROOM: Final = 256
 
 # The profiler's struct probe.
 PROBE_END: Final = 8

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../native/lib/layout.h"
+
 #define UNUSED __attribute__((unused))
 #define INLINE __attribute__((always_inline))
 #define AT UNUSED void *location, UNUSED int32_t thread /* how most entry points begin */
@@ -39,6 +41,9 @@ struct launch_environment {
   uint32_t unused;
   void *reduction_buffer;
 };
+
+_Static_assert(sizeof(struct thread) == GPU_THREAD_SIZE, "see native/layout.py");
+_Static_assert(sizeof(struct launch_environment) <= GPU_ENVIRONMENT_ROOM, "see native/layout.py");
 
 struct launch_environment *launch_environment(void);
 void region_barrier(void);

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from _thread import get_ident
 from typing import Final
 
 from tofrom.devices.traps import Trap, read_trap
-from tofrom.errors import UnsupportedError
+from tofrom.errors import DeviceError, UnsupportedError
 from tofrom.events.environment import Environment, in_use
 from tofrom.events.evidence import Access, Crash, Fatal, FreedByHost
 from tofrom.native import layout
@@ -49,6 +50,11 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
     environment, trap = access.environment, access.trap
     if trap.kind == layout.TRAP_HOST_CALL:
         return 0 if environment is None else environment.functions.get(trap.address, 0)
+    if trap.kind == layout.TRAP_NO_SERVER:
+        raise DeviceError(
+            f"the device cannot start a thread ({os.strerror(trap.detail)}); "
+            "check `ulimit -v` and `ulimit -u`"
+        )
     if environment is not None:
         _refuse_unsupported(runtime, environment, access)
     if trap.kind in _CRASHES:

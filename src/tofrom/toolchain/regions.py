@@ -23,6 +23,8 @@ def mark(module: Module) -> None:
     ]
     for call in [*begins, *ends, *deferred]:
         ident, arrays = call.operand(_IDENT), _arrays_of(call)
+        if arrays not in shared and call in begins and not _may_return(call):
+            continue  # it may be a region that the program never leaves; the source will tell
         if ident.is_constant_global and (arrays.opcode == Opcode.ALLOCA or call in deferred):
             key = (ident, MARK_REGION if arrays in shared else MARK_STANDALONE)
             if key not in marked:  # Flang gives many directives one ident
@@ -32,6 +34,17 @@ def mark(module: Module) -> None:
 
 def _arrays_of(call: Value) -> Value:
     return call.operand(_BASES).base
+
+
+def _may_return(call: Value) -> bool:
+    seen, waiting = {call.block}, [call.block]
+    while waiting:
+        block = waiting.pop()
+        if block.terminator.opcode == Opcode.RETURN:
+            return True
+        waiting += set(block.successors) - seen
+        seen.update(block.successors)
+    return False
 
 
 def _with_mark(module: Module, ident: Value, value: int) -> Value:

@@ -13,6 +13,7 @@ EMPTY = ctypes.create_string_buffer(32)
 ctypes.CDLL(RUNTIME_LIBRARY)["__tgt_register_lib"](EMPTY)
 
 from tofrom.abi.libraries import Library  # noqa: E402
+from tofrom.native.memory import THIS_PROCESS  # noqa: E402
 
 IMAGE, NAME, ENTRIES, IMAGES = 0, 256, 272, 448
 DESCRIPTOR = IMAGES + 32
@@ -36,7 +37,7 @@ def sound(release):
 def parse(contents):
     ctypes.memmove(base, bytes(contents), len(contents))
     try:
-        library = Library(base + DESCRIPTOR)
+        library = Library(THIS_PROCESS, base + DESCRIPTOR)
         for image in library.images:
             if image.machine:
                 image.require_whole()

@@ -119,7 +119,7 @@ class CudaDevice(Device):
         self._pool.free(allocation)
 
     def allocation_at(self, address: int) -> Allocation | None:
-        return self._pool.blocks.containing(address)
+        return self._pool.allocations.containing(address)
 
     def copy_in(self, address: int, host_address: int, size: int) -> None:
         if size <= LINE_SIZE and self.allocation_at(address) is not None:

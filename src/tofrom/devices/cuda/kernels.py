@@ -10,11 +10,10 @@ from tofrom.devices.cuda.streams import Context, Stream
 from tofrom.devices.device import Grid, Kernel
 from tofrom.errors import UnsupportedError
 from tofrom.native.bridge import address_of, write_words
+from tofrom.native.layout import GPU_ENVIRONMENT_ROOM, GPU_THREAD_SIZE
 
 _MOST_PARAMETERS: Final = 512  # 4 KiB
 _SLOTS_VERSION: Final = 5
-_THREAD_STATE_SIZE: Final = 8  # `struct thread` in nvptx/team.h
-_ENVIRONMENT_SIZE: Final = 256  # `struct launch_environment`, padded to align what follows
 
 
 class GpuKernel(Kernel):
@@ -48,7 +47,7 @@ class Launcher:
             write_words(self._values, [*parameters[:-1], environment])
         else:
             write_words(self._values, [environment, *parameters])
-        shared = threads * _THREAD_STATE_SIZE if kernel.has_our_runtime else 0
+        shared = threads * GPU_THREAD_SIZE if kernel.has_our_runtime else 0
         self.start_function(kernel.handle, teams, threads, shared, stream)
 
     def start_function(
@@ -66,10 +65,10 @@ class Launcher:
             if stream.scratch:
                 check("free a reduction's buffer", api.cuMemFree(stream.scratch))
             size = max(2 * buffer_size, 1 << 20)
-            allocated = api.cuMemAlloc(_ENVIRONMENT_SIZE + size)
+            allocated = api.cuMemAlloc(GPU_ENVIRONMENT_ROOM + size)
             stream.scratch = int(check("allocate a reduction's buffer", allocated))
             stream.scratch_size = size
-            write_words(self._values, [0, stream.scratch + _ENVIRONMENT_SIZE])
+            write_words(self._values, [0, stream.scratch + GPU_ENVIRONMENT_ROOM])
             stream.upload(stream.scratch, self._values, 16)
             stream.wait()
         return stream.scratch

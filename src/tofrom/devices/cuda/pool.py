@@ -8,7 +8,7 @@ from tofrom.devices.arena import Allocation, Arena
 from tofrom.devices.cuda.driver import OUT_OF_MEMORY
 from tofrom.devices.cuda.streams import Context
 
-# Whatever the pool holds begins and ends at a multiple of this, so that any block's surroundings
+# Whatever the pool holds begins and ends at a multiple of this, so that what surrounds any part
 # can be copied with it.
 LINE_SIZE: Final = 1 << 16
 
@@ -20,14 +20,16 @@ _ANY_STREAM: Final = 1
 
 
 class Pool:
-    """Small blocks share slabs. A large one has an allocation of its own."""
+    """Small allocations share slabs. A large one has its own memory from the driver."""
 
     def __init__(self, context: Context, unified: bool) -> None:
         self._context = context
         self._unified = unified
         self._arena = Arena(0, 0)
-        self.blocks = self._arena.blocks
-        self._allocations: dict[Allocation, int] = {}  # what the driver gave for each large block
+        self.allocations = self._arena.allocations
+        self._driver_addresses: dict[
+            Allocation, int
+        ] = {}  # what the driver gave for each large allocation
         self._spare: list[Allocation] = []  # large ones, oldest first
         self._spare_size = 0
 
@@ -35,50 +37,50 @@ class Pool:
         if size >= _LARGE:
             # An array that starts on a boundary lets a warp's accesses fall into fewer lines.
             return self._allocate_large(size, like % (4096 if lead else _WIDEST_ACCESS))
-        block = self._arena.take(size, like, 0, 0)
-        if block is None and (slab := self._from_driver(_SLAB_SIZE)):
+        allocation = self._arena.take(size, like, 0, 0)
+        if allocation is None and (slab := self._from_driver(_SLAB_SIZE)):
             self._arena.top = _next_line(slab)
             self._arena.end = self._arena.top + _SLAB_SIZE
-            block = self._arena.take(size, like, 0, 0)
-        return block
+            allocation = self._arena.take(size, like, 0, 0)
+        return allocation
 
-    def is_large(self, block: Allocation) -> bool:
-        return block.size >= _LARGE
+    def is_large(self, allocation: Allocation) -> bool:
+        return allocation.size >= _LARGE
 
-    def free(self, block: Allocation) -> None:
-        block.live = False
-        if not self.is_large(block):
-            self._arena.give_back(block)
+    def free(self, allocation: Allocation) -> None:
+        allocation.live = False
+        if not self.is_large(allocation):
+            self._arena.give_back(allocation)
             return
-        self._spare.append(block)
-        self._spare_size += block.end - block.begin
-        # Giving memory back waits for every kernel, so the newest block is always kept.
+        self._spare.append(allocation)
+        self._spare_size += allocation.end - allocation.begin
+        # Giving memory back waits for every kernel, so the newest allocation is always kept.
         while self._spare_size > _MOST_SPARE and len(self._spare) > 1:
             self._release_oldest()
 
     def _allocate_large(self, size: int, offset: int) -> Allocation | None:
-        block = self._take_spare(offset + size)
-        if block is None:
+        allocation = self._take_spare(offset + size)
+        if allocation is None:
             span = _next_line(offset + size)
-            allocation = self._from_driver(span)
-            if not allocation:
+            given = self._from_driver(span)
+            if not given:
                 return None
-            block = Allocation(_next_line(allocation), _next_line(allocation) + span)
-            self._allocations[block] = allocation
-            self.blocks.add(block)
-        block.address = block.begin + offset
-        block.size = size
-        block.live = True
-        block.entry = None
-        block.freed_by = None
-        return block
+            allocation = Allocation(_next_line(given), _next_line(given) + span)
+            self._driver_addresses[allocation] = given
+            self.allocations.add(allocation)
+        allocation.address = allocation.begin + offset
+        allocation.size = size
+        allocation.live = True
+        allocation.entry = None
+        allocation.freed_by = None
+        return allocation
 
     def _take_spare(self, size: int) -> Allocation | None:
-        for block in reversed(self._spare):
-            if size <= block.end - block.begin <= size + size // 8:
-                self._spare.remove(block)
-                self._spare_size -= block.end - block.begin
-                return block
+        for allocation in reversed(self._spare):
+            if size <= allocation.end - allocation.begin <= size + size // 8:
+                self._spare.remove(allocation)
+                self._spare_size -= allocation.end - allocation.begin
+                return allocation
         return None
 
     def _from_driver(self, size: int) -> int:
@@ -99,11 +101,13 @@ class Pool:
         return api.cuMemAllocManaged(size, _ANY_STREAM) if self._unified else api.cuMemAlloc(size)
 
     def _release_oldest(self) -> None:
-        block, driver = self._spare.pop(0), self._context.driver
-        self._spare_size -= block.end - block.begin
-        self.blocks.remove(block)
+        allocation, driver = self._spare.pop(0), self._context.driver
+        self._spare_size -= allocation.end - allocation.begin
+        self.allocations.remove(allocation)
         self._context.enter()
-        driver.check("free device memory", driver.api.cuMemFree(self._allocations.pop(block)))
+        driver.check(
+            "free device memory", driver.api.cuMemFree(self._driver_addresses.pop(allocation))
+        )
 
 
 def _next_line(address: int) -> int:

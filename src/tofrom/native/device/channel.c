@@ -159,6 +159,14 @@ int64_t tofrom_serve(struct channel *channel) {
   return error;
 }
 
+void serve_or_refuse(struct channel *channel) {
+  int error = tofrom_serve(channel);
+  if (!error) return;
+  await(channel, false, -1);
+  channel->trap = (struct trap){.kind = TRAP_NO_SERVER, .detail = error};
+  post(channel, STATE_TRAPPED);
+}
+
 EXPORT void tofrom_keep_lifeline(int lifeline) { lifelines[lifeline_count++] = lifeline; }
 
 void close_lifelines(void) {

@@ -24,6 +24,9 @@ int64_t send_trap(const struct trap *trap);
 /* Start the thread that serves a channel, in this process. Returns 0 or an error number. */
 EXPORT int64_t tofrom_serve(struct channel *channel);
 
+/* The same, but if the thread cannot start, the channel's first request is answered with why. */
+void serve_or_refuse(struct channel *channel);
+
 /* Do what a channel asks, on the calling thread. */
 EXPORT void tofrom_perform(struct channel *channel);
 

@@ -72,8 +72,7 @@ static void follow_lifeline(void) {
   unsigned char number;
   ssize_t count;
   while ((count = read(LIFELINE, &number, 1)) > 0 || (count < 0 && errno == EINTR)) {
-    int error = count > 0 ? tofrom_serve((void *)(channels + number * CHANNEL_SIZE)) : 0;
-    if (error) fail("device %d cannot start a thread: %s", this_device, strerror(error));
+    if (count > 0) serve_or_refuse((void *)(channels + number * CHANNEL_SIZE));
   }
   _exit(0);
 }
