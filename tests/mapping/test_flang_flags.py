@@ -149,7 +149,7 @@ def test_a_lasting_descriptor_is_evicted_only_once_its_array_is_gone(driver):
 
 def test_an_implied_item_that_overlaps_in_part_on_exit_is_no_fault(driver):
     driver.enter(clause(STRUCT, 32, "to"))
-    assert driver.leave(clause(DESCRIPTOR, 48, "implied")).faults == []
+    assert driver.leave(clause(DESCRIPTOR, 48, "implied")).faults == ()
 
 
 def test_a_deallocated_components_descriptor_does_not_come_back(driver):

@@ -69,7 +69,7 @@ def test_a_lookup_of_more_than_is_mapped_is_no_fault():
     driver = Driver()
     driver.enter(clause(A, 8))
     for directive in (driver.enter, driver.leave):
-        assert directive(clause(A, 16, "lookup")).faults == []
+        assert directive(clause(A, 16, "lookup")).faults == ()
     assert driver.entries()[0].count == 1
 
 

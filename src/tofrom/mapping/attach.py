@@ -45,6 +45,7 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         # One pointer may lead to two entries, as in map(p[0:2], p[6:2]). The lower one wins,
         # whatever the clause order.
         attachments.sort(key=_pointee_begin, reverse=True)
+    written: list[Attachment] = []
     for attachment in attachments:
         holder = attachment.holder
         pointee = attachment.pointee
@@ -65,7 +66,8 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         if attachment.deferred:
             table.deferred.append(attachment)
         elif holder.separate:
-            plan.attached.append(attachment)
+            written.append(attachment)
+    plan.attached = tuple(written)
 
 
 def _make_ordinary(pointer: Attachment, plan: Plan) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import DELETE, HOLD, IMPLIED, Construct, Item
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import FEW, Plan
 from tofrom.mapping.resolve import only_translates
 
 
@@ -69,14 +69,24 @@ class Claim:
         return entry.count == 0 and entry.hold_count == 0
 
 
-def claims_of(construct: Construct, plan: Plan) -> dict[Entry, Claim]:
-    claims: dict[Entry, Claim] = {}
+def claims_of(construct: Construct, plan: Plan) -> list[Claim]:
+    claims: list[Claim] = []
+    index: dict[Entry, Claim] | None = {} if len(construct.items) > FEW else None
     for item in construct.items:
         entry = plan.entry_of(item)
         if entry is not None and not only_translates(item, entry):
-            claim = claims.get(entry)
+            claim = _search(claims, entry) if index is None else index.get(entry)
             if claim is None:
                 claim = Claim(entry)
-                claims[entry] = claim
+                claims.append(claim)
+                if index is not None:
+                    index[entry] = claim
             claim.include(item)
     return claims
+
+
+def _search(claims: list[Claim], entry: Entry) -> Claim | None:
+    for claim in claims:
+        if claim.entry is entry:
+            return claim
+    return None

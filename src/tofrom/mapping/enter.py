@@ -26,7 +26,7 @@ def enter(table: Table, construct: Construct) -> Plan:
     except BaseException:
         _undo(table, plan)
         raise
-    for claim in claims_of(construct, plan).values():
+    for claim in claims_of(construct, plan):
         claim.acquire()
     if attachments:
         attach.record(table, attachments, plan)

@@ -22,7 +22,7 @@ def leave(table: Table, construct: Construct) -> Plan:
             require_present(item, entry)
         if entry is not None and not may_use(item, entry):
             if not item.flags & (IMPLIED | LOOKUP):
-                plan.faults.append(MapExtension(item, entry))
+                plan.faults += (MapExtension(item, entry),)
             entry = None
         plan.entries.append(entry)
     _release(table, construct, plan)
@@ -41,7 +41,7 @@ def finish(table: Table, construct: Construct, entered: Plan) -> Plan:
 
 def _release(table: Table, construct: Construct, plan: Plan) -> None:
     """Rule 2: copy when the count reaches zero, or the item says `always`."""
-    for claim in claims_of(construct, plan).values():
+    for claim in claims_of(construct, plan):
         if claim.release():
             table.remove(claim.entry)
             plan.removed.append(claim.entry)

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.faults import MappingFault
 from tofrom.mapping.items import POINTER_SIZE, Item
+
+# Searching a list of this length takes less time than making a set or dictionary.
+FEW: Final = 8
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -33,9 +38,9 @@ class Plan:
         self.to_host: list[Copy] = []
         self.removed: list[Entry] = []
         self.to_device: list[Copy] = []
-        self.attached: list[Attachment] = []
-        self.faults: list[MappingFault] = []
-        self._new: set[Entry] | None = None
+        self.attached: tuple[Attachment, ...] = ()
+        self.faults: tuple[MappingFault, ...] = ()
+        self._new: set[Entry] | None = None  # `created`, once that is too long to search
 
     def entry_of(self, item: Item) -> Entry | None:
         """The entry that the item lies in, or that its pointer matches."""
@@ -46,13 +51,19 @@ class Plan:
 
     def create(self, entry: Entry) -> None:
         self.created.append(entry)
-        if self._new is None:
-            self._new = set()
-        self._new.add(entry)
+        if self._new is not None:
+            self._new.add(entry)
+        elif len(self.created) > FEW:
+            self._new = set(self.created)
 
     def creates(self, entry: Entry) -> bool:
         """Is the entry new on this construct?"""
-        return self._new is not None and entry in self._new
+        if self._new is not None:
+            return entry in self._new
+        for created in self.created:  # noqa: SIM110, since compiled code runs this form faster
+            if created is entry:
+                return True
+        return False
 
     def copy_in(self, entry: Entry, item: Item) -> None:
         """Rule 4: go around attached pointers. A descriptor's bounds do travel this way."""

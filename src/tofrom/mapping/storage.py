@@ -41,7 +41,7 @@ def choose(table: Table, attachments: list[Attachment], plan: Plan) -> list[Atta
         conflict = AttachConflict(_chain(last, bound_to_share))
         if table.on_conflict == "error":
             raise conflict
-        plan.faults.append(conflict)
+        plan.faults += (conflict,)
         last.deferred = True
     graph.separate_backwards()  # Rule 7.
     for entry in graph.reached_from([entry for entry in plan.created if not entry.separate]):

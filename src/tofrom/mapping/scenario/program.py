@@ -147,7 +147,7 @@ class Program:
 
     def _record(self, directive: str, plan: Plan, events: Iterable[str]) -> Step:
         self._memory.carry_out(plan)
-        self.steps.append(Step(directive.strip(), tuple(events), tuple(plan.faults)))
+        self.steps.append(Step(directive.strip(), tuple(events), plan.faults))
         return self.steps[-1]
 
 
