@@ -7,6 +7,7 @@ from typing import Any, Final
 
 from tofrom.check import evidence as checked
 from tofrom.diagnose import crashes, directives, lifetimes, routines, strays, team_locals, values
+from tofrom.diagnose.compiler_faults import reconsider
 from tofrom.diagnose.scene import Scene
 from tofrom.events import evidence as noticed
 from tofrom.report.finding import Finding
@@ -30,4 +31,4 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
 
 def finding_for(scene: Scene, evidence: noticed.Evidence) -> Finding | None:
     """None if the source shows that nothing is wrong."""
-    return _WORDINGS[type(evidence)](scene, evidence)
+    return reconsider(scene, evidence, lambda: _WORDINGS[type(evidence)](scene, evidence))

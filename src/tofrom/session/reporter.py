@@ -70,9 +70,14 @@ class Reporter:
         finding = self._word(evidence)
         if finding and self._the_recorder().record(finding) and finding.severity == "error":
             if self._options.halt_on_error:
-                self._stop(self._options.error_exitcode or FINDING_STATUS)
+                self._stop(self._status_after(finding))
             if self._options.error_exitcode:
-                calls.set_error_status(self._options.error_exitcode)
+                calls.set_error_status(self._status_after(finding))
+
+    def _status_after(self, finding: Finding) -> int:
+        if finding.kind == "compiler-fault":  # the program is not known to be wrong
+            return FAILURE_STATUS
+        return self._options.error_exitcode or FINDING_STATUS
 
     def _word(self, evidence: Evidence) -> Finding | None:
         scene = self.scene
@@ -96,7 +101,7 @@ class Reporter:
                 self._record(evidence)
             if isinstance(error, Fatal) and (finding := self._word(error.evidence)):
                 self._the_recorder().record(finding)
-                self._stop(self._options.error_exitcode or FINDING_STATUS)
+                self._stop(self._status_after(finding))
             caller = error.caller if isinstance(error, TofromError) else 0
             place = self.scene.describe_call(caller) if caller else ""
         except Exception as later:
