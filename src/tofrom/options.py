@@ -70,6 +70,11 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "metavar": "FILE",
         "help": "save kernels and copies as a Chrome trace, for Perfetto; takes %%p and %%r",
     },
+    "--stacks": {
+        "dest": "stacks",
+        "action": "store_true",
+        "help": "print each finding's call stacks in full; saved reports always have them",
+    },
     "--halt-on-error": {
         "dest": "halt_on_error",
         "action": "store_true",
@@ -108,6 +113,7 @@ class Options:
         self.link_speed: float = 25.0
         self.link_latency: float = 10.0
         self.trace: str = ""
+        self.stacks: bool = False
         self.halt_on_error: bool = False
         self.error_exitcode: int = FINDING_STATUS
         self.suppressions: list[str] = []

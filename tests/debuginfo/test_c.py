@@ -14,7 +14,7 @@ ELEMENTS = [
     ("*y", 0, "y[0]"),
     ("y", 0, "y"),
     ("count", 2, "count"),
-    ("count", 4, "byte 4 of count"),
+    ("count", 4, "memory beyond count"),
     ("grid", 21 * 8, "grid[2][5]"),
     ("grid[1:2][0:m]", 33 * 8, "grid[4][1]"),
     ("rows[i + 1][0:4]", 16, "rows[i + 1][2]"),
@@ -41,7 +41,7 @@ ELEMENTS = [
 SECTIONS = [
     ("y[0:n]", 0, 8000, "y[0:1000]"),
     ("y[0:n]", 24, 0, "y[3:0]"),
-    ("y[0:n]", 4, 8, "bytes 4 to 11 of y"),
+    ("y[0:n]", 4, 8, "8 bytes of y"),
     ("grid", 0, 256, "grid"),
     ("grid", 64, 128, "grid[1:2][0:8]"),
     ("grid", 72, 24, "grid[1][1:3]"),

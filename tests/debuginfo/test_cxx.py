@@ -7,7 +7,7 @@ def program(build, request):
 
 
 def test_members_of_library_classes(program):
-    assert program.shape(1, "mass").element(0) == "mass._M_impl._M_start"
+    assert program.shape(1, "mass").element(0) == "mass"
 
 
 def test_this_belongs_to_the_instantiation_at_the_address(program):

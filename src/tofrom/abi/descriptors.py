@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.native.access import Process
+from tofrom.native.layout import DESCRIPTOR_DIMENSION_SIZE, DESCRIPTOR_HEADER_SIZE
 
-HEADER_SIZE: Final = 24
-DIMENSION_SIZE: Final = 24
+HEADER_SIZE: Final = DESCRIPTOR_HEADER_SIZE
+DIMENSION_SIZE: Final = DESCRIPTOR_DIMENSION_SIZE
 _ADDENDUM_SIZE: Final = 16
 _MAX_RANK: Final = 15
 
@@ -37,6 +38,17 @@ def bounds(process: Process, address: int) -> list[tuple[int, int]]:
     """The lower bound and the extent of each dimension."""
     words = process.read_words(address + HEADER_SIZE, 3 * rank(process, address))
     return [(words[at], words[at + 1]) for at in range(0, len(words), 3)]
+
+
+def contiguous_bytes(process: Process, address: int) -> int:
+    """How many of the array's bytes follow its first without a gap."""
+    words = process.read_words(address + HEADER_SIZE, 3 * rank(process, address))
+    size = element_size(process, address)
+    for at in range(0, len(words), 3):
+        if words[at + 1] > 1 and words[at + 2] != size:
+            break
+        size *= words[at + 1]
+    return size
 
 
 def element_count(process: Process, address: int) -> int:

@@ -27,7 +27,7 @@ class Checker:
         twins = Twins(process, shadow, self.records)
         self.states: Final = States(process, shadow, objects, self.records, twins)
         self.judge: Final = Judge(process, shadow, self.records, twins)
-        self.lifetimes: Final = Lifetimes(shadow, self.records, twins)
+        self.lifetimes: Final = Lifetimes(process, shadow, self.records, twins)
         shadow.set_checking(True)
 
     def find_exceeded(self, item: Item) -> HostObject | None:

@@ -48,9 +48,10 @@ class AttachedPointerChanged(Evidence):
 
 
 class FreedWhileMapped(Evidence):
-    def __init__(self, record: Record, caller: int) -> None:
+    def __init__(self, record: Record, caller: int, stack: int) -> None:
+        self.stacks = (record.stack, stack)
         self.record = record
         self.caller = caller
 
     def site(self) -> object:
-        return (self.caller, self.record.entry.directive, self.record.entry.name)
+        return (self.caller, self.record.entry.directive, self.record.entry.name, self.stacks)

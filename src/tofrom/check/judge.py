@@ -7,11 +7,12 @@ from typing import Final
 from tofrom.abi import descriptors
 from tofrom.check.evidence import AttachedPointerChanged, BadRead, Located, LostScalarRead, Stray
 from tofrom.check.records import Records
+from tofrom.check.repeats import Repeats
 from tofrom.check.twins import Twins
 from tofrom.events.environment import Environment, in_use
 from tofrom.events.evidence import Access, Evidence
 from tofrom.mapping.entries import Attachment
-from tofrom.mapping.items import POINTER_SIZE
+from tofrom.mapping.items import POINTER_SIZE, TEMPORARY
 from tofrom.native import layout
 from tofrom.native.access import Process
 from tofrom.native.layout import BAD, OWN, TRAP_REWRITTEN, TRAP_STALE_COPY, TRAP_STALE_READ
@@ -27,6 +28,7 @@ class Judge:
         self._shadow = shadow
         self._records = records
         self._twins = twins
+        self._repeats = Repeats(process, records)
 
     def judge(self, access: Access) -> tuple[int, Evidence | None]:
         """The reply to the trap, and what was wrong with the access, if anything."""
@@ -34,11 +36,12 @@ class Judge:
         if kind in (layout.TRAP_SPECIAL_READ, layout.TRAP_SPECIAL_WRITE):
             return layout.REPLY_MUTE, self._special(access)
         if kind == layout.TRAP_WATCHED_WRITE:
-            evidence = self._changed_attachment(access)
-        else:
-            evidence = None if self._is_harmless(access) else self._bad_read(access)
-        if evidence is not None:
-            return layout.REPLY_MUTE, evidence
+            if changed := self._changed_attachment(access):
+                address = access.trap.address
+                is_news = self._repeats.is_news(access, changed.pointee, address, address + 1)
+                return layout.REPLY_MUTE, changed if is_news else None
+        elif not self._is_harmless(access):
+            return layout.REPLY_MUTE, self._bad_read(access)
         return layout.REPLY_CLEAR if kind == TRAP_REWRITTEN else layout.REPLY_GO_ON, None
 
     def locate(self, address: int) -> Located | None:
@@ -54,15 +57,33 @@ class Judge:
     def _bad_read(self, access: Access) -> Evidence | None:
         trap = access.trap
         origin = self.locate(trap.detail) if trap.detail else None
-        return BadRead(access, origin or self.locate(trap.address), is_copy=origin is not None)
+        found = origin or self.locate(trap.address)
+        if found is not None and origin is None:
+            begin = trap.address - (found.address - found.record.begin)
+            end = begin + (found.record.end - found.record.begin)
+        else:
+            begin, end = self._storage_at(access)
+        if not self._repeats.is_news(access, found.record if found else None, begin, end):
+            return None
+        return BadRead(access, found, is_copy=origin is not None)
+
+    def _storage_at(self, access: Access) -> tuple[int, int]:
+        """The device allocation with its padding, or an empty range, which stands for any."""
+        environment = access.environment
+        allocation = environment.device.allocation_at(access.trap.address) if environment else None
+        return (0, 0) if allocation is None else (allocation.begin, allocation.end)
 
     def _special(self, access: Access) -> Evidence | None:
         environment, trap = access.environment, access.trap
         if scalar := self._records.lost_scalars.containing(trap.address):
             return LostScalarRead(access, scalar)
-        if environment is not None and environment.device.allocation_at(trap.address):
-            return Stray(access, writes=trap.kind == layout.TRAP_SPECIAL_WRITE)
-        return None
+        allocation = environment.device.allocation_at(trap.address) if environment else None
+        if environment is None or allocation is None or allocation.entry in environment.strided:
+            return None
+        record = self._records.live.get(allocation.entry) if allocation.entry else None
+        if not self._repeats.is_news(access, record, allocation.begin, allocation.end):
+            return None
+        return Stray(access, writes=trap.kind == layout.TRAP_SPECIAL_WRITE)
 
     def _is_harmless(self, access: Access) -> bool:
         """Clear the BAD bytes that prove harmless, and say whether the trap's is among them."""
@@ -108,7 +129,7 @@ class Judge:
             return False  # a kernel's own stack or heap, whose states we cannot see
         return not self._shadow.find_state(address, 1, BAD)
 
-    def _changed_attachment(self, access: Access) -> Evidence | None:
+    def _changed_attachment(self, access: Access) -> AttachedPointerChanged | None:
         """The attached pointer that a write has really changed. Stops watching freed ones."""
         trap, records = access.trap, self._records
         writer = access.environment
@@ -140,8 +161,13 @@ class Judge:
         twin += environment.device.window_of(twin) or 0
         if on_device and process.read_word(twin) != attachment.device_value:
             return True
-        if not on_device and process.read_word(attachment.begin) != attachment.value:
-            return True
+        if not on_device:
+            value = process.read_word(attachment.begin)
+            # Each kernel attaches a Fortran pointer anew, so it may be aimed at other mapped data.
+            if attachment.holder.flags & TEMPORARY and environment.table.entries.containing(value):
+                return False
+            if value != attachment.value:
+                return True
         if attachment.end - attachment.begin == POINTER_SIZE:
             return False
         size = descriptors.DIMENSION_SIZE * (descriptors.rank(process, attachment.begin) & 0xF)

@@ -9,6 +9,7 @@ from tofrom.check.records import LostScalar, Records, Use
 from tofrom.check.twins import Twins
 from tofrom.events.evidence import Evidence
 from tofrom.mapping.items import IMPLIED
+from tofrom.native.access import Process
 from tofrom.native.layout import BAD, ENDING_FREED, HOST_SIDE, OWN, SPECIAL, SYNCED
 from tofrom.native.shadow import Shadow
 
@@ -16,7 +17,8 @@ _MARKED_BYTES: Final = 16
 
 
 class Lifetimes:
-    def __init__(self, shadow: Shadow, records: Records, twins: Twins) -> None:
+    def __init__(self, process: Process, shadow: Shadow, records: Records, twins: Twins) -> None:
+        self._remember_stack = process.function("tofrom_remember_stack")
         self._shadow = shadow
         self._records = records
         self._twins = twins
@@ -34,7 +36,7 @@ class Lifetimes:
                 stays_mapped = True  # the next frame will find it present, and may read it stale
                 continue
             if entry.is_named() and not record.freed:
-                freed.append(FreedWhileMapped(record, caller))
+                freed.append(FreedWhileMapped(record, caller, self._remember_stack(caller)))
             record.freed = True
             if record.tracked:
                 shadow.replace_state(entry.device, entry.end - entry.begin, BAD, OWN)
@@ -63,10 +65,10 @@ class Lifetimes:
 
     def lose_scalar(self, thread: int, begin: int, size: int, parameter: int) -> None:
         """The thread's last kernel wrote its copy of this parameter."""
-        launch = self._records.lossy_launches.get(thread)
+        launch, stack = self._records.lossy_launches.get(thread, (None, 0))
         if launch is not None and parameter < len(launch.arguments.parameters):
             use = Use(launch.arguments.directive, launch.arguments.parameters[parameter])
             self._records.forget_scalars(begin, begin + size)
-            self._records.lost_scalars.add(LostScalar(begin, begin + size, use))
+            self._records.lost_scalars.add(LostScalar(begin, begin + size, use, stack))
             self._shadow.set_state(begin, size, SPECIAL)
             self._shadow.mark_mapped(begin, 1, True)

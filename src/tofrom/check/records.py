@@ -32,10 +32,13 @@ class Record(Span):
         self.device = device
         self.window = 0
         self.tracked = False  # whether its bytes have states
+        self.stack = 0  # the number of the call stack that mapped it
         self.items: list[Item] = []  # the first of those that created it
         self.bounds: list[tuple[int, int]] = []  # of its Fortran descriptor
         self.freed = False
         self.kernel: Directive | None = None  # the last that made the host's copy stale
+        self.kernel_stack = 0  # which launched it
+        self.kernel_items: list[Item] = []  # by which it had this entry
         self.kernel_store = 0  # a code address at which it did so
         self.has_kernel_results = False  # that may not have been fetched yet
         self.cleared: list[Span] = []  # such results whose host bytes the host has since cleared
@@ -50,6 +53,8 @@ class Record(Span):
         self.bad_copy_out: Use | None = None
         self.other_device: int | None = None  # likewise, for another device's copy back
         self.unmapped: Use | None = None
+        self.unmapped_stack = 0
+        self.was_whole = False  # whether all of the device's copy was good when it was unmapped
         self.earlier: Record | None = None  # the mapping whose BAD bytes this one inherited
 
     def remember(self, item: Item) -> None:
@@ -72,7 +77,8 @@ class DeviceSide(Span):
 class LostScalar(Span):
     """A host scalar whose firstprivate copy a kernel wrote."""
 
-    def __init__(self, begin: int, end: int, use: Use) -> None:
+    def __init__(self, begin: int, end: int, use: Use, launch_stack: int) -> None:
+        self.launch_stack = launch_stack
         self.begin = begin
         self.end = end
         self.use = use
@@ -85,7 +91,10 @@ class Records:
         self.device_sides: RangeIndex[DeviceSide] = RangeIndex()  # of the tracked ones
         self.past: RangeIndex[Record] = RangeIndex()
         self.lost_scalars: RangeIndex[LostScalar] = RangeIndex()
-        self.lossy_launches: dict[int, Launch] = {}  # by thread: the last to write a parameter
+        self.has_mutes = False  # for the bytes of an object, where another may come to lie
+        self.launch_stacks: dict[int, int] = {}  # by the tags of the running ones
+        # By thread: the last launch to write a parameter, and its stack.
+        self.lossy_launches: dict[int, tuple[Launch, int]] = {}
 
     def mapped_over(self, begin: int, end: int) -> list[Record]:
         """The live records of these host bytes, on every device."""

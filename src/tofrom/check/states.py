@@ -59,6 +59,8 @@ class States(Subscriber):
         self.records = records
         self.twins = twins
         self._set_written_parameters = process.function("tofrom_set_written_parameters")
+        self._remember_stack = process.function("tofrom_remember_stack")
+        self._forget_mutes = process.function("tofrom_forget_mutes")
 
     def library_registered(self, library: Library) -> None:
         """Notice what the host writes to declare-target globals before any device starts."""
@@ -143,12 +145,18 @@ class States(Subscriber):
         if plan.removed:
             self._note_unmapping(construct, plan)
             for entry in plan.removed:
-                self._remove(entry)
+                self._remove(construct, entry)
 
     def _create_records(self, environment: Environment, construct: Construct, plan: Plan) -> None:
         fresh: dict[Entry, Record] = {}
+        stack = self._remember_stack(construct.directive.caller)
         for entry in plan.created:
-            fresh[entry] = Record(entry, environment.number)
+            record = Record(entry, environment.number)
+            record.stack = stack
+            fresh[entry] = record
+        if self.records.has_mutes:
+            self.records.has_mutes = False
+            self._forget_mutes()
         filled: set[Entry] = set()
         for item in construct.items:
             home = plan.entry_of(item)
@@ -180,7 +188,11 @@ class States(Subscriber):
         if allocation is None or window is None:
             return
         self._pad(allocation)
-        if entry.flags & TEMPORARY or entry in environment.overflows:
+        if (
+            entry.flags & TEMPORARY
+            or entry in environment.overflows
+            or entry in environment.strided
+        ):
             return
         self.records.track(record, window)
         for earlier in self.records.past.overlapping(entry.begin, entry.end):
@@ -242,7 +254,7 @@ class States(Subscriber):
             if record is not None and (record.unmapped is None or item.flags & FROM):
                 record.unmapped = Use(construct.directive, item)
 
-    def _remove(self, entry: Entry) -> None:
+    def _remove(self, construct: Construct, entry: Entry) -> None:
         record = self.records.live.pop(entry, None)
         if record is None:
             return
@@ -254,6 +266,8 @@ class States(Subscriber):
                 if self.twins.settle_host_against(
                     record, entry.begin, entry.end, everything=rewritten
                 ):
+                    record.was_whole = not self._shadow.find_state(entry.device, size, BAD)
+                    record.unmapped_stack = self._remember_stack(construct.directive.caller)
                     self.records.keep(record)
             if not self.records.is_mapped(entry.begin, entry.end):
                 self._shadow.replace_state(entry.begin, size, SYNCED, OWN)
@@ -311,11 +325,16 @@ class States(Subscriber):
         side = self.records.device_sides.containing(device_address)
         return side is not None and side.host_address(device_address) == host_address
 
+    def kernel_began(self, event: KernelEvent) -> None:
+        stack = self._remember_stack(event.operation.directive.caller)
+        self.records.launch_stacks[event.launch.tag] = stack
+
     def kernel_ended(self, event: KernelEvent) -> None:
-        self.twins.reconcile(event.environment.number, event.operation.directive)
+        self.twins.reconcile(event.environment.number, event.launch)
         written = self._take_written(event.environment, event.launch)
+        stack = self.records.launch_stacks.pop(event.launch.tag, 0)
         if written:
-            self.records.lossy_launches[event.operation.thread] = event.launch
+            self.records.lossy_launches[event.operation.thread] = (event.launch, stack)
         self._set_written_parameters(written)
 
     def _take_written(self, environment: Environment, launch: Launch) -> int:

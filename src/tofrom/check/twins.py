@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.check.records import Record, Records
-from tofrom.events.environment import Environment
-from tofrom.mapping.items import Directive
+from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.ranges import Span
 from tofrom.native.access import Process
 from tofrom.native.layout import (
@@ -48,7 +47,7 @@ class Twins:
         self._run = bytearray(8 * DIRTY_RUN_WORDS)
         self._run_address = process.address_of(self._run)
 
-    def reconcile(self, device: int, kernel: Directive | None) -> None:
+    def reconcile(self, device: int, kernel: Launch | None) -> None:
         """Tell each side what the other has written: the host, and `device` if it is one."""
         runs: list[_Run] = []
         self._take_runs(HOST_SIDE, runs)
@@ -110,7 +109,8 @@ class Twins:
                 twin = record.entry.translate(first)
                 self._shadow.settle(twin, record.window, first, 0, size, SETTLE_WRITTEN)
 
-    def _device_wrote(self, run: _Run, kernel: Directive | None) -> None:
+    def _device_wrote(self, run: _Run, launch: Launch | None) -> None:
+        kernel = None if launch is None else launch.arguments.directive
         for side in self._records.device_sides.overlapping(run.begin, run.end):
             begin = max(run.begin, side.begin)
             size = min(run.end, side.end) - begin
@@ -120,7 +120,11 @@ class Twins:
                     record.kernel_store = run.store
                 elif record.kernel is not kernel:
                     record.kernel_store = 0
+                if launch is not None and record.kernel is not kernel:
+                    record.kernel_items = launch.items_of(record.entry)
                 record.kernel = kernel
+                if launch is not None:
+                    record.kernel_stack = self._records.launch_stacks.get(launch.tag, 0)
                 record.has_kernel_results = True
                 record.not_copied_out = record.bad_copy_out = None
 

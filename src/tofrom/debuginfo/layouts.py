@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -94,6 +95,10 @@ class Struct:
     size: int
     members: tuple[Member, ...]
 
+    @functools.cached_property
+    def has_pointers(self) -> bool:
+        return any(has_pointers(member.layout) for member in self.members)
+
     def member_at(self, offset: int) -> Member | None:
         """The widest, since an empty base class shares its offset with what follows it."""
         covering = [m for m in self.members if m.offset <= offset < m.offset + m.size]
@@ -112,6 +117,24 @@ class Struct:
 
 
 Layout: TypeAlias = Scalar | Pointer | Array | Struct
+
+
+def has_pointers(layout: Layout | None) -> bool:
+    """A descriptor counts as a pointer."""
+    if isinstance(layout, Array):
+        return layout.described or has_pointers(layout.element)
+    return isinstance(layout, Pointer) or (isinstance(layout, Struct) and layout.has_pointers)
+
+
+def is_pointer_at(layout: Layout, offset: int) -> bool:
+    """Is the byte part of a pointer or a descriptor, in an object's own storage?"""
+    if isinstance(layout, Array) and layout.element.size:
+        return is_pointer_at(layout.element, offset % layout.element.size)
+    if isinstance(layout, Struct) and (member := layout.member_at(offset)):
+        inner = member.layout
+        is_descriptor = isinstance(inner, Array) and inner.described
+        return is_descriptor or is_pointer_at(inner, offset - member.offset)
+    return isinstance(layout, Pointer)
 
 
 def array_of(element: Layout, dimensions: Sequence[Dimension], described: bool = False) -> Array:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import mmap
 import os
 import re
 import subprocess
-from typing import Final, NamedTuple
+from collections.abc import Iterable
+from typing import Any, Final, NamedTuple
 
 from tofrom.native import LIBRARY_DIRECTORY
 
@@ -33,6 +35,7 @@ class Frame(NamedTuple):
     line: int
     column: int
     function: str
+    is_outlined: bool = False  # the compiler made this function from the body of a construct
 
     @property
     def is_users(self) -> bool:
@@ -43,42 +46,49 @@ class Symbolizer:
     def __init__(self, program: str) -> None:
         self._program = program
         self._frames: dict[Code, list[Frame]] = {}
-        self._has_lines: dict[str, bool] = {}
 
     def frames(self, code: Code) -> list[Frame]:
         """For a return address, innermost first; none without debug information or a symbolizer."""
-        if code.path not in self._has_lines:
-            self._has_lines[code.path] = bool(self._program) and _may_have_lines(code.path)
-        if code not in self._frames:
-            self._frames[code] = self._ask(code) if self._has_lines[code.path] else []
+        self.learn([code])
         return self._frames[code]
 
-    def _ask(self, code: Code) -> list[Frame]:
+    def learn(self, codes: Iterable[Code]) -> None:
+        """Starting the symbolizer takes most of the time, so ask about many addresses at once."""
+        unknown: dict[str, dict[int, None]] = {}
+        for code in codes:
+            if code not in self._frames:
+                self._frames[code] = []
+                unknown.setdefault(code.path, {})[code.address] = None
+        for path, addresses in unknown.items():
+            answers = self._ask(path, addresses) if self._program and may_have_lines(path) else []
+            for address, answer in zip(addresses, answers, strict=False):
+                frames = [_frame(each) for each in answer.get("Symbol", []) if each["FileName"]]
+                self._frames[Code(path, address)] = frames
+
+    def _ask(self, path: str, addresses: Iterable[int]) -> list[dict[str, Any]]:
         command = [self._program, "--output-style=JSON", "--no-debuginfod", "--functions=short"]
         try:
             answer = subprocess.run(
-                [*command, f"--obj={code.path}", hex(code.address - 1)],
+                [*command, f"--obj={path}", *(hex(address - 1) for address in addresses)],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 env={"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
                 timeout=_PATIENCE_SECONDS,
             )
-            frames = json.loads(os.fsdecode(answer.stdout))[0].get("Symbol", [])
+            return list(json.loads(os.fsdecode(answer.stdout)))
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return []
-        return [
-            Frame(
-                os.path.abspath(frame["FileName"]),
-                frame["Line"],
-                frame["Column"],
-                _plain(frame["FunctionName"]),
-            )
-            for frame in frames
-            if frame["FileName"]
-        ]
 
 
-def _may_have_lines(path: str) -> bool:
+def _frame(record: dict[str, Any]) -> Frame:
+    function = record["FunctionName"]
+    is_outlined = bool(_KERNEL_NAME.match(function) or _OUTLINED.search(function))
+    file = os.path.abspath(record["FileName"])
+    return Frame(file, record["Line"], record["Column"], _plain(function), is_outlined)
+
+
+@functools.cache
+def may_have_lines(path: str) -> bool:
     """Starting the symbolizer takes far longer than looking for the names of its sections."""
     if path.startswith(LIBRARY_DIRECTORY) or _SYSTEM_LIBRARY.search(path):
         return False

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tofrom.debuginfo.expressions import Path, Select, Subscript
 from tofrom.debuginfo.layouts import Array, Dimension, Layout, Pointer, Struct, array_of
-from tofrom.debuginfo.wording import Place, byte_name, range_name
+from tofrom.debuginfo.wording import Place, byte_name, place_at, range_name
 
 
 class Shape:
@@ -29,6 +29,11 @@ class Shape:
         return self._named.name
 
     @property
+    def layout(self) -> Layout:
+        """That of `variable`. What a subscripted pointer leads to is an array."""
+        return self._named.layout
+
+    @property
     def element_size(self) -> int:
         layout = self._named.layout
         return layout.element.size if isinstance(layout, Array) else 0
@@ -36,6 +41,9 @@ class Shape:
     def element(self, offset: int, bounds: Sequence[tuple[int, int]] = ()) -> str:
         """`bounds` are a Fortran descriptor's (lower bound, extent), in the source's order."""
         return byte_name(*self._locate(offset, 1, bounds))
+
+    def is_plain_at(self, offset: int) -> bool:
+        return place_at(*self._locate(offset, 1, ()))[0].is_plain
 
     def section(self, offset: int, size: int, bounds: Sequence[tuple[int, int]] = ()) -> str:
         place, inside = self._locate(offset, size, bounds)

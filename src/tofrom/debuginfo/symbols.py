@@ -94,3 +94,11 @@ def _name_parts(text: str) -> tuple[list[str], str]:
             parts.append(text[begin:end])
         text = text[end:]
     return parts, text
+
+
+def function_name(symbol: str) -> str:
+    """`Solver::step` for a C++ function's symbol. A lambda goes by the function that has it."""
+    if not symbol.startswith("_Z"):
+        return "" if symbol.startswith((".", "__omp")) else symbol
+    parts, _ = _name_parts(symbol[2:].lstrip("ZNK"))
+    return "::".join(part for part in parts if not part.startswith("_GLOBAL__N"))

@@ -18,6 +18,7 @@ from tofrom.debuginfo.outline import Outline
 STRUCT_TAGS = ("DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type")
 _VARIABLE_TAGS = ("DW_TAG_variable", "DW_TAG_formal_parameter")
 _SCOPE_TAGS = ("DW_TAG_subprogram", "DW_TAG_lexical_block", "DW_TAG_inlined_subroutine")
+_GLOBAL_SCOPE_TAGS = ("DW_TAG_namespace", "DW_TAG_module", "DW_TAG_common_block")
 _FORTRAN_LANGUAGES = (0x07, 0x08, 0x0E, 0x22, 0x23, 0x2D)
 
 
@@ -34,20 +35,20 @@ class Program:
         self.info = _contents(dwarf.debug_info_sec)
         self._strings = _contents(dwarf.debug_str_sec)
         self.string_offsets = _contents(dwarf.debug_str_offsets_sec)
-        self._units = [Unit(self, unit) for unit in dwarf.iter_CUs()]
+        self.units = [Unit(self, unit) for unit in dwarf.iter_CUs()]
 
     def unit_at(self, address: int) -> Unit | None:
-        return next((unit for unit in self._units if unit.holds(address)), None)
+        return next((unit for unit in self.units if unit.holds(address)), None)
 
     def unit_of(self, entry: DIE) -> Unit:
-        return next(unit for unit in self._units if unit.dwarf.cu_offset == entry.cu.cu_offset)
+        return next(unit for unit in self.units if unit.dwarf.cu_offset == entry.cu.cu_offset)
 
     def units_mentioning(self, name: str) -> Iterator[Unit]:
         """A byte search rules out most units unparsed. It may let through a few too many."""
         text = name.encode() + b"\0"
         places = [found.start() for found in re.finditer(re.escape(text), self._strings)]
         needles = [text, *(place.to_bytes(4, "little") for place in places)]
-        return (unit for unit in self._units if unit.contains_any(needles))
+        return (unit for unit in self.units if unit.contains_any(needles))
 
     def definition_of(self, declaration: DIE) -> DIE | None:
         """Clang describes a class in full only in the unit that has its constructor."""
@@ -64,6 +65,7 @@ class Unit:
     def __init__(self, program: Program, dwarf: CompileUnit) -> None:
         self.program = program
         self.dwarf = dwarf
+        self._scopes: dict[int, list[DIE]] = {}
 
     @functools.cached_property
     def fortran(self) -> bool:
@@ -88,18 +90,37 @@ class Unit:
     def scopes_at(self, address: int) -> list[int]:
         """The offsets of the blocks and functions around the address, innermost first."""
         found: list[int] = []
-        inside = {self.dwarf.cu_die_offset}
-        for offset in self._scope_offsets:
-            parent = self._outline.parents[offset]
-            if parent not in inside and parent in self._scope_offsets:
-                continue
-            scope = self._entry(offset)
-            if any(address in code for code in self._ranges(scope)):
-                inside.add(offset)
-                # An inlined or cloned function's variables are named in its original.
-                origin = referred(scope, "DW_AT_abstract_origin")
-                found += [offset] if origin is None else [origin.offset, offset]
+        for scope in self.concrete_scopes_at(address):
+            # An inlined or cloned function's variables are named in its original.
+            origin = referred(scope, "DW_AT_abstract_origin")
+            found += [scope.offset] if origin is None else [origin.offset, scope.offset]
         return found[::-1]
+
+    def concrete_scopes_at(self, address: int) -> list[DIE]:
+        """Outermost first."""
+        if address not in self._scopes:
+            found = self._scopes[address] = []
+            for offset in self._scope_offsets:
+                parent = self._outline.parents[offset]
+                stands_alone = parent not in self._scope_offsets or offset in self._functions
+                if stands_alone or (found and parent == found[-1].offset):
+                    scope = self._entry(offset)
+                    if any(address in code for code in self._ranges(scope)):
+                        found.append(scope)
+        return self._scopes[address]
+
+    def variables_in(self, offset: int) -> list[DIE]:
+        """A scope's own variables that have a location."""
+        return [self._entry(each) for each in self._located.get(offset, [])]
+
+    def global_variables(self) -> list[DIE]:
+        """With those of a Fortran main program, which live as long."""
+        holders = [
+            self.dwarf.cu_die_offset,
+            *self._outline.offsets(_GLOBAL_SCOPE_TAGS, "DW_AT_name"),
+            *self._outline.offsets(("DW_TAG_subprogram",), "DW_AT_main_subprogram"),
+        ]
+        return [variable for holder in sorted(holders) for variable in self.variables_in(holder)]
 
     def ancestors(self, entry: DIE) -> Iterator[DIE]:
         offset = self._outline.parents[entry.offset]
@@ -122,6 +143,17 @@ class Unit:
     def _scope_offsets(self) -> dict[int, None]:
         offsets = self._outline.offsets(_SCOPE_TAGS, "DW_AT_low_pc", "DW_AT_ranges")
         return dict.fromkeys(sorted(offsets))
+
+    @functools.cached_property
+    def _functions(self) -> set[int]:
+        return set(self._outline.offsets(("DW_TAG_subprogram",), "DW_AT_low_pc", "DW_AT_ranges"))
+
+    @functools.cached_property
+    def _located(self) -> dict[int, list[int]]:
+        by_parent: dict[int, list[int]] = {}
+        for offset in sorted(self._outline.offsets(_VARIABLE_TAGS, "DW_AT_location")):
+            by_parent.setdefault(self._outline.parents[offset], []).append(offset)
+        return by_parent
 
     @functools.cached_property
     def _code(self) -> list[range]:

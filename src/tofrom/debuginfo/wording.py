@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from tofrom.debuginfo.layouts import Array, Layout, Struct
+
+_RESERVED: Final = re.compile(r"_[_A-Z]|_vptr")
+_SEQUENCES: Final = ("_M_start", "_M_data", "__begin_")
 
 
 class Place(NamedTuple):
@@ -20,6 +24,8 @@ class Place(NamedTuple):
     layout: Layout
     fortran: bool
     suffix: str = ""
+    is_plain: bool = True  # a clause could hold the name: it needs no operator of a library's class
+    is_sequence: bool = False  # a library's pointer to a container's elements
 
     @classmethod
     def named(cls, name: str, layout: Layout, fortran: bool, suffix: str = "") -> Place:
@@ -28,11 +34,19 @@ class Place(NamedTuple):
     def member(self, name: str, layout: Layout) -> Place:
         if not name:
             return self._replace(layout=layout)
-        return Place.named(self.prefix + name, layout, self.fortran, self.suffix)
+        if not self.fortran and _RESERVED.match(name):
+            # `v[3]` is how the user writes what the library calls `v._M_impl._M_start[3]`.
+            return self._replace(layout=layout, is_plain=False, is_sequence=name in _SEQUENCES)
+        return self._renamed(self.prefix + name, layout)
 
     def subscripted(self, subscripts: str, layout: Layout) -> Place:
-        name = self.name.removesuffix(self.suffix) + subscripts
-        return Place.named(name, layout, self.fortran, self.suffix)
+        return self._renamed(self.name.removesuffix(self.suffix) + subscripts, layout)
+
+    def pointee(self, layout: Layout) -> Place:
+        return Place(f"(*{self.name})", f"{self.name}->", layout, False, is_plain=self.is_plain)
+
+    def _renamed(self, name: str, layout: Layout) -> Place:
+        return Place.named(name, layout, self.fortran, self.suffix)._replace(is_plain=self.is_plain)
 
     def element(self, array: Array, number: int) -> Place:
         indices = array.indices(number)
@@ -50,16 +64,23 @@ class Place(NamedTuple):
         return "".join(f"[{subscript}]" for subscript in subscripts)
 
 
-def byte_name(place: Place, offset: int) -> str:
-    """The innermost element or member that holds the byte."""
+def place_at(place: Place, offset: int) -> tuple[Place, int]:
+    """The innermost element or member that holds the byte, and the byte's offset in it."""
     layout = place.layout
     if isinstance(layout, Array) and layout.element.size:
         number, offset = divmod(offset, layout.element.size)
-        return byte_name(place.element(layout, number), offset)
+        return place_at(place.element(layout, number), offset)
     if isinstance(layout, Struct) and (member := layout.member_at(offset)):
         inner = place.member(member.name, member.layout)
-        return byte_name(inner, offset - member.offset) if _is_inline(inner) else inner.name
-    return place.name if 0 <= offset < layout.size else f"byte {offset} of {place.name}"
+        return place_at(inner, offset - member.offset) if _is_inline(inner) else (inner, 0)
+    return place, offset
+
+
+def byte_name(place: Place, offset: int) -> str:
+    place, offset = place_at(place, offset)
+    if 0 <= offset < place.layout.size or not place.layout.size:
+        return place.name
+    return f"memory {'before' if offset < 0 else 'beyond'} {place.name}"
 
 
 def range_name(place: Place, offset: int, size: int) -> str:
@@ -84,7 +105,7 @@ def range_name(place: Place, offset: int, size: int) -> str:
             return range_name(inner, offset - member.offset, size)
         if member is not None and layout.member_at(offset + size - 1):
             return f"{byte_name(place, offset)} to {byte_name(place, offset + size - 1)}"
-    return f"bytes {offset} to {offset + size - 1} of {place.name}" if size else place.name
+    return f"{size} bytes of {place.name}" if size else place.name
 
 
 def _is_inline(member: Place) -> bool:

@@ -11,6 +11,15 @@ from tofrom.devices.traps import Trap
 from tofrom.errors import TofromError
 
 
+class DeviceFull(Exception):
+    """There is no room for the copy of `size` host bytes at `begin`."""
+
+    def __init__(self, begin: int, size: int) -> None:
+        super().__init__()
+        self.begin = begin
+        self.size = size
+
+
 class BadAddress(TofromError):
     """A copy met memory that is not there."""
 

@@ -1,7 +1,7 @@
 """A trap stops the program's own code until Python has judged it. layout.py lists the kinds."""
 
 from tofrom.native.access import Process
-from tofrom.native.layout import TRAP_FRAMES
+from tofrom.native.layout import TRAP_FRAMES, TRAP_MUTED_RANGE
 
 
 class Trap:
@@ -15,11 +15,17 @@ class Trap:
         self.stack = 0
         self.launch = 0
         self.frames: list[int] = []
+        self.record = 0  # the address of the C struct
+
+    def mute_only(self, process: Process, begin: int, end: int) -> None:
+        """Let a reply of REPLY_MUTE cover just these addresses."""
+        process.write_words(self.record + TRAP_MUTED_RANGE, [begin, end])
 
 
 def read_trap(process: Process, address: int) -> Trap:
-    kind, *fields, frame_count = process.read_words(address, TRAP_FRAMES // 8)
+    kind, *fields, _, _, frame_count = process.read_words(address, TRAP_FRAMES // 8)
     trap = Trap(kind)
     trap.address, trap.size, trap.detail, trap.stack, trap.launch = fields
     trap.frames = process.read_words(address + TRAP_FRAMES, frame_count)
+    trap.record = address
     return trap

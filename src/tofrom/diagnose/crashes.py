@@ -9,12 +9,14 @@ from tofrom.check.evidence import (
     Stray,
 )
 from tofrom.devices.traps import Trap
+from tofrom.diagnose.allocations import describe_storage, pointer_to
 from tofrom.diagnose.gpu_faults import gpu_fault
-from tofrom.diagnose.leads import find_lead, host_region, pointer_named_at
+from tofrom.diagnose.host_calls import dispatch, host_function, is_dispatch_table
+from tofrom.diagnose.leads import HostRegion, find_lead, host_region
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, count
 from tofrom.diagnose.strays import stray
-from tofrom.diagnose.variables import variable_in
+from tofrom.diagnose.variables import subject_in, variable_in
 from tofrom.errors import DeviceError
 from tofrom.events.environment import Environment
 from tofrom.events.evidence import (
@@ -30,6 +32,7 @@ from tofrom.native.layout import (
     TRAP_HOST_FAULT,
 )
 from tofrom.report.finding import Finding
+from tofrom.source.syntax import is_used_on
 
 _NULL_PAGES: Final = 1 << 16
 _STACK_REACH: Final = 1 << 20
@@ -51,7 +54,7 @@ def crash(scene: Scene, evidence: Crash) -> Finding:
         region = None if environment.table.unified else host_region(trap.address)
         if region is not None:
             return _unmapped_access(scene, environment, access, region)
-    story = Story(scene, "kernel-crash", scene.place_of_access(access), environment.number)
+    story = Story.at_access(scene, "kernel-crash", access, environment.number)
     if launch := access.launch:
         story.tell(
             f"the kernel was launched at {story.line(launch.arguments.directive, 'launched here')}"
@@ -85,58 +88,83 @@ def _cause(story: Story, environment: Environment, trap: Trap) -> str:
     for other in story.scene.environments:
         if other is not environment and other.device.owns(trap.address):
             return f"a kernel on device {environment.number} {verb} device {other.number}'s memory"
-    return f"the kernel {verb} the invalid address {trap.address:#x}"
+    story.help = "check the index, and that the pointer is set on the device"
+    return f"the kernel {verb} an address that belongs to nothing"
 
 
 def _unmapped_access(
-    scene: Scene, environment: Environment, access: Access, region: str
+    scene: Scene, environment: Environment, access: Access, region: HostRegion
 ) -> Finding:
-    trap = access.trap
-    story = Story(scene, "unmapped-access", scene.place_of_access(access), environment.number)
-    verb = "writes" if trap.size else "reads"
-    entry = environment.table.entries.containing(trap.address)
-    symbol = scene.global_at(trap.address)
+    address = access.trap.address
+    story = Story.at_access(scene, "unmapped-access", access, environment.number)
+    entry, symbol = environment.table.entries.containing(address), scene.global_at(address)
+    what, name = f"host memory {region.words}", symbol.name if symbol else ""
+    owner = story.owners.owner_of(address, address)
     if entry is not None:
-        variable = variable_in(story.scene, entry, trap.address)
-        what, name = f"the host's copy of {variable.element(trap.address)}", variable.name
-    elif symbol is not None:
-        what, name = f"the host's global {symbol.name}", symbol.name
-    else:
-        what, name = f"host memory {region}", ""
-    lead = find_lead(story, access, entry)
-    message = f"the kernel {verb} {what}" + (f" through {lead}" if lead else "")
-    if not story.help:
-        story.help = f"map {name or 'the data'}, and attach every pointer that leads to it"
-    return story.finding(message, lead or name)
+        variable = subject_in(story, entry, address)
+        what, name = f"the host's copy of {variable.element(address)}", variable.name
+    elif owner is not None:
+        what = f"the host's {owner.name(address)}"
+        story.is_about(owner.name(address), address)
+    elif name and not name.startswith(("_Z", "_Q", ".")):
+        what = f"the host's global {name}"
+    elsewhere = _mapped_elsewhere(story, environment, address) if entry is None else ""
+    if region.is_code or is_dispatch_table(name):
+        # The pointer's own story would mislead, but saved reports know the finding by its name.
+        lead = find_lead(
+            Story(scene, story.kind, story.location, None), access, region.begin, entry
+        )
+        message = host_function(story, address) if region.is_code else dispatch(story, name)
+        return story.finding(message, lead or name)
+    lead = find_lead(story, access, region.begin, entry)
+    if entry is None and owner is None:
+        story.is_about(lead or name, address)
+    story.help = story.help or "map the data, and attach every pointer that leads to it"
+    if elsewhere:
+        story.tell(elsewhere)
+        story.help = "choose the device before the data is mapped, or name it in both directives"
+    through = f" through {lead}" if lead and not what.startswith(f"the host's {lead}") else ""
+    verb = "writes" if access.trap.size else "reads"
+    return story.finding(f"the kernel {verb} {what}{through}", lead or name)
+
+
+def _mapped_elsewhere(story: Story, environment: Environment, address: int) -> str:
+    for other in story.scene.environments:
+        if entry := other.table.entries.containing(address):
+            story.is_on_another_device = True
+            line = story.line(entry.directive, "mapped on another device")
+            return (
+                f"{line} mapped {variable_in(story, entry).section()} on device {other.number}, "
+                f"but the kernel runs on device {environment.number}"
+            )
+    return ""
 
 
 def _device_pointer_on_host(scene: Scene, access: Access) -> Finding:
     trap = access.trap
     environment = next(each for each in scene.environments if each.device.owns(trap.address))
-    story = Story(
-        scene, "device-pointer-on-host", scene.place_of_access(access), environment.number
-    )
+    story = Story.at_access(scene, "device-pointer-on-host", access, environment.number)
     verb = "writes" if trap.size else "reads"
     allocation = environment.device.allocation_at(trap.address)
     story.help = "copy it with omp_target_memcpy, or use it only inside a target region"
-    if allocation is not None and allocation.entry is not None:
+    if allocation is None:
+        return story.finding(f"the host {verb} memory of device {environment.number}")
+    if allocation.entry is not None:
         host_address = allocation.entry.begin + (trap.address - allocation.address)
-        variable = variable_in(story.scene, allocation.entry, host_address)
+        variable = subject_in(story, allocation.entry, host_address)
         story.tell(
             f"{story.line(allocation.entry.directive, 'mapped here')} mapped {variable.section()}"
         )
-        update = story.pragma(f"target update from({variable.clause})")
-        story.help = f"use the host's own pointer, after {update}"
+        story.help = "use the host's own pointer, after `target update from` has fetched the data"
         what = f"device {environment.number}'s copy of {variable.element(host_address)}"
         return story.finding(f"the host {verb} {what}", variable.name)
-    what = f"memory of device {environment.number}"
-    if allocation is not None and allocation.allocated_by is not None:
+    what = describe_storage(story, allocation, trap.address)
+    if allocation.allocated_by is not None:
         line = story.line(allocation.allocated_by, "allocated here")
         story.tell(
             f"{line} allocated {count(allocation.size, 'byte')} there "
             f"with {allocation.allocated_by.kind.value}"
         )
-        offset = trap.address - allocation.address
-        what = f"byte {offset} of an allocation on device {environment.number}"
-    name = pointer_named_at(story, allocation.allocated_by if allocation else None)
-    return story.finding(f"the host {verb} {what}" + (f" through {name}" if name else ""), name)
+    name = pointer_to(story, allocation)
+    name = name if is_used_on(story.location.file, story.location.line, name) else ""
+    return story.finding(f"the host {verb} {what}, which is on device {environment.number}", name)

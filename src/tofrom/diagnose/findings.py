@@ -6,7 +6,16 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from tofrom.check import evidence as checked
-from tofrom.diagnose import crashes, directives, lifetimes, routines, strays, team_locals, values
+from tofrom.diagnose import (
+    crashes,
+    directives,
+    lifetimes,
+    lost_scalars,
+    routines,
+    strays,
+    team_locals,
+    values,
+)
 from tofrom.diagnose.compiler_faults import reconsider
 from tofrom.diagnose.scene import Scene
 from tofrom.events import evidence as noticed
@@ -16,6 +25,8 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     noticed.Crash: crashes.crash,
     noticed.DirectiveFault: directives.directive_fault,
     noticed.FreedByHost: routines.freed_by_host,
+    noticed.HostCrash: directives.crash_in_directive,
+    noticed.StridedMap: directives.noncontiguous_map,
     noticed.InvalidPointer: routines.invalid_pointer,
     noticed.Leak: lifetimes.mapping_leak,
     noticed.OverflowingSection: directives.map_overflow,
@@ -24,7 +35,7 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     checked.AttachedPointerChanged: lifetimes.attached_pointer_modified,
     checked.BadRead: values.bad_read,
     checked.FreedWhileMapped: lifetimes.freed_while_mapped,
-    checked.LostScalarRead: values.lost_scalar,
+    checked.LostScalarRead: lost_scalars.lost_scalar,
     checked.Stray: strays.stray,
 }
 

@@ -1,87 +1,96 @@
-"""Finding the pointer that led a kernel into host memory."""
+"""Finding the pointer that led a kernel into host memory, and others that would."""
 
 from __future__ import annotations
 
-import re
+import itertools
 import struct
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from tofrom.abi.arguments import LITERAL
+from tofrom.abi.arguments import LITERAL, PRIVATE
+from tofrom.diagnose.mends.clauses import add_maps, mapped_in_place_of_device_pointer, missing_map
+from tofrom.diagnose.mends.places import references_of
 from tofrom.diagnose.scene import Scene
-from tofrom.diagnose.story import Story
+from tofrom.diagnose.story import Story, listed
 from tofrom.diagnose.variables import Variable, variable_in
+from tofrom.diagnose.written import written
 from tofrom.events.environment import Environment, Launch
-from tofrom.events.evidence import (
-    Access,
-)
+from tofrom.events.evidence import Access
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import POINTER_SIZE, Directive, Item
-from tofrom.source.syntax import assigned_from, is_used_on
+from tofrom.mapping.items import POINTER_SIZE, Item
+from tofrom.source.syntax import key_of
 
 _SEARCHED_BYTES: Final = 1 << 20
 _SEARCHED_ENTRIES: Final = 4096
-_LIBRARY_INNARDS: Final = re.compile(r"(\.|->)_[_A-Z].*")
+_MOST_OTHER_POINTERS: Final = 64
 
 
 class _Lead(NamedTuple):
+    """`pointer` is the host's address of a pointer inside the holder or the private parameter."""
+
     value: int
     parameter: Item | None
     holder: Entry | None
     pointer: int
 
 
-def _mappings() -> Iterator[tuple[int, int, str]]:
+class HostRegion(NamedTuple):
+    begin: int
+    is_code: bool
+    words: str
+
+
+def host_region(address: int) -> HostRegion | None:
+    """None if the host has nothing at the address."""
     with open("/proc/self/maps", errors="replace") as maps:
         for line in maps:
-            span, _, _, _, _, *name = line.split(maxsplit=5)
+            span, rights, _, _, _, *rest = line.split(maxsplit=5)
             begin, end = (int(part, 16) for part in span.split("-"))
-            yield begin, end, "".join(name).strip()
-
-
-def host_region(address: int) -> str | None:
-    """Words for where a host address is, or None if the host has nothing there."""
-    for begin, end, name in _mappings():
-        if begin <= address < end:
-            if name.startswith("/"):
-                return "that belongs to the program's code or constants"
-            return {"[stack]": "on the stack", "[heap]": "on the heap"}.get(
-                name, "that was allocated"
-            )
+            if begin <= address < end:
+                name = "".join(rest).strip()
+                words = {"[stack]": "on the stack", "[heap]": "on the heap"}.get(name)
+                if name.startswith("/"):
+                    words = "that belongs to the program's code or constants"
+                return HostRegion(begin, "x" in rights, words or "that was allocated")
     return None
 
 
-def find_lead(story: Story, access: Access, target: Entry | None) -> str:
+def find_lead(story: Story, access: Access, floor: int, target: Entry | None) -> str:
     """Name the nearest pointer at or below the address, among those that the kernel can see."""
     environment, launch, address = access.environment, access.launch, access.trap.address
-    floor = next((begin for begin, end, _ in _mappings() if begin <= address < end), address)
     if environment is None or launch is None:
         return ""
-    leads = [
-        lead for lead in _leads(story.scene, environment, launch) if floor <= lead.value <= address
-    ]
-    if not leads:
+    leads = list(_leads(story.scene, environment, launch))
+    lead = max(
+        (each for each in leads if floor <= each.value <= address),
+        key=lambda each: each.value,
+        default=None,
+    )
+    if lead is None:
         return ""
-    lead = max(leads, key=lambda each: each.value)
     if lead.holder is not None:
-        return _tell_member(story, lead.holder, lead.pointer, target)
-    assert lead.parameter is not None
-    return _tell_parameter(story, launch.arguments.directive, lead.parameter)
+        name = _tell_member(story, lead.holder, lead.pointer, target)
+    else:
+        name = _tell_parameter(story, launch, lead, target)
+    if target is None:
+        _offer_maps(story, launch, name, _unmapped_names(story, environment, launch, leads))
+    return name
 
 
 def _leads(scene: Scene, environment: Environment, launch: Launch) -> Iterator[_Lead]:
     for item, value in zip(launch.arguments.parameters, launch.parameters, strict=True):
         yield _Lead(value, item, None, 0)
     for item, allocation in launch.privates.items():
-        for _, value in _words(scene, environment, allocation.address, allocation.size):
-            yield _Lead(value, item, None, 0)
+        for at, value in _words(scene, environment, allocation.address, allocation.size):
+            yield _Lead(value, item, None, item.begin + (at - allocation.address))
     # The kernel's own items first, then what it may reach through them or as globals.
     entries = launch.entries()
     entries += environment.table.entries.spans()
     for entry in list(dict.fromkeys(entries))[:_SEARCHED_ENTRIES]:
         if entry.begin not in environment.functions:
             for at, value in _words(scene, environment, entry.device, entry.end - entry.begin):
-                yield _Lead(value, None, entry, entry.begin + (at - entry.device))
+                if 1 << 16 < value < 1 << 47:
+                    yield _Lead(value, None, entry, entry.begin + (at - entry.device))
 
 
 def _words(
@@ -96,56 +105,109 @@ def _words(
         yield first + POINTER_SIZE * number, value
 
 
+def _member_name(variable: Variable, pointer: int) -> str:
+    if variable.is_descriptor:
+        return variable.name
+    return variable.local_element(pointer) if variable.known else ""
+
+
+def _unmapped_names(
+    story: Story, environment: Environment, launch: Launch, leads: list[_Lead]
+) -> list[str]:
+    """The arrays that the kernel's own text uses through pointers to the host's memory."""
+    scene, directive = story.scene, launch.arguments.directive
+    kernel = written(scene, directive)
+    body = kernel and references_of(kernel)
+    if kernel is None or body is None:
+        return []
+    holders = set(launch.entries())
+    stray = (
+        each
+        for each in leads
+        if each.holder in holders
+        or (each.parameter and not each.parameter.flags & (LITERAL | PRIVATE))
+        if not environment.device.owns(each.value) and scene.process.try_read(each.value, 1)
+        if environment.table.entries.containing(each.value) is None
+    )
+    keys = set()
+    for lead in itertools.islice(stray, _MOST_OTHER_POINTERS):
+        if lead.holder is not None:
+            name = _member_name(variable_in(story, lead.holder, lead.pointer), lead.pointer)
+        else:
+            name = Variable(scene, lead.parameter, directive).name if lead.parameter else ""
+        keys.add(key_of(kernel.file, name.replace("this[0].", "this->")))
+        keys.add(key_of(kernel.file, name.replace("[0].", "->")))
+    return list(
+        dict.fromkeys(each.name for each in body[1] if each.key in keys and each.subscripts)
+    )
+
+
+def _offer_maps(story: Story, launch: Launch, lead: str, names: list[str]) -> None:
+    scene, directive = story.scene, launch.arguments.directive
+    kernel = written(scene, directive)
+    if kernel is None:
+        return
+    spellings = {key_of(kernel.file, each) for each in (lead, lead.replace("[0].", "->"))}
+    others = [name for name in names if key_of(kernel.file, name) not in spellings]
+    if others:
+        story.tell(f"{listed(others)} {'is' if len(others) == 1 else 'are'} not mapped either")
+    maps = {name: missing_map(scene, directive, name) for name in names}
+    lacking = [name for name, found in maps.items() if found is None]
+    is_lead_mended = len(others) < len(names) and set(lacking) <= set(others)
+    if is_lead_mended and not story.is_on_another_device:
+        purpose = f", and map {listed(lacking)} too" if lacking else ""
+        story.offer(add_maps(kernel, list(filter(None, maps.values()))), purpose=purpose)
+
+
 def _tell_member(story: Story, holder: Entry, pointer: int, target: Entry | None) -> str:
-    variable = variable_in(story.scene, holder, pointer)
-    member = variable.element(pointer) if variable.known else ""
-    name = _LIBRARY_INNARDS.sub("", member)
+    variable = variable_in(story, holder, pointer)
+    name = _member_name(variable, pointer)
     line = story.line(holder.directive, "mapped here")
     copied = (
         f"{line} mapped {variable.section()}"
         if holder.directive.caller
-        else f"{variable.name} is declare target"
+        else f"{variable.declared_name} is declare target"
     )
-    if name != member:
+    if variable.is_container_at(pointer):
         story.tell(f"{copied}, which copies its pointers but not what they point to")
-        story.help = (
-            f"take a pointer to the elements, as in `auto *p = {name}.data()`, and map p[0:n]"
-        )
-        return name
-    section = name if story.fortran else f"{name or 'the pointer'}[0:n]"
-    if target is None:
+        story.help = f"take a plain pointer to the elements, as from {name}.data(), and map those"
+    elif target is None:
         story.tell(f"{copied}, which copies the pointer but not what it points to")
-        story.help = f"map its pointee too: map(tofrom: {section})"
+        story.help = f"map what {name or 'the pointer'} points to as well"
     else:
         mapped = story.line(target.directive, "the pointee was mapped here")
         story.tell(copied, f"{mapped} mapped the pointee, but the pointer was never attached")
         story.help = (
-            f"map {section} on or after the directive that maps {variable.name or 'the pointer'}"
+            f"map the pointee through {name or 'the pointer'}, "
+            f"on or after the directive that maps {variable.name or 'the pointer'}"
         )
     return name
 
 
-def _tell_parameter(story: Story, directive: Directive, item: Item) -> str:
+def _tell_parameter(story: Story, launch: Launch, lead: _Lead, target: Entry | None) -> str:
+    item, directive = lead.parameter, launch.arguments.directive
+    assert item is not None
     variable = Variable(story.scene, item, directive)
     name = variable.name or "a pointer"
     line = story.line(directive, "launched here")
     if item.size > 0 and not item.flags & LITERAL:
-        story.tell(f"{line} gave the kernel a private copy of {name}, which holds a host address")
+        member = _member_name(variable, lead.pointer) if lead.pointer else name
+        holder = "which" if member in ("", name) else f"in which {member}"
+        story.tell(
+            f"{line} gave the kernel a private copy of {name}, {holder} holds a host address"
+        )
+        story.help = "capture values by copy, and arrays by their device pointers"
     elif item.flags & LITERAL:
         story.tell(f"{line} passed {name} as it is, and it holds a host address")
-        story.help = (
-            f"at {line}, use map(tofrom: {name}[0:n]) in place of is_device_ptr or firstprivate"
+        story.help = f"give {name} a device address, from use_device_ptr, or map what it points to"
+        is_present = target is not None
+        story.offer(
+            mapped_in_place_of_device_pointer(story.scene, directive, name, is_present=is_present)
         )
+    elif story.fortran:
+        story.tell(f"the size of {name} is not known, so {line} could not map it implicitly")
+        story.help = f"at {line}, map a section of {name} with its bounds"
     else:
         story.tell(f"nothing that {name} points to was mapped when {line} launched the kernel")
-        story.help = f"at {line}, add map(tofrom: {name}[0:n]) with the length in place of n"
+        story.help = f"at {line}, map the section of {name} that the kernel uses"
     return variable.name
-
-
-def pointer_named_at(story: Story, allocation: Directive | None) -> str:
-    """The variable that an allocation's line assigns, if the faulting line uses it too."""
-    if allocation is None:
-        return ""
-    place = story.scene.place_of(allocation)
-    name = assigned_from(place.file, place.line, allocation.kind.value)
-    return name if is_used_on(story.location.file, story.location.line, name) else ""

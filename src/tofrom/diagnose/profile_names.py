@@ -9,9 +9,9 @@ from typing import Final
 
 from tofrom.diagnose.scene import Scene
 from tofrom.mapping.items import Directive, DirectiveKind, Name
-from tofrom.profile.identity import without_section
 from tofrom.report import units
 from tofrom.report.finding import Location
+from tofrom.source.directives import without_section
 
 _MISSES_TO_GIVE_UP: Final = 3
 _DATA_DIRECTIVES: Final = (DirectiveKind.ENTER, DirectiveKind.EXIT, DirectiveKind.UPDATE)

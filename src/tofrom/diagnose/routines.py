@@ -5,7 +5,7 @@ from __future__ import annotations
 from tofrom.devices.arena import Allocation
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, count
-from tofrom.diagnose.variables import variable_in
+from tofrom.diagnose.variables import subject_in
 from tofrom.events.environment import Environment
 from tofrom.events.evidence import (
     FreedByHost,
@@ -16,10 +16,10 @@ from tofrom.report.finding import Finding
 
 def invalid_pointer(scene: Scene, evidence: InvalidPointer) -> Finding:
     environment, address, size = evidence.environment, evidence.address, evidence.size
-    story = Story(
+    story = Story.at_call(
         scene,
         "invalid-device-pointer",
-        scene.place_of_call(evidence.caller),
+        evidence.caller,
         environment.number if environment else None,
     )
     meant = "the host" if environment is None else f"device {environment.number}"
@@ -51,20 +51,25 @@ def _without_allocation(
     story: Story, environment: Environment | None, address: int, meant: str
 ) -> str:
     if environment is None or story.scene.process.try_read(address, 1) is None:
-        return f"{address:#x}, which is not valid memory on {meant}"
+        return f"a pointer that is not valid on {meant}"
     entry = environment.table.entries.containing(address)
     story.help = (
         "pass a pointer from omp_target_alloc or omp_get_mapped_ptr, and check the device numbers"
     )
-    if entry is None:
+    if entry is not None:
+        element = subject_in(story, entry, address).element(address)
+        story.help = "pass its device address, from omp_get_mapped_ptr or use_device_ptr"
+    elif owner := story.owners.owner_of(address, address):
+        element = owner.element(address)
+        story.is_about(owner.name(address), address)
+    else:
         return f"a host pointer for {meant}"
-    element = variable_in(story.scene, entry, address).element(address)
     return f"the host's address of {element} for {meant}"
 
 
 def _tell_origin(story: Story, allocation: Allocation) -> str:
     """Returns the variable's name, if the allocation is a mapping's."""
-    variable = allocation.entry and variable_in(story.scene, allocation.entry)
+    variable = allocation.entry and subject_in(story, allocation.entry)
     made = (
         f"mapped {variable.section()}"
         if variable
@@ -81,7 +86,7 @@ def _tell_origin(story: Story, allocation: Allocation) -> str:
 
 
 def freed_by_host(scene: Scene, evidence: FreedByHost) -> Finding:
-    story = Story(scene, "device-pointer-on-host", scene.place_of_call(evidence.caller), None)
+    story = Story.at_call(scene, "device-pointer-on-host", evidence.caller, None)
     for environment in story.scene.environments:
         if allocation := environment.device.allocation_at(evidence.address):
             story.device = environment.number

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 from tofrom.abi.objects import GLOBAL, HostObject, HostObjects
 from tofrom.check.records import Record, Records
-from tofrom.debuginfo.lines import Code, Symbolizer, kernel_origin
+from tofrom.debuginfo.lines import Code, Frame, Symbolizer, kernel_origin
 from tofrom.devices.device import LoadedImage
-from tofrom.events.environment import Environment, in_use
+from tofrom.events.environment import Environment, Launch, in_use
 from tofrom.events.evidence import Access
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive, DirectiveKind
 from tofrom.native.access import Process
-from tofrom.native.layout import MAX_FRAMES
+from tofrom.native.layout import MAX_FRAMES, REMEMBERED_FRAMES
 from tofrom.report.finding import Location
 from tofrom.report.sources import relative_path
 from tofrom.source.directives import directive_at
@@ -37,6 +37,8 @@ class Scene:
         self._records = records
         self._backtrace = process.function("tofrom_backtrace")
         self._new_memory_file = process.function("tofrom_new_memory_file")
+        self._remember_stack = process.function("tofrom_remember_stack")
+        self._remembered_frames = process.function("tofrom_remembered_frames")
         self._symbolizer = Symbolizer(process.read_string(process.function("tofrom_symbolizer")()))
         self._image_files: dict[LoadedImage, str] = {}
         self._places: dict[Directive, Location] = {}
@@ -52,6 +54,46 @@ class Scene:
     def record_of(self, entry: Entry) -> Record | None:
         records = self._records()
         return None if records is None else records.live.get(entry)
+
+    def launch_stack(self, launch: Launch) -> int:
+        records = self._records()
+        known = records.launch_stacks.get(launch.tag, 0) if records else 0
+        return known or self._remember_stack(launch.arguments.directive.caller)
+
+    def remembered(self, stack: int) -> list[int]:
+        """The return addresses of a stack that was remembered by its number."""
+        buffer = bytearray(8 * REMEMBERED_FRAMES)
+        count = self._remembered_frames(stack, self.process.address_of(buffer))
+        return list(memoryview(buffer).cast("q")[:count])
+
+    def calls_from(self, caller: int) -> list[int]:
+        """This thread's return addresses, from that one outwards."""
+        buffer = bytearray(8 * MAX_FRAMES)
+        count = self._backtrace(caller, self.process.address_of(buffer), MAX_FRAMES) & 0xFF
+        return list(memoryview(buffer).cast("q")[:count])
+
+    def calls_of(self, access: Access) -> list[int]:
+        environment, frames = access.environment, access.trap.frames
+        in_process = environment is None or environment.table.unified
+        return self.calls_from(frames[0]) if in_process and len(frames) == 1 else frames
+
+    def frames_at(
+        self, addresses: list[int], environment: Environment | None = None
+    ) -> list[tuple[Frame, Code]]:
+        """Those in the user's own source, inlined ones too."""
+        codes = [code for each in addresses if (code := self.code_at(each, environment))]
+        self._symbolizer.learn(codes)
+        return [
+            (frame, code)
+            for code in codes
+            for frame in self._symbolizer.frames(code)
+            if frame.line and frame.is_users
+        ]
+
+    def function_at(self, address: int) -> Frame | None:
+        """Where the host function that starts at the address is defined."""
+        code = self.code_at(address + 1)  # the symbolizer is asked about return addresses
+        return next(iter(self._symbolizer.frames(code)[-1:]), None) if code else None
 
     def code_at(self, address: int, environment: Environment | None = None) -> Code | None:
         """With an environment, the address is from one of its kernels."""
@@ -91,19 +133,13 @@ class Scene:
         self, frames: list[int], environment: Environment | None = None
     ) -> Location:
         """The innermost frame in the user's own source."""
-        for address in frames:
-            code = self.code_at(address, environment)
-            for frame in self._symbolizer.frames(code) if code else []:
-                if frame.line and frame.is_users:
-                    return Location(frame.file, frame.line, frame.column, frame.function)
+        for frame, _ in self.frames_at(frames, environment):
+            return Location(frame.file, frame.line, frame.column, frame.function)
         return Location()
 
     def place_of_call(self, caller: int) -> Location:
         """For a call that this thread is still inside."""
-        buffer = bytearray(8 * MAX_FRAMES)
-        address = self.process.address_of(buffer)
-        count = self._backtrace(caller, address, MAX_FRAMES) & 0xFF
-        return self.place_of_frames(self.process.read_words(address, count))
+        return self.place_of_frames(self.calls_from(caller))
 
     def describe_call(self, caller: int) -> str:
         """`file:line: `, to go before a message, if it can be found."""
@@ -112,12 +148,7 @@ class Scene:
 
     def place_of_access(self, access: Access) -> Location:
         """The access, or else the directive of the kernel that made it."""
-        environment, frames = access.environment, access.trap.frames
-        in_process = environment is None or environment.table.unified
-        if in_process and len(frames) == 1:
-            place = self.place_of_call(frames[0])
-        else:
-            place = self.place_of_frames(frames, environment)
+        place = self.place_of_frames(self.calls_of(access), access.environment)
         if access.launch is None:
             return place
         directive = self.place_of(access.launch.arguments.directive)

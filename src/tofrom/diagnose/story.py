@@ -5,12 +5,23 @@ from __future__ import annotations
 import os
 from typing import Final
 
+from tofrom.diagnose.owners import Owners
 from tofrom.diagnose.scene import Scene
+from tofrom.diagnose.stacks import (
+    Site,
+    sites_of,
+    sites_of_access,
+    sites_of_directive,
+    sites_of_launch,
+)
+from tofrom.events.evidence import Access
 from tofrom.mapping.items import DELETE, FROM, TO, Directive
-from tofrom.report.finding import Finding, Location, Related
+from tofrom.report.finding import Finding, Fix, Location, Related, Replacement, Stack
 from tofrom.report.kinds import KINDS
-from tofrom.source.files import Language, language_of
+from tofrom.source.edits import AddClause, Edit, InsertDirective, MoveItem, Splice
+from tofrom.source.files import Language, SourceFile, language_of
 
+_ROLES: Final = ("access", "launch", "mapping", "allocation")
 _MAP_TYPES: Final = {0: "alloc", TO: "to", FROM: "from", TO | FROM: "tofrom"}
 
 
@@ -22,8 +33,47 @@ class Story:
         self.device = device
         self.severity = KINDS[kind].severity
         self.history: list[str] = []
-        self.help = ""
+        self.help = ""  # in words alone, for when no edit is offered
+        self.owners = Owners(scene)
+        self.stacks: dict[str, list[Site]] = {}
+        self.is_on_another_device = False  # so a new map here might bring old values
+        self._object_name = ""
+        self._fixes: list[Fix] = []
         self._related: dict[Location, str] = {}
+
+    @classmethod
+    def at_access(cls, scene: Scene, kind: str, access: Access, device: int | None) -> Story:
+        story = cls(scene, kind, scene.place_of_access(access), device)
+        story.trace("access", sites_of_access(scene, access))
+        story.trace("launch", sites_of_launch(scene, access))
+        return story
+
+    @classmethod
+    def at_call(cls, scene: Scene, kind: str, caller: int, device: int | None) -> Story:
+        story = cls(scene, kind, scene.place_of_call(caller), device)
+        story.trace("access", sites_of(scene, scene.calls_from(caller)))
+        return story
+
+    @classmethod
+    def at_directive(
+        cls, scene: Scene, kind: str, directive: Directive, device: int | None
+    ) -> Story:
+        """For a directive that this thread is still inside."""
+        story = cls(scene, kind, scene.place_of(directive), device)
+        story.trace(
+            "access", sites_of_directive(scene, directive, scene.calls_from(directive.caller))
+        )
+        return story
+
+    def trace(self, role: str, sites: list[Site]) -> None:
+        if sites:
+            self.stacks[role] = sites
+
+    def is_about(self, name: str, address: int = 0) -> None:
+        """Name the object, and note who allocated the host's storage at the address."""
+        self._object_name = name
+        if block := address and self.owners.block_at(address):
+            self.trace("allocation", sites_of(self.scene, self.scene.remembered(block.stack)))
 
     @property
     def fortran(self) -> bool:
@@ -34,7 +84,8 @@ class Story:
         place = self.scene.place_of(where) if isinstance(where, Directive) else where
         if not place.line:
             return "an unknown line"
-        if place.file and (place.file, place.line) != (self.location.file, self.location.line):
+        known = [(each.file, each.line) for each in (self.location, *self._related)]
+        if place.file and (place.file, place.line) not in known:
             self._related.setdefault(place, label)
         if not place.file and place.function:
             return f"line {place.line} (in {place.function})"
@@ -48,6 +99,31 @@ class Story:
     def tell(self, *steps: str) -> None:
         self.history.append("; ".join(filter(None, steps)))
 
+    def offer(self, *edits: Edit | None, purpose: str = "") -> bool:
+        """Add one way to mend it, unless one of its edits could not be found."""
+        found = [edit for edit in edits if edit is not None]
+        if not found or len(found) < len(edits):
+            return False
+        description = ", and ".join(map(self._describe, found)) + purpose
+        replacements = tuple(
+            _replacement(edit.file, splice) for edit in found for splice in edit.splices()
+        )
+        if all(fix.replacements != replacements for fix in self._fixes):
+            self._fixes.append(Fix(description, replacements))
+        return True
+
+    def _describe(self, edit: Edit) -> str:
+        number = edit.line if isinstance(edit, InsertDirective) else edit.directive.first_line
+        line = self.line(Location(edit.file.path, number), "mend it here")
+        if isinstance(edit, InsertDirective):
+            sentinel = "!$omp" if edit.file.is_fortran else "#pragma omp"
+            return f"{'after' if edit.is_after else 'before'} {line}, add `{sentinel} {edit.text}`"
+        if isinstance(edit, AddClause):
+            return f"at {line}, add {edit.clause}"
+        if isinstance(edit, MoveItem):
+            return f"at {line}, use {edit.new_clause}"
+        return f"at {line}, use {edit.text} in place of {edit.item.text}"
+
     def finding(self, message: str, variable: str = "") -> Finding:
         if not self.location.file:
             self.tell("build with -g to see source lines and variable names")
@@ -58,10 +134,23 @@ class Story:
             variable,
             self.severity,
             tuple(self.history),
-            self.help,
+            "; or ".join(fix.description for fix in self._fixes) or self.help,
             tuple(Related(place, label) for place, label in self._related.items()),
             self.device,
+            object_name=self._object_name,
+            stacks=tuple(
+                Stack(role, tuple(site.location for site in self.stacks[role]))
+                for role in _ROLES
+                if role in self.stacks
+            ),
+            fixes=tuple(self._fixes),
         )
+
+
+def _replacement(file: SourceFile, splice: Splice) -> Replacement:
+    return Replacement(
+        file.path, *file.position(splice.begin), *file.position(splice.end), splice.text
+    )
 
 
 def map_type(flags: int, *, leaving: bool = False) -> str:
@@ -72,3 +161,7 @@ def map_type(flags: int, *, leaving: bool = False) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -6,12 +6,13 @@ from tofrom.check.evidence import (
     Stray,
 )
 from tofrom.devices.arena import Allocation
+from tofrom.diagnose.allocations import describe_storage
+from tofrom.diagnose.mends.clauses import widened
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, count
-from tofrom.diagnose.variables import variable_in
+from tofrom.diagnose.variables import subject_in
 from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import DirectiveKind
 from tofrom.report.finding import Finding
 
 
@@ -23,29 +24,27 @@ def stray(scene: Scene, evidence: Stray) -> Finding:
     allocation = _meant_allocation(environment, access.launch, trap.address)
     gone = allocation is not None and not allocation.live
     kind = "use-after-unmap" if gone else "out-of-bounds"
-    story = Story(scene, kind, scene.place_of_access(access), environment.number)
+    story = Story.at_access(scene, kind, access, environment.number)
     if allocation is None or allocation.allocated_by is None:
-        return story.finding(f"the kernel {verb} {trap.address:#x}, far outside any device storage")
+        return story.finding(f"the kernel {verb} an address far outside any device storage")
     if allocation.entry is not None:
-        describe = _unmapped if gone else _outside_section
-        return describe(story, verb, allocation, allocation.entry, trap.address)
+        host_address = allocation.entry.begin + (trap.address - allocation.address)
+        if gone:
+            return _unmapped(story, verb, allocation, allocation.entry, host_address)
+        return _outside_section(story, verb, access.launch, allocation.entry, host_address)
     line = story.line(allocation.allocated_by, "allocated here")
     story.tell(f"{line} allocated {count(allocation.size, 'byte')}")
-    offset = trap.address - allocation.address
-    what = (
-        "a private copy"
-        if allocation.allocated_by.kind is DirectiveKind.TARGET
-        else "a device allocation"
-    )
+    what = describe_storage(story, allocation, trap.address)
     if not gone:
         story.help = "allocate more, or keep the index inside it"
-        return story.finding(
-            f"the kernel {verb} byte {offset} of {what} of {count(allocation.size, 'byte')}"
-        )
+        side = "before the start" if trap.address < allocation.address else "past the end"
+        is_element = " " not in what
+        where = f"{what}, {side} of its allocation" if is_element else f"{side} of {what}"
+        return story.finding(f"the kernel {verb} {where}")
     if allocation.freed_by is not None:
         story.history[-1] += f"; {story.line(allocation.freed_by, 'freed here')} freed them"
     story.help = "free it only after the last kernel that uses it"
-    return story.finding(f"the kernel {verb} byte {offset} of {what} that was freed")
+    return story.finding(f"the kernel {verb} {what} after it was freed")
 
 
 def _meant_allocation(
@@ -67,26 +66,30 @@ def _distance(allocation: Allocation, address: int) -> int:
 
 
 def _outside_section(
-    story: Story, verb: str, allocation: Allocation, entry: Entry, address: int
+    story: Story, verb: str, launch: Launch | None, entry: Entry, address: int
 ) -> Finding:
-    host_address = entry.begin + (address - allocation.address)
-    variable = variable_in(story.scene, entry, host_address)
+    variable = subject_in(story, entry, address)
     line = story.line(entry.directive, "mapped here")
     section = variable.section(entry.begin, entry.end)
     written = variable.clause if variable.known else section
     story.tell(f"{line} mapped {written}" + ("" if written == section else f", which is {section}"))
-    element = variable.element(host_address)
-    story.help = f"at {line}, map a section that includes {element}, or keep the index inside it"
+    storage = story.scene.objects.object_at(entry.begin) or story.owners.block_at(entry.begin)
+    if storage is not None and not storage.begin <= address < storage.end:
+        story.help = "keep the index inside it: the host's array has no such element either"
+    else:
+        story.help = f"at {line}, map a section that includes it, or keep the index inside"
+        if launch is not None:
+            story.offer(*widened(story.scene, variable, launch.arguments.directive))
+    element = variable.spoken(address, story.location)
     return story.finding(
         f"the kernel {verb} {element}, outside the mapped {section}", variable.name
     )
 
 
 def _unmapped(
-    story: Story, verb: str, allocation: Allocation, entry: Entry, address: int
+    story: Story, verb: str, allocation: Allocation, entry: Entry, host_address: int
 ) -> Finding:
-    host_address = entry.begin + (address - allocation.address)
-    variable = variable_in(story.scene, entry, host_address)
+    variable = subject_in(story, entry, host_address)
     mapped = f"{story.line(entry.directive, 'mapped here')} mapped {variable.section()}"
     unmapped = (
         f"{story.line(allocation.freed_by, 'unmapped here')} unmapped it"

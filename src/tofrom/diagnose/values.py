@@ -1,65 +1,55 @@
-"""Reads of the wrong value: stale-read, uninitialized-read and lost-scalar-write."""
+"""Reads of the wrong value: stale-read and uninitialized-read."""
 
 from __future__ import annotations
 
-from tofrom.check.evidence import (
-    BadRead,
-    Located,
-    LostScalarRead,
-)
+from tofrom.check.evidence import BadRead, Located
 from tofrom.check.records import Record, Use
-from tofrom.devices.traps import Trap
+from tofrom.diagnose.allocations import describe_storage
+from tofrom.diagnose.mends.choice import is_copied_for_call
+from tofrom.diagnose.mends.clauses import with_always, with_motion
+from tofrom.diagnose.mends.updates import Updates
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, map_type
-from tofrom.diagnose.variables import Variable, variable_in
-from tofrom.events.environment import Environment
+from tofrom.diagnose.variables import Variable, subject_in, variable_in, variable_of
+from tofrom.events.evidence import Access
 from tofrom.mapping.entries import ASSOCIATED, DECLARED
-from tofrom.mapping.items import FROM, IMPLICIT, TO, DirectiveKind
-from tofrom.native.layout import (
-    TRAP_STALE_READ,
-)
+from tofrom.mapping.items import FROM, IMPLICIT, IMPLIED, TO, DirectiveKind
+from tofrom.native.layout import TRAP_STALE_READ
 from tofrom.report.finding import Finding
+from tofrom.source.edits import map_type_of
 
 
 def bad_read(scene: Scene, evidence: BadRead) -> Finding:
     access, found = evidence.access, evidence.found
-    environment, trap = access.environment, access.trap
-    stale = trap.kind == TRAP_STALE_READ
+    environment = access.environment
+    stale = access.trap.kind == TRAP_STALE_READ
     reader = "the host" if environment is None else "the kernel"
     device = found.record.device if found else environment.number if environment else None
-    story = Story(
-        scene,
-        "stale-read" if stale else "uninitialized-read",
-        scene.place_of_access(access),
-        device,
-    )
+    story = Story.at_access(scene, "stale-read" if stale else "uninitialized-read", access, device)
     if found is None:
-        return _unmapped_storage(story, reader, environment, trap)
-    variable = variable_in(story.scene, found.record.entry, found.address, found.record)
-    what = ("a copy of " if evidence.is_copy else "") + variable.element(found.address)
+        return _unmapped_storage(story, reader, access)
+    variable = subject_in(story, found.record.entry, found.address, found.record)
+    what = ("a copy of " if evidence.is_copy else "") + variable.spoken(
+        found.address, story.location
+    )
+    history = _History(story, found, variable, access)
     if not stale:
-        _tell_undefined(story, found, variable)
+        history.tell_undefined()
         return story.finding(
             f"{reader} reads {what}, which nobody wrote on the device", variable.name
         )
-    newest = _tell_stale(story, found, variable)
+    newest = history.tell_stale()
     return story.finding(f"{reader} reads {what}, but its newest value {newest}", variable.name)
 
 
-def _unmapped_storage(
-    story: Story, reader: str, environment: Environment | None, trap: Trap
-) -> Finding:
+def _unmapped_storage(story: Story, reader: str, access: Access) -> Finding:
+    environment, trap = access.environment, access.trap
     address = trap.detail or trap.address
     allocation = None if environment is None else environment.device.allocation_at(address)
     what = "a copy of device storage"
     if allocation is not None and allocation.allocated_by is not None:
         line = story.line(allocation.allocated_by, "allocated here")
-        storage = (
-            "a private copy"
-            if allocation.allocated_by.kind is DirectiveKind.TARGET
-            else "a device allocation"
-        )
-        what = f"byte {address - allocation.address} of {storage}"
+        what = describe_storage(story, allocation, address)
         story.tell(f"{line} allocated these {allocation.size} bytes")
     if trap.kind == TRAP_STALE_READ:
         story.help = "update the variable that it was copied from before the copy is made"
@@ -70,194 +60,209 @@ def _unmapped_storage(
     return story.finding(f"{reader} reads {what}, which nobody wrote")
 
 
-def _mapped(story: Story, record: Record, variable: Variable) -> str:
-    entry = record.entry
-    if entry.reason == DECLARED:
-        return f"{variable.name} is declare target, so it is always present"
-    line = story.line(entry.directive, "mapped here")
-    if entry.reason == ASSOCIATED:
-        return f"{line} associated it with device storage"
-    how = "implicitly" if variable.item.flags & IMPLICIT else f"with `{map_type(entry.flags)}`"
-    return f"{line} mapped {variable.section()} {how}"
+class _History:
+    """How one byte of one mapping came to be bad, and what mends that."""
 
+    def __init__(self, story: Story, found: Located, variable: Variable, access: Access) -> None:
+        self._story = story
+        self._access = access
+        self._record, self._address, self._on_device = found
+        self._variable = variable
+        self._updates = Updates(story, variable, found.record, found.address, access.launch)
 
-def _wrote(story: Story, who: str, store: int) -> str:
-    place = story.scene.place_of_frames([store]) if store else None
-    if place and place.line:
-        return f"{who} wrote it at {story.line(place, 'written here')}"
-    return f"{who} wrote it"
+    def _earlier(self, record: Record) -> _History:
+        variable = variable_in(self._story, record.entry, self._address, record)
+        return _History(self._story, Located(record, self._address, False), variable, self._access)
 
+    def tell_stale(self) -> str:
+        """Returns where the newest value is, to end the message with."""
+        story, record = self._story, self._record
+        sent_stale = record.bad_copy_in if self._covers(record.bad_copy_in) else None
+        fetched_stale = record.bad_copy_out if self._covers(record.bad_copy_out) else None
+        if sent_stale and record.earlier and (self._on_device or record.kernel is None):
+            self._earlier(record.earlier)._tell_lost_on_device()
+            line = story.line(sent_stale.directive, "mapped again")
+            story.tell(f"{line} sent the old value again")
+            return "was left on the device"
+        if sent_stale and (self._on_device or fetched_stale):
+            line = story.line(sent_stale.directive, "overwritten here")
+            story.tell(self._kernel_wrote(), f"{line} copied the host's old value over it")
+            story.help = (
+                f"at {line}, send only what the host has changed, "
+                "or fetch the kernel's results with `target update from` before it does"
+            )
+            return "was overwritten by a copy"
+        if self._on_device:
+            self._tell_stale_on_device()
+            return "is on the host"
+        if fetched_stale and not record.host_wrote and record.other_device is None:
+            line = self._copy_back_place(fetched_stale)
+            story.tell("a kernel copied stale data into it", f"{line} copied that back")
+            story.help = "use `target update to` on the variable that the kernel copied from"
+            return "never reached the device"
+        if fetched_stale:
+            line = self._copy_back_place(fetched_stale)
+            overwritten = f"{line} copied the device's old value over it"
+            story.tell(self._mapped(), self._host_wrote(), overwritten)
+            self._advise_sending()
+            return "was overwritten by a copy back"
+        if record.entry.live:
+            self._tell_stale_on_host()
+        else:
+            self._tell_lost_on_device()
+        return f"is on device {record.device}"
 
-def _kernel_wrote(story: Story, record: Record) -> str:
-    if record.kernel is None:
-        return "a device routine wrote it"
-    step = _wrote(story, "the kernel", record.kernel_store)
-    if step.endswith(" it"):
-        return f"the kernel at {story.line(record.kernel, 'written by this kernel')} wrote it"
-    return step
+    def _tell_stale_on_device(self) -> None:
+        story, record, idle = self._story, self._record, self._record.not_copied_in
+        story.tell(self._mapped(), self._host_wrote(), self._partial_copy(record.copied_in))
+        if self._variable.has_pointer_at(self._address):
+            story.tell("it is a pointer, and the device's copy does not follow the host's")
+            story.help = (
+                "after the host sets it, map what it points to through this pointer, which "
+                "attaches it; an update would send the host's address"
+            )
+            return
+        if idle is not None:
+            story.tell(self._idle_map(idle, "to", "it was already present"))
+            if idle.directive is record.entry.directive and not self._is_structured(idle):
+                story.help = "end the earlier mapping with `target exit data` when its use is over"
+                return
+        self._advise_sending()
+        if idle is not None and self._updates.host_is_whole:
+            types = ("to", "tofrom") if self._updates.device_never_writes else ("tofrom",)
+            story.offer(with_always(variable_of(story, idle.item, idle.directive), *types))
 
+    def _advise_sending(self) -> None:
+        self._story.help = "after the host writes it, send just that part with `target update to`"
+        if self._record.other_device is None:
+            self._story.offer(self._updates.send())
 
-def _covers(use: Use | None, address: int) -> bool:
-    return use is not None and use.item.begin <= address < use.item.begin + use.item.size
-
-
-def _clause(story: Story, use: Use, fallback: Variable) -> str:
-    variable = Variable(story.scene, use.item, use.directive)
-    return variable.clause if variable.known and use.item.size else fallback.clause
-
-
-def _tell_stale(story: Story, found: Located, variable: Variable) -> str:
-    """Returns where the newest value is, to end the message with."""
-    record, address = found.record, found.address
-    sent_stale = record.bad_copy_in if _covers(record.bad_copy_in, address) else None
-    fetched_stale = record.bad_copy_out if _covers(record.bad_copy_out, address) else None
-    if sent_stale and record.earlier and (found.on_device or record.kernel is None):
-        earlier = record.earlier
-        _tell_lost_on_device(
-            story, earlier, address, variable_in(story.scene, earlier.entry, address, earlier)
+    def _tell_stale_on_host(self) -> None:
+        story, record, idle = self._story, self._record, self._record.not_copied_out
+        story.tell(
+            self._mapped(),
+            self._kernel_wrote(),
+            self._partial_copy(record.copied_out) or "it has not been copied back",
         )
-        story.tell(f"{story.line(sent_stale.directive, 'mapped again')} sent the old value again")
-        return "was left on the device"
-    if sent_stale and (found.on_device or fetched_stale):
-        line = story.line(sent_stale.directive, "overwritten here")
-        story.tell(_kernel_wrote(story, record), f"{line} copied the host's old value over it")
-        story.help = _update_help(story, "from", variable, "before the host changes it")
-        return "was overwritten by a copy"
-    if found.on_device:
-        _tell_stale_on_device(story, record, address, variable)
-        return "is on the host"
-    if fetched_stale and not record.host_wrote and record.other_device is None:
-        line = _copy_back_place(story, fetched_stale)
-        story.tell("a kernel copied stale data into it", f"{line} copied that back")
-        story.help = "use `target update to` on the variable that the kernel copied from"
-        return "never reached the device"
-    if fetched_stale:
-        line = _copy_back_place(story, fetched_stale)
-        overwritten = f"{line} copied the device's old value over it"
-        story.tell(_mapped(story, record, variable), _host_wrote(story, record), overwritten)
-        story.help = _update_help(story, "to", variable, "after the host's write")
-        return "was overwritten by a copy back"
-    tell = _tell_stale_on_host if record.entry.live else _tell_lost_on_device
-    tell(story, record, address, variable)
-    return f"is on device {record.device}"
+        if idle is not None:
+            story.tell(self._idle_map(idle, "from", "it stayed mapped"))
+        if any(map(is_copied_for_call, story.stacks.get("access", [])[:1])):
+            story.tell(
+                "the call copies this section to a temporary on the host, which is not mapped"
+            )
+            story.help = "pass the whole array and the indices, or a section that is contiguous"
+            return
+        story.help = "before the host reads it, fetch what kernels wrote with `target update from`"
+        story.offer(self._updates.fetch())
+        if idle is not None and self._updates.device_is_whole:
+            story.offer(with_always(variable_of(story, idle.item, idle.directive), "from"))
+
+    def _tell_lost_on_device(self) -> None:
+        story, record, unmapped = self._story, self._record, self._record.unmapped
+        ending, mender = "it was unmapped without a copy back", self._variable
+        if unmapped is not None and not self._is_structured(unmapped):
+            line = story.line(unmapped.directive, "unmapped here")
+            mender = variable_of(story, unmapped.item, unmapped.directive)
+            kind = _written_type(mender) or map_type(unmapped.item.flags, leaving=True)
+            ending = f"{line} unmapped it with `{kind}`"
+        partly = self._partial_copy(record.copied_out)
+        story.tell(self._mapped(), self._kernel_wrote(), partly, ending)
+        idle = record.not_copied_out
+        if idle is not None and not idle.item.flags & IMPLICIT:
+            story.tell(self._idle_map(idle, "from", "it stayed mapped"))
+        story.help = "copy back what kernels wrote, with `from`, before it is unmapped"
+        if not (record.was_whole and story.offer(with_motion(mender, "from"))):
+            story.offer(self._updates.fetch())
+
+    def tell_undefined(self) -> None:
+        story, record = self._story, self._record
+        if record.earlier is not None and self._covers(record.copied_in):
+            self._earlier(record.earlier).tell_undefined()  # the host's copy was already undefined
+            return
+        steps = [f"{self._mapped()}, which does not copy it in"]
+        if self._flags & TO:
+            line = story.line(record.entry.directive, "mapped here")
+            steps = [f"{line} did not copy this part in"]
+        is_filled_later = self._on_device and self._updates.host_has_written
+        steps += [self._partial_copy(record.copied_in), self._host_wrote() * is_filled_later]
+        if not self._on_device and record.copied_out is not None:
+            line = self._copy_back_place(record.copied_out)
+            steps.append(f"no kernel wrote it, and {line} copied the undefined bytes back")
+        story.tell(*steps)
+        idle = record.not_copied_in
+        if idle is not None and not idle.item.flags & IMPLICIT:
+            story.tell(self._idle_map(idle, "to", "it was already present"))
+        if is_filled_later or record.entry.reason == ASSOCIATED:
+            self._advise_sending()
+            return
+        story.help = "copy it in with `to`, or write it in a kernel first"
+        story.offer(with_motion(self._variable, "to"))
+
+    @property
+    def _flags(self) -> int:
+        """Those of the clauses that hold this byte. Others may have mapped its neighbours."""
+        items = [each for each in self._record.items if not each.flags & IMPLIED]
+        flags = [each.flags for each in items if 0 <= self._address - each.begin < each.size]
+        found = [TO * any(each & TO for each in flags), FROM * any(each & FROM for each in flags)]
+        return sum(found) if flags else self._record.entry.flags
+
+    def _mapped(self) -> str:
+        entry, variable = self._record.entry, self._variable
+        if entry.reason == DECLARED:
+            return f"{variable.declared_name} is declare target, so it is always present"
+        line = self._story.line(entry.directive, "mapped here")
+        if entry.reason == ASSOCIATED:
+            return f"{line} associated it with device storage"
+        kind = _written_type(variable) or map_type(self._flags)
+        how = "implicitly" if variable.item.flags & IMPLICIT else f"with `{kind}`"
+        return f"{line} mapped {variable.section()} {how}"
+
+    def _kernel_wrote(self) -> str:
+        story, record = self._story, self._record
+        if record.kernel is None:
+            return "a device routine wrote it"
+        place = story.scene.place_of_frames([record.kernel_store] if record.kernel_store else [])
+        if place.line:
+            return f"the kernel wrote it at {story.line(place, 'written here')}"
+        return f"the kernel at {story.line(record.kernel, 'written by this kernel')} wrote it"
+
+    def _host_wrote(self) -> str:
+        if self._record.other_device is not None:
+            return f"a copy back from device {self._record.other_device} changed it"
+        for site in self._updates.host_write[:1]:
+            return f"the host wrote it at {self._story.line(site.location, 'written here')}"
+        return "the host wrote it"
+
+    def _covers(self, use: Use | None) -> bool:
+        return use is not None and 0 <= self._address - use.item.begin < use.item.size
+
+    def _is_structured(self, use: Use) -> bool:
+        return self._story.scene.is_structured(use.directive)
+
+    def _copy_back_place(self, use: Use) -> str:
+        line = self._story.line(use.directive, "copied back here")
+        return f"the end of the region at {line}" if self._is_structured(use) else line
+
+    def _partial_copy(self, use: Use | None) -> str:
+        if use is None or self._covers(use) or use.directive is self._record.entry.directive:
+            return ""
+        part = self._variable.section(use.item.begin, use.item.begin + use.item.size)
+        if use.directive.kind is DirectiveKind.UPDATE:
+            copied = variable_of(self._story, use.item, use.directive)
+            part = copied.clause if copied.is_strided else part  # of which we hold one piece
+        return f"{self._story.line(use.directive, 'copied in part here')} copied only {part}"
+
+    def _idle_map(self, use: Use, motion: str, reason: str) -> str:
+        line = self._story.line(use.directive, "this map copied nothing")
+        if use.item.flags & IMPLICIT:
+            return f"the implicit map at {line} copied nothing, because {reason}"
+        variable = variable_of(self._story, use.item, use.directive)
+        clause = variable.clause if variable.known and use.item.size else self._variable.clause
+        kind = map_type(use.item.flags) if self._is_structured(use) else motion
+        return f"map({kind}: {clause}) at {line} copied nothing, because {reason}"
 
 
-def _copy_back_place(story: Story, use: Use) -> str:
-    line = story.line(use.directive, "copied back here")
-    return f"the end of the region at {line}" if story.scene.is_structured(use.directive) else line
-
-
-def _host_wrote(story: Story, record: Record) -> str:
-    if record.other_device is not None:
-        return f"a copy back from device {record.other_device} changed it"
-    return _wrote(story, "the host", record.host_store)
-
-
-def _update_help(story: Story, motion: str, variable: Variable, when: str) -> str:
-    return f"{when}, add {story.pragma(f'target update {motion}({variable.clause})')}"
-
-
-def _partial_copy(
-    story: Story, use: Use | None, address: int, record: Record, variable: Variable
-) -> str:
-    if use is None or _covers(use, address) or use.directive is record.entry.directive:
-        return ""
-    part = variable.section(use.item.begin, use.item.begin + use.item.size)
-    return f"{story.line(use.directive, 'copied in part here')} copied only {part}"
-
-
-def _idle_map(story: Story, use: Use, motion: str, reason: str, variable: Variable) -> str:
-    line = story.line(use.directive, "this map copied nothing")
-    if use.item.flags & IMPLICIT:
-        return f"the implicit map at {line} copied nothing, because {reason}"
-    clause = _clause(story, use, variable)
-    kind = map_type(use.item.flags) if story.scene.is_structured(use.directive) else motion
-    story.help += f", or at {line} use map(always, {kind}: {clause})"
-    return f"map({kind}: {clause}) at {line} copied nothing, because {reason}"
-
-
-def _tell_stale_on_device(story: Story, record: Record, address: int, variable: Variable) -> None:
-    story.help = _update_help(story, "to", variable, "before the kernel")
-    story.tell(
-        _mapped(story, record, variable),
-        _host_wrote(story, record),
-        _partial_copy(story, record.copied_in, address, record, variable),
-    )
-    if record.not_copied_in is not None:
-        story.tell(_idle_map(story, record.not_copied_in, "to", "it was already present", variable))
-        if (
-            record.not_copied_in.directive is record.entry.directive
-            and not story.scene.is_structured(record.entry.directive)
-        ):
-            exit_data = story.pragma(f"target exit data map(release: {variable.clause})")
-            story.help = f"end the earlier mapping with {exit_data}"
-
-
-def _tell_stale_on_host(story: Story, record: Record, address: int, variable: Variable) -> None:
-    story.help = _update_help(story, "from", variable, "before this read")
-    story.tell(
-        _mapped(story, record, variable),
-        _kernel_wrote(story, record),
-        _partial_copy(story, record.copied_out, address, record, variable)
-        or "it has not been copied back",
-    )
-    if record.not_copied_out is not None:
-        story.tell(_idle_map(story, record.not_copied_out, "from", "it stayed mapped", variable))
-
-
-def _tell_lost_on_device(story: Story, record: Record, address: int, variable: Variable) -> None:
-    unmapped = record.unmapped
-    partly = _partial_copy(story, record.copied_out, address, record, variable)
-    ending = "it was unmapped without a copy back"
-    if unmapped is not None and not story.scene.is_structured(unmapped.directive):
-        line = story.line(unmapped.directive, "unmapped here")
-        ending = f"{line} unmapped it with `{map_type(unmapped.item.flags, leaving=True)}`"
-        story.help = f"at {line}, use map(from: {variable.clause})"
-    else:
-        line = story.line(record.entry.directive, "mapped here")
-        kind = map_type(record.entry.flags | FROM)
-        story.help = f"at {line}, use map({kind}: {variable.clause})"
-    story.tell(_mapped(story, record, variable), _kernel_wrote(story, record), partly, ending)
-    if record.not_copied_out is not None and not record.not_copied_out.item.flags & IMPLICIT:
-        story.tell(_idle_map(story, record.not_copied_out, "from", "it stayed mapped", variable))
-
-
-def _tell_undefined(story: Story, found: Located, variable: Variable) -> None:
-    record, address = found.record, found.address
-    if record.earlier is not None and _covers(record.copied_in, address):
-        record = record.earlier  # the host's copy was already undefined
-        variable = variable_in(story.scene, record.entry, address, record)
-        found = Located(record, address, False)
-    steps = [f"{_mapped(story, record, variable)}, which does not copy it in"]
-    if record.entry.flags & TO:
-        steps = [f"{story.line(record.entry.directive, 'mapped here')} did not copy this part in"]
-    steps.append(_partial_copy(story, record.copied_in, address, record, variable))
-    if not found.on_device and record.copied_out is not None:
-        line = _copy_back_place(story, record.copied_out)
-        steps.append(f"no kernel wrote it, and {line} copied the undefined bytes back")
-    story.tell(*steps)
-    kind = map_type(record.entry.flags | TO)
-    line = story.line(record.entry.directive, "mapped here")
-    story.help = f"at {line}, use map({kind}: {variable.clause})"
-    if record.entry.reason == ASSOCIATED or (found.on_device and record.host_wrote):
-        story.help = _update_help(story, "to", variable, "before the kernel")
-    elif found.on_device and not story.scene.is_structured(record.entry.directive):
-        story.help += _update_help(story, "to", variable, "; if the host fills it later")
-    if record.not_copied_in is not None and not record.not_copied_in.item.flags & IMPLICIT:
-        story.tell(_idle_map(story, record.not_copied_in, "to", "it was already present", variable))
-
-
-def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding:
-    access, scalar = evidence.access, evidence.scalar
-    story = Story(scene, "lost-scalar-write", scene.place_of_access(access), None)
-    variable = Variable(story.scene, scalar.use.item, scalar.use.directive)
-    name = variable.name or "a scalar"
-    line = story.line(scalar.use.directive, "the kernel wrote its own copy")
-    story.tell(
-        f"{name} has no map clause at {line}, so the kernel got a firstprivate copy and wrote that"
-    )
-    clause = variable.clause
-    story.help = f"at {line}, add map(tofrom: {clause}), or firstprivate({clause}) if that is meant"
-    return story.finding(
-        f"the host reads {name}, but the kernel's write to it was lost", variable.name
-    )
+def _written_type(variable: Variable) -> str:
+    """A compiler may merge the map types of a struct and its members."""
+    clause = variable.written[1] if variable.written else None
+    return map_type_of(clause) if clause and clause.modifiers else ""

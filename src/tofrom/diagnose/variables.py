@@ -2,54 +2,194 @@
 
 from __future__ import annotations
 
+import functools
+import os
 import re
 from collections.abc import Sequence
 from typing import Final
 
+from tofrom.abi import descriptors
 from tofrom.check.records import Record
+from tofrom.debuginfo.expressions import Subscript, parse
+from tofrom.debuginfo.layouts import is_pointer_at
 from tofrom.debuginfo.symbols import readable
 from tofrom.debuginfo.variables import Shape, find_shape, names_declared_at, parameter_names
+from tofrom.diagnose.owners import Owner, Owners
 from tofrom.diagnose.scene import Scene
-from tofrom.diagnose.story import count
+from tofrom.diagnose.stacks import sites_of_directive
+from tofrom.diagnose.story import Story, count
+from tofrom.diagnose.written import Written, written
 from tofrom.mapping.entries import DECLARED, Entry
-from tofrom.mapping.items import IMPLIED, Directive, Item, Name
-from tofrom.source.syntax import identifier_at
+from tofrom.mapping.items import IMPLICIT, IMPLIED, Directive, Item, Name
+from tofrom.report.finding import Location
+from tofrom.source.directives import Clause, ListItem, without_section
+from tofrom.source.syntax import identifier_at, is_used_on
 
+_LARGEST_DESCRIPTOR: Final = 512
+_MANGLED: Final = ("_Q", "_Z")
 _SUBSCRIPTS: Final = re.compile(r"(\[[^][]*(\[[^][]*\][^][]*)*\])+$")
 
 
 class Variable:
-    """One list item. Addresses are the host's."""
+    """One list item. Addresses are the host's.
+
+    `name` is the compiler's name for the item. With `owners`, its bytes go by their owner's name.
+    """
 
     def __init__(
-        self, scene: Scene, item: Item, directive: Directive, bounds: Sequence[tuple[int, int]] = ()
+        self,
+        scene: Scene,
+        item: Item,
+        directive: Directive,
+        bounds: Sequence[tuple[int, int]] = (),
+        owners: Owners | None = None,
     ) -> None:
         self.item = item
-        self.clause = written_name(scene, item.name, directive)
+        self.directive = directive
+        self._scene = scene
+        self._owners = owners
         self._bounds = bounds
-        self._shape = _shape_of(scene, self.clause, item, directive) if self.clause else None
-        self.name = self._shape.variable if self._shape else _SUBSCRIPTS.sub("", self.clause)
-        self.known = bool(self.clause)
-        if not self.known:
-            self.clause = "..."
+        self._given = written_name(scene, item.name, directive)
+        self._shape = _shape_of(scene, self._given, item, directive) if self._given else None
+        self.name = self._shape.variable if self._shape else _SUBSCRIPTS.sub("", self._given)
+        self.known = bool(self._given) and not self._given.startswith(_MANGLED)
+
+    @functools.cached_property
+    def owner(self) -> Owner | None:
+        item = self.item
+        return self._owners.owner_of(item.begin, item.begin, item.base) if self._owners else None
+
+    def owner_at(self, address: int) -> Owner | None:
+        """A common block or a pool is one item, but several variables."""
+        item = self.item
+        is_inside = item.begin < address < item.begin + item.size
+        if self._owners is None or not is_inside:
+            return self.owner
+        return self._owners.owner_of(address, item.begin, item.base) or self.owner
+
+    @functools.cached_property
+    def written(self) -> tuple[Written, Clause, ListItem] | None:
+        """Where the source has it. Flang may give it another member's name, so the owner counts."""
+        directive = written(self._scene, self.directive)
+        if directive is None or self.item.flags & IMPLICIT:
+            return None
+        owned = [self.owner.place.name] if self.owner else []
+        is_doubtful = "%" in self._given and owned
+        found = directive.find("" if is_doubtful else self._given, owned)
+        found = found or (directive.find(self._given) if is_doubtful else None)
+        return found and (directive, *found)
+
+    @functools.cached_property
+    def clause(self) -> str:
+        """As the user wrote it, for prose. Only an edit knows where that text is valid."""
+        if self.item.name.fortran and self.written:
+            return self.written[2].text
+        if self._is_misnamed or not self.known:
+            return self.owner.place.name if self.owner else "..."
+        return self._given
+
+    @functools.cached_property
+    def _is_misnamed(self) -> bool:
+        if "%" not in self._given or self.owner is None:
+            return False
+        members = (
+            without_section(each).rpartition("%") for each in (self._given, self.owner.place.name)
+        )
+        given, owned = members
+        return bool(owned[1]) and given[2] != owned[2]
+
+    def path(self, address: int | None = None) -> str:
+        """The array or scalar that holds the byte, or the whole item, by its most lasting name."""
+        if address is None:
+            whole = self.owner and self.owner.section(
+                self.item.begin, self.item.begin + self.item.size
+            )
+            if self.owner and whole:
+                return self.owner.place.name if " " in whole else without_section(whole)
+        elif owner := self.owner_at(address):
+            return owner.name(address)
+        return self.name if self.known else ""
+
+    def spoken(self, address: int, place: Location) -> str:
+        """The element, and what the line at that place calls it if that is different."""
+        element, local = self.element(address), self.local_element(address)
+        root = parse(self.name)
+        is_other = self.known and local not in element and " " not in local
+        if is_other and root and is_used_on(place.file, place.line, root.root):
+            return f"{element} (here {local})"
+        return element
+
+    @property
+    def declared_name(self) -> str:
+        block = self.owner.common_block if self.owner else ""
+        return f"/{block.rstrip('_')}/" if block else self.path() or "it"
+
+    @property
+    def is_strided(self) -> bool:
+        path = parse(self.clause)
+        steps = path.steps if path else ()
+        return any(
+            isinstance(step, Subscript) and step.text.count(":") == 2 and "," not in step.text
+            for step in steps
+        )
+
+    @functools.cached_property
+    def is_descriptor(self) -> bool:
+        """A Fortran pointer's or allocatable's own storage has its array's name."""
+        item, process = self.item, self._scene.process
+        is_small = 0 < item.size < _LARGEST_DESCRIPTOR and process.try_read(item.begin, item.size)
+        return bool(is_small) and descriptors.size_of(process, item.begin, item.size) == item.size
+
+    def is_container_at(self, address: int) -> bool:
+        """Is the byte inside an object of a library's class, such as a std::vector?"""
+        return self._shape is not None and not self._shape.is_plain_at(address - self.item.base)
 
     def element(self, address: int) -> str:
+        owner = None if self.is_descriptor else self.owner_at(address)
+        if owner is None:
+            return self.local_element(address)
+        block = f" in /{owner.common_block.rstrip('_')}/" if owner.common_block else ""
+        return owner.element(address) + block
+
+    def local_element(self, address: int) -> str:
+        """By the clause's name."""
         offset = address - self.item.base
-        if self._shape:
+        if self.is_descriptor and self.known:
+            return self.name
+        if self._shape and not self._is_misnamed:
             return self._shape.element(offset, self._bounds)
         if not self.known:
-            return f"the data at {address:#x}"
-        return f"byte {offset} of {self.name}" if offset else self.name
+            return self._unnamed()
+        return f"a part of {self.name}" if offset else self.name
 
     def section(self, begin: int | None = None, end: int | None = None) -> str:
         """With numbers in place of the clause's expressions."""
         begin = self.item.begin if begin is None else begin
         size = self.item.size if end is None else end - begin
-        if self._shape and size > 0:
+        is_usable = self._shape is not None and not self._is_misnamed
+        if self._shape and is_usable and size > 0:
             section = self._shape.section(begin - self.item.base, size, self._bounds)
             whole = (begin, size) == (self.item.begin, self.item.size)
             return self.clause if whole and section.startswith("the ") else section
-        return self.clause if self.known else f"{count(size, 'byte')} at {begin:#x}"
+        if not is_usable and size > 0 and self.owner and not self.owner.common_block:
+            return self.owner.section(begin, begin + size)
+        return self.clause if self.known else f"{count(size, 'byte')} of {self._unnamed()}"
+
+    def _unnamed(self) -> str:
+        block = self._owners and self._owners.block_at(self.item.begin)
+        place = self._scene.place_of_frames(self._scene.remembered(block.stack)) if block else None
+        if place and place.line:
+            return f"the data allocated at {os.path.basename(place.file)}:{place.line}"
+        return "unnamed data"
+
+    def has_pointer_at(self, address: int) -> bool:
+        if self.is_descriptor:
+            return True
+        if owner := self.owner_at(address):
+            return owner.has_pointer_at(address)
+        return self._shape is not None and is_pointer_at(
+            self._shape.layout, address - self.item.base
+        )
 
     @property
     def element_size(self) -> int:
@@ -85,10 +225,15 @@ def written_name(scene: Scene, name: Name, directive: Directive) -> str:
     return found if found in declared else ""
 
 
+def variable_of(story: Story, item: Item, directive: Directive) -> Variable:
+    return Variable(story.scene, item, directive, owners=story.owners)
+
+
 def variable_in(
-    scene: Scene, entry: Entry, address: int | None = None, record: Record | None = None
+    story: Story, entry: Entry, address: int | None = None, record: Record | None = None
 ) -> Variable:
     """The item that created the entry; among several, the widest named one at the address."""
+    scene = story.scene
     record = record or scene.record_of(entry)
     whole = Item(entry.base, entry.begin, entry.end - entry.begin, entry.flags, entry.name)
     if entry.reason == DECLARED:
@@ -110,4 +255,23 @@ def variable_in(
     unnamed = not item.name.text and item.name.parameter < 0
     if unnamed and (symbol := scene.global_at(item.begin)):
         item = Item(symbol.begin, item.begin, item.size, item.flags, Name(symbol.name))
-    return Variable(scene, item, entry.directive, record.bounds if record else ())
+    return Variable(scene, item, entry.directive, record.bounds if record else (), story.owners)
+
+
+def subject_in(
+    story: Story, entry: Entry, address: int | None = None, record: Record | None = None
+) -> Variable:
+    """The same, for the variable that the finding is about."""
+    record = record or story.scene.record_of(entry)
+    variable = variable_in(story, entry, address, record)
+    story.is_about(variable.path(address), entry.begin)
+    if entry.reason != DECLARED:
+        addresses = story.scene.remembered(record.stack if record else 0)
+        story.trace("mapping", sites_of_directive(story.scene, entry.directive, addresses))
+    return variable
+
+
+def subject_of(story: Story, item: Item, directive: Directive) -> Variable:
+    variable = variable_of(story, item, directive)
+    story.is_about(variable.path(), item.base)
+    return variable

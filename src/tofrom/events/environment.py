@@ -28,6 +28,9 @@ class Launch:
         self.parameters: list[int] = []
         self.privates: dict[Item, Allocation] = {}
 
+    def items_of(self, entry: Entry) -> list[Item]:
+        return [item for item in self.arguments.items if self.plan.entry_of(item) is entry]
+
     def entries(self) -> list[Entry]:
         return [entry for entry in self.plan.entries if entry is not None]
 
@@ -58,6 +61,7 @@ class Environment:
         self.functions: Final[dict[int, int]] = {}  # indirect ones, from host to device address
         self.team_locals: Final[list[Symbol]] = []  # globals in team-shared memory
         self.overflows: Final[dict[Entry, Overflow]] = {}
+        self.strided: Final[set[Entry]] = set()  # mapped for an array that has gaps
         self.running: Final[list[Launch]] = []
 
     def images(self) -> list[LoadedImage]:

@@ -24,7 +24,7 @@ class Fatal(Exception):
 
 
 class DirectiveFault(Evidence):
-    """`fault` is a MappingFault or a BadAddress."""
+    """`fault` is a MappingFault, a BadAddress or a DeviceFull."""
 
     def __init__(
         self, environment: Environment, construct: Construct, fault: Exception, *, is_fatal: bool
@@ -47,6 +47,16 @@ class OverflowingSection(Evidence):
 
     def site(self) -> object:
         return (OverflowingSection, self.entry.directive, self.overflow.item.name)
+
+
+class StridedMap(Evidence):
+    def __init__(self, environment: Environment, entry: Entry, item: Item) -> None:
+        self.environment = environment
+        self.entry = entry
+        self.item = item
+
+    def site(self) -> object:
+        return (StridedMap, self.entry.directive, self.item.name)
 
 
 class OverlappingKernel(Evidence):
@@ -110,6 +120,13 @@ class Access:
         self.environment = environment
         self.trap = trap
         self.launch = environment.launch_with(trap.launch) if environment else None
+
+
+class HostCrash(Evidence):
+    """The host's code faulted, which may have been while it worked out a directive's items."""
+
+    def __init__(self, trap: Trap) -> None:
+        self.trap = trap
 
 
 class Crash(Evidence):

@@ -65,7 +65,8 @@ IMAGE_ERROR: Final = 32
 
 # A trap stops the program's own code until Python has judged it (struct trap).
 MAX_FRAMES: Final = 48
-TRAP_FRAMES: Final = 56
+TRAP_MUTED_RANGE: Final = 48
+TRAP_FRAMES: Final = 72
 
 TRAP_DIED: Final = 0  # the device's process is gone
 TRAP_SIGNAL: Final = 1  # `size` says whether it was a write; `detail` is the signal
@@ -82,9 +83,10 @@ TRAP_WATCHED_WRITE: Final = 11
 TRAP_HOST_ROUTINE: Final = 12  # a kernel called the routine whose name is at `address`
 TRAP_GPU_FAULT: Final = 13  # `detail` is the driver's status
 TRAP_NO_SERVER: Final = 14  # the channel's thread could not start; `detail` is the error number
+TRAP_HOST_CRASH: Final = 15  # any other fault on the host; `size` as for a signal
 
 REPLY_GO_ON: Final = 0
-REPLY_MUTE: Final = 1  # and never ask about this instruction again
+REPLY_MUTE: Final = 1  # and do not ask again about this instruction, in the trap's muted range
 REPLY_CLEAR: Final = 2  # and make the rewritten bytes of this block SYNCED
 
 # Each byte has a state of two bits; shadow.py explains them. Compiled programs hold SHADOW_BASE.
@@ -115,6 +117,16 @@ FILL_ZEROS: Final = 2
 
 ENDING_FREED: Final = 0
 ENDING_LEFT_SCOPE: Final = 1
+
+# A Fortran descriptor has a header, and then a lower bound, an extent and a stride for each axis.
+DESCRIPTOR_HEADER_SIZE: Final = 24
+DESCRIPTOR_DIMENSION_SIZE: Final = 24
+
+# A remembered stack has at most this many frames. A live one is a list of struct live_frame.
+REMEMBERED_FRAMES: Final = 16
+LIVE_FRAME_WORDS: Final = 18
+STACK_REGISTER: Final = 7
+HEAP_BLOCK_WORDS: Final = 3  # what tofrom_heap_block finds: begin, end and the allocating stack
 
 # The NVIDIA device runtime's struct thread, and the room for its struct launch_environment.
 GPU_THREAD_SIZE: Final = 8

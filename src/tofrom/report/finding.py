@@ -33,8 +33,40 @@ class Node:
 
 
 @dataclass(frozen=True)
+class Stack:
+    """How the program got to the access, launch, mapping or allocation. Innermost frame first."""
+
+    role: str
+    frames: tuple[Location, ...]
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """`text` takes the place of a stretch of a file. Columns count characters from 1."""
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int  # of the first character that stays
+    text: str
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One way to mend a finding. It needs all of its replacements."""
+
+    description: str
+    replacements: tuple[Replacement, ...]
+
+
+@dataclass(frozen=True)
 class Finding:
-    """One fault at one site."""
+    """One fault at one site.
+
+    `variable` is the name in the clause, and `object_name` the path from the variable that owns
+    the storage. That is None in a report which did not tell objects apart.
+    """
 
     kind: str
     message: str
@@ -49,3 +81,14 @@ class Finding:
     saved_bytes: int = 0  # what following a waste note would save
     saved_count: int = 0  # in so many whole copies or allocations
     chain: tuple[Node, ...] = ()  # of an attach-conflict
+    object_name: str | None = None
+    stacks: tuple[Stack, ...] = ()
+    fixes: tuple[Fix, ...] = ()  # alternatives, the likeliest first
+
+    def frames(self, role: str) -> tuple[Location, ...]:
+        return next((stack.frames for stack in self.stacks if stack.role == role), ())
+
+    @property
+    def callers(self) -> tuple[Location, ...]:
+        """The calls that led to the finding's place, through the launch if it is in a kernel."""
+        return self.frames("access")[1:] + self.frames("launch")[1:]

@@ -9,7 +9,7 @@ from tofrom.errors import UsageError
 from tofrom.files import MEBIBYTE, read_limited
 from tofrom.options import MIN_LINK_SPEED
 from tofrom.report import records
-from tofrom.report.finding import Finding, Location, Node, Related
+from tofrom.report.finding import Finding, Fix, Location, Node, Related, Stack
 from tofrom.report.kinds import SEVERITIES
 from tofrom.report.profile import MOST_CELLS, Profile
 
@@ -90,6 +90,12 @@ def encode(finding: Finding) -> dict[str, object]:
         "saved_bytes": finding.saved_bytes or None,
         "saved_count": finding.saved_count or None,
         "chain": [records.encode(node) for node in finding.chain],
+        **({} if finding.object_name is None else {"object": finding.object_name or None}),
+        "stacks": {
+            stack.role: [_encode_location(frame) for frame in stack.frames]
+            for stack in finding.stacks
+        },
+        "fixes": [records.encode(fix) for fix in finding.fixes],
     }
 
 
@@ -144,7 +150,15 @@ def decode(value: object) -> Finding:
         saved_bytes=records.decode(int, _optional(record, "saved_bytes", int), "saved_bytes"),
         saved_count=records.decode(int, _optional(record, "saved_count", int), "saved_count"),
         chain=tuple(records.decode(Node, n, "chain") for n in _optional(record, "chain", list)),
+        object_name=_optional(record, "object", str) if "object" in record else None,
+        stacks=tuple(_decode_stack(*each) for each in _optional(record, "stacks", dict).items()),
+        fixes=tuple(records.decode(Fix, fix, "fixes") for fix in _optional(record, "fixes", list)),
     )
+
+
+def _decode_stack(role: str, value: object) -> Stack:
+    frames = _expect(value, list, 'each of "stacks"')
+    return Stack(role, tuple(_decode_location(_expect(each, dict, "a frame")) for each in frames))
 
 
 def _decode_related(value: object) -> Related:

@@ -19,6 +19,7 @@ KINDS: Final = {
     "uninitialized-read": Kind("error", "One side reads device storage that nobody wrote"),
     "map-overflow": Kind("error", "A section is larger than its host object"),
     "map-extension": Kind("error", "An explicit map overlaps a present one only in part"),
+    "noncontiguous-map": Kind("error", "A Fortran array with gaps is mapped"),
     "not-present": Kind("error", "Data mapped or updated with `present` is not on the device"),
     "attached-pointer-modified": Kind("error", "A pointer changes while it is attached"),
     "freed-while-mapped": Kind("error", "The host frees storage that is still mapped"),

@@ -5,21 +5,69 @@ from dataclasses import replace
 
 from tofrom.report.finding import Finding
 
-Site = tuple[str, str, int, str]
+
+def without_indices(name: str) -> str:
+    """`g%blk()%halo` for `g%blk(2)%halo`, which stands for that member of every block."""
+    depth, kept = 0, []
+    for letter in name:
+        depth -= letter in ")]"
+        if depth <= 0 or letter not in "0123456789,-":
+            kept.append(letter)
+        depth += letter in "(["
+    return "".join(kept)
 
 
-def site_of(finding: Finding) -> Site:
+def site_of(finding: Finding) -> tuple[object, ...]:
     return (finding.kind, finding.location.file, finding.location.line, finding.variable)
 
 
+def object_of(finding: Finding) -> tuple[object, ...]:
+    """Objects of one name, or of none, differ in how they were allocated."""
+    return (finding.object_name or "", finding.frames("allocation"))
+
+
+class Distinct:
+    """One finding for each object at a site. A loop over an array of objects counts once."""
+
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self._positions: dict[tuple[object, ...], int] = {}
+
+    def add(self, finding: Finding) -> int | None:
+        """Its position, or None if it says nothing new. An error replaces a milder finding."""
+        position = self.position_of(finding)
+        if position is None:
+            position = len(self.findings)
+            self.findings.append(finding)
+            for key in _keys(finding):
+                self._positions[key] = position
+        elif finding.severity == "error" and self.findings[position].severity != "error":
+            self.findings[position] = finding
+        else:
+            return None
+        return position
+
+    def position_of(self, finding: Finding) -> int | None:
+        known = (self._positions.get(key) for key in _keys(finding))
+        return next((position for position in known if position is not None), None)
+
+
+def _keys(finding: Finding) -> list[tuple[object, ...]]:
+    site, family = site_of(finding), without_indices(finding.object_name or "")
+    return [
+        (site, object_of(finding)),
+        (site, family, finding.frames("allocation"), finding.callers),
+    ]
+
+
 def merge(findings: Iterable[Finding]) -> list[Finding]:
-    """One finding per site, with the ranks of all: the first error, or else the first of them."""
-    kept: dict[Site, Finding] = {}
-    ranks: dict[Site, set[int]] = {}
+    """Each distinct finding, with the ranks of all that found it."""
+    distinct = Distinct()
+    ranks: dict[int | None, set[int]] = {}
     for finding in findings:
-        site = site_of(finding)
-        first = kept.setdefault(site, finding)
-        if finding.severity == "error" and first.severity != "error":
-            kept[site] = finding
-        ranks.setdefault(site, set()).update(finding.ranks)
-    return [replace(finding, ranks=tuple(sorted(ranks[site]))) for site, finding in kept.items()]
+        distinct.add(finding)
+        ranks.setdefault(distinct.position_of(finding), set()).update(finding.ranks)
+    return [
+        replace(finding, ranks=tuple(sorted(ranks.get(position, ()))))
+        for position, finding in enumerate(distinct.findings)
+    ]

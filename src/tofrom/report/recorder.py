@@ -11,7 +11,7 @@ from tofrom.errors import UsageError
 from tofrom.options import Options
 from tofrom.report import destinations, journal, table, text
 from tofrom.report.finding import Finding
-from tofrom.report.merge import Site, site_of
+from tofrom.report.merge import Distinct, site_of
 from tofrom.report.profile import Profile
 from tofrom.report.suppressions import Suppressions
 
@@ -29,7 +29,10 @@ class Recorder:
     def __init__(self, options: Options) -> None:
         self._reports = options.reports
         self._suppressions = Suppressions(options.suppressions)
-        self._findings: dict[Site, Finding] = {}
+        self._shows_stacks = options.stacks
+        self._seen = Distinct()  # the hidden ones too
+        self._findings: dict[int, Finding] = {}  # by their positions in `_seen`
+        self._by_site: dict[object, list[Finding]] = {}
         self._unsummarised: list[Finding] = []
         self._profile: Profile | None = None
         self._saved = 0
@@ -44,21 +47,27 @@ class Recorder:
             self._hand_over([])
 
     def record(self, finding: Finding) -> bool:
-        """Show and save a finding. False if it is suppressed or its site was reported before."""
-        site = site_of(finding)
+        """Show and save a finding. False if it is suppressed or was reported before."""
         with self._lock:
-            if not self._is_new(site, finding) or self._suppressions.hide(finding):
+            if self._suppressions.match(finding):
+                return False
+            position = self._seen.add(finding)
+            if position is None or self._suppressions.hide(finding):
                 return False
             if self._process.rank is not None:
                 finding = replace(finding, ranks=(self._process.rank,))
-            self._findings[site] = finding
+            self._findings[position] = finding
             self._unsummarised.append(finding)
             self.errors += finding.severity == "error"
             # Save first: writing to a closed pipe can end the program.
             self._hand_over([finding])
             if self._is_time_to_save():
                 self._save()
-            _show(text.render(finding, colour=text.wants_colour(_STANDARD_ERROR)) + "\n")
+            earlier = self._by_site.setdefault(site_of(finding), [])
+            colour = text.wants_colour(_STANDARD_ERROR)
+            shown = text.render(finding, colour=colour, stacks=self._shows_stacks, beside=earlier)
+            _show(shown + "\n")
+            earlier.append(finding)
             return True
 
     def record_profile(self, profile: Profile, notes: list[Finding]) -> None:
@@ -90,10 +99,6 @@ class Recorder:
         self._journal = journal.new_path(self._process)
         self._unsummarised = []
         self.errors: int = 0
-
-    def _is_new(self, site: Site, finding: Finding) -> bool:
-        earlier = self._findings.get(site)
-        return earlier is None or (finding.severity == "error" and earlier.severity != "error")
 
     def _is_time_to_save(self) -> bool:
         """Rewriting the report for every finding is quadratic, so a long one grows by tenths."""

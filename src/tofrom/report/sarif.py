@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Final
 from urllib.parse import quote
 
-from tofrom.report.finding import Finding, Location
+from tofrom.report.finding import Finding, Fix, Location, Replacement, Stack
 from tofrom.report.kinds import KINDS
 from tofrom.report.sources import relative_path
 from tofrom.report.text import describe_ranks
@@ -20,6 +20,7 @@ def render(findings: Sequence[Finding]) -> str:
     kinds = sorted({finding.kind for finding in findings})
     run = {
         "tool": {"driver": {"name": "tofrom", "rules": [_rule(kind) for kind in kinds]}},
+        "columnKind": "unicodeCodePoints",
         "results": [_result(finding) for finding in findings],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -52,13 +53,42 @@ def _result(finding: Finding) -> dict[str, object]:
             {"id": number, "message": _message(related.label), **_location(related.location)}
             for number, related in enumerate(finding.related, 1)
         ],
+        "stacks": [_stack(stack) for stack in finding.stacks],
+        "fixes": [_fix(fix) for fix in finding.fixes],
         "properties": {
             "variable": finding.variable or None,
+            "object": finding.object_name or None,
             "device": finding.device,
             "ranks": finding.ranks,
             **({"savedBytes": finding.saved_bytes} if finding.saved_bytes else {}),
         },
     }
+
+
+def _stack(stack: Stack) -> dict[str, object]:
+    frames = [{"location": _location(frame)} for frame in stack.frames]
+    return {"message": _message(stack.role), "frames": frames}
+
+
+def _fix(fix: Fix) -> dict[str, object]:
+    changes = [
+        {
+            "artifactLocation": _artifact(file),
+            "replacements": [_replacement(each) for each in fix.replacements if each.file == file],
+        }
+        for file in dict.fromkeys(each.file for each in fix.replacements)
+    ]
+    return {"description": _message(fix.description), "artifactChanges": changes}
+
+
+def _replacement(replacement: Replacement) -> dict[str, object]:
+    region = {
+        "startLine": replacement.line,
+        "startColumn": replacement.column,
+        "endLine": replacement.end_line,
+        "endColumn": replacement.end_column,
+    }
+    return {"deletedRegion": region, "insertedContent": {"text": replacement.text}}
 
 
 def _message(text: str) -> dict[str, str]:
@@ -75,11 +105,14 @@ def _location(location: Location) -> dict[str, object]:
     return place
 
 
-def _physical_location(location: Location) -> dict[str, object]:
+def _artifact(file: str) -> dict[str, str]:
     # Relative paths let a service match the file to its own checkout.
-    path = relative_path(location.file)
-    uri = ("file://" if os.path.isabs(path) else "") + quote(os.fsencode(path))
-    physical: dict[str, object] = {"artifactLocation": {"uri": uri}}
+    path = relative_path(file)
+    return {"uri": ("file://" if os.path.isabs(path) else "") + quote(os.fsencode(path))}
+
+
+def _physical_location(location: Location) -> dict[str, object]:
+    physical: dict[str, object] = {"artifactLocation": _artifact(location.file)}
     if location.line:
         column = {"startColumn": location.column} if location.column else {}
         physical["region"] = {"startLine": location.line, **column}

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Final
 
@@ -14,11 +15,12 @@ from tofrom.files import MEBIBYTE, read_limited
 from tofrom.report import json_format
 from tofrom.report.finding import Finding
 from tofrom.report.kinds import KINDS, describe_unknown
+from tofrom.report.merge import object_of, without_indices
 
 MAX_PATTERN_FILE_BYTES: Final = MEBIBYTE
 MAX_LINE_LENGTH: Final = 4096
 
-_FIELDS: Final = ("file", "function", "variable")
+_FIELDS: Final = ("file", "function", "variable", "object")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Pattern:
     file: str = "*"
     function: str = "*"
     variable: str = "*"
+    object: str = "*"
 
     def matches(self, finding: Finding) -> bool:
         path = finding.location.file
@@ -37,6 +40,7 @@ class Pattern:
             and (_matches(path, self.file) or _matches(path, "*/" + self.file))
             and _matches(finding.location.function, self.function)
             and _matches(finding.variable, self.variable)
+            and _matches(finding.object_name or "", self.object)
         )
 
 
@@ -44,7 +48,8 @@ class Suppressions:
     """What a list of files hides. Raises UsageError for a file that it cannot use."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        self._saved: set[tuple[str, ...]] = set()
+        self._saved: Counter[tuple[str, ...]] = Counter()
+        self._hidden: dict[tuple[str, ...], set[object]] = {}
         self._patterns: list[Pattern] = []
         for path in paths:
             content = read_limited(path, json_format.MAX_REPORT_BYTES)
@@ -57,7 +62,18 @@ class Suppressions:
                 self._patterns += parse_patterns(content, path)
 
     def hide(self, finding: Finding) -> bool:
-        if _identity(finding) in self._saved:
+        """A saved finding hides one object, so that it cannot hide a new fault in another."""
+        if self.match(finding):
+            return True
+        identity = _identity(finding)
+        hidden = self._hidden.setdefault(identity, set())
+        if len(hidden) < self._saved[identity]:
+            hidden.add(object_of(finding))
+        return object_of(finding) in hidden
+
+    def match(self, finding: Finding) -> bool:
+        """Is it hidden by a pattern, or by a report that did not tell objects apart?"""
+        if _identity(replace(finding, object_name=None)) in self._saved:
             return True
         return any(pattern.matches(finding) for pattern in self._patterns)
 
@@ -105,7 +121,9 @@ def _pattern(words: list[str]) -> Pattern:
         name, _, glob = word.partition("=")
         name = name.lower()
         if name not in _FIELDS or not glob:
-            raise ValueError(f"expected file=NAME, function=NAME or variable=NAME, not {word!r}")
+            raise ValueError(
+                f"expected file=NAME, function=NAME, variable=NAME or object=NAME, not {word!r}"
+            )
         if name in fields:
             raise ValueError(f"{name}= is given twice; write a line for each")
         if "\N{REPLACEMENT CHARACTER}" in glob:
@@ -122,4 +140,5 @@ def _matches(text: str, glob: str) -> bool:
 def _identity(finding: Finding) -> tuple[str, ...]:
     """What stays the same when lines move or the project is checked out elsewhere."""
     location = finding.location
-    return (finding.kind, os.path.basename(location.file), location.function, finding.variable)
+    site = (finding.kind, os.path.basename(location.file), location.function, finding.variable)
+    return site if finding.object_name is None else (*site, without_indices(finding.object_name))

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Final
 
 from tofrom.report.finding import Finding, Location
@@ -13,6 +13,7 @@ from tofrom.report.sources import relative_path, source_line
 
 MAX_SOURCE_COLUMNS: Final = 200
 
+_NEAREST_CALLERS: Final = 2
 _BOLD: Final = "1"
 _MARGIN: Final = "1;34"
 _SEVERITY_STYLES: Final = {"error": "1;31", "warning": "1;33", "note": "1;36"}
@@ -26,8 +27,13 @@ def wants_colour(descriptor: int) -> bool:
     return os.isatty(descriptor)
 
 
-def render(finding: Finding, *, colour: bool = False) -> str:
-    """The kind, the offending line, the memory's history and the help, each line ended."""
+def render(
+    finding: Finding, *, colour: bool = False, stacks: bool = False, beside: Sequence[Finding] = ()
+) -> str:
+    """The kind, the offending line, the memory's history and the help, each line ended.
+
+    It names enough callers to differ from the findings that it stands `beside`.
+    """
 
     def paint(text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if colour else text
@@ -40,6 +46,7 @@ def render(finding: Finding, *, colour: bool = False) -> str:
         + paint(f": {printable(finding.message)}", _BOLD)
     ]
     if place := _place(location):
+        place += _called_from(finding, beside)
         lines.append(f"{margin}{paint('-->', _MARGIN)} {printable(place)}")
     if source := source_line(location):
         lines.append(f"{paint(f'{location.line} |', _MARGIN)} {printable(_shorten(source))}")
@@ -49,7 +56,29 @@ def render(finding: Finding, *, colour: bool = False) -> str:
         lines.append(f"{bullet} {describe_ranks(finding.ranks)}")
     if finding.help:
         lines.append(f"{bullet} {paint('help', _BOLD)}: {printable(finding.help)}")
+    for stack in finding.stacks if stacks else ():
+        lines.append(f"{bullet} {printable(stack.role)}:")
+        lines += [f"{margin}     {printable(describe_frame(frame))}" for frame in stack.frames]
     return "\n".join(lines) + "\n"
+
+
+def describe_frame(frame: Location) -> str:
+    return _place(frame) + (f" in {frame.function}" if frame.file and frame.function else "")
+
+
+def _called_from(finding: Finding, beside: Sequence[Finding]) -> str:
+    callers = finding.callers
+    shown = set(range(min(len(callers), _NEAREST_CALLERS)))
+    for other in beside:
+        pairs = enumerate(zip(callers, other.callers, strict=False))
+        shown.update(islice((depth for depth, (ours, its) in pairs if ours != its), 1))
+    steps = []
+    for depth in sorted(shown):
+        caller = callers[depth]
+        is_near = caller.file == finding.location.file
+        file = "line " if is_near else f"{os.path.basename(caller.file)}:"
+        steps.append(f"{'... ' if depth and depth - 1 not in shown else ''}{file}{caller.line}")
+    return f", called from {', from '.join(steps)}" if steps else ""
 
 
 def summary(findings: Sequence[Finding]) -> str:

@@ -6,7 +6,7 @@ from typing import Final
 
 from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments
 from tofrom.devices.arena import Allocation
-from tofrom.devices.device import Grid
+from tofrom.devices.device import DeviceFull, Grid
 from tofrom.errors import DeviceError, TofromError, UnsupportedError
 from tofrom.events.environment import Environment, Launch
 from tofrom.events.stream import KernelEvent, StorageEvent, TransferEvent
@@ -115,7 +115,10 @@ def _make_privates(execution: Execution, running: Launch) -> None:
     """Storage for this launch alone, outside the table."""
     environment, within = execution.environment, execution.event
     for item in running.arguments.privates:
-        copy = allocate(environment.device, item.size, item.begin, item.base, item.name.text)
+        try:
+            copy = allocate(environment.device, item.size, item.begin, item.base)
+        except DeviceFull as full:
+            raise execution.fatal(full) from None
         copy.allocated_by = running.arguments.directive
         running.privates[item] = copy
         if within is not None:

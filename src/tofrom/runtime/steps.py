@@ -4,11 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tofrom.abi import descriptors
 from tofrom.abi.objects import HostObject
 from tofrom.compilation import mypyc_attr
-from tofrom.devices.device import BadAddress
+from tofrom.devices.device import BadAddress, DeviceFull
 from tofrom.events.environment import Environment, Overflow
-from tofrom.events.evidence import DirectiveFault, Fatal, OverflowingSection, TeamLocalMapped
+from tofrom.events.evidence import (
+    DirectiveFault,
+    Fatal,
+    OverflowingSection,
+    StridedMap,
+    TeamLocalMapped,
+)
 from tofrom.events.stream import ConstructEvent, Phase, PlanEvent
 from tofrom.mapping.enter import enter
 from tofrom.mapping.faults import AttachConflict, MappingFault
@@ -33,7 +40,7 @@ class Execution:
     def begin(self, task: int) -> None:
         for item in self.construct.items:
             if item.size < 0:
-                raise self._fatal(BadAddress(item.begin))
+                raise self.fatal(BadAddress(item.begin))
         runtime, environment = self.runtime, self.environment
         if environment.team_locals:
             self._notice_team_locals()
@@ -47,10 +54,11 @@ class Execution:
     def enter(self) -> Plan:
         try:
             plan = enter(self.environment.table, self.construct)
-        except MappingFault as fault:
-            raise self._fatal(fault) from None
+        except (MappingFault, DeviceFull) as fault:
+            raise self.fatal(fault) from None
         find_exceeded = self.runtime.find_exceeded
         if find_exceeded is not None and plan.created:
+            self._find_gaps(plan)
             self._find_overflows(plan, find_exceeded)
         self._carry_out(plan, Phase.ENTER)
         return plan
@@ -59,14 +67,14 @@ class Execution:
         try:
             plan = leave(self.environment.table, self.construct)
         except MappingFault as fault:
-            raise self._fatal(fault) from None
+            raise self.fatal(fault) from None
         self._carry_out(plan, Phase.LEAVE)
 
     def update(self) -> None:
         try:
             plan = update(self.environment.table, self.construct)
         except MappingFault as fault:
-            raise self._fatal(fault) from None
+            raise self.fatal(fault) from None
         self._carry_out(plan, Phase.UPDATE)
 
     def finish(self, entered: Plan) -> None:
@@ -83,6 +91,8 @@ class Execution:
         environment = self.environment
         for fault in plan.faults:
             self._notice(fault)
+        if environment.strided:
+            environment.strided.difference_update(plan.removed)
         if environment.overflows:
             self._clip(plan)
         within = self.event
@@ -114,7 +124,22 @@ class Execution:
                 device.write_word(address, attachment.device_value)
             device.flush()
         except BadAddress as error:
-            raise self._fatal(error) from None
+            raise self.fatal(error) from None
+
+    def _find_gaps(self, plan: Plan) -> None:
+        """Flang maps a strided array as so many neighbouring bytes, which are not its elements."""
+        process, environment = self.runtime.process, self.environment
+        for request in self.construct.attach_requests:
+            item = request.item
+            entry = None if item is None or request.size == POINTER_SIZE else plan.entry_of(item)
+            if item is None or entry is None or not entry.separate or not plan.creates(entry):
+                continue
+            whole = descriptors.element_count(process, request.pointer)
+            unbroken = descriptors.contiguous_bytes(process, request.pointer)
+            size = descriptors.element_size(process, request.pointer)
+            if unbroken < min(item.size, whole * size):
+                environment.strided.add(entry)
+                self.runtime.evidence.append(StridedMap(environment, entry, item))
 
     def _find_overflows(
         self, plan: Plan, find_exceeded: Callable[[Item], HostObject | None]
@@ -164,5 +189,5 @@ class Execution:
                     )
                     self.runtime.evidence.append(evidence)
 
-    def _fatal(self, fault: Exception) -> Fatal:
+    def fatal(self, fault: Exception) -> Fatal:
         return Fatal(DirectiveFault(self.environment, self.construct, fault, is_fatal=True))

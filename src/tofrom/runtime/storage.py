@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from tofrom.devices.arena import Allocation
-from tofrom.devices.device import Device
-from tofrom.errors import DeviceError
+from tofrom.devices.device import Device, DeviceFull
 from tofrom.events.environment import Environment
 from tofrom.events.stream import EntryEvent
 from tofrom.mapping.entries import Entry
@@ -19,7 +18,7 @@ class DeviceAllocator(Allocator):
 
     def allocate_for(self, entry: Entry) -> int:
         size = entry.end - entry.begin
-        allocation = allocate(self._device, size, entry.begin, entry.base, entry.name.text)
+        allocation = allocate(self._device, size, entry.begin, entry.base)
         allocation.entry = entry
         allocation.allocated_by = entry.directive
         entry.storage = allocation
@@ -29,12 +28,10 @@ class DeviceAllocator(Allocator):
         free_entry(self._device, entry, None)
 
 
-def allocate(device: Device, size: int, like: int, base: int, name: str) -> Allocation:
+def allocate(device: Device, size: int, like: int, base: int) -> Allocation:
     allocation = device.allocate(size, like, like - base)
     if allocation is None:
-        raise DeviceError(
-            f"device {device.number} is out of memory: {name or 'a map'} needs {size} bytes"
-        )
+        raise DeviceFull(like, size)
     return allocation
 
 

@@ -56,7 +56,7 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "dump_tables": session.dump_tables,
         "print_device": session.print_device,
         "unsupported_call": session.unsupported_call,
-        "host_trap": partial(traps.host_trap, runtime, session.analyses),
+        "host_trap": partial(traps.host_trap, runtime, session.analyses, session.reporter),
         "is_device_address": partial(traps.is_device_address, runtime),
         "object_ended": partial(traps.object_ended, runtime, session.analyses),
         "device_memory_freed": traps.device_memory_freed,

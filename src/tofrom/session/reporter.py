@@ -74,6 +74,16 @@ class Reporter:
             if self._options.error_exitcode:
                 calls.set_error_status(self._status_after(finding))
 
+    def report_crash(self, evidence: Evidence) -> None:
+        """The program is about to die of a signal. If a finding says why, it ends with that."""
+
+        def explain() -> None:
+            if finding := self._word(evidence):
+                self._the_recorder().record(finding)
+                self._stop(self._status_after(finding))
+
+        under_loader(explain)
+
     def _status_after(self, finding: Finding) -> int:
         if finding.kind == "compiler-fault":  # the program is not known to be wrong
             return FAILURE_STATUS

@@ -9,10 +9,11 @@ from typing import Final
 from tofrom.devices.traps import Trap, read_trap
 from tofrom.errors import DeviceError, UnsupportedError
 from tofrom.events.environment import Environment, in_use
-from tofrom.events.evidence import Access, Crash, Fatal, FreedByHost
+from tofrom.events.evidence import Access, Crash, Fatal, FreedByHost, HostCrash
 from tofrom.native import layout
 from tofrom.runtime.state import Runtime
 from tofrom.session.analyses import Analyses
+from tofrom.session.reporter import Reporter
 
 _CRASHES: Final = (
     layout.TRAP_DIED,
@@ -33,9 +34,12 @@ def device_trap(runtime: Runtime, analyses: Analyses, number: int, trap: Trap) -
     return _answer(runtime, analyses, Access(runtime.environments[number], trap))
 
 
-def host_trap(runtime: Runtime, analyses: Analyses, address: int) -> int:
+def host_trap(runtime: Runtime, analyses: Analyses, reporter: Reporter, address: int) -> int:
     """From the program's own process: the host's code, or a kernel under unified memory."""
     trap = read_trap(runtime.process, address)
+    if trap.kind == layout.TRAP_HOST_CRASH:
+        reporter.report_crash(HostCrash(trap))
+        return layout.REPLY_GO_ON
     for environment in in_use(runtime.environments):
         if environment.table.unified and any(
             image.bias <= frame < image.end

@@ -176,3 +176,14 @@ def _joined(tokens: list[Token]) -> str:
     for earlier, token in itertools.pairwise(tokens):
         pieces.append(token.text if earlier.end == token.begin else f" {token.text}")
     return "".join(pieces)
+
+
+def without_section(text: str) -> str:
+    """`grid->u` for `grid->u[0:n]`, and `u` for `u(1:n)`."""
+    depth = 0
+    for position in reversed(range(len(text))):
+        letter = text[position]
+        if not depth and letter not in "])":
+            return text[: position + 1]
+        depth += (letter in "])") - (letter in "[(")
+    return text

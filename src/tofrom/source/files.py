@@ -13,6 +13,7 @@ from tofrom.errors import UsageError
 from tofrom.files import MEBIBYTE, read_limited
 
 MAX_SOURCE_BYTES: Final = 16 * MEBIBYTE
+FIXED_FORM_WIDTH: Final = 72
 
 _FIXED_FORM_SUFFIXES: Final = (".f", ".for", ".ftn", ".f77", ".fpp")
 
@@ -52,6 +53,16 @@ class SourceFile:
 
     def line_at(self, offset: int) -> int:
         return min(bisect.bisect_right(self._starts, offset), len(self._lines))
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and the column, which counts characters from 1."""
+        line = self.line_at(offset)
+        return line, len(self.text(self.start_of(line), offset)) + 1
+
+    def offset(self, line: int, column: int) -> int:
+        start = self.start_of(line)
+        before = self.text(start, self.start_of(line + 1))[: column - 1]
+        return start + len(before.encode(errors="surrogateescape"))
 
     def text(self, begin: int, end: int) -> str:
         return self.content[begin:end].decode(errors="surrogateescape")

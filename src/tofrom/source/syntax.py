@@ -10,18 +10,91 @@ import tree_sitter_cpp
 import tree_sitter_fortran
 from tree_sitter import Node
 
-from tofrom.source.files import SourceFile, source_file
+from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile, source_file
+from tofrom.source.tokens import lex_directives
 
 
 @functools.lru_cache(maxsize=16)
 def tree_of(file: SourceFile) -> Node:
+    return parse(file)
+
+
+def parse(file: SourceFile) -> Node:
     grammar = tree_sitter_fortran if file.is_fortran else tree_sitter_cpp
     parser = tree_sitter.Parser(tree_sitter.Language(grammar.language()))
-    return parser.parse(file.content).root_node
+    return parser.parse(_statements_of(file)).root_node
+
+
+@functools.lru_cache(maxsize=16)
+def _statements_of(file: SourceFile) -> bytes:
+    """The file as the grammars want it: in free form, without directives. No byte moves."""
+    content = bytearray(file.content)
+
+    def blank(begin: int, end: int) -> None:
+        content[begin:end] = b" " * len(content[begin:end])
+
+    for lexed in lex_directives(file):
+        blank(lexed.begin, lexed.tokens[-1].end)
+    if file.language is Language.FIXED_FORM:
+        statement_end = 0
+        for number in range(1, file.line_count + 1):
+            line, start = file.line(number), file.start_of(number)
+            blank(start + FIXED_FORM_WIDTH, start + len(line))
+            if line[:1] in (b"c", b"C", b"*") or line.lstrip()[:1] in (b"!", b""):
+                blank(start, start + len(line))
+                continue
+            if line[:5] == b"     " and line[5:6] not in b" 0":
+                blank(statement_end, start + 6)
+            statement_end = start + len(line)
+    return bytes(content)
 
 
 def text_of(file: SourceFile, node: Node) -> str:
-    return file.text(node.start_byte, node.end_byte)
+    """On one line, without comments."""
+    content = _statements_of(file)
+    pieces, position = [], node.start_byte
+    for each in descendants(node):
+        if each.type in ("comment", "&") and each.is_extra:
+            pieces.append(content[position : each.start_byte])
+            position = each.end_byte
+    pieces.append(content[position : node.end_byte])
+    text = b" ".join(pieces).decode(errors="surrogateescape")
+    return " ".join((text.replace("&", " ") if file.is_fortran else text).split())
+
+
+def key_of(file: SourceFile, text: str) -> str:
+    """Equal for two spellings of one expression."""
+    text = text.replace(" ", "")
+    return text.lower() if file.is_fortran else text.removeprefix("this->")
+
+
+def descendants(node: Node) -> Iterator[Node]:
+    """The node and all below it, in the order of the source."""
+    waiting = [node]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting += reversed(node.children)
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    """Innermost first, without the node itself."""
+    while node.parent is not None:
+        node = node.parent
+        yield node
+
+
+def operands(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"]
+
+
+def operator_of(file: SourceFile, node: Node) -> str:
+    sign = next((child for child in node.children if not child.is_named), None)
+    return "" if sign is None else text_of(file, sign).lower()
+
+
+def holds(node: Node, inner: Node) -> bool:
+    return node.start_byte <= inner.start_byte and inner.end_byte <= node.end_byte
 
 
 def nodes_on(file: SourceFile, line: int) -> Iterator[Node]:

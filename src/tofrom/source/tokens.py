@@ -10,9 +10,8 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from tofrom.source.files import Language, SourceFile
+from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile
 
-_FIXED_FORM_WIDTH: Final = 72
 _WORD_OR_SIGN: Final = rb"(?P<token>[\w$\x80-\xff]+|->|::|&&|\|\||[^\s])"
 _C_LEXEME: Final = re.compile(
     rb"(?P<skipped>/\*.*?(?:\*/|\Z)|//(?:\\\r?\n|[^\n])*|\\[ \t]*\r?\n|[ \t\r\f\v]+|\xef\xbb\xbf)"
@@ -68,7 +67,7 @@ def _in_fortran(file: SourceFile) -> Iterator[Lexed]:
             continue
         if is_fixed:
             continues = line[after : after + 1] not in (b"", b" ", b"0", b"\t")
-            tokens = _fortran_tokens(file, start + after + 1, start + len(line[:_FIXED_FORM_WIDTH]))
+            tokens = _fortran_tokens(file, start + after + 1, start + len(line[:FIXED_FORM_WIDTH]))
         else:
             continues = expects_more
             tokens = _fortran_tokens(file, start + after, start + len(line))

@@ -3,20 +3,11 @@
 #include "../device/traps.h"
 #include "../profile/probes.h"
 #include "../runtime/faults.h"
+#include "mutes.h"
 #include "shadow.h"
+#include "writes.h"
 
-enum { MUTED_SLOTS = 4096, ORIGINS = 256 };
-
-/* Code that has been reported is not asked about again. A collision only costs another question. */
-static void *muted[MUTED_SLOTS][2];
-
-static void **muted_slot(void *caller) {
-  return muted[(uintptr_t)caller * 0x9e3779b97f4a7c15ull >> 52];
-}
-
-static bool is_muted(void *caller) {
-  return muted_slot(caller)[0] == caller || muted_slot(caller)[1] == caller;
-}
+enum { ORIGINS = 256 };
 
 /* Where recently copied BAD bytes came from, so that a finding can name the mapped variable. */
 static struct origin {
@@ -34,16 +25,14 @@ static uintptr_t origin_of(uintptr_t address) {
 }
 
 static int ask(int kind, uintptr_t address, size_t size, void *caller) {
-  struct trap trap = {
-      kind, address, size, origin_of(address), (uintptr_t)&trap, 0, 1, {(uintptr_t)caller}};
+  if (kind != TRAP_STALE_COPY && is_muted(caller, address)) return REPLY_MUTE;
+  struct trap trap = {kind, address, size, origin_of(address), (uintptr_t)&trap,
+                      .frame_count = 1, .frames = {(uintptr_t)caller}};
   /* On the host, Python walks the stack itself if it needs to. */
   if (this_device >= 0 && kind != TRAP_STALE_COPY)
     trap.frame_count = tofrom_backtrace((uintptr_t)caller, trap.frames, MAX_FRAMES);
   int reply = raise_trap(&trap);
-  if (reply == REPLY_MUTE) {
-    muted_slot(caller)[1] = muted_slot(caller)[0];
-    muted_slot(caller)[0] = caller;
-  }
+  if (reply == REPLY_MUTE) mute(caller, trap.muted_begin, trap.muted_end);
   return reply;
 }
 
@@ -79,7 +68,8 @@ static inline void check_read(uintptr_t address, size_t size, bool undefined_is_
   touch_probes(address, size, PROBE_READ);
   FOR_EACH_BLOCK(block, lanes, address, address + size)
     if (*block_of(block) >> 1 & lanes &&
-        (is_muted(caller) || judge_block(block, lanes, address + size, undefined_is_fine, caller)))
+        (is_muted(caller, first_of(block, lanes)) ||
+         judge_block(block, lanes, address + size, undefined_is_fine, caller)))
       return;
 }
 
@@ -103,10 +93,11 @@ static uint64_t unwatched_lanes(uintptr_t block) {
 static void store_slowly(uintptr_t address, size_t size, void *caller) {
   uintptr_t end = address + size;
   touch_probes(address, size, PROBE_WRITE);
-  bool watched = any_watched(address, end), strayed = false;
-  if (watched && !is_muted(caller)) ask(TRAP_WATCHED_WRITE, address, size, caller);
+  bool watched = any_watched(address, end), strayed = false, is_news = false;
+  if (watched) ask(TRAP_WATCHED_WRITE, address, size, caller);
   FOR_EACH_BLOCK(block, lanes, address, end) {
     if (!watched && starts_page(block, lanes) && page_is_all(block, end, SYNCED)) {
+      is_news = true;
       set_page(block, OWN);
       mark_dirty(block, block + PAGE_SIZE, caller);
       SKIP_PAGE(block);
@@ -114,17 +105,19 @@ static void store_slowly(uintptr_t address, size_t size, void *caller) {
     }
     uint64_t states = *block_of(block), special = lanes & lanes_with(states, SPECIAL);
     if (special && is_device_memory(block)) {
-      if (!strayed && !is_muted(caller))
+      if (!strayed)
         ask(TRAP_SPECIAL_WRITE, first_of(block, special), end - first_of(block, special), caller);
       strayed = true;
       lanes &= ~special;
     }
     if (watched) lanes &= unwatched_lanes(block);
     if (!(lanes & ~lanes_with(states, OWN))) continue;
+    is_news = true;
     set_lanes(block_of(block), lanes, OWN);
     if (lanes != ALL_LANES) take_digests(block, lanes & lanes_with(states, BAD), 0);
     if (!(*flags_of(block) & DIRTY)) mark_dirty(first_of(block, lanes), block + BLOCK, caller);
   }
+  if (this_device < 0 && is_news) remember_write(address, size, caller);
 }
 
 /* The usual case, a whole aligned element on a page that is already dirty, needs no atomics. */
@@ -132,10 +125,12 @@ static inline void store(uintptr_t address, size_t size, void *caller) {
   if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && !(address & (size - 1))) {
     uint8_t *states = shadow_of(address);
     if (size == 8 && !lanes_with(*(uint16_t *)states, SPECIAL)) {
+      if (this_device < 0 && *(uint16_t *)states) remember_write(address, size, caller);
       *(uint16_t *)states = OWN;
       return;
     }
     if (size == 4 && !lanes_with(*states, SPECIAL)) {
+      if (this_device < 0 && *states) remember_write(address, size, caller);
       *states = OWN;
       return;
     }
@@ -176,7 +171,7 @@ void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   if (!checking || !size || to == from) return;
   touch_probes(from, size, PROBE_READ);
   uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
-  if (stray && !is_muted(caller)) ask(TRAP_SPECIAL_READ, stray, from + size - stray, caller);
+  if (stray) ask(TRAP_SPECIAL_READ, stray, from + size - stray, caller);
   bool carries = tofrom_find_state(from, size, BAD);
   if (carries) examine(from, from + size, caller);
   store(to, size, caller);

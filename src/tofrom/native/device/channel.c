@@ -116,7 +116,7 @@ static struct channel *channel_of_launch(int64_t tag) {
 }
 
 /* libomp's workers have no channel of their own, so they use that of the kernel they work for. */
-int64_t send_trap(const struct trap *trap) {
+int64_t send_trap(struct trap *trap) {
   struct channel *channel = own_channel ?: channel_of_launch(trap->launch);
   if (!channel) return 0;
   struct server *server = server_of(channel);
@@ -127,6 +127,8 @@ int64_t send_trap(const struct trap *trap) {
     post(channel, STATE_TRAPPED);
     await(channel, false, -1);
     reply = channel->result;
+    trap->muted_begin = channel->trap.muted_begin;
+    trap->muted_end = channel->trap.muted_end;
   }
   pthread_mutex_unlock(&server->lock);
   return reply;

@@ -19,7 +19,7 @@ CHECK_OFFSET(channel, request, CHANNEL_REQUEST);
 CHECK_OFFSET(channel, arguments, CHANNEL_ARGUMENTS);
 CHECK_OFFSET(channel, trap, CHANNEL_TRAP);
 
-int64_t send_trap(const struct trap *trap);
+int64_t send_trap(struct trap *trap);
 
 /* Start the thread that serves a channel, in this process. Returns 0 or an error number. */
 EXPORT int64_t tofrom_serve(struct channel *channel);

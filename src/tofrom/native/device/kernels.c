@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "../check/mutes.h"
 #include "channel.h"
 
 /* Words after the sixth go on the stack in order, just as a struct's fields do. */
@@ -54,6 +55,7 @@ int64_t current_launch(void) {
 }
 
 void run_kernel(const struct launch *launch) {
+  tofrom_forget_mutes();
   get_default_device = OPENMP(omp_get_default_device, int, void);
   OPENMP(omp_set_default_device, void, int)(launch->tag);
   if (!(launch->style & STYLE_ONCE_PER_TEAM)) {

@@ -12,9 +12,11 @@ struct trap {
   uintptr_t detail;
   uintptr_t stack;
   int64_t launch; /* the tag of the kernel that this thread works for, or 0 */
+  uintptr_t muted_begin, muted_end; /* Python may set these when it replies REPLY_MUTE */
   int64_t frame_count;
   uintptr_t frames[MAX_FRAMES];
 };
+CHECK_OFFSET(trap, muted_begin, TRAP_MUTED_RANGE);
 CHECK_OFFSET(trap, frames, TRAP_FRAMES);
 
 /* Wait for Python's reply, from whichever process this is. Fills in `launch`. */

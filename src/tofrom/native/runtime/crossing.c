@@ -121,6 +121,15 @@ int64_t cross(struct handler *handler, int count, const int64_t *words) {
   return result;
 }
 
+void cross_for_the_last_time(void *trap) {
+  static struct handler handler = HANDLER(host_trap);
+  if (!bridge || forked || finished) return;
+  if (inside)
+    bridge->call(&handler, 1, &(int64_t){WORD(trap)});
+  else
+    cross(&handler, 1, &(int64_t){WORD(trap)});
+}
+
 void tofrom_under_lock(void (*work)(void *), void *argument) {
   if (!can_cross()) return;
   inside = true;

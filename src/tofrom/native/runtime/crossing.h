@@ -11,6 +11,9 @@ struct handler {
 /* Start Python if need be, take the runtime's lock, and call a handler with integers. */
 int64_t cross(struct handler *handler, int count, const int64_t *words);
 
+/* Tell Python of a crash, even one in a mapper or a read that Python itself has started. */
+void cross_for_the_last_time(void *trap);
+
 /* End the run because a kernel has called the routine with this name. */
 __attribute__((noreturn)) void refuse_in_kernel(const char *routine);
 

@@ -5,6 +5,7 @@
 #include <setjmp.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -77,6 +78,25 @@ static void pass_on(int number, siginfo_t *info, void *context) {
   raise(number);
 }
 
+static bool is_in_c_library(uintptr_t address) {
+  int64_t here[2], library[2];
+  return tofrom_file_at(address, here) && tofrom_file_at((uintptr_t)abort, library) &&
+         here[0] == library[0];
+}
+
+/* The program is about to die. Python may know which directive is to blame, but it cannot run if
+   the C library has crashed while holding a lock. */
+static void explain_crash(const siginfo_t *info, const ucontext_t *context) {
+  static _Atomic bool explained;
+  bool is_handled = earlier[SIGSEGV].sa_handler != SIG_DFL && can_cross();
+  if (is_handled || is_in_c_library(context->uc_mcontext.gregs[REG_RIP]) ||
+      atomic_exchange(&explained, true))
+    return;
+  struct trap trap = {TRAP_HOST_CRASH, (uintptr_t)info->si_addr, .size = fault_is_write(context)};
+  trap.frame_count = backtrace_of_signal(context, trap.frames, MAX_FRAMES);
+  cross_for_the_last_time(&trap);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context) {
   uintptr_t address = (uintptr_t)info->si_addr;
   if (number == SIGSEGV || number == SIGBUS) abandon_guarded(address);
@@ -93,6 +113,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
       raise_trap(&trap);
     }
   }
+  if (number == SIGSEGV && info->si_code > 0) explain_crash(info, context);
   pass_on(number, info, context);
 }
 

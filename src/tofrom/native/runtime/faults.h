@@ -16,6 +16,8 @@ uintptr_t guarded(void (*operation)(void *), void *context);
 /* Returns as `guarded` does. */
 EXPORT uintptr_t tofrom_copy(void *to, const void *from, size_t size);
 
+EXPORT int64_t tofrom_file_at(uintptr_t address, int64_t found[2]);
+
 /* Return addresses, innermost first, from the frame of `first` on. */
 EXPORT int tofrom_backtrace(uintptr_t first, uintptr_t *frames, int capacity);
 

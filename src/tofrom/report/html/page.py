@@ -69,6 +69,7 @@ def _template() -> jinja2.Template:
         cells=table.cells,
         link=table.describe_link,
         ranks=text.describe_ranks,
+        frame=text.describe_frame,
         excerpts=excerpts.around,
     )
     return environment.get_template("page.jinja")

@@ -1,0 +1,93 @@
+"""Where a new directive may stand, and which device it must name there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from tree_sitter import Node
+
+from tofrom.debuginfo.variables import find_shape
+from tofrom.diagnose.scene import Scene
+from tofrom.diagnose.stacks import Site
+from tofrom.diagnose.written import Written, written
+from tofrom.mapping.items import Directive
+from tofrom.source.edits import InsertDirective
+from tofrom.source.files import SourceFile
+from tofrom.source.references import Reference, references_in
+from tofrom.source.statements import (
+    Region,
+    is_statement,
+    may_hold_directives,
+    procedure_at,
+    region_of,
+    regions_around,
+)
+
+_ONE_THREAD: Final = ("single", "master", "masked", "task", "section", "sections")
+
+
+def beside(
+    file: SourceFile, statement: Node, text: str, *, is_after: bool
+) -> InsertDirective | None:
+    """Outside the directives that belong to the statement itself, such as a loop's."""
+    begin, end = statement.start_byte, statement.end_byte
+    enclosing = []
+    for region in regions_around(file, begin):
+        is_block = file.is_fortran and (region.words[-1] == "data" or len(region.statements) > 1)
+        if region.statements[:1] != (statement,) or is_block:
+            enclosing.append(region)
+        elif region.words[-1] == "data":  # which would need braces to hold one more line
+            return None
+        else:
+            begin, end = min(begin, region.directive.begin), max(end, region.end)
+    threads = [each.words[-1] for each in enclosing if each.words[-1] != "data"]
+    if statement.has_error or (threads and threads[-1] not in _ONE_THREAD):
+        return None
+    if not is_statement(file, statement) or not may_hold_directives(file, begin):
+        return None
+    return InsertDirective(file, begin, end, is_after, text)
+
+
+def beside_kernel(kernel: Written, text: str, *, is_after: bool) -> InsertDirective | None:
+    """A directive beside a `nowait` kernel would race with it."""
+    file, region = kernel.file, region_of(*kernel)
+    if region is None or not region.statements or kernel.directive.clauses_named("nowait"):
+        return None
+    around = regions_around(file, kernel.directive.begin)
+    is_lone_body = any(each.statements == region.statements for each in around)
+    if not is_statement(file, region.statements[0]) or (is_lone_body and not file.is_fortran):
+        return None
+    return InsertDirective(file, kernel.directive.begin, region.end, is_after, text)
+
+
+def references_of(kernel: Written) -> tuple[Region, list[Reference]] | None:
+    region = region_of(*kernel)
+    if region is None or any(each.has_error for each in region.statements):
+        return None
+    return region, [each for node in region.statements for each in references_in(kernel.file, node)]
+
+
+def device_clause(
+    scene: Scene, directives: Iterable[Directive | None], file: SourceFile, offset: int, site: Site
+) -> str | None:
+    """The clause that the data's other directives have, with a space before it.
+
+    Empty if they use the default device, and None if theirs cannot be written at the offset.
+    """
+    sources = filter(None, (written(scene, each) for each in directives if each is not None))
+    is_needed = False
+    for source in sources:
+        for _, item in source.items("device"):
+            is_needed = True
+            is_near = source.file is file and procedure_at(file, offset) == procedure_at(
+                file, source.directive.begin
+            )
+            is_global = find_shape(site.code.path, 0, item.text, 0) and not file.is_fortran
+            if (
+                item.text.isdigit()
+                or (is_near and find_shape(*site.code, item.text, 0))
+                or is_global
+            ):
+                return f" device({item.text})"
+    return None if is_needed else ""

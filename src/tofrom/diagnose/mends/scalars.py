@@ -1,0 +1,83 @@
+"""The clause that brings a scalar back from a kernel, without making a race."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from tofrom.diagnose.mends.choice import references_at
+from tofrom.diagnose.mends.places import references_of
+from tofrom.diagnose.stacks import Site
+from tofrom.diagnose.written import Written
+from tofrom.source.edits import AddClause, Edit
+from tofrom.source.reductions import reduction_operator
+from tofrom.source.statements import Region, regions_around
+from tofrom.source.syntax import key_of
+
+_SHARING_WORDS: Final = {"teams", "parallel", "loop", "simd", "taskloop"}
+_TAKES_REDUCTION: Final = {*_SHARING_WORDS, "for", "do"}
+_ONE_THREAD: Final = ("atomic", "single", "master", "masked")
+
+
+class ScalarMend(NamedTuple):
+    edits: list[Edit]
+    is_shared: bool = False  # several threads write it, with nothing to order them
+
+
+def scalar_read_at(kernel: Written, site: Site) -> str:
+    """The one scalar that the kernel assigns, has no clause for, and the statement there reads."""
+    body = references_of(kernel)
+    listed = {
+        key_of(kernel.file, item.text) for each in kernel.directive.clauses for item in each.items
+    }
+    assigned = (
+        {each.key for each in body[1] if each.is_written and not each.subscripts} if body else set()
+    )
+    read = {each.name for each in references_at(site) if each.key in assigned - listed}
+    return read.pop() if len(read) == 1 else ""
+
+
+def scalar_mend(kernel: Written, name: str) -> ScalarMend:
+    body, file = references_of(kernel), kernel.file
+    uses = [each for each in body[1] if each.key == key_of(file, name)] if body else []
+    writes = [each for each in uses if each.is_written]
+    if not writes:  # a procedure writes it, and we cannot see how
+        return ScalarMend([], bool(_SHARING_WORDS & set(kernel.directive.name.split())))
+    name = writes[0].name
+    lacking: dict[int, Region] = {}
+    for write in writes:
+        regions = regions_around(file, write.node.start_byte)
+        regions = [each for each in regions if each.directive.begin >= kernel.directive.begin]
+        if not _is_ordered(kernel, regions, name):
+            lacking |= {
+                each.directive.begin: each
+                for each in regions
+                if _needs_reduction(kernel, each, name)
+            }
+    mapped = AddClause(*kernel, f"map(tofrom: {name})")
+    if not any(_SHARING_WORDS & set(each.words) for each in lacking.values()):
+        return ScalarMend([mapped])
+    operator = reduction_operator(uses)
+    if operator is None:
+        return ScalarMend([], is_shared=True)
+    clause = f"reduction({operator}: {name})"
+    edits: list[Edit] = [AddClause(file, each.directive, clause) for each in lacking.values()]
+    # A reduction on a combined construct implies the map.
+    return ScalarMend(edits if kernel.directive.begin in lacking else [mapped, *edits], True)
+
+
+def _is_ordered(kernel: Written, regions: list[Region], name: str) -> bool:
+    has_teams = any("teams" in each.words for each in regions)
+    last = regions[-1].words[0] if regions else ""
+    is_last = any(_has(kernel, each, "lastprivate", name) for each in regions)
+    return is_last or last == "atomic" or (last in _ONE_THREAD and not has_teams)
+
+
+def _needs_reduction(kernel: Written, region: Region, name: str) -> bool:
+    return bool(_TAKES_REDUCTION & set(region.words)) and not _has(
+        kernel, region, "reduction", name
+    )
+
+
+def _has(kernel: Written, region: Region, clause: str, name: str) -> bool:
+    items = Written(kernel.file, region.directive).items(clause)
+    return any(key_of(kernel.file, item.text) == key_of(kernel.file, name) for _, item in items)

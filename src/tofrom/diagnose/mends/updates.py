@@ -1,0 +1,240 @@
+"""`target update` directives that bring one side what it lacks, and overwrite nothing newer."""
+
+from __future__ import annotations
+
+import functools
+from typing import Final
+
+from tree_sitter import Node
+
+from tofrom.check.records import Record
+from tofrom.diagnose.mends.choice import accessed_at, as_item, has_known_size, passed_at
+from tofrom.diagnose.mends.places import beside, beside_kernel, device_clause, references_of
+from tofrom.diagnose.stacks import Site, sites_of, sites_of_directive
+from tofrom.diagnose.story import Story
+from tofrom.diagnose.variables import Variable, variable_of
+from tofrom.diagnose.written import Written, last_name, written
+from tofrom.events.environment import Launch
+from tofrom.mapping.items import Directive
+from tofrom.native.layout import BAD, OWN
+from tofrom.native.shadow import Shadow
+from tofrom.source.directives import directives_in
+from tofrom.source.edits import Edit
+from tofrom.source.files import SourceFile, source_file
+from tofrom.source.lengths import allocated_section, mapped_section
+from tofrom.source.references import Reference
+from tofrom.source.sections import Section, sweep, sweep_region, union
+from tofrom.source.statements import regions_in
+
+_MOST_FRAMES: Final = 4
+
+
+class Updates:
+    """For the byte at a host address, in one mapping. `launch` is the kernel that read it."""
+
+    def __init__(
+        self, story: Story, variable: Variable, record: Record, address: int, launch: Launch | None
+    ) -> None:
+        self._story = story
+        self._scene = story.scene
+        self._variable = variable
+        self._record = record
+        self._address = address
+        self._launch = launch
+        self._reader = launch.arguments.directive if launch else None
+        self._shadow = Shadow(story.scene.process)
+        self._file = source_file(story.location.file)
+
+    @functools.cached_property
+    def host_write(self) -> list[Site]:
+        stack = self._scene.process.function("tofrom_writer_of")(self._address)
+        store = self._record.host_store
+        return sites_of(self._scene, self._scene.remembered(stack) or ([store] if store else []))
+
+    @functools.cached_property
+    def _writing_launch(self) -> list[Site]:
+        record, scene = self._record, self._scene
+        addresses = scene.remembered(record.kernel_stack)
+        return sites_of_directive(scene, record.kernel, addresses) if record.kernel else []
+
+    @property
+    def host_has_written(self) -> bool:
+        """Since it was mapped or copied, at this very byte."""
+        return self._shadow.has_state(self._address, self._address + 1, OWN)
+
+    @functools.cached_property
+    def device_never_writes(self) -> bool:
+        """It has not so far, and no kernel in the source assigns to it or passes it on."""
+        if self._record.kernel is not None:
+            return False
+        names = self._names | self._names_in(self._reader)
+        files = {source_file(site.location.file) for site in self._story.stacks.get("launch", [])}
+        regions = [(f, each) for f in files for each in regions_in(f, 0, len(f.content))]
+        kernels = [
+            references_of(Written(f, each.directive)) for f, each in regions if each.is_kernel
+        ]
+        return all(kernels) and not any(
+            each.last_name in names
+            and (each.is_written or (each.is_argument and not each.subscripts))
+            for kernel in kernels
+            if kernel
+            for each in kernel[1]
+        )
+
+    @property
+    def host_is_whole(self) -> bool:
+        """Would sending all of it lose nothing, now or on a later turn of a loop?"""
+        record = self._record
+        if record.kernel is None:
+            return self.device_never_writes
+        return not self._shadow.has_state(record.begin, record.end, BAD)
+
+    @property
+    def device_is_whole(self) -> bool:
+        record = self._record
+        if not record.entry.live:
+            return record.was_whole
+        begin = record.entry.device
+        return not self._shadow.has_state(begin, begin + record.end - record.begin, BAD)
+
+    def send(self) -> Edit | None:
+        """After the host's write, or else before the kernel."""
+        if self._variable.has_pointer_at(self._address):
+            return None
+        barriers = self._story.stacks.get("launch", []) + self._writing_launch
+        edit = self._beside_host("to", self.host_write, barriers, is_safe=self.host_is_whole)
+        if edit is None and self._reader and self.device_never_writes:
+            return self._beside_kernel("to", self._reader, is_safe=True)
+        return edit
+
+    def fetch(self) -> Edit | None:
+        """Before the host's read, or else after the kernel."""
+        record = self._record
+        if self._variable.has_pointer_at(self._address):
+            return None
+        edit = None
+        if record.entry.live and self._launch is None:
+            has_news = self._shadow.has_state(record.begin, record.end, OWN)
+            sites, is_safe = self._story.stacks.get("access", []), self.device_is_whole
+            if not has_news:
+                edit = self._beside_host("from", sites, self._writing_launch, is_safe=is_safe)
+        if (
+            edit is None
+            and record.kernel is not None
+            and record.kernel is not record.entry.directive
+        ):
+            return self._beside_kernel("from", record.kernel, is_safe=self.device_is_whole)
+        return edit
+
+    @functools.cached_property
+    def _names(self) -> set[str]:
+        """The last parts of the names that the object is known by."""
+        variable = self._variable
+        paths = [variable.path(self._address), variable.clause if variable.owner is None else ""]
+        return {last_name(self._file, each) for each in paths} - {""}
+
+    def _names_in(self, kernel: Directive | None) -> set[str]:
+        """As a kernel's own items and the variables of its procedure have it."""
+        names = set()
+        if kernel is not None and kernel is self._record.entry.directive:
+            names.add(self._variable.clause)
+        if kernel is not None and kernel is self._record.kernel:
+            names |= {
+                variable_of(self._story, item, kernel).name for item in self._record.kernel_items
+            }
+        if kernel is not None and self._launch is not None and kernel is self._reader:
+            items = self._launch.items_of(self._record.entry)
+            names |= {variable_of(self._story, item, kernel).name for item in items}
+        return {last_name(self._file, each) for each in names} - {""}
+
+    def _names_at(self, site: Site, *, is_live: bool) -> set[str]:
+        owners = self._story.owners
+        aliases = owners.aliases_in(site.code, self._address, self._record.begin) if is_live else []
+        return self._names | {last_name(self._file, each.name(self._address)) for each in aliases}
+
+    def _beside_host(
+        self, motion: str, sites: list[Site], barriers: list[Site], *, is_safe: bool
+    ) -> Edit | None:
+        """Beside the access itself, or else beside a call that leads to it."""
+        writes = motion == "to"
+        is_array = self._variable.element(self._address) != self._variable.path(self._address)
+        for depth, site in enumerate(sites[:_MOST_FRAMES]):
+            file, names = source_file(site.location.file), self._names_at(site, is_live=not writes)
+            found = (
+                accessed_at(site, names, writes=writes, is_array=is_array) if depth == 0 else []
+            ) or passed_at(site, names)
+            is_direct = bool(found) and depth == 0 and (found[0].is_written or not writes)
+            stays = functools.partial(_stays_on_host, file, barriers)
+            items = [as_item(each, site.code) for each in found]
+            section = union(sweep(each, stays) if each else None for each in items)
+            if section is None or not (is_safe or (is_direct and section.is_exact)):
+                continue
+            item = _item_of(section, site, is_direct=is_direct)
+            offset = section.statement.start_byte
+            device = device_clause(self._scene, self._directives, file, offset, site)
+            if item is not None and device is not None:
+                text = f"target update {motion}({item}){device}"
+                if edit := beside(file, section.statement, text, is_after=writes):
+                    return edit
+        return None
+
+    def _beside_kernel(self, motion: str, directive: Directive, *, is_safe: bool) -> Edit | None:
+        kernel, code = written(self._scene, directive), self._scene.code_at(directive.caller)
+        body = kernel and references_of(kernel)
+        if kernel is None or body is None or code is None:
+            return None
+        region, references = body
+        site, names = Site(self._scene.place_of(directive), code), self._names_in(directive)
+        found = [each for each in references if each.last_name in (names or self._names)]
+        found = [each for each in found if motion == "to" or each.is_written]
+        if len({each.key for each in found}) != 1:
+            return None
+        items = [as_item(each, code) for each in found]
+        section = union(sweep_region(each, region) if each else None for each in items)
+        if section is None or not (is_safe or section.is_exact):
+            return None
+        item = _item_of(section, site, is_direct=True)
+        device = device_clause(self._scene, [directive], kernel.file, kernel.directive.begin, site)
+        if item is None or device is None:
+            return None
+        text = f"target update {motion}({item}){device}"
+        return beside_kernel(kernel, text, is_after=motion == "from")
+
+    @property
+    def _directives(self) -> list[Directive | None]:
+        return [self._reader, self._record.kernel, self._record.entry.directive]
+
+
+def _stays_on_host(file: SourceFile, barriers: list[Site], loop: Node) -> bool:
+    """An update must stay inside a loop that launches a kernel on each turn."""
+    begin, end = loop.start_byte, loop.end_byte
+    lines = range(file.line_at(begin), file.line_at(end) + 1)
+    return not any(
+        site.location.file == file.path and site.location.line in lines for site in barriers
+    ) and not any(
+        begin <= each.begin < end and each.name.startswith("target") for each in directives_in(file)
+    )
+
+
+def _item_of(section: Section, site: Site, *, is_direct: bool) -> str | None:
+    """A section that only some runs of its statement touch may lie outside its array."""
+    reference = section.reference
+    is_bare = not reference.subscripts
+    if is_bare and (is_direct or reference.file.is_fortran):
+        return reference.name
+    if section.is_certain and not is_bare and (is_direct or reference.file.is_fortran):
+        item = section.item()
+        if item is not None and (item != reference.name or _is_whole(section, site)):
+            return item
+    return whole_item(reference, site, section.statement.start_byte)
+
+
+def _is_whole(section: Section, site: Site) -> bool:
+    return not section.is_guessed or has_known_size(section.reference, site.code)
+
+
+def whole_item(reference: Reference, site: Site, offset: int) -> str | None:
+    file, name = reference.file, reference.name
+    if has_known_size(reference, site.code):
+        return name
+    return mapped_section(file, offset, name) or allocated_section(file, offset, name)

@@ -1,0 +1,5 @@
+/* The host's latest first writes to mapped bytes, so that a finding can say who wrote one. */
+#pragma once
+#include "../common.h"
+
+void remember_write(uintptr_t address, size_t size, void *caller);

@@ -1,0 +1,53 @@
+"""What a Fortran file's own declarations say about a name."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from tree_sitter import Node
+
+from tofrom.source.files import SourceFile
+from tofrom.source.statements import PROCEDURES
+from tofrom.source.syntax import ancestors, descendants, operands, text_of
+
+_SCOPES: Final = (*PROCEDURES, "module", "submodule", "block_construct")
+_DECLARATIONS: Final = ("variable_declaration", "variable_modification", "common_statement")
+
+
+class Declared(NamedTuple):
+    is_array: bool
+    is_assumed_size: bool
+
+
+def declaration_of(file: SourceFile, identifier: Node) -> Declared | None:
+    """None for a function, and for a name that is implicit or comes from another module."""
+    name = text_of(file, identifier).lower()
+    for scope in (each for each in ancestors(identifier) if each.type in _SCOPES):
+        shapes = [
+            shape
+            for statement in operands(scope)
+            if statement.type in _DECLARATIONS
+            for shape in _shapes_given(file, statement, name)
+        ]
+        if shapes:
+            parts = [part.type for shape in shapes if shape for part in descendants(shape)]
+            return Declared(any(shapes), "assumed_size" in parts)
+    return None
+
+
+def _shapes_given(file: SourceFile, statement: Node, name: str) -> list[Node | None]:
+    """For each time that the statement declares the name, its dimensions if it has any."""
+    qualifiers = [each for each in operands(statement) if each.type == "type_qualifier"]
+    shared = [each for each in qualifiers if text_of(file, each).lower().startswith("dimension")]
+    shapes: list[Node | None] = []
+    for node in descendants(statement):
+        parent = node.parent
+        if node.type != "identifier" or parent is None or text_of(file, node).lower() != name:
+            continue
+        if parent.type == "sized_declarator":
+            shapes.append(operands(parent)[-1])
+        elif parent == statement or (
+            parent.type.endswith("declarator") and operands(parent)[0] == node
+        ):
+            shapes.append(shared[0] if shared else None)
+    return shapes

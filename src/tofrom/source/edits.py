@@ -1,0 +1,176 @@
+"""Typed changes to a file's directives. Each can say which bytes it replaces."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Final, NamedTuple, TypeAlias
+
+from tofrom.source.directives import Clause, ListItem, WrittenDirective
+from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile
+
+MAP_TYPES: Final = ("to", "from", "tofrom", "alloc", "release", "delete", "storage")
+_FREE_FORM_WIDTH: Final = 132
+
+
+class Splice(NamedTuple):
+    begin: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class AddClause:
+    file: SourceFile
+    directive: WrittenDirective
+    clause: str
+
+    def splices(self) -> list[Splice]:
+        return [_inside(self.file, self.directive.end, self.directive.end, f" {self.clause}")]
+
+
+@dataclass(frozen=True)
+class ReplaceItem:
+    """Such as a section by a wider one."""
+
+    file: SourceFile
+    directive: WrittenDirective
+    item: ListItem
+    text: str
+
+    def splices(self) -> list[Splice]:
+        return [_inside(self.file, self.item.begin, self.item.end, self.text)]
+
+
+@dataclass(frozen=True)
+class MoveItem:
+    """Give an item a clause of its own, such as one with another map type.
+
+    `opening` is the new clause up to its item, as in `map(tofrom: `.
+    """
+
+    file: SourceFile
+    directive: WrittenDirective
+    clause: Clause
+    item: ListItem
+    opening: str
+    text: str = ""  # in place of the item's own
+
+    @property
+    def new_clause(self) -> str:
+        return f"{self.opening}{self.text or self.item.text})"
+
+    def splices(self) -> list[Splice]:
+        clause, items = self.clause, self.clause.items
+        if len(items) == 1:
+            return [_inside(self.file, clause.begin, clause.end, self.new_clause)]
+        at = items.index(self.item)
+        gone = (items[at - 1].end, self.item.end) if at else (self.item.begin, items[1].begin)
+        return [
+            Splice(*gone, ""),
+            _inside(self.file, clause.end, clause.end, f" {self.new_clause}"),
+        ]
+
+
+@dataclass(frozen=True)
+class InsertDirective:
+    """On a line of its own, before the statement at `begin` or after the one that ends at `end`."""
+
+    file: SourceFile
+    begin: int
+    end: int
+    is_after: bool
+    text: str
+
+    @property
+    def line(self) -> int:
+        return self.file.line_at(self.end - 1 if self.is_after else self.begin)
+
+    def splices(self) -> list[Splice]:
+        file, line = self.file, self.line
+        start, newline = file.start_of(line), _newline(file)
+        first = file.line(file.line_at(self.begin))
+        margin = first[: len(first) - len(first.lstrip())].decode()
+        directive = _spelled(file, margin, self.text) + newline
+        if not self.is_after:
+            lead = file.content[start : self.begin].strip()
+            if not lead or (file.is_fortran and lead.isdigit()):
+                return [Splice(start, start, directive)]
+            return [Splice(self.begin, self.begin, newline + directive + _restart(file, margin))]
+        line_end = start + len(file.line(line))
+        rest = file.content[self.end : line_end].lstrip(b" \t;")
+        if not rest or rest.startswith(b"!" if file.is_fortran else b"//"):
+            return [Splice(line_end, line_end, newline + directive.removesuffix(newline))]
+        resumed = line_end - len(rest)
+        return [Splice(self.end, resumed, newline + directive + _restart(file, margin))]
+
+
+Edit: TypeAlias = AddClause | ReplaceItem | MoveItem | InsertDirective
+
+
+def map_opening(clause: Clause, map_type: str, *, always: bool = False) -> str:
+    """`map(close, tofrom: `, with the clause's other modifiers kept."""
+    words = [
+        word
+        for modifier in (clause.modifiers if clause.name == "map" else ())
+        for word in ([modifier.text] if "(" in modifier.text else modifier.text.split())
+        if word.lower() not in MAP_TYPES
+    ]
+    if always and "always" not in map(str.lower, words):
+        words.insert(0, "always")
+    return f"map({', '.join([*words, map_type])}: "
+
+
+def map_type_of(clause: Clause) -> str:
+    words = [word.lower() for modifier in clause.modifiers for word in modifier.text.split()]
+    return next((word for word in words if word in MAP_TYPES), "tofrom")
+
+
+def apply(content: bytes, splices: Iterable[Splice]) -> bytes:
+    """The splices must not overlap."""
+    for begin, end, text in sorted(splices, key=lambda each: each[:2])[::-1]:
+        content = content[:begin] + text.encode(errors="surrogateescape") + content[end:]
+    return content
+
+
+def _newline(file: SourceFile) -> str:
+    return "\r\n" if b"\r\n" in file.content[: file.start_of(2)] else "\n"
+
+
+def _restart(file: SourceFile, margin: str) -> str:
+    return " " * 6 if file.language is Language.FIXED_FORM else margin
+
+
+def _spelled(file: SourceFile, margin: str, text: str) -> str:
+    if file.language is Language.C:
+        return f"#pragma omp {text}"
+    margin = "" if file.language is Language.FIXED_FORM else margin
+    return f"{margin}!$omp " + _continuation(file, margin).join(_wrapped(file, margin, text))
+
+
+def _inside(file: SourceFile, begin: int, end: int, text: str) -> Splice:
+    """Fortran's lines have a greatest length, so text that does not fit gets lines of its own."""
+    first, last = file.line_at(begin), file.line_at(max(end - 1, begin))
+    line = file.line(first)
+    rest = file.content[end : file.start_of(last) + len(file.line(last))]
+    code = rest.partition(b"!")[0].rstrip()
+    if not file.is_fortran or begin - file.start_of(first) + len(text) + len(code) <= _width(file):
+        return Splice(begin, end, text)
+    margin = line[: len(line) - len(line.lstrip())].decode()
+    lines = ["", *_wrapped(file, margin, text), *([""] if code.strip(b" &") else [])]
+    return Splice(begin, end, _continuation(file, margin).join(lines))
+
+
+def _width(file: SourceFile) -> int:
+    return FIXED_FORM_WIDTH if file.language is Language.FIXED_FORM else _FREE_FORM_WIDTH
+
+
+def _continuation(file: SourceFile, margin: str) -> str:
+    is_fixed = file.language is Language.FIXED_FORM
+    return f"{'' if is_fixed else ' &'}{_newline(file)}{margin}!$omp& "
+
+
+def _wrapped(file: SourceFile, margin: str, text: str) -> list[str]:
+    room = _width(file) - len(f"{margin}!$omp&  &")
+    return textwrap.wrap(text, max(room, 20), break_long_words=False, break_on_hyphens=False)

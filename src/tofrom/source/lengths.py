@@ -1,0 +1,106 @@
+"""The whole of what a C pointer leads to, as the rest of its function states it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from tree_sitter import Node
+
+from tofrom.source.directives import directives_in, without_section
+from tofrom.source.files import SourceFile
+from tofrom.source.polynomials import Polynomial, polynomial_of
+from tofrom.source.references import references_in
+from tofrom.source.sections import written_span
+from tofrom.source.statements import procedure_at, statement_around
+from tofrom.source.syntax import descendants, key_of, operands, text_of
+
+# Which arguments multiply to the size in bytes.
+_ALLOCATORS: Final = {"malloc": (0,), "calloc": (0, 1), "aligned_alloc": (1,), "omp_alloc": (0,)}
+
+
+def allocated_section(file: SourceFile, offset: int, name: str) -> str | None:
+    """From the one statement before the offset that sets the pointer, if that allocates."""
+    procedure = procedure_at(file, offset)
+    uses = list(references_in(file, procedure)) if procedure and not file.is_fortran else []
+    setters = [
+        parent
+        for each in uses
+        if each.key == key_of(file, name) and not each.subscripts
+        if (parent := _setter_of(each.node))
+    ]
+    if len(setters) != 1 or setters[0].end_byte > offset:
+        return None
+    length = _length_of(file, operands(setters[0])[-1])
+    if length is None or not still_holds(file, length, setters[0].start_byte, offset):
+        return None
+    return f"{name}[0:{length}]"
+
+
+def mapped_section(file: SourceFile, offset: int, name: str) -> str | None:
+    """From an earlier map clause of the same function."""
+    procedure = procedure_at(file, offset)
+    begin = procedure.start_byte if procedure else offset
+    earlier = [each for each in directives_in(file) if begin <= each.begin < offset]
+    for directive in earlier:
+        for item in (item for clause in directive.clauses_named("map") for item in clause.items):
+            span = written_span(file, item.text)
+            is_same = key_of(file, without_section(item.text)) == key_of(file, name)
+            if (
+                is_same
+                and span
+                and still_holds(file, span.low * span.high + span.high, item.end, offset)
+            ):
+                return item.text
+    return None
+
+
+def still_holds(file: SourceFile, value: Polynomial, stated: int, offset: int) -> bool:
+    """Are its names in scope at the offset, and unchanged since it was stated?"""
+    procedure = procedure_at(file, offset)
+    if procedure is None:
+        return False
+    words = {word for factor in value.factors for word in _words(factor)}
+    for each in references_in(file, procedure):
+        if each.last_name not in words:
+            continue
+        parent, statement = each.node.parent, statement_around(file, each.node)
+        if (each.is_written or _setter_of(each.node)) and each.node.start_byte > stated:
+            return False
+        block = statement.parent if statement and statement.type == "declaration" else statement
+        is_declared = parent is not None and parent.type == "init_declarator"
+        if is_declared and _setter_of(each.node) and block and block.end_byte < offset:
+            return False
+    return True
+
+
+def _words(factor: str) -> list[str]:
+    return "".join(
+        letter if letter.isalnum() or letter == "_" else " " for letter in factor
+    ).split()
+
+
+def _setter_of(node: Node) -> Node | None:
+    while node.parent is not None and node.parent.type == "pointer_declarator":
+        node = node.parent
+    parent = node.parent
+    is_setter = parent is not None and parent.type in ("init_declarator", "assignment_expression")
+    return parent if parent and is_setter and operands(parent)[0] == node else None
+
+
+def _length_of(file: SourceFile, value: Node) -> Polynomial | None:
+    parts: dict[str, Node] = {}
+    for node in descendants(value):
+        if node.type == "new_declarator" and len(operands(node)) == 1:
+            return polynomial_of(file, operands(node)[0], parts)
+        if node.type != "call_expression":
+            continue
+        function, arguments = operands(node)[0], operands(operands(node)[-1])
+        positions = _ALLOCATORS.get(text_of(file, function).removeprefix("std::"), ())
+        if positions and max(positions) < len(arguments):
+            size = Polynomial.of(1)
+            for position in positions:
+                size *= polynomial_of(file, arguments[position], parts)
+            units = [each for each in size.factors if parts[each].type == "sizeof_expression"]
+            length, rest = size.split(units[0]) if len(units) == 1 else (size, size)
+            return None if rest.terms else length
+    return None
