@@ -119,6 +119,10 @@ class Struct:
 Layout: TypeAlias = Scalar | Pointer | Array | Struct
 
 
+def element_of(layout: Layout) -> Layout:
+    return layout.element if isinstance(layout, Array) else layout
+
+
 def has_pointers(layout: Layout | None) -> bool:
     """A descriptor counts as a pointer."""
     if isinstance(layout, Array):

@@ -12,7 +12,7 @@ from tofrom.devices.traps import Trap
 from tofrom.diagnose.allocations import describe_storage, pointer_to
 from tofrom.diagnose.gpu_faults import gpu_fault
 from tofrom.diagnose.host_calls import dispatch, host_function, is_dispatch_table
-from tofrom.diagnose.leads import HostRegion, find_lead, host_region
+from tofrom.diagnose.leads import HostRegion, find_lead, host_region, unset_pointer
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, count
 from tofrom.diagnose.strays import stray
@@ -30,6 +30,7 @@ from tofrom.native.layout import (
     TRAP_EXITED,
     TRAP_GPU_FAULT,
     TRAP_HOST_FAULT,
+    TRAP_SIGNAL,
 )
 from tofrom.report.finding import Finding
 from tofrom.source.syntax import is_used_on
@@ -55,6 +56,9 @@ def crash(scene: Scene, evidence: Crash) -> Finding:
         if region is not None:
             return _unmapped_access(scene, environment, access, region)
     story = Story.at_access(scene, "kernel-crash", access, environment.number)
+    is_null = trap.detail == signal.SIGSEGV and 0 <= trap.address < _NULL_PAGES
+    if trap.kind == TRAP_SIGNAL and is_null and (name := unset_pointer(story, access)):
+        return story.finding(f"the kernel follows {name}, which is set on the host only")
     if launch := access.launch:
         story.tell(
             f"the kernel was launched at {story.line(launch.arguments.directive, 'launched here')}"
@@ -117,6 +121,7 @@ def _unmapped_access(
         message = host_function(story, address) if region.is_code else dispatch(story, name)
         return story.finding(message, lead or name)
     lead = find_lead(story, access, region.begin, entry)
+    story.correct_place(access, lead)
     if entry is None and owner is None:
         story.is_about(lead or name, address)
     story.help = story.help or "map the data, and attach every pointer that leads to it"

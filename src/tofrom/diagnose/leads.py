@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from tofrom.abi import descriptors
 from tofrom.abi.arguments import LITERAL, PRIVATE
 from tofrom.diagnose.mends.clauses import add_maps, mapped_in_place_of_device_pointer, missing_map
 from tofrom.diagnose.mends.places import references_of
@@ -16,9 +17,9 @@ from tofrom.diagnose.variables import Variable, variable_in
 from tofrom.diagnose.written import written
 from tofrom.events.environment import Environment, Launch
 from tofrom.events.evidence import Access
-from tofrom.mapping.entries import Entry
+from tofrom.mapping.entries import DECLARED, Entry
 from tofrom.mapping.items import POINTER_SIZE, Item
-from tofrom.source.syntax import key_of
+from tofrom.source.syntax import key_of, mentions
 
 _SEARCHED_BYTES: Final = 1 << 20
 _SEARCHED_ENTRIES: Final = 4096
@@ -211,3 +212,28 @@ def _tell_parameter(story: Story, launch: Launch, lead: _Lead, target: Entry | N
         story.tell(f"nothing that {name} points to was mapped when {line} launched the kernel")
         story.help = f"at {line}, map the section of {name} that the kernel uses"
     return variable.name
+
+
+def unset_pointer(story: Story, access: Access) -> str:
+    """A declare-target pointer that is null on the device alone, and that the crash is about."""
+    environment, process = access.environment, story.scene.process
+    assert environment is not None
+    for entry in environment.table.entries.spans():
+        size = entry.end - entry.begin
+        is_pointer = size == POINTER_SIZE or descriptors.size_of(process, entry.begin, size)
+        if entry.reason != DECLARED or not is_pointer or entry.begin in environment.functions:
+            continue
+        target = process.read_word(entry.begin)
+        is_null = all(not value for _, value in _words(story.scene, environment, entry.device, 8))
+        if not is_null or not target or process.try_read(target, 1) is None:
+            continue
+        name = variable_in(story, entry).name
+        story.correct_place(access, name)
+        if mentions(story.location.file, story.location.line, name):
+            story.is_about(name)
+            story.tell(f"{name} is declare target, so the device has a pointer of its own")
+            story.help = (
+                f"after the host sets it, map what it points to through {name}, which attaches it"
+            )
+            return name
+    return ""

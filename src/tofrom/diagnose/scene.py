@@ -90,6 +90,11 @@ class Scene:
             if frame.line and frame.is_users
         ]
 
+    def learn(self, addresses: list[int], environment: Environment | None) -> None:
+        self._symbolizer.learn(
+            code for each in addresses if (code := self.code_at(each, environment))
+        )
+
     def function_at(self, address: int) -> Frame | None:
         """Where the host function that starts at the address is defined."""
         code = self.code_at(address + 1)  # the symbolizer is asked about return addresses

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Final
 
 from tofrom.diagnose.owners import Owners
@@ -20,7 +21,9 @@ from tofrom.report.finding import Finding, Fix, Location, Related, Replacement, 
 from tofrom.report.kinds import KINDS
 from tofrom.source.edits import AddClause, Edit, InsertDirective, MoveItem, Splice
 from tofrom.source.files import Language, SourceFile, language_of
+from tofrom.source.syntax import mentions
 
+_FOLDED_REACH: Final = 48
 _ROLES: Final = ("access", "launch", "mapping", "allocation")
 _MAP_TYPES: Final = {0: "alloc", TO: "to", FROM: "from", TO | FROM: "tofrom"}
 
@@ -37,7 +40,7 @@ class Story:
         self.owners = Owners(scene)
         self.stacks: dict[str, list[Site]] = {}
         self.is_on_another_device = False  # so a new map here might bring old values
-        self._object_name = ""
+        self.object_name = ""
         self._fixes: list[Fix] = []
         self._related: dict[Location, str] = {}
 
@@ -65,13 +68,34 @@ class Story:
         )
         return story
 
+    def correct_place(self, access: Access, name: str) -> None:
+        """A compiler folds a load into the instruction that uses it, which has another line.
+
+        The check of that load comes just before, and has the right one.
+        """
+        frames = access.trap.frames
+        nearby = (
+            [frames[0] - back for back in range(0, _FOLDED_REACH, 4)] if frames and name else []
+        )
+        self.scene.learn(nearby, access.environment)
+        for address in nearby:
+            sites = sites_of(self.scene, [address, *frames[1:]], access.environment)
+            place = sites[0].location if sites else Location()
+            if mentions(place.file, place.line, name):
+                if (place.file, place.line) != (self.location.file, self.location.line):
+                    self.location = (
+                        place if place.function else replace(place, function=self.location.function)
+                    )
+                    self.trace("access", sites)
+                return
+
     def trace(self, role: str, sites: list[Site]) -> None:
         if sites:
             self.stacks[role] = sites
 
     def is_about(self, name: str, address: int = 0) -> None:
         """Name the object, and note who allocated the host's storage at the address."""
-        self._object_name = name
+        self.object_name = name
         if block := address and self.owners.block_at(address):
             self.trace("allocation", sites_of(self.scene, self.scene.remembered(block.stack)))
 
@@ -117,7 +141,15 @@ class Story:
         line = self.line(Location(edit.file.path, number), "mend it here")
         if isinstance(edit, InsertDirective):
             sentinel = "!$omp" if edit.file.is_fortran else "#pragma omp"
-            return f"{'after' if edit.is_after else 'before'} {line}, add `{sentinel} {edit.text}`"
+            added = f"`{sentinel} {edit.text}`"
+            if edit.association:
+                alias, _, item = edit.association.partition(" => ")
+                plain = edit.text.replace(f"({alias})", f"({item})", 1).removeprefix(
+                    "target update "
+                )
+                added = f"`associate({edit.association})`, {added} and `end associate`"
+                added += f", since Flang refuses {plain}"
+            return f"{'after' if edit.is_after else 'before'} {line}, add {added}"
         if isinstance(edit, AddClause):
             return f"at {line}, add {edit.clause}"
         if isinstance(edit, MoveItem):
@@ -137,7 +169,7 @@ class Story:
             "; or ".join(fix.description for fix in self._fixes) or self.help,
             tuple(Related(place, label) for place, label in self._related.items()),
             self.device,
-            object_name=self._object_name,
+            object_name=self.object_name,
             stacks=tuple(
                 Stack(role, tuple(site.location for site in self.stacks[role]))
                 for role in _ROLES

@@ -7,10 +7,12 @@ from tofrom.check.evidence import (
 )
 from tofrom.devices.arena import Allocation
 from tofrom.diagnose.allocations import describe_storage
-from tofrom.diagnose.mends.clauses import widened
+from tofrom.diagnose.mends.choice import has_known_size, references_at
+from tofrom.diagnose.mends.clauses import add_maps, missing_map, widened
 from tofrom.diagnose.scene import Scene
-from tofrom.diagnose.story import Story, count
-from tofrom.diagnose.variables import subject_in
+from tofrom.diagnose.story import Story, count, listed
+from tofrom.diagnose.variables import Variable, subject_in
+from tofrom.diagnose.written import written
 from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
 from tofrom.report.finding import Finding
@@ -71,19 +73,41 @@ def _outside_section(
     variable = subject_in(story, entry, address)
     line = story.line(entry.directive, "mapped here")
     section = variable.section(entry.begin, entry.end)
-    written = variable.clause if variable.known else section
-    story.tell(f"{line} mapped {written}" + ("" if written == section else f", which is {section}"))
+    clause = variable.clause if variable.known else section
+    story.tell(f"{line} mapped {clause}" + ("" if clause == section else f", which is {section}"))
     storage = story.scene.objects.object_at(entry.begin) or story.owners.block_at(entry.begin)
     if storage is not None and not storage.begin <= address < storage.end:
         story.help = "keep the index inside it: the host's array has no such element either"
-    else:
+    elif launch is None or not _tell_assumed_size(story, launch, variable):
         story.help = f"at {line}, map a section that includes it, or keep the index inside"
         if launch is not None:
             story.offer(*widened(story.scene, variable, launch.arguments.directive))
     element = variable.spoken(address, story.location)
+    if launch is not None and " " in variable.element(address):
+        # The kernel may know a polymorphic object by a larger type than its owner declares.
+        directive = launch.arguments.directive
+        views = [Variable(story.scene, item, directive) for item in launch.items_of(entry)]
+        names = [each.local_element(address) for each in views]
+        element = next((each for each in names if " " not in each), element)
     return story.finding(
         f"the kernel {verb} {element}, outside the mapped {section}", variable.name
     )
+
+
+def _tell_assumed_size(story: Story, launch: Launch, variable: Variable) -> bool:
+    """Flang maps the first element or column of such an array, where no clause says more."""
+    directive, sites = launch.arguments.directive, story.stacks.get("access", [])
+    kernel = written(story.scene, directive)
+    if kernel is None or not sites or variable.directive is not directive or variable.written:
+        return False
+    used = [each for each in references_at(sites[0]) if not has_known_size(each, sites[0].code)]
+    names = list(dict.fromkeys(each.name for each in used if each.file.is_fortran))
+    if names:
+        story.tell(f"the size of {listed(names)} is assumed, so an implicit map cannot know it")
+        story.help = f"map a section with its bounds, as in {names[0]}(1:n)"
+        maps = [missing_map(story.scene, directive, name) for name in names]
+        story.offer(add_maps(kernel, list(filter(None, maps))) if all(maps) else None)
+    return bool(names)
 
 
 def _unmapped(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tofrom.check.evidence import BadRead, Located
 from tofrom.check.records import Record, Use
 from tofrom.diagnose.allocations import describe_storage
-from tofrom.diagnose.mends.choice import is_copied_for_call
+from tofrom.diagnose.mends.choice import copied_for_call
 from tofrom.diagnose.mends.clauses import with_always, with_motion
 from tofrom.diagnose.mends.updates import Updates
 from tofrom.diagnose.scene import Scene
@@ -64,6 +64,7 @@ class _History:
     """How one byte of one mapping came to be bad, and what mends that."""
 
     def __init__(self, story: Story, found: Located, variable: Variable, access: Access) -> None:
+        self._is_copy = bool(access.trap.detail)
         self._story = story
         self._access = access
         self._record, self._address, self._on_device = found
@@ -79,6 +80,8 @@ class _History:
         story, record = self._story, self._record
         sent_stale = record.bad_copy_in if self._covers(record.bad_copy_in) else None
         fetched_stale = record.bad_copy_out if self._covers(record.bad_copy_out) else None
+        if sent_stale and record.kernel is None and self._tell_temporary():
+            return "never reached that temporary"
         if sent_stale and record.earlier and (self._on_device or record.kernel is None):
             self._earlier(record.earlier)._tell_lost_on_device()
             line = story.line(sent_stale.directive, "mapped again")
@@ -111,6 +114,23 @@ class _History:
         else:
             self._tell_lost_on_device()
         return f"is on device {record.device}"
+
+    def _tell_temporary(self) -> bool:
+        """Say so if the bytes came through a temporary that Flang made for an argument."""
+        if not self._is_copy and (self._record.bad_copy_in is None or self._record.earlier):
+            return False
+        story = self._story
+        for site in story.stacks.get("access", []) + story.stacks.get("launch", []):
+            if section := copied_for_call(site):
+                line = story.line(site.location, "copied to a temporary")
+                story.tell(
+                    f"{section.text} has gaps, so {line} passes a temporary that the host fills "
+                    "from its own copy, which is stale"
+                )
+                story.is_about(story.object_name or section.name)
+                story.help = "pass the whole array and the indices, or a section without gaps"
+                return True
+        return False
 
     def _tell_stale_on_device(self) -> None:
         story, record, idle = self._story, self._record, self._record.not_copied_in
@@ -146,11 +166,7 @@ class _History:
         )
         if idle is not None:
             story.tell(self._idle_map(idle, "from", "it stayed mapped"))
-        if any(map(is_copied_for_call, story.stacks.get("access", [])[:1])):
-            story.tell(
-                "the call copies this section to a temporary on the host, which is not mapped"
-            )
-            story.help = "pass the whole array and the indices, or a section that is contiguous"
+        if self._tell_temporary():
             return
         story.help = "before the host reads it, fetch what kernels wrote with `target update from`"
         story.offer(self._updates.fetch())

@@ -11,7 +11,7 @@ from typing import Final
 from tofrom.abi import descriptors
 from tofrom.check.records import Record
 from tofrom.debuginfo.expressions import Subscript, parse
-from tofrom.debuginfo.layouts import is_pointer_at
+from tofrom.debuginfo.layouts import Struct, element_of, is_pointer_at
 from tofrom.debuginfo.symbols import readable
 from tofrom.debuginfo.variables import Shape, find_shape, names_declared_at, parameter_names
 from tofrom.diagnose.owners import Owner, Owners
@@ -90,7 +90,14 @@ class Variable:
 
     @functools.cached_property
     def _is_misnamed(self) -> bool:
-        if "%" not in self._given or self.owner is None:
+        """Flang gives a part of a derived type the name of the whole, or of another part."""
+        if not self.item.name.fortran or self.owner is None:
+            return False
+        if self._shape is not None and self.item.base == self.owner.begin:
+            ours, owners = element_of(self._shape.layout), element_of(self.owner.place.layout)
+            if isinstance(ours, Struct) and not isinstance(owners, Struct):
+                return True
+        if "%" not in self._given:
             return False
         members = (
             without_section(each).rpartition("%") for each in (self._given, self.owner.place.name)
@@ -114,7 +121,9 @@ class Variable:
         """The element, and what the line at that place calls it if that is different."""
         element, local = self.element(address), self.local_element(address)
         root = parse(self.name)
-        is_other = self.known and local not in element and " " not in local
+        is_other = (
+            self.known and not self._is_misnamed and local not in element and " " not in local
+        )
         if is_other and root and is_used_on(place.file, place.line, root.root):
             return f"{element} (here {local})"
         return element

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tofrom.debuginfo.expressions import Select, parse
 from tofrom.diagnose.scene import Scene
 from tofrom.mapping.items import Directive
 from tofrom.source.directives import (
@@ -16,7 +15,7 @@ from tofrom.source.directives import (
     without_section,
 )
 from tofrom.source.files import SourceFile, source_file
-from tofrom.source.syntax import key_of
+from tofrom.source.syntax import key_of, last_name
 
 
 class Written(NamedTuple):
@@ -46,10 +45,3 @@ def written(scene: Scene, directive: Directive) -> Written | None:
     found = directive_at(place.file, place.line)
     is_target = found is not None and found.name.startswith("target")
     return Written(source_file(place.file), found) if found and is_target else None
-
-
-def last_name(file: SourceFile, expression: str) -> str:
-    """`halo` for `g%blk(i)%halo(1:n)`."""
-    path = parse(key_of(file, expression))
-    members = [step.name for step in path.steps if isinstance(step, Select)] if path else []
-    return members[-1] if members else path.root if path else ""

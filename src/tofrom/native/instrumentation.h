@@ -51,4 +51,6 @@ void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter
 void check_load(uintptr_t address, size_t size, void *caller);
 void check_output(uintptr_t address, size_t size, void *caller);
 void check_store(uintptr_t address, size_t size, void *caller);
+/* For bytes that may have been written. BAD ones stay so, unless their values have changed. */
+void check_possible_store(uintptr_t address, size_t size, void *caller);
 void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller);

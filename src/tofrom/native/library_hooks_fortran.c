@@ -83,11 +83,91 @@ static bool may_hold_undefined_bytes(const struct descriptor *array) {
          (array->type >= CHARACTER && array->type <= WIDEST_CHARACTER);
 }
 
+static check_function *load_check(const struct descriptor *array) {
+  return array && may_hold_undefined_bytes(array) ? check_output : check_load;
+}
+
+/* Flang's NamelistGroup. */
+struct namelist {
+  const char *name;
+  size_t count;
+  const struct {
+    const char *name;
+    const struct descriptor *array;
+  } *items;
+};
+
 #pragma GCC visibility push(default)
 
 void __tofrom_load_array(const struct descriptor *array) {
-  check_function *check = array && may_hold_undefined_bytes(array) ? check_output : check_load;
-  check_array(array, check, __builtin_return_address(0));
+  check_array(array, load_check(array), __builtin_return_address(0));
+}
+
+/* A mask is null, a scalar, or an array of the same shape. Its first byte says what it holds. */
+void __tofrom_load_masked(const struct descriptor *array, const struct descriptor *mask) {
+  void *caller = __builtin_return_address(0);
+  if (mask && (!has_elements(mask) || (mask->rank && mask->rank != array->rank))) return;
+  check_array(mask, check_load, caller);
+  if (!mask || !mask->rank) {
+    if (!mask || *(const char *)mask->base) check_array(array, load_check(array), caller);
+    return;
+  }
+  if (!has_elements(array)) return;
+  struct cursor element = {.array = array, .address = array->base};
+  struct cursor choice = {.array = mask, .address = mask->base};
+  do
+    if (*(const char *)choice.address)
+      load_check(array)(element.address, array->element_size, caller);
+  while (advance(&element, 0) && advance(&choice, 0));
+}
+
+/* RESHAPE and TRANSFER take only as much of their source as their result holds. */
+void __tofrom_output_first(const struct descriptor *array, const struct descriptor *result) {
+  if (!has_elements(array) || !has_elements(result)) return;
+  int axes = contiguous_axes(array);
+  size_t run = run_size(array, axes), left = run_size(result, result->rank);
+  struct cursor cursor = {.array = array, .address = array->base};
+  do {
+    size_t size = run < left ? run : left;
+    check_output(cursor.address, size, __builtin_return_address(0));
+    left -= size;
+  } while (left && advance(&cursor, axes));
+}
+
+/* EOSHIFT drops the elements that leave the array. `dimension` counts from 1. */
+static void check_shifted(const struct descriptor *array, int64_t shift, int64_t dimension,
+                          void *caller) {
+  if (!has_elements(array) || dimension < 1 || dimension > array->rank) return;
+  int64_t extent = array->dimensions[dimension - 1].extent;
+  struct cursor cursor = {.array = array, .address = array->base};
+  do {
+    int64_t index = cursor.indices[dimension - 1];
+    if (index >= shift && index - extent < shift)
+      check_output(cursor.address, array->element_size, caller);
+  } while (advance(&cursor, 0));
+}
+
+void __tofrom_output_shifted(const struct descriptor *array, int64_t shift, int64_t dimension) {
+  check_shifted(array, shift, dimension, __builtin_return_address(0));
+}
+
+void __tofrom_output_shifted_by(const struct descriptor *array, const struct descriptor *shift,
+                                int64_t dimension) {
+  if (shift->rank || shift->element_size < sizeof(int32_t)) return;
+  check_shifted(array, *(const int32_t *)shift->base, dimension, __builtin_return_address(0));
+}
+
+void __tofrom_output_namelist(const struct namelist *group) {
+  for (size_t i = 0; i < group->count; i++) {
+    const struct descriptor *array = group->items[i].array;
+    check_array(array, load_check(array), __builtin_return_address(0));
+  }
+}
+
+/* The input may leave out any of the group's variables. */
+void __tofrom_input_namelist(const struct namelist *group) {
+  for (size_t i = 0; i < group->count; i++)
+    check_array(group->items[i].array, check_possible_store, __builtin_return_address(0));
 }
 
 void __tofrom_output_array(const struct descriptor *array) {

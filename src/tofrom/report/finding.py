@@ -91,4 +91,5 @@ class Finding:
     @property
     def callers(self) -> tuple[Location, ...]:
         """The calls that led to the finding's place, through the launch if it is in a kernel."""
-        return self.frames("access")[1:] + self.frames("launch")[1:]
+        launch = self.frames("launch") if self.device is not None else ()
+        return self.frames("access")[1:] + launch[1:]

@@ -82,6 +82,7 @@ class InsertDirective:
     end: int
     is_after: bool
     text: str
+    association: str = ""  # such as `part => g%blk(2)%halo`, for a construct around it
 
     @property
     def line(self) -> int:
@@ -92,7 +93,14 @@ class InsertDirective:
         start, newline = file.start_of(line), _newline(file)
         first = file.line(file.line_at(self.begin))
         margin = first[: len(first) - len(first.lstrip())].decode()
-        directive = _spelled(file, margin, self.text) + newline
+        lines = [_spelled(file, margin, self.text)]
+        if self.association:
+            code = _restart(file, margin)
+            opening = _wrapped(file, code, f"associate({self.association})")
+            is_fixed = file.language is Language.FIXED_FORM
+            joint = f"{newline}     &" if is_fixed else f" &{newline}{code}  "
+            lines = [code + joint.join(opening), *lines, f"{code}end associate"]
+        directive = newline.join(lines) + newline
         if not self.is_after:
             lead = file.content[start : self.begin].strip()
             if not lead or (file.is_fortran and lead.isdigit()):

@@ -10,6 +10,7 @@ import tree_sitter_cpp
 import tree_sitter_fortran
 from tree_sitter import Node
 
+from tofrom.source.directives import without_section
 from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile, source_file
 from tofrom.source.tokens import lex_directives
 
@@ -118,6 +119,24 @@ def identifier_at(path: str, line: int, column: int) -> str:
 def is_used_on(path: str, line: int, expression: str) -> bool:
     file = source_file(path)
     return any(text_of(file, node) == expression for node in nodes_on(file, line))
+
+
+def mentions(path: str, line: int, expression: str) -> bool:
+    """Does the line have the variable or member that the expression ends in?"""
+    file = source_file(path)
+    wanted = last_name(file, expression)
+    return any(
+        not node.children and key_of(file, text_of(file, node)) == wanted
+        for node in nodes_on(file, line)
+    )
+
+
+def last_name(file: SourceFile, expression: str) -> str:
+    """`halo` for `g%blk(i)%halo(1:n)`."""
+    name = key_of(file, without_section(expression.strip()))
+    return (
+        name.replace("->", ".").replace("%", ".").replace("::", ".").rpartition(".")[2].strip("(*)")
+    )
 
 
 def assigned_from(path: str, line: int, function: str) -> str:

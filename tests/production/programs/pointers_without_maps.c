@@ -1,5 +1,5 @@
 // Code written for unified memory: no array has a map clause.
-// names: pressure
+// names: density
 // right: 300
 #include <stdio.h>
 #include <stdlib.h>

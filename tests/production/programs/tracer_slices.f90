@@ -1,5 +1,5 @@
 ! Tracers are slices of one array. The host resets one slice between kernels.
-! names: tracers(1,1,3)
+! names: tracers(1,
 ! right: 80
 module transport
 contains

@@ -121,13 +121,10 @@ def _shape_of(file: SourceFile, expression: str, code: Code) -> Shape | None:
     return find_shape(*code, expression, 0) or find_shape(*code, f"this->{expression}", 0)
 
 
-def is_copied_for_call(site: Site) -> bool:
-    """Does a Fortran call here pass a section with gaps? Its callee may then get a temporary."""
-    return any(
-        each.is_argument and _has_gaps(each) and _is_actual_argument(each)
-        for each in references_at(site)
-        if each.file.is_fortran
-    )
+def copied_for_call(site: Site) -> Reference | None:
+    """A section with gaps that a Fortran call here passes. Its callee may get a temporary."""
+    passed = (each for each in references_at(site) if _is_actual_argument(each))
+    return next(filter(_has_gaps, passed), None)
 
 
 def _has_gaps(reference: Reference) -> bool:

@@ -10,7 +10,7 @@ from tofrom.diagnose.mends.updates import whole_item
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.variables import Variable
-from tofrom.diagnose.written import Written, last_name, written
+from tofrom.diagnose.written import Written, written
 from tofrom.mapping.items import Directive
 from tofrom.source.directives import directives_in, without_section
 from tofrom.source.edits import AddClause, Edit, MoveItem, ReplaceItem, map_opening, map_type_of
@@ -18,7 +18,7 @@ from tofrom.source.lengths import allocated_section, still_holds
 from tofrom.source.references import Reference
 from tofrom.source.sections import Section, sweep_region, union, written_span
 from tofrom.source.statements import procedure_at
-from tofrom.source.syntax import key_of
+from tofrom.source.syntax import key_of, last_name
 
 
 def with_motion(variable: Variable, motion: str) -> Edit | None:

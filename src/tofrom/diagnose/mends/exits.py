@@ -11,7 +11,6 @@ from tofrom.diagnose.mends.places import beside, device_clause
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable
-from tofrom.diagnose.written import last_name
 from tofrom.source.edits import Edit
 from tofrom.source.files import source_file
 from tofrom.source.lengths import mapped_section
@@ -22,7 +21,7 @@ from tofrom.source.statements import (
     procedure_at,
     statement_around,
 )
-from tofrom.source.syntax import ancestors, operands, text_of
+from tofrom.source.syntax import ancestors, last_name, operands, text_of
 
 _ENDINGS: Final = ("return_statement", "stop_statement")
 

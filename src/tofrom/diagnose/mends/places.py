@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Final
 
 from tree_sitter import Node
@@ -12,7 +13,8 @@ from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.written import Written, written
 from tofrom.mapping.items import Directive
-from tofrom.source.edits import InsertDirective
+from tofrom.source.directives import without_section
+from tofrom.source.edits import Edit, InsertDirective
 from tofrom.source.files import SourceFile
 from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import (
@@ -25,6 +27,16 @@ from tofrom.source.statements import (
 )
 
 _ONE_THREAD: Final = ("single", "master", "masked", "task", "section", "sections")
+
+
+def updating(edit: InsertDirective | None, motion: str, item: str, device: str) -> Edit | None:
+    """Fill in an edit's directive. Flang refuses a member of an element or of a pointer there."""
+    if edit is None:
+        return None
+    name = without_section(item).replace(" ", "")
+    if edit.file.is_fortran and (")%" in name or name.count("%") > 1):
+        edit, item = replace(edit, association=f"part => {item}"), "part"
+    return replace(edit, text=f"target update {motion}({item}){device}")
 
 
 def beside(

@@ -9,11 +9,17 @@ from tree_sitter import Node
 
 from tofrom.check.records import Record
 from tofrom.diagnose.mends.choice import accessed_at, as_item, has_known_size, passed_at
-from tofrom.diagnose.mends.places import beside, beside_kernel, device_clause, references_of
+from tofrom.diagnose.mends.places import (
+    beside,
+    beside_kernel,
+    device_clause,
+    references_of,
+    updating,
+)
 from tofrom.diagnose.stacks import Site, sites_of, sites_of_directive
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable, variable_of
-from tofrom.diagnose.written import Written, last_name, written
+from tofrom.diagnose.written import Written, written
 from tofrom.events.environment import Launch
 from tofrom.mapping.items import Directive
 from tofrom.native.layout import BAD, OWN
@@ -25,6 +31,7 @@ from tofrom.source.lengths import allocated_section, mapped_section
 from tofrom.source.references import Reference
 from tofrom.source.sections import Section, sweep, sweep_region, union
 from tofrom.source.statements import regions_in
+from tofrom.source.syntax import last_name
 
 _MOST_FRAMES: Final = 4
 
@@ -172,10 +179,9 @@ class Updates:
             item = _item_of(section, site, is_direct=is_direct)
             offset = section.statement.start_byte
             device = device_clause(self._scene, self._directives, file, offset, site)
-            if item is not None and device is not None:
-                text = f"target update {motion}({item}){device}"
-                if edit := beside(file, section.statement, text, is_after=writes):
-                    return edit
+            place = beside(file, section.statement, "", is_after=writes)
+            if item is not None and device is not None and place is not None:
+                return updating(place, motion, item, device)
         return None
 
     def _beside_kernel(self, motion: str, directive: Directive, *, is_safe: bool) -> Edit | None:
@@ -197,8 +203,7 @@ class Updates:
         device = device_clause(self._scene, [directive], kernel.file, kernel.directive.begin, site)
         if item is None or device is None:
             return None
-        text = f"target update {motion}({item}){device}"
-        return beside_kernel(kernel, text, is_after=motion == "from")
+        return updating(beside_kernel(kernel, "", is_after=motion == "from"), motion, item, device)
 
     @property
     def _directives(self) -> list[Directive | None]:

@@ -167,6 +167,10 @@ static void examine(uintptr_t begin, uintptr_t end, void *caller) {
   }
 }
 
+void check_possible_store(uintptr_t address, size_t size, void *caller) {
+  if (checking && !tofrom_find_state(address, size, BAD)) check_store(address, size, caller);
+}
+
 void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   if (!checking || !size || to == from) return;
   touch_probes(from, size, PROBE_READ);

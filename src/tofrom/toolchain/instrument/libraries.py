@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from tofrom.toolchain.instrument import formats, mpi
+from tofrom.toolchain.instrument import formats, fortran, mpi
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.site import OtherFunctionError, Site
-from tofrom.toolchain.ir.enumerations import Opcode
 
 _Action = Callable[[Site], None]
 
@@ -26,8 +25,7 @@ def hook_calls(hooks: Hooks) -> None:
 
 def _action_for(name: str) -> _Action | None:
     if name.startswith("_FortranA"):
-        name = name.removeprefix("_FortranA")
-        return next((action for pattern, action in _FORTRAN if re.fullmatch(pattern, name)), None)
+        return fortran.action_for(name.removeprefix("_FortranA"))
     if extraction := re.fullmatch(r"_ZNSi(?:rsER(\w)|10_M_extractI(\w)EERSiRT_)", name):
         size = _CXX_SIZES.get(extraction[1] or extraction[2])
         return partial(_stores_fixed, size=size) if size else None
@@ -145,65 +143,3 @@ _C: dict[str, _Action] = {
     "scanf": partial(_scans, format_at=0),
     **dict.fromkeys(("fscanf", "sscanf"), partial(_scans, format_at=1)),
 }
-
-
-def _reduces(site: Site, arrays: tuple[int, ...], mask: int | None = None) -> None:
-    """Under a mask, some elements are not read."""
-    if mask is None or site.pointer(mask) == site.module.null:
-        for index in arrays:
-            site.before().hook("load_array", site.pointer(index))
-
-
-def _assigns(site: Site) -> None:
-    site.after().hook("assign_array", site.pointer(0), site.pointer(1))
-
-
-def _fills_array(site: Site) -> None:
-    site.after().hook("store_array", site.pointer(0))
-
-
-def _multiplies_into(site: Site) -> None:
-    _reduces(site, (1, 2))
-    _fills_array(site)
-
-
-def _outputs_array(site: Site) -> None:
-    statement = site.pointer(0)
-    formatted = statement.opcode == Opcode.CALL and "Unformatted" not in statement.callee_name
-    site.before().hook("load_array" if formatted else "output_array", site.pointer(1))
-
-
-def _inputs_array(site: Site) -> None:
-    site.after().hook("store_array", site.if_result_exceeds(0, site.pointer(1)))
-
-
-def _inputs_scalar(site: Site, size: int | None = None) -> None:
-    count = site.after().module.i64(size) if size else site.after().number(2)
-    site.hook("store", site.pointer(1), site.if_result_exceeds(0, count))
-
-
-_TYPED = r"(Integer|Unsigned|Real)\d+"
-_FORTRAN: list[tuple[str, _Action]] = [
-    (r"Assign(Temporary|Polymorphic|ExplicitLengthCharacter)?", _assigns),
-    (
-        rf"(Sum|Product|Maxval|Minval|IAll|IAny|IParity)({_TYPED}|\d+)",
-        partial(_reduces, arrays=(0,), mask=4),
-    ),
-    (r"Cpp(Sum|Product)Complex\d+", partial(_reduces, arrays=(1,), mask=5)),
-    (r"(Sum|Product|Maxval|Minval)Dim", partial(_reduces, arrays=(1,), mask=5)),
-    (rf"(Max|Min)loc{_TYPED}", partial(_reduces, arrays=(1,), mask=5)),
-    (r"Count|Norm2_\d+", partial(_reduces, arrays=(0,))),
-    (rf"DotProduct{_TYPED}", partial(_reduces, arrays=(0, 1))),
-    (r"CppDotProductComplex\d+", partial(_reduces, arrays=(1, 2))),
-    (r"Matmul(Transpose)?Direct\w+", _multiplies_into),
-    (r"Matmul\w+", partial(_reduces, arrays=(1, 2))),
-    (r"RandomNumber", _fills_array),
-    (r"ioOutputDescriptor", _outputs_array),
-    (r"ioOutputAscii", _writes_bytes),
-    (r"ioInputDescriptor", _inputs_array),
-    (r"ioInput(Integer|Ascii)", _inputs_scalar),
-    (r"ioInputLogical", partial(_inputs_scalar, size=1)),
-    (r"ioInputReal32", partial(_inputs_scalar, size=4)),
-    (r"ioInput(Real64|Complex32)", partial(_inputs_scalar, size=8)),
-    (r"ioInputComplex64", partial(_inputs_scalar, size=16)),
-]
