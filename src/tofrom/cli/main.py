@@ -50,7 +50,7 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         case "report":
             from tofrom.cli import report
 
-            return report.main(parsed.files, parsed.outputs)
+            return report.main(parsed.files, parsed.outputs, stacks=parsed.stacks)
         case "explain":
             from tofrom.cli import explain
 
@@ -103,6 +103,7 @@ def _parser() -> Parser:
 
     report = command("report", "show, merge or convert saved reports")
     report.add_argument("files", nargs="+", metavar="FILE", help="a saved .json report")
+    report.add_argument("--stacks", action="store_true", help="print call stacks in full")
     report.add_argument(
         "-o",
         "--output",

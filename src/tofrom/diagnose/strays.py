@@ -83,15 +83,24 @@ def _outside_section(
         if launch is not None:
             story.offer(*widened(story.scene, variable, launch.arguments.directive))
     element = variable.spoken(address, story.location)
-    if launch is not None and " " in variable.element(address):
-        # The kernel may know a polymorphic object by a larger type than its owner declares.
-        directive = launch.arguments.directive
-        views = [Variable(story.scene, item, directive) for item in launch.items_of(entry)]
-        names = [each.local_element(address) for each in views]
-        element = next((each for each in names if " " not in each), element)
+    if " " in variable.element(address):
+        element = _member_beyond(story, variable, address) or element
     return story.finding(
         f"the kernel {verb} {element}, outside the mapped {section}", variable.name
     )
+
+
+def _member_beyond(story: Story, variable: Variable, address: int) -> str:
+    """The kernel's procedure may know a polymorphic object by a larger type than its owner does."""
+    for site in story.stacks.get("launch", [])[:1]:
+        for alias in story.owners.aliases_in(site.code, address, variable.item.begin):
+            if " " not in alias.element(address):
+                story.help = (
+                    f"map {alias.name(address)} in the same directive, where the object has its "
+                    "dynamic type, as inside `select type`"
+                )
+                return alias.element(address)
+    return ""
 
 
 def _tell_assumed_size(story: Story, launch: Launch, variable: Variable) -> bool:

@@ -59,13 +59,17 @@ class Account:
 
 
 class Profiler(Subscriber):
-    """Must hear of each event before whoever keeps the byte states. `line_of` finds a directive."""
+    """Must hear of each event before whoever keeps the byte states.
+
+    `line_of` finds a directive, and `owner_of` a better name for an entry than its clause has.
+    """
 
     def __init__(
         self,
         process: Process,
         link: Link | None,
         line_of: Callable[[Directive], tuple[str, int]],
+        owner_of: Callable[[Entry], str],
         *,
         judges: bool,
     ) -> None:
@@ -77,6 +81,7 @@ class Profiler(Subscriber):
         self.total = Totals()
         self.directives: dict[Directive, Totals] = {}
         self.accounts: dict[tuple[Identity, int, int], Account] = {}
+        self._owner_of = owner_of
         self._by_entry: dict[Entry, Account] = {}
         self._tracked: dict[Account, None] = {}  # those whose track has an entry
         self._held: dict[int, int] = {}  # bytes, by device
@@ -182,8 +187,12 @@ class Profiler(Subscriber):
     def _account_of(self, environment: Environment, entry: Entry) -> Account:
         account = self._by_entry.get(entry)
         if account is None:
-            size = entry.end - entry.begin if entry.name is NAMELESS else 0
-            account = self._account(entry.name, entry.directive, environment.number, size)
+            asked = perf_counter()
+            owner = "" if entry.permanent else self._owner_of(entry)
+            self.started += perf_counter() - asked  # that time is not the program's
+            name = Name(owner) if owner else entry.name
+            size = entry.end - entry.begin if name is NAMELESS else 0
+            account = self._account(name, entry.directive, environment.number, size)
             self._by_entry[entry] = account
             if entry.permanent:
                 self._follow(environment, entry)

@@ -73,8 +73,11 @@ class Recorder:
     def record_profile(self, profile: Profile, notes: list[Finding]) -> None:
         """Show and save a profile with its notes. `tofrom run` shows the table of all processes."""
         self._profile = profile
+        # A copy looks wasted when the error is that another one is missing.
+        faulty = {each.variable for each in self._findings.values() if each.severity == "error"}
         for note in notes:
-            self.record(note)
+            if not note.variable or note.variable not in faulty:
+                self.record(note)
         with self._lock, self.mentioning_failure():
             self._save()
             if self._journal:

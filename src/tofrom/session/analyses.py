@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import os
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tofrom.abi.libraries import Library
@@ -14,7 +14,8 @@ from tofrom.runtime.state import Runtime
 
 if TYPE_CHECKING:
     from tofrom.check.checker import Checker
-    from tofrom.mapping.items import Directive
+    from tofrom.diagnose.owner_names import OwnerNames
+    from tofrom.diagnose.scene import Scene
     from tofrom.profile.profiler import Profiler
     from tofrom.profile.trace import Tracer
 
@@ -32,14 +33,27 @@ class Analyses:
         text = os.environ.get("LIBOMPTARGET_INFO", "").strip()
         self.set_info_flags(int(text) if text.removeprefix("-").isdecimal() else 0)
 
-    def start_profiling(self, line_of: Callable[[Directive], tuple[str, int]]) -> None:
+    def start_profiling(self, scene: Scene) -> None:
         from tofrom.profile.profiler import Profiler
         from tofrom.report.profile import Link
 
         options = self._runtime.options
         is_emulated = options.device == "emulated"
         link = Link(options.link_speed, options.link_latency) if is_emulated else None
-        self.profiler = Profiler(self._runtime.process, link, line_of, judges=options.profile)
+
+        @functools.cache
+        def owner_names() -> OwnerNames:
+            from tofrom.diagnose.owner_names import OwnerNames
+
+            return OwnerNames(scene)
+
+        self.profiler = Profiler(
+            self._runtime.process,
+            link,
+            scene.line_of,
+            lambda entry: owner_names().name_of(entry),
+            judges=options.profile,
+        )
         self._subscribe()
 
     def start_trace(self, pattern: str) -> None:

@@ -44,7 +44,7 @@ class Reporter:
         if options.reports or options.suppressions:
             self._the_recorder()
         if options.profile or options.timeline:
-            analyses.start_profiling(self.scene.line_of)
+            analyses.start_profiling(self.scene)
         if trace := options.trace or os.environ.get("LIBOMPTARGET_PROFILE", ""):
             analyses.start_trace(trace)
 
