@@ -22,7 +22,8 @@ COMPILED = {
     "native": "access layout shadow",
     "mapping": "attach counts enter entries flang items leave plan ranges resolve storage table "
     "update",
-    "abi": "arguments descriptors flang maps names objects sites",
+    "abi": "arguments components derived_types descriptors flang maps marks names objects sites "
+    "updates",
     "devices": "arena channels device emulated memory served unified",
     "devices/cuda": "cache device driver geometry images kernels pool streams",
     "events": "environment stream",

@@ -31,6 +31,15 @@ class UnsupportedError(TofromError):
     """The program may be right, but it needs something that tofrom does not do."""
 
 
+class Miscompiled(TofromError):
+    """The compiler got something wrong. `fault` is its key in report/compiler_faults.py."""
+
+    def __init__(self, fault: str, subject: str) -> None:
+        super().__init__(f"the compiler gets {subject} wrong ({fault})")
+        self.fault = fault
+        self.subject = subject
+
+
 class DeviceError(TofromError):
     """A device is missing, full or broken."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from tofrom.abi.derived_types import Whole
 from tofrom.mapping.items import AttachRequest, Construct, Directive, Item
 
 # Flags of kernel parameters that never enter the table.
@@ -27,6 +28,7 @@ class Arguments(Construct):
         self.privates: list[Item] = []
         self.private_requests: list[AttachRequest] = []  # pointers that may lie inside `privates`
         self.returned: list[Returned] = []
+        self.wholes: list[Whole] = []  # objects of Fortran derived types
         self.repeatable = True  # whether the arrays alone, and the pointers' values, decide it
         self.movable = True  # whether other addresses and sizes would decode the same way
         self.rows: list[Item] = []  # one for each place in the arrays

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.abi import descriptors
+from tofrom.abi import descriptors, strides
 from tofrom.abi.arguments import Arguments
 from tofrom.mapping.items import (
     DELETE,
@@ -91,3 +91,13 @@ def note_lone_descriptor(process: Process, item: Item, is_returned: bool) -> Non
     """has_device_addr and use_device_addr send a descriptor without its data."""
     if descriptors.size_of(process, item.begin, item.size) == item.size:
         item.flags = IMPLIED | LOOKUP if is_returned else item.flags | IMPLIED | TEMPORARY
+
+
+def follow_strides(process: Process, arguments: Arguments, item: Item, descriptor: int) -> None:
+    """Flang's update takes the elements of any array to be neighbours in memory."""
+    pieces = strides.pieces_of_array(process, item, descriptor)
+    if pieces:
+        item.begin = pieces[0].begin  # an attach request refers to this item
+        item.size = pieces[0].size
+        for piece in pieces[1:]:
+            arguments.add(piece)

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from tofrom.abi.marks import MAPPER_ENTRY
 from tofrom.errors import UnsupportedError
 from tofrom.native.access import Process
 from tofrom.native.layout import PAGE_SIZE
@@ -61,6 +62,7 @@ class Library:
         self.kernels: list[Symbol] = []
         self.variables: list[Symbol] = []
         self.functions: list[Symbol] = []
+        self.mappers: list[tuple[int, int]] = []  # a derived type, and its default mapper or 0
         self.requirements = 0
         count, images, first, end = self._process.read_words(registration, 4)
         self.images = _read_images(self._process, images, count & 0xFFFFFFFF)
@@ -95,6 +97,8 @@ class Library:
     def _add(self, flags: int, symbol: Symbol, data: int) -> None:
         if flags & _REQUIRES:
             self.requirements |= data
+        elif flags & MAPPER_ENTRY:
+            self.mappers.append((symbol.address, data))
         elif flags & _INDIRECT:
             self.functions.append(symbol)
         elif symbol.size == 0:

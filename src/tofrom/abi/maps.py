@@ -6,6 +6,9 @@ from typing import Final
 
 from tofrom.abi import flang, strides
 from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments, Returned
+from tofrom.abi.components import Expansion, note_whole
+from tofrom.abi.derived_types import TypedName
+from tofrom.abi.marks import DESCRIBED
 from tofrom.abi.names import Names
 from tofrom.mapping.items import (
     ALWAYS,
@@ -21,6 +24,7 @@ from tofrom.mapping.items import (
     TO,
     AttachRequest,
     Directive,
+    DirectiveKind,
     Item,
 )
 from tofrom.native.access import Process
@@ -49,6 +53,7 @@ def decode(
     words = process.read_columns(arrays, COLUMNS, count)
     rows = arguments.rows
     families: dict[Item, list[Item]] | None = None
+    is_update = directive.kind is DirectiveKind.UPDATE
     for row in range(count):
         at = row * COLUMNS
         bits = words[at + 3] & _BITS
@@ -70,14 +75,12 @@ def decode(
         rows.append(item)
         if parent is not None and item.base == parent.base and _is_pointer_row(bits):
             item.base = _pointer_in_struct(process, arguments, item, parent, words, member_of)
-        if bits & _STRIDED:
-            parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::COLUMNS]]
-            for piece in strides.contiguous_pieces(
-                process, item, parent, parents.count(member_of) > 1
-            ):
-                arguments.add(piece)
+        if is_update and _add_pieces(process, names, arguments, item, parent, words, row):
             continue
-        held = _add_row(process, names, arguments, item, bits, parent, words[at + 5], words[at + 4])
+        mapper = words[at + 5]
+        if mapper and parent is not None and _repeats_mapper(item, parent, words, row):
+            continue
+        held = _add_row(process, names, arguments, item, bits, parent, mapper, words[at + 4])
         if bits & _PARAMETER:
             arguments.parameters.append(item)
         if bits & _RETURNED:
@@ -93,7 +96,56 @@ def decode(
         arguments.movable = False
         for head, members in families.items():
             _settle_parent(head, members)
+    if arguments.wholes:
+        _add_components(process, names, arguments)
     return arguments
+
+
+def _repeats_mapper(item: Item, parent: Item, words: list[int], row: int) -> bool:
+    """Flang names an object's mapper again for the bytes around each component that it adds."""
+    parent_row = (words[row * COLUMNS + 3] >> _MEMBER_SHIFT & 0xFFFF) - 1
+    is_same = words[row * COLUMNS + 5] == words[parent_row * COLUMNS + 5]
+    return is_same and item.name.fortran and item.base == parent.base
+
+
+def _add_pieces(
+    process: Process,
+    names: Names,
+    arguments: Arguments,
+    item: Item,
+    parent: Item | None,
+    words: list[int],
+    row: int,
+) -> bool:
+    """If the row of an update is a strided section, add its contiguous pieces."""
+    at = row * COLUMNS
+    bits = words[at + 3] & _BITS
+    if bits & DESCRIBED:
+        descriptor = item.base
+        item.base = process.read_word(descriptor) if descriptor else 0
+        pieces = (item.base and strides.pieces_of_array(process, item, descriptor)) or [item]
+    elif bits & _STRIDED:
+        parents = [types >> _MEMBER_SHIFT & 0xFFFF for types in words[3::COLUMNS]]
+        pieces = strides.contiguous_pieces(process, item, parent, parents.count(parents[row]) > 1)
+    else:
+        if "[" in item.name.text and not bits & _ATTACH:
+            strides.refuse_lost_stride(item)
+        return False
+    arguments.repeatable = False
+    for piece in pieces:
+        if words[at + 5]:
+            _expand(process, names, arguments, piece, words[at + 5], piece.base, piece.flags, 0)
+        else:
+            arguments.add(piece)
+    return True
+
+
+def _add_components(process: Process, names: Names, arguments: Arguments) -> None:
+    def run_mapper(item: Item, mapper: int) -> None:
+        _expand(process, names, arguments, item, mapper, item.base, item.flags & _ITEM_FLAGS, 0)
+
+    arguments.repeatable = False
+    Expansion(process, names.types, arguments, run_mapper).run()
 
 
 def _add_row(
@@ -124,8 +176,12 @@ def _add_row(
         return None
     held = item
     whole_base = item.base
+    own_name = item.name
     if bits & _POINTER_AND_OBJECT:
         held = _add_pointer(process, arguments, item, item.base)
+    elif item.base == 0 and item.name.fortran:  # an absent optional argument
+        item.begin = 0
+        item.size = 0
     elif bits & (ALWAYS | TO) == ALWAYS | TO and parent is None and item.name.fortran:
         flang.note_lone_descriptor(process, item, bits & _RETURNED != 0)
     if bits & _RETURNED and item.size == 0:
@@ -134,6 +190,11 @@ def _add_row(
         _expand(process, names, arguments, item, mapper, whole_base, bits, name)
     else:
         arguments.add(item)
+        descriptor = held.begin if held is not item and held.size > POINTER_SIZE else 0
+        if isinstance(own_name, TypedName):
+            note_whole(process, arguments, item, own_name, descriptor)
+        elif descriptor and item.size > 0 and arguments.directive.kind is DirectiveKind.UPDATE:
+            flang.follow_strides(process, arguments, item, descriptor)
     return held
 
 
@@ -251,11 +312,15 @@ def _expand(
     name: int,
 ) -> None:
     """Put a mapper's components in the item's place. It has already run any nested mappers."""
-    listed = process.run_mapper(mapper, base, item.begin, item.size, bits, name)
+    # Flang's updates name no mapper, so we note how a default one would move each pointer's target.
+    is_default = mapper in names.types.mappers.values()
+    outer_bits = bits | TO | FROM if is_default else bits
+    listed = process.run_mapper(mapper, base, item.begin, item.size, outer_bits, name)
     words = process.read_words(
         process.read_word(listed + 8), process.read_word(listed) * COMPONENT_WORDS
     )
     inherited = item.flags & _INHERITED
+    allowed = _ITEM_FLAGS & ~(TO | FROM) | bits & (TO | FROM) if is_default else _ITEM_FLAGS
     if (
         bits & _POINTER_AND_OBJECT
     ):  # the request needs the pointee's item; the mapper does the copying
@@ -264,16 +329,21 @@ def _expand(
     for at in range(0, len(words), COMPONENT_WORDS):
         component_bits = words[at + 3] & _BITS
         size = words[at + 2]
-        flags = component_bits & _ITEM_FLAGS | (inherited if size else inherited & ~PRESENT)
+        flags = component_bits & allowed | (inherited if size else inherited & ~PRESENT)
         begin = words[at + 1]
-        component = Item(words[at], begin, size, flags, names.name_at(words[at + 4]))
-        if not component.name.text:
-            component.name = item.name
+        own_name = names.name_at(words[at + 4])
+        component = Item(words[at], begin, size, flags, own_name if own_name.text else item.name)
+        descriptor = 0
         if component_bits & _ATTACH:
             _add_row(process, names, arguments, component, component_bits, None, 0, 0)
             continue
         if component.base == base and begin == item.begin:
             component.base = item.base
         elif component_bits & _POINTER_AND_OBJECT:
-            _add_pointer(process, arguments, component, component.base)
+            holder = _add_pointer(process, arguments, component, component.base)
+            if is_default:
+                names.types.directions[component.name] = component_bits & (TO | FROM)
+            descriptor = holder.begin if holder.size > POINTER_SIZE else 0
         arguments.add(component)
+        if isinstance(own_name, TypedName):
+            note_whole(process, arguments, component, own_name, descriptor)

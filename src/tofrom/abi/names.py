@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from tofrom.abi.derived_types import DerivedTypes, TypedName
+from tofrom.abi.marks import TYPED_NAME
 from tofrom.mapping.items import NAMELESS, Directive, DirectiveKind, Name
 from tofrom.native.access import Process
 from tofrom.native.layout import MARK_REGION, MARK_STANDALONE
@@ -18,8 +20,9 @@ _EXTRA_MASK: Final = 0x3FFF
 class Names:
     """Each string is read once, so one name or directive is always the same object."""
 
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: Process, types: DerivedTypes) -> None:
         self._process = process
+        self.types = types
         self._names: dict[int, Name] = {}
         self._directives: dict[int, Directive] = {}
 
@@ -30,10 +33,18 @@ class Names:
         key = address | (parameter + 1 & _EXTRA_MASK) << _ADDRESS_BITS
         name = self._names.get(key)
         if name is None:
-            name = parse_name(self._process.read_string(address))
+            name = self._read_name(address)
             name.parameter = parameter
             self._names[key] = name
         return name
+
+    def _read_name(self, address: int) -> Name:
+        text = self._process.read_string(address)
+        if text != TYPED_NAME:
+            return parse_name(text)
+        _, string, type_, manner = self._process.read_words(address, 4)
+        name = parse_name(self._process.read_string(string))
+        return TypedName(name, name.text, type_, manner)
 
     def directive_at(self, kind: DirectiveKind, caller: int, ident: int) -> Directive:
         # Flang gives many directives one ident, and an optimiser may give several one call.

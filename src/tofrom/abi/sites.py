@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.abi.arguments import Arguments
+from tofrom.abi.derived_types import DerivedTypes
 from tofrom.abi.maps import COLUMNS, decode
 from tofrom.abi.names import Names
 from tofrom.mapping.items import Directive, DirectiveKind, Item
@@ -58,7 +59,8 @@ class _Site:
 class Decoder:
     def __init__(self, process: Process) -> None:
         self._process = process
-        self.names = Names(process)
+        self.types = DerivedTypes(process)
+        self.names = Names(process, self.types)
         self._sites: dict[Directive, _Site] = {}
 
     def arguments(
@@ -82,7 +84,8 @@ class Decoder:
 
     def forget(self) -> None:
         """A library is going away, and another may take its addresses."""
-        self.names = Names(self._process)
+        self.names = Names(self._process, self.types)
+        self.types.forget()
         self._sites.clear()
 
     def _with_current_pointers(self, arguments: Arguments) -> Arguments:

@@ -1,16 +1,16 @@
-"""Strided sections of `target update`, which arrive as (offset, count, stride) triples."""
+"""Strided sections of `target update`, as the contiguous pieces that they are made of."""
 
 import itertools
 import math
 from typing import Final, NamedTuple
 
-from tofrom.errors import UnsupportedError
+from tofrom.abi import descriptors
+from tofrom.errors import Miscompiled
 from tofrom.mapping.items import Item
 from tofrom.native.access import Process
 from tofrom.native.layout import STRIDED_RECORD_MARK
 
 _MAX_TRIPLES: Final = 17
-_REMEDY: Final = "build it with tofrom-cc or tofrom-c++, or update contiguous sections"
 
 
 class _Dimension(NamedTuple):
@@ -22,20 +22,53 @@ class _Dimension(NamedTuple):
 def contiguous_pieces(
     process: Process, item: Item, parent: Item | None, has_siblings: bool
 ) -> list[Item]:
+    """Clang's own description is a list of (offset, count, stride) triples."""
     mark, count, start, address = process.read_words(item.begin, 4)
-    if mark == STRIDED_RECORD_MARK:  # see toolchain/faults/strided_starts.py
+    if mark == STRIDED_RECORD_MARK:  # see strided_starts.py and sections.py in toolchain/faults
         *dimensions, element = _read(process, address, count)
     else:
         *dimensions, element = _guess_triples(process, item)
         start = _guess_start(item, parent, has_siblings, dimensions, element)
-    size = element.length * element.stride
+    base = start if item.base == item.begin else item.base
+    starts, size = _runs(element.length * element.stride, dimensions)
+    return [Item(base, start + at, size, item.flags, item.name) for at in starts if size > 0]
+
+
+def pieces_of_array(process: Process, item: Item, descriptor: int) -> list[Item]:
+    """Where the item's elements really lie, or nothing if the Fortran array is contiguous."""
+    size = descriptors.element_size(process, descriptor)
+    rank = descriptors.rank(process, descriptor)
+    words = process.read_words(descriptor + descriptors.HEADER_SIZE, 3 * rank)
+    dimensions = [_Dimension(0, words[at + 1], words[at + 2]) for at in range(0, len(words), 3)]
+    dimensions = [each for each in reversed(dimensions) if each.length != 1]
+    starts, length = _runs(size, dimensions)
+    if len(starts) <= 1 or length == 0:
+        return []
+    pieces = []
+    first = item.begin - item.base  # as Flang counts, with no gaps
+    last = first + item.size
+    for run in range(max(first // length, 0), min(-(-last // length), len(starts))):
+        begin, end = max(first - run * length, 0), min(last - run * length, length)
+        address = item.base + starts[run] + begin
+        pieces.append(Item(item.base, address, end - begin, item.flags, item.name))
+    return pieces
+
+
+def refuse_lost_stride(item: Item) -> None:
+    """The row says that the section is contiguous. Does its name show a stride?"""
+    for subscript in _subscripts(item.name.text):
+        parts = subscript.split(":")
+        is_plain = "?" not in subscript and "::" not in subscript and "[" not in subscript
+        if is_plain and len(parts) == 3 and "1" not in (parts[1].strip(), parts[2].strip() or "1"):
+            raise _unknown_section(item.name.text)
+
+
+def _runs(size: int, dimensions: list[_Dimension]) -> tuple[list[int], int]:
+    """The offsets and the size of the contiguous runs. The outermost dimension comes first."""
     while dimensions and dimensions[-1].stride == size:
         size *= dimensions.pop().length
     steps = [[n * dimension.stride for n in range(dimension.length)] for dimension in dimensions]
-    return [
-        Item(item.base, start + sum(offsets), size, item.flags, item.name)
-        for offsets in itertools.product(*steps)
-    ]
+    return [sum(offsets) for offsets in itertools.product(*steps)], size
 
 
 def _read(process: Process, address: int, count: int) -> list[_Dimension]:
@@ -55,10 +88,7 @@ def _guess_triples(process: Process, item: Item) -> list[_Dimension]:
         lengths = [each.length for each in triples[:-1]]
         if _is_whole(triples) and item.size in (lengths[-1] * size, math.prod(lengths) * size):
             return triples
-    raise UnsupportedError(
-        f"this compiler does not say what the strided section {item.name.text or 'of an update'} "
-        f"covers; {_REMEDY}"
-    )
+    raise _unknown_section(item.name.text)
 
 
 def _is_whole(triples: list[_Dimension]) -> bool:
@@ -80,17 +110,14 @@ def _guess_start(
     if parent is not None and not has_siblings:  # the parent then starts at the section
         return parent.begin
     if parent is not None or len(_subscripts(text)) > len(dimensions):
-        raise _unknown_start(text)
+        raise _unknown_section(text)
     if element.length > 1:  # from release 23, offsets are in bytes
         return item.base + sum(dimension.offset for dimension in dimensions)
     return item.base + _offset_in_bytes(text, dimensions, element.stride)
 
 
-def _unknown_start(text: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"this compiler does not say where the strided section {text or 'of an update'} starts; "
-        f"{_REMEDY}"
-    )
+def _unknown_section(text: str) -> Miscompiled:
+    return Miscompiled("plain-strides", text or "a strided section")
 
 
 def _offset_in_bytes(text: str, dimensions: list[_Dimension], element_size: int) -> int:
@@ -109,7 +136,7 @@ def _written_stride(text: str, subscripts: list[str], position: int) -> int:
         stride = parts[2].strip() if len(parts) == 3 else ""
         if len(parts) <= 3 and (not stride or stride.isdigit()):
             return int(stride or 1) or 1
-    raise _unknown_start(text)
+    raise _unknown_section(text)
 
 
 def _subscripts(text: str) -> list[str]:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from tofrom.abi import descriptors
 from tofrom.abi.arguments import Returned
+from tofrom.abi.derived_types import LARGEST_DESCRIPTOR
+from tofrom.abi.updates import with_components
 from tofrom.events.environment import Environment
 from tofrom.mapping.items import IMPLIED, POINTER_SIZE, DirectiveKind, Item
 from tofrom.mapping.plan import Plan
 from tofrom.mapping.resolve import first_overlap
 from tofrom.runtime.state import Runtime
 from tofrom.runtime.steps import Execution
-
-_LARGEST_DESCRIPTOR: Final = 400
 
 
 def data_begin(
@@ -49,7 +47,10 @@ def data_update(
     environment = runtime.environment(device)
     if environment is not None:
         arguments = runtime.decoder.arguments(DirectiveKind.UPDATE, caller, ident, arrays, count)
-        execution = Execution(runtime, environment, arguments)
+        construct = with_components(
+            runtime.process, runtime.decoder.types, environment.table, arguments
+        )
+        execution = Execution(runtime, environment, construct)
         execution.begin(task)
         execution.update()
         execution.end()
@@ -79,8 +80,8 @@ def _translated_descriptor(runtime: Runtime, environment: Environment, descripto
     """After use_device_addr, Flang's host code reads the descriptor that we return."""
     process = runtime.process
     key = (environment.number, descriptor)
-    copy = runtime.descriptor_copies.setdefault(key, bytearray(_LARGEST_DESCRIPTOR))
-    size = max(descriptors.size_of(process, descriptor, _LARGEST_DESCRIPTOR), POINTER_SIZE)
+    copy = runtime.descriptor_copies.setdefault(key, bytearray(LARGEST_DESCRIPTOR))
+    size = max(descriptors.size_of(process, descriptor, LARGEST_DESCRIPTOR), POINTER_SIZE)
     words = process.read_words(descriptor, size // POINTER_SIZE)
     entry = environment.table.match(words[0])
     if entry is not None:

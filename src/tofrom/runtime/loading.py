@@ -44,6 +44,8 @@ def load(
         raise UnsupportedError(_describe_foreign(library.images, device))
     image = None if accepted is None else device.load(accepted)
     environment.libraries[library] = LoadedLibrary(image)
+    for type_, mapper in library.mappers:
+        runtime.decoder.types.add_mapper(type_, mapper)
     if image is None:
         return
     for symbol in library.kernels:
@@ -115,6 +117,8 @@ def unload(runtime: Runtime, environment: Environment, library: Library) -> None
         return
     for entry in loaded.declared:
         remove_permanent(runtime, environment, entry)
+    for type_, mapper in library.mappers:
+        runtime.decoder.types.remove_mapper(type_, mapper)
     for symbol in library.kernels:
         environment.kernels.pop(symbol.address, None)
     for symbol in library.functions:

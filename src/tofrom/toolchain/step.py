@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
-from tofrom.toolchain import flang_globals, flang_loops, module_record, regions
-from tofrom.toolchain.faults import strided_starts
+from tofrom.toolchain import flang_loops, module_record, regions
+from tofrom.toolchain.faults import mappers, strided_starts, unified_globals
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
@@ -33,8 +33,10 @@ def rewrite(
         if not side.device:
             regions.mark(module)
             strided_starts.repair(module)
+        if side.fortran and not side.device:
+            mappers.repair(module, [], follow_pointers=False)
         if side.device and side.fortran:
-            flang_globals.refuse_miscompiled(module)
+            unified_globals.refuse_miscompiled(module)
             _redirect_reductions(module)
         elif side.device:
             team_locals.mark_on_emulated_device(module, source_team_locals)

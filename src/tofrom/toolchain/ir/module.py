@@ -39,6 +39,10 @@ class Module:
         """Null if there is none."""
         return Value(api.GetNamedFunction(self.handle, os.fsencode(name)))
 
+    def variable(self, name: str) -> Value:
+        """Null if there is none."""
+        return Value(api.GetNamedGlobal(self.handle, os.fsencode(name)))
+
     def definitions(self) -> list[Value]:
         return [function for function in self.functions() if not function.is_declaration]
 
@@ -99,6 +103,13 @@ class Module:
         api.SetInitializer(variable, initializer)
         variable.set_linkage(linkage)
         return variable
+
+    def set_element(self, variable: Value, index: int, value: Value) -> None:
+        """Change the initial value of one element of a global array."""
+        count = api.GetArrayLength2(variable.value_type)
+        elements = [variable.initializer.element(at) for at in range(count)]
+        elements[index] = value
+        api.SetInitializer(variable, self.array(elements))
 
     def metadata_kind(self, name: str) -> int:
         return int(api.GetMDKindIDInContext(self.context, name.encode(), len(name)))

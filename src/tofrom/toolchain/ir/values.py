@@ -176,6 +176,18 @@ class Value(int):
     def line(self) -> int:
         return int(api.GetDebugLocLine(self))
 
+    @property
+    def file(self) -> str:
+        """Empty without debug information."""
+        length = ctypes.c_uint()
+        parts = [
+            ctypes.string_at(text, length.value)
+            if (text := get(self, ctypes.byref(length)))
+            else b""
+            for get in (api.GetDebugLocDirectory, api.GetDebugLocFilename)
+        ]
+        return os.fsdecode(os.path.join(*parts))
+
     def has_metadata(self, kind: int) -> bool:
         return bool(api.GetMetadata(self, kind))
 
@@ -200,6 +212,15 @@ class Value(int):
     @property
     def indexed_type(self) -> Type:
         return Type(api.GetGEPSourceElementType(self))
+
+    @property
+    def addressed_type(self) -> Type:
+        """What an element pointer points at."""
+        type_ = self.indexed_type
+        for index in self.operands[2:]:
+            is_struct = type_.kind == TypeKind.STRUCT
+            type_ = type_.fields[index.integer or 0] if is_struct else type_.array_element
+        return type_
 
     @property
     def is_disjoint(self) -> bool:
@@ -281,6 +302,9 @@ class Value(int):
     def remove_attribute(self, name: str) -> None:
         api.RemoveEnumAttributeAtIndex(self, -1, attribute_kind(name))
 
+    def delete_function(self) -> None:
+        api.DeleteFunction(self)
+
     # Globals and functions
 
     @property
@@ -321,6 +345,10 @@ class Value(int):
     @property
     def section(self) -> str:
         return os.fsdecode(api.GetSection(self) or b"")
+
+    def put_in_section(self, name: str, alignment: int) -> None:
+        api.SetSection(self, name.encode())
+        api.SetAlignment(self, alignment)
 
     @property
     def linkage(self) -> int:

@@ -1,0 +1,22 @@
+"""What the repairs in toolchain/faults add to LLVM's ABI."""
+
+from typing import Final
+
+# A row's name may be a record of four words instead of a string: this text, the real name, the
+# description of the row's derived type or null, and the bits below.
+TYPED_NAME: Final = "\x01"
+# The type is that of the row's base, and the row is some part of that.
+OF_BASE: Final = 1
+# The row is a mapper's own variable, to which that mapper must not be applied again.
+MAPPERS_OWN: Final = 2
+# Flang's own mapper for the row would have mapped the targets of pointer components.
+REPLACES_MAPPER: Final = 4
+# The user asked for that to be kept.
+FOLLOWS_POINTERS: Final = 8
+
+# A map-type bit: the row's base is the address of the descriptor of its array.
+DESCRIBED: Final = 1 << 45
+
+# The flag of an offload entry whose address describes a derived type, and whose data is the
+# user's default mapper of that type.
+MAPPER_ENTRY: Final = 0x4000_0000

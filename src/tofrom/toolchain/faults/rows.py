@@ -1,0 +1,158 @@
+"""The rows that a front end emitted for each directive, and for each mapper."""
+
+from collections.abc import Iterator
+
+from tofrom.abi.names import parse_name
+from tofrom.toolchain.instrument.launches import element_stores
+from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+
+POINTER_AND_OBJECT = 0x10
+RETURNED = 0x40
+LITERAL = 0x100
+IMPLICIT = 0x200
+ATTACH = 0x4000
+STRIDED = 1 << 44
+
+MAPPER_PREFIX = ".omp_mapper."
+PUSH = "__tgt_push_mapper_component"
+UPDATES = ("__tgt_target_data_update_mapper", "__tgt_target_data_update_nowait_mapper")
+
+_TASK = "__kmpc_omp_target_task_alloc"
+_NULL = Value(0)
+
+
+class Row:
+    """`mapper` and `name` may be null."""
+
+    def __init__(self, base: Value, begin: Value, bits: int, name: Value, mapper: Value) -> None:
+        self.base = base
+        self.begin = begin
+        self.bits = bits
+        self.name = name
+        self.mapper = mapper if mapper and mapper.kind == ValueKind.FUNCTION else _NULL
+
+    @property
+    def text(self) -> str:
+        string = self.name and self.name.constant_string
+        return parse_name(string.decode(errors="surrogateescape")).text if string else ""
+
+    def set_name(self, name: Value) -> None:
+        raise NotImplementedError
+
+    def drop_mapper(self) -> None:
+        raise NotImplementedError
+
+
+class DirectiveRow(Row):
+    def __init__(self, arrays: "Arrays", index: int) -> None:
+        self._arrays = arrays
+        self._index = index
+        self.base_store, self.begin_store, self._mapper_store = (
+            stores.get(index, _NULL) for stores in arrays.stores
+        )
+        base, begin, mapper = (
+            store and store.operand(0)
+            for store in (self.base_store, self.begin_store, self._mapper_store)
+        )
+        bits = arrays.types.initializer.element(index).integer or 0
+        name = arrays.names and arrays.names.initializer.element(index)
+        super().__init__(base, begin, bits, name, mapper)
+
+    def set_name(self, name: Value) -> None:
+        if self._arrays.names:
+            self._arrays.module.set_element(self._arrays.names, self._index, name)
+
+    def set_bits(self, bits: int) -> None:
+        module = self._arrays.module
+        module.set_element(self._arrays.types, self._index, module.i64(bits))
+
+    def drop_mapper(self) -> None:
+        self._mapper_store.set_operand(0, self._arrays.module.null)
+
+
+class MapperRow(Row):
+    """A call that pushes a component, or that hands it to a nested mapper."""
+
+    def __init__(self, module: Module, call: Value) -> None:
+        self._module = module
+        self._call = call
+        _, base, begin, _, map_type, name = call.arguments
+        # The last choice of the map type is the row's own, plus a count of components.
+        bits = map_type.operands[-1].operand(0).integer or 0
+        super().__init__(
+            base, begin, bits, name, _NULL if call.callee_name == PUSH else call.callee
+        )
+
+    def set_name(self, name: Value) -> None:
+        self._call.set_operand(5, name)
+
+    def drop_mapper(self) -> None:
+        self._call.set_operand(6, self._module.function(PUSH))
+
+
+class Arrays:
+    """One directive's arguments. `call` is the one that passes them to the runtime."""
+
+    def __init__(self, module: Module, begins: Value, call: Value, constants: list[Value]) -> None:
+        self.module = module
+        self.call = call
+        self.types, self.names = (
+            next((each for each in constants if each.name.startswith(prefix)), _NULL)
+            for prefix in (".offload_maptypes", ".offload_mapnames")
+        )
+        self.stores = [element_stores(each) for each in (begins.previous, begins, begins.next)]
+
+    @property
+    def is_update(self) -> bool:
+        return self.call.callee_name in UPDATES
+
+    def rows(self) -> list[DirectiveRow]:
+        return [DirectiveRow(self, index) for index in sorted(self.stores[1])]
+
+
+def directives(module: Module) -> Iterator[Arrays]:
+    if not any(function.name.startswith("__tgt_target") for function in module.functions()):
+        return
+    for function in module.definitions():
+        for begins in function.instructions():
+            if begins.opcode == Opcode.ALLOCA and begins.name.startswith(".offload_ptrs"):
+                stores = element_stores(begins)
+                constants: list[Value] = []
+                call = _runtime_call(stores[max(stores)], constants) if stores else _NULL
+                if call and (arrays := Arrays(module, begins, call, constants)).types:
+                    yield arrays
+
+
+def _runtime_call(instruction: Value, constants: list[Value]) -> Value:
+    """The next one from here, which may be in a task. Adds the globals that are used on the way."""
+    seen = {instruction.block}
+    while instruction:
+        operands = instruction.operands
+        constants += [each for each in operands if each.kind == ValueKind.GLOBAL]
+        if instruction.opcode in Opcode.CALLS:
+            if instruction.callee_name.startswith("__tgt_target"):
+                return instruction
+            inner = operands[5] if instruction.callee_name == _TASK else instruction.callee
+            is_outlined = inner.kind == ValueKind.FUNCTION and ".omp" in inner.name
+            blocks = inner.blocks() if is_outlined else []
+            if blocks and (call := _runtime_call(blocks[0].first, constants)):
+                return call
+        following = instruction.next
+        if not following and (blocks := [b for b in instruction.block.successors if b not in seen]):
+            seen.add(blocks[0])
+            following = blocks[0].first
+        instruction = following
+    return _NULL
+
+
+def mapper_rows(module: Module, mapper: Value) -> list[MapperRow]:
+    """Those of one element, without the row that spans an array of them."""
+    return [
+        MapperRow(module, call)
+        for call in mapper.instructions()
+        if call.opcode == Opcode.CALL
+        and (call.callee_name == PUSH or call.callee_name.startswith(MAPPER_PREFIX))
+        and call.operand(4).opcode == Opcode.PHI
+    ]
