@@ -34,10 +34,12 @@ class UnsupportedError(TofromError):
 class Miscompiled(TofromError):
     """The compiler got something wrong. `fault` is its key in report/compiler_faults.py."""
 
-    def __init__(self, fault: str, subject: str) -> None:
-        super().__init__(f"the compiler gets {subject} wrong ({fault})")
+    def __init__(self, fault: str, subject: str, file: str = "", line: int = 0) -> None:
+        super().__init__(f"the compiler gets {subject} wrong")
         self.fault = fault
         self.subject = subject
+        self.file = file
+        self.line = line
 
 
 class DeviceError(TofromError):

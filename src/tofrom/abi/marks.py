@@ -7,7 +7,7 @@ from typing import Final
 TYPED_NAME: Final = "\x01"
 # The type is that of the row's base, and the row is some part of that.
 OF_BASE: Final = 1
-# The row is a mapper's own variable, to which that mapper must not be applied again.
+# The user's default mapper does not apply to the row, as when it is that mapper's own variable.
 MAPPERS_OWN: Final = 2
 # Flang's own mapper for the row would have mapped the targets of pointer components.
 REPLACES_MAPPER: Final = 4

@@ -10,10 +10,10 @@ from tofrom.toolchain.arguments import expand_response_files, select_target
 from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
 from tofrom.toolchain.llvm import Llvm, find_llvm
 from tofrom.toolchain.nvptx.units import GpuUnits, gpu_units
-from tofrom.toolchain.side import Side, WrittenScalars
+from tofrom.toolchain.side import DeviceNotes, Side
 
-# Flang has no -disable-llvm-passes; this makes it skip every optional pass.
-_FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
+_NO_CHECK = "--no-check"
+_DEEP_COPY = "--deep-copy-pointers"
 
 
 class Language(enum.Enum):
@@ -26,15 +26,15 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
     """Do what Clang or Flang would with these arguments, and return its exit status."""
     llvm = find_llvm(fortran=language is Language.FORTRAN)
     arguments = expand_response_files(arguments)
-    check = check and "--no-check" not in arguments
-    command = _driver_command(llvm, language, [word for word in arguments if word != "--no-check"])
+    ours = {_NO_CHECK, _DEEP_COPY}.intersection(arguments).union([] if check else [_NO_CHECK])
+    command = _driver_command(llvm, language, [word for word in arguments if word not in ours])
     try:
         with tempfile.TemporaryDirectory(prefix="tofrom-") as scratch:
             jobs, remarks = ([], "") if "-###" in command else list_jobs(command, scratch)
             if any(job.makes_code or job.is_link for job in jobs):
                 show(remarks)
                 gpu = gpu_units(llvm, arguments, command, jobs, scratch)
-                _Build(llvm, scratch, gpu, check=check, verbose="-v" in command).run(jobs)
+                _Build(llvm, scratch, gpu, ours, verbose="-v" in command).run(jobs)
             else:
                 run_job(Job(tuple(command)))
     except JobFailedError as failure:
@@ -62,16 +62,17 @@ class _Build:
     """One compiler command in progress."""
 
     def __init__(
-        self, llvm: Llvm, scratch: str, gpu: GpuUnits | None, *, check: bool, verbose: bool
+        self, llvm: Llvm, scratch: str, gpu: GpuUnits | None, ours: set[str], *, verbose: bool
     ) -> None:
         self._gpu = gpu
         self._llvm = llvm
         self._scratch = scratch
-        self._check = check
+        self._check = _NO_CHECK not in ours
+        self._follows_pointers = _DEEP_COPY in ours
         self._verbose = verbose
         self._standard_input: bytes | None = None
         self._source_jobs: dict[str, Job] = {}  # by the IR file that each wrote
-        self._written: WrittenScalars = {}
+        self._notes = DeviceNotes()
 
     def run(self, jobs: list[Job]) -> None:
         if any(job.is_front_end and job.input == "-" for job in jobs):
@@ -92,12 +93,8 @@ class _Build:
                 self._compile_ir(job.without_option("-dependency-file").reading_ir(path))
 
     def _emit_ir(self, job: Job) -> None:
-        """Unoptimised, and with the value names that tell the compiler's own variables apart."""
         self._source_jobs[job.output] = job
-        if job.is_flang:
-            self._run(job.adding(*_FLANG_SKIPS_PASSES))
-        else:
-            self._run(job.without("-discard-value-names").adding("-disable-llvm-passes"))
+        self._run(job.unoptimized())
 
     def _compile_ir(self, job: Job) -> None:
         if source_job := self._source_jobs.pop(job.input, None):
@@ -109,8 +106,7 @@ class _Build:
         self._run(job)
 
     def _step(self, source_job: Job) -> None:
-        from tofrom.toolchain.nvptx.team_locals import names_in_source
-        from tofrom.toolchain.requirements import requirements_in_source
+        from tofrom.toolchain.front_end import FrontEnd
         from tofrom.toolchain.step import rewrite
 
         side = Side(
@@ -118,15 +114,10 @@ class _Build:
             fortran=source_job.is_flang,
             optimized=source_job.optimizes,
             checked=self._check,
+            follows_pointers=self._follows_pointers,
         )
-        rewrite(
-            self._llvm,
-            source_job.output,
-            side,
-            lambda: requirements_in_source(source_job, self._standard_input),
-            self._written,
-            lambda: names_in_source(source_job, self._standard_input),
-        )
+        front_end = FrontEnd(source_job, self._standard_input, self._scratch)
+        rewrite(self._llvm, front_end, side, self._notes)
 
     def _link(self, job: Job) -> None:
         from tofrom.toolchain.link import with_runtime

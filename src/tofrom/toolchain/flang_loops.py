@@ -9,14 +9,13 @@ import re
 
 from tofrom.toolchain.instrument.launches import element_stores
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Opcode, Predicate, TypeKind, ValueKind
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
 # (location, body, captured, count, ...)
 _LOOP = re.compile(r"__kmpc_(distribute_for|distribute|for)_static_loop_[48]u?")
 _CHUNK_ARGUMENTS = {"distribute_for": slice(5, 7), "distribute": slice(4, 5), "for": slice(5, 6)}
-_DESCRIPTOR_START = [TypeKind.POINTER] + [TypeKind.INTEGER] * 6
 _FEWEST_BLOCKS = 1024  # enough to share evenly among the threads
 _LARGEST_BLOCK = 8192
 
@@ -60,11 +59,7 @@ def _unused_descriptor(address: Value) -> Value | None:
     if len(list(address.users())) != 1:
         return None
     if address.opcode == Opcode.ALLOCA:
-        type_ = address.allocated_type
-        is_descriptor = (
-            type_.kind == TypeKind.STRUCT
-            and [field.kind for field in type_.fields[:7]] == _DESCRIPTOR_START
-        )
+        is_descriptor = address.allocated_type.is_descriptor
         return address if is_descriptor and address.operand(0).integer == 1 else None
     if address.opcode != Opcode.LOAD or not address.name.startswith("loadgep_"):
         return None

@@ -16,16 +16,23 @@ _BANNER = re.compile(
     r"(.* )?(clang|flang|flang-new) version |(Target|Thread model|InstalledDir|Build config): "
     r"|(System |User )?[Cc]onfiguration file"
 )
-_FLANG_NOISE = re.compile(rb"^.*OpenMP support for version \d+ in flang is still inc.*\n", re.M)
+# The second is no error, as Flang goes on; faults/sections.py deals with the stride.
+_FLANG_NOISE = re.compile(
+    rb"^.*(OpenMP support for version \d+ in flang is still inc|loc.*: stride cannot be spec).*\n",
+    re.M,
+)
 _CODE_ACTIONS = ("-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm")
+# Flang has no -disable-llvm-passes; this makes it skip every optional pass.
+_FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false")
 
 
 class JobFailedError(Exception):
-    """A command failed, and has already said why."""
+    """A command failed, and has already said why. `messages` holds that, for Flang."""
 
-    def __init__(self, status: int) -> None:
+    def __init__(self, status: int, messages: str = "") -> None:
         super().__init__(status)
         self.status = status
+        self.messages = messages
 
 
 class Job(NamedTuple):
@@ -74,6 +81,12 @@ class Job(NamedTuple):
     def output(self) -> str:
         return self.words[self.words.index("-o") + 1] if "-o" in self.words else ""
 
+    @property
+    def host_ir(self) -> str:
+        """For the device's side: the file in which the host's front end left its IR."""
+        option = "-fopenmp-host-ir-file-path"
+        return self.words[self.words.index(option) + 1] if option in self.words else ""
+
     def adding(self, *flags: str) -> "Job":
         return Job((*self.words[:2], *flags, *self.words[2:]))
 
@@ -91,6 +104,12 @@ class Job(NamedTuple):
         """The same front-end job with another kind of output."""
         job = self.without(*_CODE_ACTIONS, "-emit-llvm-uselists").without_option("-o")
         return job.adding(action, "-o", output)
+
+    def unoptimized(self) -> "Job":
+        """With the value names too, which tell the compiler's own variables apart."""
+        if self.is_flang:
+            return self.adding(*_FLANG_SKIPS_PASSES)
+        return self.without("-discard-value-names").adding("-disable-llvm-passes")
 
     def reading_ir(self, path: str) -> "Job":
         return Job((*self.words[:-3], "-x", "ir", path))
@@ -128,7 +147,7 @@ def run_job(job: Job, standard_input: bytes | None = None, scratch: str | None =
     if run.stderr:
         show(os.fsdecode(_FLANG_NOISE.sub(b"", run.stderr)))
     if run.returncode != 0:
-        raise JobFailedError(_exit_status(run))
+        raise JobFailedError(_exit_status(run), os.fsdecode(run.stderr or b""))
 
 
 def output_of(job: Job, standard_input: bytes | None = None) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 
-from tofrom.toolchain.jobs import Job, output_of
+from tofrom.toolchain.front_end import FrontEnd
 
 _BITS = {
     b"reverse_offload": 0x2,
@@ -16,12 +16,12 @@ _PRAGMA = re.compile(
 _MODULE_ATTRIBUTE = re.compile(rb"omp\.requires = #omp<clause_requires ([^>]*)>")
 
 
-def requirements_in_source(job: Job, standard_input: bytes | None) -> int:
+def requirements_in_source(front_end: FrontEnd) -> int:
     """Ask the front end again, stopping early: the clause may sit in a header or a module."""
-    if job.is_flang:
-        text = output_of(job.writing("-emit-hlfir", "-"), standard_input)
+    if front_end.job.is_flang:
+        text = front_end.printed("-emit-hlfir")
         clauses = b" ".join(_MODULE_ATTRIBUTE.findall(text))
     else:
-        text = output_of(job.without_option("-dependency-file").writing("-E", "-"), standard_input)
+        text = front_end.printed("-E")
         clauses = b" ".join(match[0] for match in _PRAGMA.finditer(text))
     return sum(bit for name, bit in _BITS.items() if name in clauses)

@@ -15,3 +15,12 @@ class Side(NamedTuple):
     fortran: bool
     optimized: bool
     checked: bool
+    follows_pointers: bool = False  # whether a derived type's map includes its pointers' targets
+
+
+class DeviceNotes:
+    """What the step learns on the device's side of a file, and needs on the host's."""
+
+    def __init__(self) -> None:
+        self.written: WrittenScalars = {}
+        self.exported: dict[str, str] = {}

@@ -1,57 +1,80 @@
 """What we do to each translation unit's IR, between the front end and the optimiser."""
 
-from collections.abc import Callable
-
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
-from tofrom.toolchain import flang_loops, module_record, regions
-from tofrom.toolchain.faults import mappers, strided_starts, unified_globals
+from tofrom.toolchain import faults, flang_loops, module_record, regions
+from tofrom.toolchain.faults import sections, unified_globals
+from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
+from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.llvm import Llvm
 from tofrom.toolchain.nvptx import team_locals
-from tofrom.toolchain.side import Side, WrittenScalars
+from tofrom.toolchain.requirements import requirements_in_source
+from tofrom.toolchain.side import DeviceNotes, Side, WrittenScalars
 
 # libomp's reductions race across teams when they are called the way Flang's kernels call them.
 _FLANG_REDUCTIONS = ("reduce", "reduce_nowait", "end_reduce", "end_reduce_nowait")
 _ASYNCHRONOUS = 2
 
 
-def rewrite(
-    llvm: Llvm,
-    path: str,
-    side: Side,
-    source_requirements: Callable[[], int],
-    written: WrittenScalars,
-    source_team_locals: Callable[[], set[str]],
-) -> None:
-    """Change a bitcode file in place."""
+def rewrite(llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes) -> None:
+    """Change the bitcode that the front end wrote, in place."""
+    path = front_end.job.output
     with edit_module(llvm.library, path) as module:
-        variables = [] if side.device else module_record.user_globals(module)
-        requirements = 0 if side.device else module_record.requirements(module, source_requirements)
-        if not side.device:
-            regions.mark(module)
-            strided_starts.repair(module)
-        if side.fortran and not side.device:
-            mappers.repair(module, [], follow_pointers=False)
-        if side.device and side.fortran:
-            unified_globals.refuse_miscompiled(module)
-            _redirect_reductions(module)
-        elif side.device:
-            team_locals.mark_on_emulated_device(module, source_team_locals)
-        if side.fortran and llvm.release >= 22:
-            _link_flush(module)
-        flags = MODULE_CHECKED * side.checked | MODULE_DEVICE * side.device
-        module_record.add(module, flags, requirements, variables)
-        for function in module.definitions():  # a finding's stack is unwound from any instruction
-            module.add_attribute(function, "uwtable", _ASYNCHRONOUS)
-        if side.checked and side.device:
-            written.update(scalars.flag_writes(module))
-        if side.device and side.fortran:
-            flang_loops.run_in_blocks(module)
-        if side.checked:
-            _add_checks(module, side, written)
+        if side.device:
+            return _rewrite_device(module, llvm, front_end, side, notes)
+        lost = sections.find(module, front_end.job.input)
+        if not lost:
+            return _rewrite_host(module, llvm, front_end, side, notes)
+    sections.compile_again(front_end, lost)
+    with edit_module(llvm.library, path) as module:
+        sections.mark_stand_ins(module, lost)
+        return _rewrite_host(module, llvm, front_end, side, notes)
+
+
+def _rewrite_host(
+    module: Module, llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes
+) -> None:
+    variables = module_record.user_globals(module)
+    requirements = module_record.requirements(module, lambda: requirements_in_source(front_end))
+    regions.mark(module)
+    faults.repair_host(
+        module, front_end, llvm.release, notes.exported, follow_pointers=side.follows_pointers
+    )
+    _complete(module, llvm, side, requirements, variables)
+    if side.checked:
+        _add_checks(module, side, notes.written)
+
+
+def _rewrite_device(
+    module: Module, llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes
+) -> None:
+    if side.fortran:
+        unified_globals.refuse_miscompiled(module)
+        _redirect_reductions(module)
+    else:
+        team_locals.mark_on_emulated_device(module, lambda: team_locals.names_in_source(front_end))
+    if side.checked:
+        notes.written.update(scalars.flag_writes(module))
+    notes.exported = faults.repair_device(module, front_end.job.host_ir, fortran=side.fortran)
+    _complete(module, llvm, side, 0, [])
+    if side.fortran:
+        flang_loops.run_in_blocks(module)
+    if side.checked:
+        _add_checks(module, side, notes.written)
+
+
+def _complete(
+    module: Module, llvm: Llvm, side: Side, requirements: int, variables: list[Value]
+) -> None:
+    if side.fortran and llvm.release >= 22:
+        _link_flush(module)
+    flags = MODULE_CHECKED * side.checked | MODULE_DEVICE * side.device
+    module_record.add(module, flags, requirements, variables)
+    for function in module.definitions():  # a finding's stack is unwound from any instruction
+        module.add_attribute(function, "uwtable", _ASYNCHRONOUS)
 
 
 def _redirect_reductions(module: Module) -> None:

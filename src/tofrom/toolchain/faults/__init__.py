@@ -1,1 +1,44 @@
-"""Repairs of what the compilers emit. Each recognises its fault in the IR, not by a release."""
+"""Repairs of what the compilers emit. Each recognises its fault in the IR, not by a release.
+
+report/compiler_faults.py lists them, together with the faults that are only attributed.
+"""
+
+from tofrom.toolchain.faults import (
+    device_pointers,
+    mappers,
+    optionals,
+    sections,
+    statics,
+    strided_starts,
+    unused_mappers,
+)
+from tofrom.toolchain.front_end import FrontEnd
+from tofrom.toolchain.ir.module import Module
+
+
+def repair_device(module: Module, host_ir: str, *, fortran: bool) -> statics.Exported:
+    if fortran:
+        optionals.restore_absence(module)
+    return statics.export(module, host_ir)
+
+
+def repair_host(
+    module: Module,
+    front_end: FrontEnd,
+    release: int,
+    exported: statics.Exported,
+    *,
+    follow_pointers: bool,
+) -> None:
+    statics.add_entries(module, release, exported)
+    statics.keep_constants(module)
+    if not front_end.job.is_flang:
+        strided_starts.repair(module)
+        return
+    text, declarations = unused_mappers.declared_in(module, front_end)
+    sections.pass_descriptors(module)
+    device_pointers.repair(module)
+    optionals.pass_absence(module)
+    mappers.repair(module, follow_pointers=follow_pointers)
+    if declarations:
+        unused_mappers.add_code(module, front_end, text, declarations)

@@ -6,10 +6,10 @@ of its components. We give such a row's name its derived type, and abi/component
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tofrom.abi import marks
-from tofrom.toolchain.faults import rows
+from tofrom.toolchain.faults import entries, rows
 from tofrom.toolchain.faults.rows import Row
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.module import Module
@@ -22,9 +22,9 @@ _TYPE_NAME = re.compile(r"(_Q.*)T([^A-Z.]+)((?:KN?\d+)*)(\.\d+)?")
 _NONE = Type(0)
 
 
-def repair(module: Module, uncompiled: Iterable[str], *, follow_pointers: bool) -> None:
-    """`uncompiled` names the types whose default mappers the file declares, but has no code for."""
-    _Repair(module, follow_pointers).run(uncompiled)
+def repair(module: Module, *, follow_pointers: bool) -> list[Value]:
+    """Returns the offload entries that it added for the user's default mappers."""
+    return _Repair(module, follow_pointers).run()
 
 
 class _Repair:
@@ -43,23 +43,24 @@ class _Repair:
         return (
             any(each & rows.IMPLICIT for each in bits)
             and not any(each & rows.ATTACH for each in bits)
-            and bool(self._description(self._types[mapper].struct_name))
+            and bool(_description(self._module, self._types[mapper].struct_name))
         )
 
-    def run(self, uncompiled: Iterable[str]) -> None:
-        for arrays in rows.directives(self._module):
+    def run(self) -> list[Value]:
+        module, added = self._module, []
+        for arrays in rows.directives(module):
             if not arrays.is_update and arrays.names:
                 self._give_types(arrays.rows(), _NONE)
         for mapper, listed in self._rows.items():
             if mapper not in self._faulty:
                 self._give_types(listed, self._types[mapper])
                 if mapper.name.endswith(DEFAULT_SUFFIX):
-                    self._register(self._types[mapper].struct_name, mapper)
-        for type_name in uncompiled:
-            self._register(type_name, self._module.null)
+                    mapper.set_linkage(Linkage.WEAK_ODR)  # the runtime knows it by its address
+                    added += register(module, self._types[mapper].struct_name, mapper)
         for mapper in self._faulty:
-            mapper.replace_with(self._module.null)
+            mapper.replace_with(module.null)
             mapper.delete_function()
+        return added
 
     def _give_types(self, listed: Sequence[Row], own_type: Type) -> None:
         """`own_type` is that of the user's mapper which the rows belong to, if any."""
@@ -68,7 +69,8 @@ class _Repair:
             if row.mapper in self._faulty:
                 row.drop_mapper()
                 manner = marks.REPLACES_MAPPER | marks.FOLLOWS_POINTERS * self._follow_pointers
-                self._give_type(row, self._types[row.mapper], manner)
+                # Flang made this one up because no mapper of the user's is in scope.
+                self._give_type(row, self._types[row.mapper], manner | marks.MAPPERS_OWN)
             elif row.mapper or row.bits & (rows.LITERAL | rows.RETURNED | rows.ATTACH):
                 continue
             elif row.bits & rows.POINTER_AND_OBJECT:
@@ -104,7 +106,7 @@ class _Repair:
 
     def _give_type(self, row: Row, type_: Type, manner: int) -> None:
         module = self._module
-        description = self._description(type_.struct_name) if type_ else module.null
+        description = _description(module, type_.struct_name) if type_ else module.null
         if description and row.name:
             key = (row.name, description, manner)
             if key not in self._records:
@@ -113,28 +115,23 @@ class _Repair:
                 self._records[key] = module.add_global("tofrom.typed", record, Linkage.PRIVATE)
             row.set_name(self._records[key])
 
-    def _description(self, type_name: str) -> Value:
-        """What Flang emits about a type for its own runtime, or null."""
-        match = _TYPE_NAME.fullmatch(type_name)
-        if not match:
-            return Value(0)
-        kinds = match[3].replace("KN", "X-").replace("K", "X")
-        return self._module.variable(f"{match[1]}EXdtX{match[2]}{kinds}")
 
-    def _register(self, type_name: str, mapper: Value) -> None:
-        if description := self._description(type_name):
-            add_entry(self._module, marks.MAPPER_ENTRY, description, type_name, 0, mapper)
+def _description(module: Module, type_name: str) -> Value:
+    """What Flang emits about a type for its own runtime, or null."""
+    match = _TYPE_NAME.fullmatch(type_name)
+    if not match:
+        return Value(0)
+    kinds = match[3].replace("KN", "X-").replace("K", "X")
+    return module.variable(f"{match[1]}EXdtX{match[2]}{kinds}")
 
 
-def add_entry(
-    module: Module, flags: int, address: Value, name: str, size: int, data: Value
-) -> None:
-    """An offload entry, in the layout of release 20 and later."""
-    short = module.integer_type(16).constant(1)
-    fields = [module.i64(0), short, short, module.i32(flags), address, module.string(name)]
-    record = module.struct([*fields, module.i64(size), data, module.null])
-    entry = module.add_global(f".offloading.entry.tofrom.{name}", record, Linkage.WEAK_ODR)
-    entry.put_in_section("llvm_offload_entries", 8)
+def register(module: Module, type_name: str, mapper: Value) -> list[Value]:
+    """Tell the runtime of a type's default mapper. A null one has been declared, but has no code."""
+    description = _description(module, type_name)
+    if not description:
+        return []
+    name = f"tofrom.{mapper.name or type_name}"
+    return [entries.add(module, 22, name, description, flags=marks.MAPPER_ENTRY, data=mapper)]
 
 
 def _element_type(mapper: Value) -> Type:

@@ -8,18 +8,20 @@ from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
+FROM = 0x2
 POINTER_AND_OBJECT = 0x10
 RETURNED = 0x40
 LITERAL = 0x100
 IMPLICIT = 0x200
 ATTACH = 0x4000
 STRIDED = 1 << 44
+MEMBER_SHIFT = 48
 
 MAPPER_PREFIX = ".omp_mapper."
 PUSH = "__tgt_push_mapper_component"
 UPDATES = ("__tgt_target_data_update_mapper", "__tgt_target_data_update_nowait_mapper")
 
-_TASK = "__kmpc_omp_target_task_alloc"
+_TASKS = ("__kmpc_omp_target_task_alloc", "__kmpc_omp_task_alloc")
 _NULL = Value(0)
 
 
@@ -134,7 +136,7 @@ def _runtime_call(instruction: Value, constants: list[Value]) -> Value:
         if instruction.opcode in Opcode.CALLS:
             if instruction.callee_name.startswith("__tgt_target"):
                 return instruction
-            inner = operands[5] if instruction.callee_name == _TASK else instruction.callee
+            inner = operands[5] if instruction.callee_name in _TASKS else instruction.callee
             is_outlined = inner.kind == ValueKind.FUNCTION and ".omp" in inner.name
             blocks = inner.blocks() if is_outlined else []
             if blocks and (call := _runtime_call(blocks[0].first, constants)):

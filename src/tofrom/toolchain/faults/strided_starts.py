@@ -6,18 +6,18 @@ it with that of the description. We pass both, in a record that abi/strides.py r
 """
 
 from tofrom.native.layout import STRIDED_RECORD_MARK
+from tofrom.toolchain.faults.rows import UPDATES
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
-_UPDATES = ("__tgt_target_data_update_mapper", "__tgt_target_data_update_nowait_mapper")
 _DIMENSION_SIZE = 24
 _DIMENSION_TYPE = "struct.descriptor_dim"
 
 
 def repair(module: Module) -> None:
-    if not any(module.calls_to(name) for name in _UPDATES):
+    if not any(module.calls_to(name) for name in UPDATES):
         return
     builder = Builder(module)
     for function in module.definitions():

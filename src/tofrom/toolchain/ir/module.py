@@ -104,6 +104,19 @@ class Module:
         variable.set_linkage(linkage)
         return variable
 
+    def with_initializer(self, variable: Value, initializer: Value) -> Value:
+        """The variable, or another in its place if the value has a type of its own."""
+        if initializer.type == variable.value_type:
+            api.SetInitializer(variable, initializer)
+            return variable
+        name = variable.name
+        replacement = self.add_global("", initializer, variable.linkage)
+        api.SetAlignment(replacement, variable.alignment)
+        variable.replace_with(replacement)
+        variable.delete_variable()
+        replacement.rename(name)
+        return replacement
+
     def set_element(self, variable: Value, index: int, value: Value) -> None:
         """Change the initial value of one element of a global array."""
         count = api.GetArrayLength2(variable.value_type)
@@ -146,7 +159,15 @@ class Module:
         source = b'target datalayout = "%s"\ntarget triple = "%s"\n' % (layout, triple)
         source += text.encode()
         buffer = api.CreateMemoryBufferWithMemoryRangeCopy(source, len(source), b"tofrom")
-        if api.LinkModules2(self.handle, _parse(self.context, buffer)):
+        self.link(Module(self.context, _parse(self.context, buffer)))
+
+    def read_beside(self, path: str) -> "Module":
+        """Another file's IR, which can share constants with this one and lasts as long."""
+        return Module(self.context, _parse(self.context, _read(path)))
+
+    def link(self, other: "Module") -> None:
+        """This uses the other up."""
+        if api.LinkModules2(self.handle, other.handle):
             raise TofromError("LLVM could not link tofrom's helpers into the program")
 
     def run_passes(self, pipeline: str) -> None:
@@ -168,18 +189,22 @@ class Module:
 def edit_module(library: str, path: str) -> Iterator[Module]:
     """Read a bitcode file, and write it back if the block succeeds."""
     api.load(library)
+    context = api.ContextCreate()
+    try:
+        module = Module(context, _parse(context, _read(path)))
+        yield module
+        if api.WriteBitcodeToFile(module.handle, os.fsencode(path)):
+            raise TofromError(f"cannot write {path}")
+    finally:
+        api.ContextDispose(context)
+
+
+def _read(path: str) -> int:
     buffer, message = ctypes.c_void_p(), ctypes.c_char_p()
     name = os.fsencode(path)
     if api.CreateMemoryBufferWithContentsOfFile(name, ctypes.byref(buffer), ctypes.byref(message)):
         raise TofromError(f"cannot read {path}: {os.fsdecode(message.value or b'')}")
-    context = api.ContextCreate()
-    try:
-        module = Module(context, _parse(context, buffer.value or 0))
-        yield module
-        if api.WriteBitcodeToFile(module.handle, name):
-            raise TofromError(f"cannot write {path}")
-    finally:
-        api.ContextDispose(context)
+    return buffer.value or 0
 
 
 def _parse(context: int, buffer: int) -> int:

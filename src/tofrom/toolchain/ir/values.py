@@ -42,6 +42,12 @@ class Type(int):
     def struct_name(self) -> str:
         return os.fsdecode((self.kind == TypeKind.STRUCT and api.GetStructName(self)) or b"")
 
+    @property
+    def is_descriptor(self) -> bool:
+        """Whether it is one of Flang's."""
+        fields = self.fields if self.kind == TypeKind.STRUCT else []
+        return [field.kind for field in fields[:7]] == [TypeKind.POINTER] + [TypeKind.INTEGER] * 6
+
     def constant(self, number: int) -> "Value":
         return Value(api.ConstInt(self, number, number < 0))
 
@@ -301,6 +307,9 @@ class Value(int):
 
     def remove_attribute(self, name: str) -> None:
         api.RemoveEnumAttributeAtIndex(self, -1, attribute_kind(name))
+
+    def delete_variable(self) -> None:
+        api.DeleteGlobal(self)
 
     def delete_function(self) -> None:
         api.DeleteFunction(self)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 
 from tofrom.native.layout import TEAM_LOCAL_SUFFIX
+from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.jobs import Job, output_of
 
 _COMPILER_MADE = re.compile(r"\.|llvm\.|__omp_|__openmp_|__tofrom|_gomp_|_Z(T|GV|GR)")
 _DIRECTIVE = re.compile(
@@ -39,7 +39,7 @@ def mark_on_emulated_device(module: Module, ask_source: Callable[[], set[str]]) 
             mark(module, variable)
 
 
-def names_in_source(job: Job, standard_input: bytes | None) -> set[str]:
-    text = output_of(job.without_option("-dependency-file").writing("-E", "-"), standard_input)
+def names_in_source(front_end: FrontEnd) -> set[str]:
+    text = front_end.printed("-E")
     lists = b",".join(_DIRECTIVE.findall(text)).decode(errors="replace")
     return {name.rpartition("::")[2].strip() for name in lists.split(",") if name}

@@ -37,6 +37,7 @@ class GpuUnits:
 
     def add_to(self, host_job: Job, standard_input: bytes | None) -> None:
         """Put the file's GPU code into the IR that this job has written."""
+        from tofrom.toolchain.faults import repair_device
         from tofrom.toolchain.ir.module import edit_module
 
         if not self._jobs:
@@ -46,6 +47,8 @@ class GpuUnits:
         except JobFailedError:
             show(f"tofrom: that was the build for {self._target.name}; {EMULATED_ONLY}\n")
             raise
+        with edit_module(self._llvm.library, self._bitcode) as module:
+            repair_device(module, host_job.output, fortran=host_job.is_flang)
         unit = sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
         with edit_module(self._llvm.library, host_job.output) as module:
             sections.embed(module, unit)
@@ -57,11 +60,7 @@ class GpuUnits:
         words[words.index("-fopenmp-host-ir-file-path") + 1] = host_ir
         job = Job(tuple(word for word in words if not _UNWANTED.match(word)))
         job = job.without_option("-dependency-file").writing("-emit-llvm-bc", self._bitcode)
-        if job.is_flang:
-            return job.adding(
-                "-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false"
-            )
-        return job.adding("-disable-llvm-passes")
+        return job.unoptimized()
 
 
 def gpu_units(

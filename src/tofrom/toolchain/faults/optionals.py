@@ -1,0 +1,107 @@
+"""Optional scalar arguments in Flang's kernels.
+
+A scalar is passed by value. So the host reads an absent one through its null address, and the
+kernel finds its own copy present. We pass a value that stands for absence, and give the kernel a
+null address wherever it asks `present` or hands the argument on.
+"""
+
+import contextlib
+
+from tofrom.toolchain.instrument.launches import element_stores
+from tofrom.toolchain.ir.builder import Builder
+from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.side import KERNEL_PREFIX
+
+_ABSENT = 0x7FF4_AB5E_7F03_0C1D  # as a real, a signalling NaN that no arithmetic gives
+_NULL = Value(0)
+
+
+def pass_absence(module: Module) -> None:
+    """The IR does not say which arguments are optional, so this treats them all."""
+    captures = [
+        store
+        for function in module.definitions()
+        for slot in function.instructions()
+        if slot.opcode == Opcode.ALLOCA and slot.name.startswith(".casted")
+        for store in slot.users()
+        if store.opcode == Opcode.STORE and _may_be_null(store.operand(0))
+    ]
+    if not captures:
+        return
+    stand_in = module.add_global("tofrom.absent", module.i64(_ABSENT), Linkage.PRIVATE)
+    with contextlib.closing(Builder(module)) as builder:
+        for store in captures:
+            load, slot = store.operands
+            address = load.operand(0)
+            is_absent = builder.before(load).compare(Predicate.EQUAL, address, module.null)
+            load.set_operand(0, builder.select(is_absent, stand_in, address))
+            # A short value leaves the rest of its slot as it was.
+            builder.before(store)
+            builder.store(builder.select(is_absent, module.i64(_ABSENT), module.i64(0)), slot)
+
+
+def _may_be_null(value: Value) -> bool:
+    """A dummy argument, which a parallel region or an internal procedure gets through memory."""
+    address = value.operand(0) if value.opcode == Opcode.LOAD else _NULL
+    return bool(address) and (address.kind == ValueKind.ARGUMENT or address.opcode == Opcode.LOAD)
+
+
+def restore_absence(module: Module) -> None:
+    with contextlib.closing(Builder(module)) as builder:
+        for function in module.definitions():
+            if function.name.startswith(KERNEL_PREFIX):  # its parallel regions' names do too
+                for instruction in function.instructions():
+                    for index in _operands_that_may_be_absent(instruction):
+                        _null_if_absent(builder, instruction, index)
+
+
+def _operands_that_may_be_absent(instruction: Value) -> range:
+    if instruction.opcode == Opcode.POINTER_TO_INTEGER:
+        return range(any(user.opcode == Opcode.COMPARE_INTEGERS for user in instruction.users()))
+    is_users_call = instruction.opcode == Opcode.CALL and instruction.callee_name.startswith("_Q")
+    is_external = instruction.opcode == Opcode.CALL and instruction.callee_name.endswith("_")
+    return range(len(instruction.arguments) if is_users_call or is_external else 0)
+
+
+def _null_if_absent(builder: Builder, instruction: Value, index: int) -> None:
+    module, address = builder.module, instruction.operand(index)
+    if _is_copy_of_parameter(_origin(address)):
+        value = builder.before(instruction).load(module.size_type, address)
+        is_absent = builder.compare(Predicate.EQUAL, value, module.i64(_ABSENT))
+        instruction.set_operand(index, builder.select(is_absent, module.null, address))
+
+
+def _is_copy_of_parameter(address: Value) -> bool:
+    return address.opcode == Opcode.ALLOCA and any(
+        user.opcode == Opcode.STORE
+        and user.operand(0).kind == ValueKind.ARGUMENT
+        and user.operand(0).type == address.type
+        and user.operand(1) == address
+        for user in address.users()
+    )
+
+
+def _origin(address: Value) -> Value:
+    """Follow an address back through the structs in which regions hand variables down."""
+    while address.opcode == Opcode.LOAD and address.name.startswith("loadgep_"):
+        field = address.operand(0)
+        number = field.operands[-1].integer if field.opcode == Opcode.ELEMENT_POINTER else 0
+        store = element_stores(_struct_for(address.function)).get(number or 0)
+        if store is None:
+            break
+        address = store.operand(0)
+    return address
+
+
+def _struct_for(region: Value) -> Value:
+    """The argument of the call that runs an outlined region, or that has the runtime run it."""
+    for call in region.users():
+        for argument in call.arguments if call.opcode == Opcode.CALL else []:
+            if argument.opcode == Opcode.ALLOCA and argument.allocated_type.array_element:
+                first = element_stores(argument).get(0)
+                argument = first.operand(0) if first else argument
+            if argument.name.startswith("structArg"):
+                return argument
+    return region
