@@ -9,7 +9,6 @@ from tofrom.abi import derived_types, descriptors
 from tofrom.abi.arguments import Arguments
 from tofrom.abi.derived_types import INLINE, POINTER, DerivedTypes, Part, TypedName, Whole
 from tofrom.abi.marks import FOLLOWS_POINTERS, MAPPERS_OWN, OF_BASE, REPLACES_MAPPER
-from tofrom.errors import Miscompiled
 from tofrom.mapping.items import FROM, IMPLICIT, IMPLIED, PRESENT, TO, AttachRequest, Item
 from tofrom.native.access import Process
 
@@ -100,8 +99,6 @@ class Expansion:
 
     def _map_as_user_says(self, whole: Whole, part: Part, begin: int) -> None:
         mapper = self._types.mappers[part.type]
-        if mapper == 0:
-            raise Miscompiled("missing-mapper", self._types.layout(part.type).name)
         name = self._types.name_of(whole.item.name, part.path, 0, 0)
         self._run_mapper(Item(whole.item.base, begin, part.size, whole.flags, name), mapper)
 

@@ -86,13 +86,13 @@ class DerivedTypes:
         self._process = process
         self._layouts: dict[int, Layout] = {}
         self._names: dict[Name, dict[str, TypedName]] = {}
-        # The user's default mapper of each type that has one. It is 0 if Flang left its code out.
+        # The user's default mapper of each type that has one.
         self.mappers: dict[int, int] = {}
         # The directions in which those mappers move each pointer's target, by the pointer's name.
         self.directions: dict[Name, int] = {}
 
     def add_mapper(self, type_: int, mapper: int) -> None:
-        self.mappers[type_] = self.mappers.get(type_, 0) or mapper
+        self.mappers.setdefault(type_, mapper)
         self._layouts.clear()
 
     def remove_mapper(self, type_: int, mapper: int) -> None:
@@ -184,7 +184,10 @@ def is_allocatable(process: Process, descriptor: int) -> bool:
 
 
 def bytes_in(process: Process, descriptor: int) -> int:
-    if process.read_word(descriptor) == 0:
+    """0 too for a pointer that was never given a status."""
+    if not process.read_word(descriptor) or not descriptors.size_of(
+        process, descriptor, LARGEST_DESCRIPTOR
+    ):
         return 0
     count = descriptors.element_count(process, descriptor)
     return max(count, 0) * descriptors.element_size(process, descriptor)

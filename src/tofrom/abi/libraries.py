@@ -62,7 +62,7 @@ class Library:
         self.kernels: list[Symbol] = []
         self.variables: list[Symbol] = []
         self.functions: list[Symbol] = []
-        self.mappers: list[tuple[int, int]] = []  # a derived type, and its default mapper or 0
+        self.mappers: list[tuple[int, int]] = []  # a derived type, and its default mapper
         self.requirements = 0
         count, images, first, end = self._process.read_words(registration, 4)
         self.images = _read_images(self._process, images, count & 0xFFFFFFFF)

@@ -20,3 +20,6 @@ DESCRIBED: Final = 1 << 45
 # The flag of an offload entry whose address describes a derived type, and whose data is the
 # user's default mapper of that type.
 MAPPER_ENTRY: Final = 0x4000_0000
+
+# With a number, it follows the name of a variable that is private to its file, in its entry.
+STATIC_SUFFIX: Final = "$static"

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from tofrom.errors import USAGE_STATUS, TofromError
+from tofrom.errors import USAGE_STATUS, Miscompiled, TofromError
 from tofrom.toolchain.driver import Language, run_compiler
 
 
@@ -26,6 +26,11 @@ def _main(language: Language) -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return run_compiler(language, sys.argv[1:], check=check)
+    except Miscompiled as error:
+        from tofrom.cli.refusals import blame_compiler
+
+        blame_compiler(error)
+        return error.status
     except TofromError as error:
         print(f"tofrom: {error}", file=sys.stderr)
         return error.status

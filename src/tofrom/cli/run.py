@@ -10,7 +10,7 @@ from pathlib import Path
 from tofrom import native
 from tofrom.cli import process, program
 from tofrom.cli.messages import complain
-from tofrom.errors import FAILURE_STATUS, TofromError, UsageError
+from tofrom.errors import FAILURE_STATUS, Miscompiled, TofromError, UsageError
 from tofrom.options import Options, from_environment
 from tofrom.parser import split_words
 from tofrom.report import table, text
@@ -39,6 +39,11 @@ def main(parsed: Namespace) -> int:
             status = process.run_to_end(executable, command, environment)
             if parsed.started_file:
                 Path(parsed.started_file).touch()
+        except Miscompiled as error:
+            from tofrom.cli.refusals import blame_compiler
+
+            collection.add(blame_compiler(error))
+            return error.status
         finally:
             findings = collection.finish()
     if status < 0 and -status != signal.SIGPIPE:  # as in a shell, `| head` is no news
@@ -49,8 +54,9 @@ def main(parsed: Namespace) -> int:
         complain(table.render(collection.profile).rstrip())
     if findings:
         complain(text.summary(findings))
-    if options.error_exitcode and any(finding.severity == "error" for finding in findings):
-        return options.error_exitcode
+    errors = {finding.kind for finding in findings if finding.severity == "error"}
+    if options.error_exitcode and errors:  # a compiler's fault does not show the program wrong
+        return FAILURE_STATUS if errors == {"compiler-fault"} else options.error_exitcode
     if status == 0 and collection.failures:
         return FAILURE_STATUS
     return status if status >= 0 else 128 - status

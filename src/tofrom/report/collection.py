@@ -39,6 +39,10 @@ class Collection:
         options.reports = list(filter(destinations.is_per_process, options.reports))
         return {journal.FOLDER_VARIABLE: self._folder, VARIABLE: shlex.join(options.words())}
 
+    def add(self, finding: Finding) -> None:
+        """One that no process of the program made."""
+        journal.append(journal.path_in(self._folder, self._process), [finding])
+
     def finish(self) -> list[Finding]:
         """Save every report that can be saved, and list the reasons for the rest in `failures`."""
         journals = list(journal.read_all(self._folder))

@@ -22,8 +22,10 @@ _NAME: Final = re.compile(r"[0-9]+-([0-9]+)-([0-9]*)\.jsonl")
 def new_path(process: Process) -> str | None:
     """A journal's path, if a `tofrom run` encloses this process."""
     folder = os.environ.get(FOLDER_VARIABLE)
-    if not folder:
-        return None
+    return path_in(folder, process) if folder else None
+
+
+def path_in(folder: str, process: Process) -> str:
     # The time orders the files, and tells apart processes that reuse an id.
     rank = "" if process.rank is None else process.rank
     return os.path.join(folder, f"{time.time_ns():020}-{process.id}-{rank}.jsonl")

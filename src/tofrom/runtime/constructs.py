@@ -6,8 +6,10 @@ from tofrom.abi import descriptors
 from tofrom.abi.arguments import Returned
 from tofrom.abi.derived_types import LARGEST_DESCRIPTOR
 from tofrom.abi.updates import with_components
+from tofrom.errors import Miscompiled
 from tofrom.events.environment import Environment
-from tofrom.mapping.items import IMPLIED, POINTER_SIZE, DirectiveKind, Item
+from tofrom.events.evidence import DirectiveFault, Fatal
+from tofrom.mapping.items import IMPLIED, POINTER_SIZE, Construct, DirectiveKind, Item
 from tofrom.mapping.plan import Plan
 from tofrom.mapping.resolve import first_overlap
 from tofrom.runtime.state import Runtime
@@ -46,7 +48,14 @@ def data_update(
 ) -> None:
     environment = runtime.environment(device)
     if environment is not None:
-        arguments = runtime.decoder.arguments(DirectiveKind.UPDATE, caller, ident, arrays, count)
+        try:
+            arguments = runtime.decoder.arguments(
+                DirectiveKind.UPDATE, caller, ident, arrays, count
+            )
+        except Miscompiled as fault:
+            directive = runtime.decoder.names.directive_at(DirectiveKind.UPDATE, caller, ident)
+            evidence = DirectiveFault(environment, Construct(directive), fault, is_fatal=True)
+            raise Fatal(evidence) from None
         construct = with_components(
             runtime.process, runtime.decoder.types, environment.table, arguments
         )

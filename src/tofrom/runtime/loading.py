@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Final
 
 from tofrom.abi.libraries import REFERENCE_SUFFIX, Image, Library, Symbol
+from tofrom.abi.marks import STATIC_SUFFIX
 from tofrom.devices.device import Device, LoadedImage
 from tofrom.errors import UnsupportedError
 from tofrom.events.environment import Environment, LoadedLibrary
@@ -103,7 +104,9 @@ def _declare(
     end = symbol.address + symbol.size
     if environment.table.entries.overlapping(symbol.address, end):
         return  # several files may declare one global
-    entry = Entry(symbol.address, end, symbol.address, Name(symbol.name), _DECLARATION)
+    name, is_static, _ = symbol.name.partition(STATIC_SUFFIX)
+    name = name.replace("$", ".") if is_static else name
+    entry = Entry(symbol.address, end, symbol.address, Name(name), _DECLARATION)
     entry.reason = DECLARED
     entry.separate = device_address is not None
     entry.device = device_address or symbol.address

@@ -38,6 +38,11 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
             else:
                 run_job(Job(tuple(command)))
     except JobFailedError as failure:
+        if failure.messages:
+            from tofrom.toolchain.faults.refusals import fault_in
+
+            if fault := fault_in(failure.messages):
+                raise fault from None
         return failure.status
     return 0
 

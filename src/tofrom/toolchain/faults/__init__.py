@@ -19,7 +19,7 @@ from tofrom.toolchain.ir.module import Module
 def repair_device(module: Module, host_ir: str, *, fortran: bool) -> statics.Exported:
     if fortran:
         optionals.restore_absence(module)
-    return statics.export(module, host_ir)
+    return statics.export(module, host_ir, fortran=fortran)
 
 
 def repair_host(

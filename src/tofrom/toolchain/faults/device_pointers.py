@@ -20,7 +20,7 @@ def repair(module: Module) -> None:
 
 
 def _is_wrong(row: rows.DirectiveRow) -> bool:
-    """The answer becomes the value of a new C_PTR. For use_device_addr, it is used as an address."""
+    """The answer becomes a new C_PTR, where use_device_addr takes it as an address."""
     slot = row.base_store.operand(1)
     uses = [use for load in slot.users() if load.opcode == Opcode.LOAD for use in load.users()]
     return bool(uses) and all(map(_fills_variable, uses)) and not _is_value_of_pointer(row.base)

@@ -4,36 +4,41 @@ import ctypes
 import os
 from collections.abc import Iterator
 
+from tofrom.abi.marks import MAPPER_ENTRY
 from tofrom.toolchain.ir.api import api, pointers
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
+_SECTION = "llvm_offload_entries"
 _RECORDS = b"omp_offload.info"
 _VARIABLE = 1
 _LINK = 1
 
 
-def add(
-    module: Module,
-    release: int,
-    name: str,
-    address: Value,
-    *,
-    size: int = 0,
-    flags: int = 0,
-    data: Value | None = None,
-) -> Value:
-    """Release 19 has another layout, with no room for `data`."""
-    text, length, bits = module.string(name), module.i64(size), module.i32(flags)
-    one = module.integer_type(16).constant(1)
+def add_variable(module: Module, release: int, name: str, variable: Value) -> None:
+    text, size = module.string(name), module.i64(module.size_of(variable.value_type))
     if release < 20:
-        fields = [address, text, length, bits, module.i32(0)]
+        fields = [variable, text, size, module.i32(0), module.i32(0)]
     else:
-        fields = [module.i64(0), one, one, bits, address, text, length]
-        fields += [data or module.null, module.null]
+        fields = [*_header(module, 0), variable, text, size, module.null, module.null]
+    _add(module, name, fields, "omp_offloading_entries" if release < 21 else _SECTION)
+
+
+def add_mapper(module: Module, type_description: Value, mapper: Value) -> Value:
+    fields = [type_description, module.string(mapper.name), module.i64(0), mapper, module.null]
+    return _add(module, mapper.name, [*_header(module, MAPPER_ENTRY), *fields], _SECTION)
+
+
+def _header(module: Module, flags: int) -> list[Value]:
+    """Zero, the version, the kind for OpenMP, and the flags."""
+    one = module.integer_type(16).constant(1)
+    return [module.i64(0), one, one, module.i32(flags)]
+
+
+def _add(module: Module, name: str, fields: list[Value], section: str) -> Value:
     entry = module.add_global(f".offloading.entry.{name}", module.struct(fields), Linkage.WEAK_ODR)
-    entry.put_in_section("omp_offloading_entries" if release < 21 else "llvm_offload_entries", 8)
+    entry.put_in_section(section, 8)
     return entry
 
 

@@ -54,9 +54,10 @@ class _Repair:
         for mapper, listed in self._rows.items():
             if mapper not in self._faulty:
                 self._give_types(listed, self._types[mapper])
-                if mapper.name.endswith(DEFAULT_SUFFIX):
+                description = _description(module, self._types[mapper].struct_name)
+                if description and mapper.name.endswith(DEFAULT_SUFFIX):
                     mapper.set_linkage(Linkage.WEAK_ODR)  # the runtime knows it by its address
-                    added += register(module, self._types[mapper].struct_name, mapper)
+                    added.append(entries.add_mapper(module, description, mapper))
         for mapper in self._faulty:
             mapper.replace_with(module.null)
             mapper.delete_function()
@@ -123,15 +124,6 @@ def _description(module: Module, type_name: str) -> Value:
         return Value(0)
     kinds = match[3].replace("KN", "X-").replace("K", "X")
     return module.variable(f"{match[1]}EXdtX{match[2]}{kinds}")
-
-
-def register(module: Module, type_name: str, mapper: Value) -> list[Value]:
-    """Tell the runtime of a type's default mapper. A null one has been declared, but has no code."""
-    description = _description(module, type_name)
-    if not description:
-        return []
-    name = f"tofrom.{mapper.name or type_name}"
-    return [entries.add(module, 22, name, description, flags=marks.MAPPER_ENTRY, data=mapper)]
 
 
 def _element_type(mapper: Value) -> Type:

@@ -7,6 +7,7 @@ Clang also leaves out the initial value of a function's `static`.
 
 import hashlib
 
+from tofrom.abi.marks import STATIC_SUFFIX
 from tofrom.native.layout import TEAM_LOCAL_SUFFIX
 from tofrom.toolchain.faults import entries, rows
 from tofrom.toolchain.ir.enumerations import Linkage, ValueKind
@@ -18,14 +19,16 @@ from tofrom.toolchain.nvptx.team_locals import is_users
 Exported = dict[str, str]
 
 
-def export(module: Module, host_ir: str) -> Exported:
+def export(module: Module, host_ir: str, *, fortran: bool) -> Exported:
     """On the device's side."""
     candidates = [variable for variable in module.globals() if _is_static(module, variable)]
     if not candidates or not host_ir:
         return {}
     host = module.read_beside(host_ir)
     declared = set(entries.unlinked_variables(host))
-    listed = {row.base.base for arrays in rows.directives(host) for row in arrays.rows()}
+    # Clang records no function's `static`, but has it on the device only if it is declared so.
+    directives = [] if fortran else rows.directives(host)
+    listed = {row.base.base for arrays in directives for row in arrays.rows()}
     with open(host_ir, "rb") as file:  # one source may be compiled twice into a program
         number = int.from_bytes(hashlib.sha256(file.read()).digest()[:8])
     exported = {}
@@ -35,7 +38,7 @@ def export(module: Module, host_ir: str) -> Exported:
         if twin and twin.linkage == Linkage.INTERNAL and (name in declared or twin in listed):
             if name not in declared and _is_plain(twin.initializer):
                 variable = module.with_initializer(variable, twin.initializer)
-            exported[name] = f"{name}.__uniq.{number}"
+            exported[name] = f"{name.replace('.', '$')}{STATIC_SUFFIX}{number}"  # PTX has no dots
             variable.rename(exported[name])
             variable.set_linkage(Linkage.EXTERNAL)
     return exported
@@ -58,7 +61,7 @@ def _is_plain(constant: Value) -> bool:
 def add_entries(module: Module, release: int, exported: Exported) -> None:
     for name, symbol in exported.items():
         if variable := module.variable(name):
-            entries.add(module, release, symbol, variable, size=module.size_of(variable.value_type))
+            entries.add_variable(module, release, symbol, variable)
 
 
 def keep_constants(module: Module) -> None:

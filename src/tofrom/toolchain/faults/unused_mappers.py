@@ -7,6 +7,7 @@ Flang compile its intermediate form of the declaring file again, with a use of e
 import os
 import re
 
+from tofrom.errors import Miscompiled
 from tofrom.source.directives import directives_in
 from tofrom.source.files import source_file
 from tofrom.toolchain.faults import mappers, rows
@@ -48,9 +49,8 @@ def add_code(
     path = front_end.scratch_file("mappers.fir", os.fsencode(body + uses + brace + rest))
     words = [word for word in front_end.job.words[:-3] if not word.startswith("-debug-info-kind")]
     if not front_end.write_ir(Job((*words, "-x", "fir", path)), f"{path}.bc"):
-        for declaration in declarations:
-            mappers.register(module, declaration[3], module.null)
-        return
+        type_name = declarations[0][3].rpartition("T")[2]
+        raise Miscompiled("missing-mapper", type_name, os.path.abspath(front_end.job.input))
     other = module.read_beside(f"{path}.bc")
     _keep_only(other, mappers.repair(other, follow_pointers=False))
     module.link(other)
