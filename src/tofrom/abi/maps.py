@@ -177,11 +177,11 @@ def _add_row(
     held = item
     whole_base = item.base
     own_name = item.name
-    if bits & _POINTER_AND_OBJECT:
-        held = _add_pointer(process, arguments, item, item.base)
-    elif item.base == 0 and item.name.fortran:  # an absent optional argument
-        item.begin = 0
+    if item.base == 0 and (item.name.fortran or bits & _POINTER_AND_OBJECT):
+        item.begin = 0  # an absent optional argument
         item.size = 0
+    elif bits & _POINTER_AND_OBJECT:
+        held = _add_pointer(process, arguments, item, item.base)
     elif bits & (ALWAYS | TO) == ALWAYS | TO and parent is None and item.name.fortran:
         flang.note_lone_descriptor(process, item, bits & _RETURNED != 0)
     if bits & _RETURNED and item.size == 0:

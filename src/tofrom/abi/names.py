@@ -62,7 +62,7 @@ class Names:
         mark = process.read_word(ident) & 0xFFFFFFFF
         if mark in (MARK_REGION, MARK_STANDALONE):
             directive.is_region = mark == MARK_REGION
-        file, function, line, _ = _fields(
+        file, function, line, _ = fields_of(
             process.read_string(process.read_word(ident + _IDENT_TEXT))
         )
         if line:
@@ -73,7 +73,7 @@ class Names:
 
 def parse_name(text: str) -> Name:
     """Clang writes `;expression;file;line;column;;`, and Flang swaps the first two."""
-    first, second, line, column = _fields(text)
+    first, second, line, column = fields_of(text)
     suffix = first.rpartition(".")[2].lower()
     fortran = first.startswith("/") or (suffix in _FORTRAN_SUFFIXES and "." not in second)
     if not fortran:  # a path may hold a semicolon, but an expression cannot
@@ -94,7 +94,7 @@ def _as_written(expression: str) -> str:
     return re.sub(r"\b(?:__builtin_)?int\(((?:[^()]|\([^()]*\))*),kind=8\)", r"\1", expression)
 
 
-def _fields(text: str) -> tuple[str, str, int, int]:
+def fields_of(text: str) -> tuple[str, str, int, int]:
     parts = text[1:].removesuffix(";;").rsplit(";", 3)
     if len(parts) < 4 or not (parts[2].isdigit() and parts[3].isdigit()):
         return ("", "", 0, 0)

@@ -16,9 +16,10 @@ _BANNER = re.compile(
     r"(.* )?(clang|flang|flang-new) version |(Target|Thread model|InstalledDir|Build config): "
     r"|(System |User )?[Cc]onfiguration file"
 )
-# The second is no error, as Flang goes on; faults/sections.py deals with the stride.
+# The last two are no errors, as Flang goes on; faults/sections.py deals with the stride.
 _FLANG_NOISE = re.compile(
-    rb"^.*(OpenMP support for version \d+ in flang is still inc|loc.*: stride cannot be spec).*\n",
+    rb"^.*(OpenMP support for version \d+ in flang is still inc"
+    rb"|loc.*: (stride cannot be specified on an|zero sized) array section).*\n",
     re.M,
 )
 _CODE_ACTIONS = ("-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm")

@@ -38,7 +38,7 @@ def repair_host(
     text, declarations = unused_mappers.declared_in(module, front_end)
     sections.pass_descriptors(module)
     device_pointers.repair(module)
-    optionals.pass_absence(module)
     mappers.repair(module, follow_pointers=follow_pointers)
+    optionals.pass_absence(module)
     if declarations:
         unused_mappers.add_code(module, front_end, text, declarations)

@@ -1,12 +1,16 @@
-"""Optional scalar arguments in Flang's kernels.
+"""Optional arguments in Flang's kernels.
 
 A scalar is passed by value. So the host reads an absent one through its null address, and the
 kernel finds its own copy present. We pass a value that stands for absence, and give the kernel a
 null address wherever it asks `present` or hands the argument on.
+
+For an assumed-shape array, Flang maps a local copy of the descriptor, which it leaves undefined
+if the array is absent. We pass a null address then, as Flang does for other arrays.
 """
 
 import contextlib
 
+from tofrom.toolchain.faults import rows
 from tofrom.toolchain.instrument.launches import element_stores
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
@@ -19,6 +23,54 @@ _NULL = Value(0)
 
 
 def pass_absence(module: Module) -> None:
+    _pass_absent_scalars(module)
+    with contextlib.closing(Builder(module)) as builder:
+        _pass_absent_arrays(builder)
+
+
+def _pass_absent_arrays(builder: Builder) -> None:
+    uses: dict[Value, list[tuple[Value, int]]] = {}
+    for arrays in rows.directives(builder.module):
+        for row in arrays.rows():
+            local = row.base.base
+            if local.opcode == Opcode.ALLOCA and local.allocated_type.is_descriptor:
+                uses.setdefault(local, []).extend([(row.base_store, 0), (row.begin_store, 0)])
+    for local, operands in uses.items():
+        for call in local.users():  # the host's version of the kernel
+            if call.opcode == Opcode.CALL and call.callee_name.startswith(KERNEL_PREFIX):
+                operands.append((call, call.arguments.index(local)))
+        guards = [_guard_of_copy(user, local) for user in local.users()]
+        if any(guards):
+            _null_unless_copied(builder, local, list(filter(None, guards)), operands)
+
+
+def _guard_of_copy(copy: Value, local: Value) -> Value:
+    """The branch that skips a copy into `local` if its source is null."""
+    is_copy = copy.opcode == Opcode.CALL and copy.callee_name.startswith("llvm.memcpy")
+    branches = list(copy.block.value.users()) if is_copy and copy.operand(0) == local else []
+    if len(branches) != 1 or len(branches[0].block.successors) != 2:
+        return _NULL
+    test = branches[0].condition
+    is_test = test.opcode == Opcode.COMPARE_INTEGERS and test.predicate == Predicate.NOT_EQUAL
+    is_presence = is_test and test.operand(0).opcode == Opcode.POINTER_TO_INTEGER
+    return branches[0] if is_presence and test.operand(0).operand(0) == copy.operand(1) else _NULL
+
+
+def _null_unless_copied(
+    builder: Builder, local: Value, guards: list[Value], operands: list[tuple[Value, int]]
+) -> None:
+    module = builder.module
+    boolean = module.integer_type(1)
+    flag = builder.before(local).alloca(boolean, 1, "tofrom.present")
+    builder.store(boolean.constant(1), flag)
+    for guard in guards:
+        builder.before(guard).store(guard.condition, flag)
+    for user, index in operands:
+        is_present = builder.before(user).load(boolean, flag)
+        user.set_operand(index, builder.select(is_present, user.operand(index), module.null))
+
+
+def _pass_absent_scalars(module: Module) -> None:
     """The IR does not say which arguments are optional, so this treats them all."""
     captures = [
         store

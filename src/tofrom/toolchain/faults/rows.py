@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tofrom.abi.names import parse_name
+from tofrom.abi.names import fields_of, parse_name
 from tofrom.toolchain.instrument.launches import element_stores
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
@@ -109,6 +109,13 @@ class Arrays:
     @property
     def is_update(self) -> bool:
         return self.call.callee_name in UPDATES
+
+    @property
+    def line(self) -> int:
+        """Flang's call may carry the line of another statement, but its ident is right."""
+        ident = self.call.operand(0)
+        text = ident.kind == ValueKind.GLOBAL and ident.initializer.element(4).constant_string
+        return fields_of(text.decode(errors="replace"))[2] if text else self.call.line
 
     def rows(self) -> list[DirectiveRow]:
         return [DirectiveRow(self, index) for index in sorted(self.stores[1])]

@@ -43,7 +43,7 @@ def find(module: Module, main_file: str) -> list[Section]:
         file = source_file(path)
         for directive in directives_in(file):
             items = list(_items_with_gaps(file, directive))
-            emitted = [each for each in updates if _may_be(each.call, path, directive)]
+            emitted = [each for each in updates if _may_be(each, path, directive)]
             if any(_lacks_strides(arrays, len(items)) for arrays in emitted):
                 for item in items:
                     found.append(Section(file, directive, item, f"t__{len(found):x}"))
@@ -57,9 +57,10 @@ def _items_with_gaps(file: SourceFile, directive: WrittenDirective) -> Iterator[
             yield from (i for i in clause.items if may_have_gaps(i.text, fortran=file.is_fortran))
 
 
-def _may_be(call: Value, path: str, directive: WrittenDirective) -> bool:
-    is_on_line = directive.first_line <= call.line <= directive.last_line
-    return not call.line or (is_on_line and os.path.abspath(call.file) == path)
+def _may_be(arrays: rows.Arrays, path: str, directive: WrittenDirective) -> bool:
+    is_in_file = not arrays.call.file or os.path.abspath(arrays.call.file) == path
+    is_on_line = not arrays.line or directive.first_line <= arrays.line <= directive.last_line
+    return is_in_file and is_on_line
 
 
 def _lacks_strides(arrays: rows.Arrays, count: int) -> bool:
