@@ -6,7 +6,7 @@ import pytest
 
 from tofrom.abi.names import parse_name
 from tofrom.abi.sites import Decoder
-from tofrom.errors import UnsupportedError
+from tofrom.errors import Miscompiled, UnsupportedError
 from tofrom.mapping.items import FROM, IMPLIED, TEMPORARY, TO, DirectiveKind
 from tofrom.native import layout
 
@@ -19,12 +19,12 @@ def decode(process, place):
     decoder = Decoder(process)
     callers = itertools.count(0x1000, 16)
 
-    def run(*rows, ident=0, caller=None):
+    def run(*rows, ident=0, caller=None, kind=DirectiveKind.ENTER):
         *columns, names = map(list, zip(*rows, strict=True))
         texts = [place(f";{name};a.c;1;1;;".encode()) if name else 0 for name in names]
         arrays = place([*map(place, columns), place(texts), 0])
         return decoder.arguments(
-            DirectiveKind.ENTER, caller or next(callers), ident, arrays, len(rows)
+            kind, caller or next(callers), ident, arrays, len(rows)
         )
 
     return run
@@ -81,14 +81,16 @@ def test_the_pieces_of_a_fortran_descriptor_are_implied_and_never_come_back(deco
 
 def test_a_column_of_bytes_from_plain_clang(decode, place):
     triples = [1, 3, 8, 0, 1, 1, 0, 1, 1]
-    arguments = decode((0x5000, place(triples), 3, FROM | STRIDED, "mask[1:3][0]"))
+    arguments = decode((0x5000, place(triples), 3, FROM | STRIDED, "mask[1:3][0]"), kind=DirectiveKind.UPDATE)
     assert extents(arguments) == [(0x5008, 1), (0x5010, 1), (0x5018, 1)]
 
 
 @pytest.mark.parametrize("name", ["a[2][1:2][0:2:2]", "a[1:2:k][0:2:2]"])
 def test_a_start_that_plain_clang_hides_is_refused(decode, place, name):
-    with pytest.raises(UnsupportedError, match="build it with tofrom-cc"):
-        decode((0x5000, place([1, 2, 32, 0, 2, 8, 0, 1, 4]), 3, FROM | STRIDED, name))
+    triples = place([1, 2, 32, 0, 2, 8, 0, 1, 4])
+    with pytest.raises(Miscompiled) as refusal:
+        decode((0x5000, triples, 3, FROM | STRIDED, name), kind=DirectiveKind.UPDATE)
+    assert (refusal.value.fault, refusal.value.subject) == ("plain-strides", name)
 
 
 @pytest.mark.parametrize(

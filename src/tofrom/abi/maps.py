@@ -286,6 +286,8 @@ def _add_pointer(process: Process, arguments: Arguments, item: Item, pointer: in
 
 def _settle_parent(parent: Item, members: list[Item]) -> None:
     """A parent that only spans its members is storage that the user did not name."""
+    if isinstance(parent.name, TypedName) and parent.name.text:  # as in map(alloc: a, a%x)
+        return
     begin = members[0].begin
     end = begin
     flags = 0

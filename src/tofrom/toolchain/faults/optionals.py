@@ -11,7 +11,7 @@ if the array is absent. We pass a null address then, as Flang does for other arr
 import contextlib
 
 from tofrom.toolchain.faults import rows
-from tofrom.toolchain.instrument.launches import element_stores
+from tofrom.toolchain.instrument.launches import stores_through
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
@@ -140,7 +140,7 @@ def _origin(address: Value) -> Value:
     while address.opcode == Opcode.LOAD and address.name.startswith("loadgep_"):
         field = address.operand(0)
         number = field.operands[-1].integer if field.opcode == Opcode.ELEMENT_POINTER else 0
-        store = element_stores(_struct_for(address.function)).get(number or 0)
+        store = stores_through(_struct_for(address.function)).get(number or 0)
         if store is None:
             break
         address = store.operand(0)
@@ -151,9 +151,10 @@ def _struct_for(region: Value) -> Value:
     """The argument of the call that runs an outlined region, or that has the runtime run it."""
     for call in region.users():
         for argument in call.arguments if call.opcode == Opcode.CALL else []:
-            if argument.opcode == Opcode.ALLOCA and argument.allocated_type.array_element:
-                first = element_stores(argument).get(0)
+            origin = _origin(argument)  # a loop's body is handed its structs in turn
+            if origin.opcode == Opcode.ALLOCA and origin.allocated_type.array_element:
+                first = stores_through(argument).get(0)
                 argument = first.operand(0) if first else argument
-            if argument.name.startswith("structArg"):
+            if _origin(argument).name.startswith("structArg"):
                 return argument
     return region

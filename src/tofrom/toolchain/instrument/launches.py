@@ -29,8 +29,11 @@ def launches(module: Module) -> list[Launch]:
 
 def element_stores(variable: Value) -> dict[int, Value]:
     """By index, the store to each element of a local array or struct."""
-    if variable.opcode != Opcode.ALLOCA:
-        return {}
+    return stores_through(variable) if variable.opcode == Opcode.ALLOCA else {}
+
+
+def stores_through(variable: Value) -> dict[int, Value]:
+    """The same for any address."""
     return {
         index: store
         for address in variable.users()
