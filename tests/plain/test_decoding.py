@@ -6,7 +6,7 @@ import pytest
 
 from tofrom.abi.names import parse_name
 from tofrom.abi.sites import Decoder
-from tofrom.errors import Miscompiled, UnsupportedError
+from tofrom.errors import Miscompiled
 from tofrom.mapping.items import FROM, IMPLIED, TEMPORARY, TO, DirectiveKind
 from tofrom.native import layout
 
@@ -23,9 +23,7 @@ def decode(process, place):
         *columns, names = map(list, zip(*rows, strict=True))
         texts = [place(f";{name};a.c;1;1;;".encode()) if name else 0 for name in names]
         arrays = place([*map(place, columns), place(texts), 0])
-        return decoder.arguments(
-            kind, caller or next(callers), ident, arrays, len(rows)
-        )
+        return decoder.arguments(kind, caller or next(callers), ident, arrays, len(rows))
 
     return run
 
@@ -81,7 +79,9 @@ def test_the_pieces_of_a_fortran_descriptor_are_implied_and_never_come_back(deco
 
 def test_a_column_of_bytes_from_plain_clang(decode, place):
     triples = [1, 3, 8, 0, 1, 1, 0, 1, 1]
-    arguments = decode((0x5000, place(triples), 3, FROM | STRIDED, "mask[1:3][0]"), kind=DirectiveKind.UPDATE)
+    arguments = decode(
+        (0x5000, place(triples), 3, FROM | STRIDED, "mask[1:3][0]"), kind=DirectiveKind.UPDATE
+    )
     assert extents(arguments) == [(0x5008, 1), (0x5010, 1), (0x5018, 1)]
 
 
