@@ -145,7 +145,9 @@ def test_large_blocks_are_reused_and_given_back_when_memory_is_short(on_fake):
 
 def test_a_full_device_names_the_map(on_fake):
     result, _ = on_fake("round-trip 2000000", FAKE_MEMORY=1_000_000)
-    assert_one_line(result, 70, "out of memory: a[0:count] needs 8000000 bytes")
+    (finding,) = result.findings
+    assert (result.returncode, finding.kind) == (66, "device-out-of-memory")
+    assert "a[0:2000000] needs 8 MB" in finding.message
 
 
 def test_geometry_follows_the_kernel_and_its_clauses(on_fake):

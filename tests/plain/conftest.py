@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import signal
 import struct
 
 import pytest
@@ -57,6 +58,8 @@ def process():
     # Registering a checked file reserves the shadow.
     module = bytearray(struct.pack("II32x", layout.MODULE_VERSION, layout.MODULE_CHECKED))
     process.function("__tofrom_register_module")(process.address_of(module))
+    # Naming an object follows pointers that may dangle.
+    process.function("tofrom_catch_signal")(signal.SIGSEGV)
     yield process
     process.function("__tofrom_unregister_module")(process.address_of(module))
 

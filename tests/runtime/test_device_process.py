@@ -88,7 +88,7 @@ def test_binary_from_plain_clang_runs_and_is_explained(build_with_plain_clang, r
     assert (result.returncode, result.stdout, result.stderr) == (0, "1 devices, on host 0\n", "")
     result = run_tofrom("run", build_with_plain_clang(HOST_MEMORY, "-g"), "0")
     assert result.returncode == 66
-    assert "the host's global global through p" in result.stderr
+    assert "the host's global through p" in result.stderr
     assert "main.c:9" in result.stderr
 
 
@@ -160,8 +160,10 @@ def test_full_device_fails_an_allocation_and_stops_a_map(run_source):
         }
     """
     result = run_source(source, env={"TOFROM_DEVICE_MEMORY": "2M"})
-    assert (result.returncode, result.stdout) == (70, "1\n")
-    assert result.stderr == "tofrom: device 0 is out of memory: big needs 3145728 bytes\n"
+    assert (result.returncode, result.stdout) == (66, "1\n")
+    assert [each.message for each in result.errors] == [
+        "device 0 is out of memory: big needs 3.15 MB"
+    ]
 
 
 def test_image_for_another_architecture_is_named(build):

@@ -60,7 +60,7 @@ def test_options_decide_how_far_the_run_goes_and_its_status(run_directly, tmp_pa
         ("stale_on_second_device.c", "a copy back from device 0 changed it"),
         ("stale_through_copies.c", "the host reads a copy of cells[2].y"),
         ("sections_past_their_objects.c", "heap[-1:8] starts 1 element before its heap block"),
-        ("dummy_never_downloaded.f90", "the host reads x(2,2)"),
+        ("dummy_never_downloaded.f90", "the host reads u(3,2)"),
     ],
 )
 def test_history_names_the_cause(check_case, program, words):
@@ -81,7 +81,7 @@ def test_flangs_implicit_maps_get_their_names(run_source):
         end
     """
     (finding,) = run_source(source, "main.f90").findings
-    assert (finding.variable, finding.help) == ("field", "at line 3, use map(tofrom: field)")
+    assert (finding.variable, finding.help) == ("field", "at line 3, add map(tofrom: field)")
 
 
 def test_during_kernels_refuses_a_kernel_that_may_overlap_the_host(run_source):

@@ -67,10 +67,14 @@ class Variable:
             return self.owner
         return self._owners.owner_of(address, item.begin, item.base) or self.owner
 
+    @property
+    def source(self) -> Written | None:
+        return written(self._scene, self.directive)
+
     @functools.cached_property
     def written(self) -> tuple[Written, Clause, ListItem] | None:
         """Where the source has it. Flang may give it another member's name, so the owner counts."""
-        directive = written(self._scene, self.directive)
+        directive = self.source
         if directive is None or self.item.flags & IMPLICIT:
             return None
         owned = [self.owner.place.name] if self.owner else []
@@ -146,6 +150,9 @@ class Variable:
     def is_descriptor(self) -> bool:
         """A Fortran pointer's or allocatable's own storage has its array's name."""
         item, process = self.item, self._scene.process
+        layout = self._shape.layout if self._shape else None
+        if isinstance(layout, Struct) and layout.size == item.size:  # whose one member is such
+            return False
         is_small = 0 < item.size < _LARGEST_DESCRIPTOR and process.try_read(item.begin, item.size)
         return bool(is_small) and descriptors.size_of(process, item.begin, item.size) == item.size
 

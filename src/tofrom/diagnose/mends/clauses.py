@@ -11,7 +11,7 @@ from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.variables import Variable
 from tofrom.diagnose.written import Written, written
-from tofrom.mapping.items import Directive
+from tofrom.mapping.items import IMPLICIT, Directive
 from tofrom.source.directives import directives_in, without_section
 from tofrom.source.edits import AddClause, Edit, MoveItem, ReplaceItem, map_opening, map_type_of
 from tofrom.source.lengths import allocated_section, still_holds
@@ -24,13 +24,22 @@ from tofrom.source.syntax import key_of, last_name
 def with_motion(variable: Variable, motion: str) -> Edit | None:
     """Make its clause copy `to` or `from` as well."""
     if variable.written is None:
-        return None
+        return _made_explicit(variable)
     (file, directive), clause, item = variable.written
     old = map_type_of(clause)
     new = "tofrom" if old in ("to", "from") else motion
     if clause.name != "map" or old in (motion, "tofrom", "delete"):
         return None
     return MoveItem(file, directive, clause, item, map_opening(clause, new))
+
+
+def _made_explicit(variable: Variable) -> Edit | None:
+    """`defaultmap` may have given an implicit map a type that copies too little."""
+    kernel, flags = variable.source, variable.item.flags
+    if kernel is None or not flags & IMPLICIT or not kernel.directive.clauses_named("defaultmap"):
+        return None
+    is_whole = variable.name.isidentifier() and variable.item.size > 0
+    return AddClause(*kernel, f"map(tofrom: {variable.name})") if is_whole else None
 
 
 def with_always(variable: Variable, *types: str) -> Edit | None:

@@ -1,3 +1,4 @@
+! stdout: 72
 program main
   implicit none
   real :: grid(8, 8)
