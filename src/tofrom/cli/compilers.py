@@ -27,7 +27,7 @@ def _main(language: Language) -> int:
     try:
         return run_compiler(language, sys.argv[1:], check=check)
     except Miscompiled as error:
-        from tofrom.cli.refusals import blame_compiler
+        from tofrom.report.compiler_faults import blame_compiler
 
         blame_compiler(error)
         return error.status

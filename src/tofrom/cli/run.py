@@ -40,7 +40,7 @@ def main(parsed: Namespace) -> int:
             if parsed.started_file:
                 Path(parsed.started_file).touch()
         except Miscompiled as error:
-            from tofrom.cli.refusals import blame_compiler
+            from tofrom.report.compiler_faults import blame_compiler
 
             collection.add(blame_compiler(error))
             return error.status

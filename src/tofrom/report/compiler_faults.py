@@ -1,10 +1,14 @@
-"""The compilers' faults that end a build or a run, and the words for each.
+"""The compilers' faults that we can only attribute, and the words for each.
 
 Those that are repaired need no words: see toolchain/faults, and docs/compiler-faults.md for both.
 """
 
+import sys
+from dataclasses import replace
 from typing import Final, NamedTuple
 
+from tofrom.errors import Miscompiled
+from tofrom.report import text
 from tofrom.report.finding import Finding, Location
 
 KIND: Final = "compiler-fault"
@@ -29,6 +33,37 @@ FAULTS: Final = {
         "Flang 22 or Clang",
         "would move {0} as if it were contiguous",
         "update contiguous sections in a loop",
+    ),
+    "misplaced-section": Fault(
+        "Flang 22",
+        "would map or move another part of the array than {0}",
+        "write each single index `j` before the last subscript as `j:j`",
+    ),
+    "nowait-argument": Fault(
+        "Clang 22",
+        "ignores the argument of `nowait({0})`, and always defers the construct",
+        "follow the construct with a `taskwait` under `if (!({0}))`",
+    ),
+    "distribute-chunk": Fault(
+        "Flang 22",
+        "ignores the chunk size {0} of `dist_schedule` in a kernel",
+        "if the program depends on which team runs an iteration, distribute a loop over the chunks",
+    ),
+    "target-device-selector": Fault(
+        "Clang 19 to 22",
+        "does not evaluate a metadirective's `target_device` selector at run time",
+        "choose between the directives with an `if` statement",
+    ),
+    "metadirective-sides": Fault(
+        "Clang 19 to 22",
+        "resolves this metadirective differently for the host and the device, "
+        "so the kernel does not match its launch",
+        "choose between the directives with `#if` or an `if` statement, outside the kernel",
+    ),
+    "loop-last-value": Fault(
+        "Flang 22",
+        "loses the last value of {0}, the index of a `loop` construct",
+        "set {0} after the loop",
     ),
     "missing-mapper": Fault(
         "Flang 22",
@@ -81,3 +116,12 @@ def finding_of(key: str, subject: str, location: Location, device: int | None = 
         help=fault.workaround.format(subject),
         device=device,
     )
+
+
+def blame_compiler(error: Miscompiled, severity: str = "error") -> Finding:
+    """Show the finding of a build that the compiler has refused, or gets wrong."""
+    finding = finding_of(error.fault, error.subject, Location(error.file, error.line))
+    finding = replace(finding, severity=severity)
+    if sys.stderr:
+        sys.stderr.write(text.render(finding, colour=text.wants_colour(2)))
+    return finding

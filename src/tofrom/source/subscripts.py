@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import Final, NamedTuple
 
@@ -81,3 +82,14 @@ def may_have_gaps(text: str, *, fortran: bool) -> bool:
     while not subscripts[0].is_section:
         del subscripts[0]
     return subscripts[0].stride != "1" or not all(each.is_whole for each in subscripts[1:])
+
+
+def has_gaps(text: str) -> bool:
+    """Whether a Fortran section surely has them, unless its array is degenerate."""
+    groups = [group for group in brackets_in(text, fortran=True) if group.has_section]
+    if not groups:
+        return False
+    subscripts = groups[0].subscripts
+    pairs = itertools.pairwise(subscripts)
+    skips = any(not inner.is_section and outer.is_section for inner, outer in pairs)
+    return skips or any(each.stride != "1" for each in subscripts)

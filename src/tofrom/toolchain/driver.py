@@ -123,6 +123,10 @@ class _Build:
         )
         front_end = FrontEnd(source_job, self._standard_input, self._scratch)
         rewrite(self._llvm, front_end, side, self._notes)
+        while self._notes.warnings:
+            from tofrom.report.compiler_faults import blame_compiler
+
+            blame_compiler(self._notes.warnings.pop(0), "warning")
 
     def _link(self, job: Job) -> None:
         from tofrom.toolchain.link import with_runtime

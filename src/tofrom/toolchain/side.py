@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, TypeAlias
 
+from tofrom.errors import Miscompiled
+
 KERNEL_PREFIX = "__omp_offloading_"
 
 # For each kernel's name, the numbers of the scalar parameters that it may write.
@@ -24,3 +26,5 @@ class DeviceNotes:
     def __init__(self) -> None:
         self.written: WrittenScalars = {}
         self.exported: dict[str, str] = {}
+        self.assigned_characters: set[tuple[str, int]] = set()
+        self.warnings: list[Miscompiled] = []

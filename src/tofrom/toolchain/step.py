@@ -3,7 +3,7 @@
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
 from tofrom.toolchain import faults, flang_loops, module_record, regions
-from tofrom.toolchain.faults import sections, unified_globals
+from tofrom.toolchain.faults import ignored, reductions, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument import instrument, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
@@ -14,8 +14,6 @@ from tofrom.toolchain.nvptx import team_locals
 from tofrom.toolchain.requirements import requirements_in_source
 from tofrom.toolchain.side import DeviceNotes, Side, WrittenScalars
 
-# libomp's reductions race across teams when they are called the way Flang's kernels call them.
-_FLANG_REDUCTIONS = ("reduce", "reduce_nowait", "end_reduce", "end_reduce_nowait")
 _ASYNCHRONOUS = 2
 
 
@@ -25,11 +23,15 @@ def rewrite(llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes) -> 
     with edit_module(llvm.library, path) as module:
         if side.device:
             return _rewrite_device(module, llvm, front_end, side, notes)
-        lost = sections.find(module, front_end.job.input)
+        lost = sections.find(module, front_end)
         if not lost:
+            if side.fortran:
+                sections.refuse_unrepaired(module, front_end.job.input)
             return _rewrite_host(module, llvm, front_end, side, notes)
     sections.compile_again(front_end, lost)
     with edit_module(llvm.library, path) as module:
+        if side.fortran:
+            sections.refuse_unrepaired(module, front_end.job.input)
         sections.mark_stand_ins(module, lost)
         return _rewrite_host(module, llvm, front_end, side, notes)
 
@@ -41,7 +43,7 @@ def _rewrite_host(
     requirements = module_record.requirements(module, lambda: requirements_in_source(front_end))
     regions.mark(module)
     faults.repair_host(
-        module, front_end, llvm.release, notes.exported, follow_pointers=side.follows_pointers
+        module, front_end, llvm.release, notes, follow_pointers=side.follows_pointers
     )
     _complete(module, llvm, side, requirements, variables)
     if side.checked:
@@ -53,12 +55,15 @@ def _rewrite_device(
 ) -> None:
     if side.fortran:
         unified_globals.refuse_miscompiled(module)
-        _redirect_reductions(module)
+        reductions.redirect(module)
     else:
         team_locals.mark_on_emulated_device(module, lambda: team_locals.names_in_source(front_end))
+    host = front_end.job.host_ir
+    if host:
+        notes.warnings += ignored.find(module, host, front_end.job.input, llvm.release)
+    faults.repair_device(module, host, notes, fortran=side.fortran)
     if side.checked:
         notes.written.update(scalars.flag_writes(module))
-    notes.exported = faults.repair_device(module, front_end.job.host_ir, fortran=side.fortran)
     _complete(module, llvm, side, 0, [])
     if side.fortran:
         flang_loops.run_in_blocks(module)
@@ -75,12 +80,6 @@ def _complete(
     module_record.add(module, flags, requirements, variables)
     for function in module.definitions():  # a finding's stack is unwound from any instruction
         module.add_attribute(function, "uwtable", _ASYNCHRONOUS)
-
-
-def _redirect_reductions(module: Module) -> None:
-    for name in _FLANG_REDUCTIONS:
-        if function := module.function(f"__kmpc_{name}"):
-            function.rename(f"__tofrom_{name}")
 
 
 def _link_flush(module: Module) -> None:

@@ -4,7 +4,9 @@ report/compiler_faults.py lists them, together with the faults that are only att
 """
 
 from tofrom.toolchain.faults import (
+    characters,
     device_pointers,
+    host_teams,
     mappers,
     optionals,
     sections,
@@ -14,23 +16,30 @@ from tofrom.toolchain.faults import (
 )
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.side import KERNEL_PREFIX, DeviceNotes
 
 
-def repair_device(module: Module, host_ir: str, *, fortran: bool) -> statics.Exported:
-    if fortran:
+def repair_device(module: Module, host_ir: str, notes: DeviceNotes, *, fortran: bool) -> None:
+    if not host_ir:
+        return
+    if fortran and any(each.name.startswith(KERNEL_PREFIX) for each in module.definitions()):
+        notes.assigned_characters |= characters.take_by_address(module, module.read_beside(host_ir))
         optionals.restore_absence(module)
-    return statics.export(module, host_ir, fortran=fortran)
+    notes.exported = statics.export(module, host_ir, fortran=fortran)
 
 
 def repair_host(
     module: Module,
     front_end: FrontEnd,
     release: int,
-    exported: statics.Exported,
+    notes: DeviceNotes,
     *,
     follow_pointers: bool,
 ) -> None:
-    statics.add_entries(module, release, exported)
+    statics.add_entries(module, release, notes.exported)
+    if front_end.job.is_flang:
+        characters.pass_by_address(module, notes.assigned_characters)
+        host_teams.repair(module)
     statics.keep_constants(module)
     if not front_end.job.is_flang:
         strided_starts.repair(module)

@@ -119,7 +119,7 @@ def _operands_that_may_be_absent(instruction: Value) -> range:
 
 def _null_if_absent(builder: Builder, instruction: Value, index: int) -> None:
     module, address = builder.module, instruction.operand(index)
-    if _is_copy_of_parameter(_origin(address)):
+    if _is_copy_of_parameter(origin(address)):
         value = builder.before(instruction).load(module.size_type, address)
         is_absent = builder.compare(Predicate.EQUAL, value, module.i64(_ABSENT))
         instruction.set_operand(index, builder.select(is_absent, module.null, address))
@@ -135,7 +135,7 @@ def _is_copy_of_parameter(address: Value) -> bool:
     )
 
 
-def _origin(address: Value) -> Value:
+def origin(address: Value) -> Value:
     """Follow an address back through the structs in which regions hand variables down."""
     while address.opcode == Opcode.LOAD and address.name.startswith("loadgep_"):
         field = address.operand(0)
@@ -151,10 +151,10 @@ def _struct_for(region: Value) -> Value:
     """The argument of the call that runs an outlined region, or that has the runtime run it."""
     for call in region.users():
         for argument in call.arguments if call.opcode == Opcode.CALL else []:
-            origin = _origin(argument)  # a loop's body is handed its structs in turn
-            if origin.opcode == Opcode.ALLOCA and origin.allocated_type.array_element:
+            source = origin(argument)  # a loop's body is handed its structs in turn
+            if source.opcode == Opcode.ALLOCA and source.allocated_type.array_element:
                 first = stores_through(argument).get(0)
                 argument = first.operand(0) if first else argument
-            if _origin(argument).name.startswith("structArg"):
+            if origin(argument).name.startswith("structArg"):
                 return argument
     return region

@@ -8,8 +8,10 @@ from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
+TO = 0x1
 FROM = 0x2
 POINTER_AND_OBJECT = 0x10
+PARAMETER = 0x20
 RETURNED = 0x40
 LITERAL = 0x100
 IMPLICIT = 0x200
@@ -50,7 +52,7 @@ class Row:
 class DirectiveRow(Row):
     def __init__(self, arrays: "Arrays", index: int) -> None:
         self._arrays = arrays
-        self._index = index
+        self.index = index
         self.base_store, self.begin_store, self._mapper_store = (
             stores.get(index, _NULL) for stores in arrays.stores
         )
@@ -64,11 +66,17 @@ class DirectiveRow(Row):
 
     def set_name(self, name: Value) -> None:
         if self._arrays.names:
-            self._arrays.module.set_element(self._arrays.names, self._index, name)
+            self._arrays.module.set_element(self._arrays.names, self.index, name)
+
+    @property
+    def constant_size(self) -> int:
+        """0 if it is computed."""
+        sizes = self._arrays.sizes
+        return (sizes and sizes.initializer.element(self.index).integer) or 0
 
     def set_bits(self, bits: int) -> None:
         module = self._arrays.module
-        module.set_element(self._arrays.types, self._index, module.i64(bits))
+        module.set_element(self._arrays.types, self.index, module.i64(bits))
 
     def drop_mapper(self) -> None:
         self._mapper_store.set_operand(0, self._arrays.module.null)
@@ -100,9 +108,9 @@ class Arrays:
     def __init__(self, module: Module, begins: Value, call: Value, constants: list[Value]) -> None:
         self.module = module
         self.call = call
-        self.types, self.names = (
+        self.types, self.names, self.sizes = (
             next((each for each in constants if each.name.startswith(prefix)), _NULL)
-            for prefix in (".offload_maptypes", ".offload_mapnames")
+            for prefix in (".offload_maptypes", ".offload_mapnames", ".offload_sizes")
         )
         self.stores = [element_stores(each) for each in (begins.previous, begins, begins.next)]
 

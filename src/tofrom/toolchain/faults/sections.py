@@ -14,40 +14,80 @@ from tofrom.errors import Miscompiled
 from tofrom.native.layout import STRIDED_RECORD_MARK
 from tofrom.source.directives import ListItem, WrittenDirective, directives_in
 from tofrom.source.files import Language, SourceFile, source_file
-from tofrom.source.subscripts import brackets_in, may_have_gaps
-from tofrom.toolchain.faults import rows
+from tofrom.source.subscripts import brackets_in, has_gaps, may_have_gaps
+from tofrom.toolchain.faults import macros, rows, subscripts
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
 _FIXED_FORM_ROOM = 66
+_DATA_CLAUSES = ("map", "to", "from", "use_device_addr", "has_device_addr")
 
 
 class Section(NamedTuple):
-    """`stand_in` is short, so that it fits where the item stood in a fixed-form line."""
+    """`stand_in` replaces the item. It is a variable's name, unless the item is only widened.
+
+    A name is short, so that it fits where the item stood in a fixed-form line.
+    """
 
     file: SourceFile
     directive: WrittenDirective
     item: ListItem
     stand_in: str
 
+    @property
+    def is_described(self) -> bool:
+        return "(" not in self.stand_in
 
-def find(module: Module, main_file: str) -> list[Section]:
-    """Those that the compiler has not described itself."""
-    if not any(module.calls_to(name) for name in rows.UPDATES):
+
+def find(module: Module, front_end: FrontEnd) -> list[Section]:
+    """Those that the compiler has not described itself, and those of subscripts.py."""
+    is_fortran = front_end.job.is_flang
+    if not is_fortran and not any(module.calls_to(name) for name in rows.UPDATES):
         return []
     updates = [arrays for arrays in rows.directives(module) if arrays.is_update]
+    misplaced = [arrays for arrays, _ in subscripts.misplaced(module)] if is_fortran else []
     found: list[Section] = []
-    for path in dict.fromkeys(os.path.abspath(each.call.file or main_file) for each in updates):
-        file = source_file(path)
+    for file in _files_of(front_end, updates, misplaced):
         for directive in directives_in(file):
             items = list(_items_with_gaps(file, directive))
-            emitted = [each for each in updates if _may_be(each, path, directive)]
-            if any(_lacks_strides(arrays, len(items)) for arrays in emitted):
-                for item in items:
-                    found.append(Section(file, directive, item, f"t__{len(found):x}"))
+            emitted = [each for each in updates if _may_be(each, file.path, directive)]
+            if not any(_lacks_strides(arrays, len(items)) for arrays in emitted):
+                items = []
+            for item in items:
+                found.append(Section(file, directive, item, f"t__{len(found):x}"))
+            for clause in directive.clauses_named(*_DATA_CLAUSES) if misplaced else []:
+                for item in clause.items:
+                    if item not in items and (wide := subscripts.widened(item.text)) != item.text:
+                        found.append(Section(file, directive, item, wide))
     return found
+
+
+def _files_of(
+    front_end: FrontEnd, updates: list[rows.Arrays], others: list[rows.Arrays]
+) -> Iterator[SourceFile]:
+    main = os.path.abspath(front_end.job.input)
+    for path in dict.fromkeys(os.path.abspath(each.call.file or main) for each in updates + others):
+        file = source_file(path)
+        hidden = {
+            arrays.line
+            for arrays in updates
+            if front_end.job.is_flang and path == main
+            if not any(_may_be(arrays, path, each) for each in directives_in(file))
+        }
+        yield macros.expanded(front_end, file, hidden) if hidden else file
+
+
+def refuse_unrepaired(module: Module, main_file: str) -> None:
+    """Flang's names of the items show what the source did not. Clang's are read at run time."""
+    for arrays, text in subscripts.misplaced(module):
+        raise Miscompiled("misplaced-section", text, arrays.call.file or main_file, arrays.line)
+    for arrays in rows.directives(module):
+        for row in arrays.rows() if arrays.is_update else []:
+            if not row.bits & rows.STRIDED and has_gaps(row.text):
+                file = arrays.call.file or main_file
+                raise Miscompiled("lost-stride", row.text, file, arrays.line)
 
 
 def _items_with_gaps(file: SourceFile, directive: WrittenDirective) -> Iterator[ListItem]:
@@ -80,13 +120,15 @@ def compile_again(front_end: FrontEnd, sections: list[Section]) -> None:
         if not job.is_flang:
             job = job.adding("-w", "-remap-file", f"{file.path};{copy}")
     if job.is_flang:  # which looks for an included file beside the one that includes it
-        main = source_file(os.path.abspath(job.input))
+        path = os.path.abspath(job.input)
+        main = next((each.file for each in sections if each.file.path == path), source_file(path))
         content = _rewritten(main, [section for section in sections if section.file is main])
         copy = front_end.scratch_file(os.path.join("sources", os.path.basename(main.path)), content)
         job = front_end.reading(copy).job.adding("-I", os.path.dirname(main.path))
     if not front_end.write_ir(job, job.output):
         file, directive, item, _ = sections[0]
-        raise Miscompiled("lost-stride", item.text, file.path, directive.first_line)
+        fault = "lost-stride" if sections[0].is_described else "misplaced-section"
+        raise Miscompiled(fault, item.text, file.path, directive.first_line)
 
 
 def _rewritten(file: SourceFile, sections: list[Section]) -> bytes:
@@ -149,6 +191,12 @@ def _describe_in_c(section: Section) -> str:
 def _around_fortran(
     file: SourceFile, sections: list[Section], edits: dict[tuple[int, int], str]
 ) -> tuple[list[str], str]:
+    for each in sections:
+        if file.language is Language.FIXED_FORM and not each.is_described:
+            edits[each.item.begin, each.item.end] = f"\n!$omp&{each.stand_in}\n!$omp&"
+    sections = [section for section in sections if section.is_described]
+    if not sections:
+        return [], ""
     statements = ["block"]
     for section in sections:
         statements.append(f"integer(8) :: {section.stand_in}({7 + 3 * _rank(section)})")
@@ -191,6 +239,8 @@ def _in_fixed_form(statement: str) -> str:
 
 def mark_stand_ins(module: Module, sections: list[Section]) -> None:
     """Make each one's row a strided one, with the name that the user wrote."""
+    if not all(section.is_described for section in sections):
+        subscripts.restore_names(module)
     by_name = {section.stand_in: section for section in sections}
     for arrays in rows.directives(module) if sections else []:
         for row in arrays.rows() if arrays.is_update else []:

@@ -42,6 +42,8 @@ class Opcode:
     PHI: Final = 44
     CALL: Final = 45
     SELECT: Final = 46
+    EXTRACT_VALUE: Final = 53
+    INSERT_VALUE: Final = 54
     FENCE: Final = 55
     COMPARE_EXCHANGE: Final = 56
     ATOMIC_UPDATE: Final = 57

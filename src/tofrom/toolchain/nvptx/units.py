@@ -39,6 +39,7 @@ class GpuUnits:
         """Put the file's GPU code into the IR that this job has written."""
         from tofrom.toolchain.faults import repair_device
         from tofrom.toolchain.ir.module import edit_module
+        from tofrom.toolchain.side import DeviceNotes
 
         if not self._jobs:
             return
@@ -48,7 +49,7 @@ class GpuUnits:
             show(f"tofrom: that was the build for {self._target.name}; {EMULATED_ONLY}\n")
             raise
         with edit_module(self._llvm.library, self._bitcode) as module:
-            repair_device(module, host_job.output, fortran=host_job.is_flang)
+            repair_device(module, host_job.output, DeviceNotes(), fortran=host_job.is_flang)
         unit = sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
         with edit_module(self._llvm.library, host_job.output) as module:
             sections.embed(module, unit)

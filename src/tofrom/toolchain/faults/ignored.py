@@ -1,0 +1,126 @@
+"""Directives that the compiler accepts, and then compiles to something else.
+
+A program need not depend on the difference, so the build goes on after a warning.
+"""
+
+import os
+from collections.abc import Iterator
+
+from tofrom.errors import Miscompiled
+from tofrom.source.directives import WrittenDirective, directives_in
+from tofrom.source.files import SourceFile, source_file
+from tofrom.toolchain.ir.enumerations import Linkage
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.side import KERNEL_PREFIX
+
+_LAST_RELEASE_TRIED = 22
+_CHUNK_FROM_END = {"__kmpc_distribute_static_loop": -2, "__kmpc_distribute_for_static_loop": -3}
+
+
+def find(device: Module, host_ir: str, path: str, release: int) -> Iterator[Miscompiled]:
+    file = source_file(os.path.abspath(path))
+    suspects = list(filter(_is_suspect, directives_in(file)))
+    host = device.read_beside(host_ir) if suspects else device
+    for directive in suspects:
+        if found := _fault_of(device, host, file, directive, release):
+            yield Miscompiled(*found, file.path, directive.first_line)
+
+
+def _is_suspect(directive: WrittenDirective) -> bool:
+    clauses = directive.clauses_named("nowait", "dist_schedule", "when")
+    return directive.name == "loop" or any(clause.items for clause in clauses)
+
+
+def _fault_of(
+    device: Module, host: Module, file: SourceFile, directive: WrittenDirective, release: int
+) -> tuple[str, str] | None:
+    for clause in directive.clauses:
+        text = file.text(clause.begin, clause.end)
+        if clause.name == "nowait" and clause.items and _always_defers(host, directive):
+            return "nowait-argument", clause.items[0].text
+        if clause.name == "dist_schedule" and len(clause.items) > 1 and _drops_chunks(device):
+            return "distribute-chunk", clause.items[1].text
+        if clause.name == "when" and "target_device" in text and _may_misjudge(host, release):
+            return "target-device-selector", ""
+        if clause.name == "when" and "device" in text and _kernels_differ(device, host, directive):
+            return "metadirective-sides", ""
+    if file.is_fortran and directive.name == "loop":
+        is_faulty = release <= _LAST_RELEASE_TRIED and not directive.clauses_named("lastprivate")
+        if is_faulty and (index := _index_read_later(file, directive)):
+            return "loop-last-value", index
+    return None
+
+
+def _always_defers(host: Module, directive: WrittenDirective) -> bool:
+    def calls(name: str) -> bool:
+        return any(call.line == directive.first_line for call in host.calls_to(name))
+
+    return calls("__kmpc_omp_target_task_alloc") and not calls("__kmpc_omp_task_begin_if0")
+
+
+def _drops_chunks(device: Module) -> bool:
+    chunks = [
+        call.arguments[at].integer
+        for function in device.functions()
+        for prefix, at in _CHUNK_FROM_END.items()
+        if function.name.startswith(prefix)
+        for call in function.calls()
+    ]
+    return set(chunks) == {0}
+
+
+def _may_misjudge(host: Module, release: int) -> bool:
+    """Nothing in the IR tells a wrong choice from a right one."""
+    return release <= _LAST_RELEASE_TRIED and bool(host.calls_to("__tgt_target_kernel"))
+
+
+def _kernels_differ(device: Module, host: Module, directive: WrittenDirective) -> bool:
+    """Of the kernel that the directive makes or lies in, which is the last to start before it."""
+    kernels = {
+        int(line): function
+        for function in host.definitions()
+        if function.name.startswith(KERNEL_PREFIX) and function.linkage == Linkage.INTERNAL
+        if (line := function.name.rpartition("_l")[2]).isdigit()
+        if int(line) <= directive.last_line
+    }
+    if not kernels:
+        return False
+    fallback = kernels[max(kernels)]
+    lines = (each.line for each in _code_of(host, fallback))
+    if max(kernels) < directive.first_line and max(lines, default=0) < directive.first_line:
+        return False
+    kernel = device.function(fallback.name)
+    if not kernel:
+        return True
+    expected, passed = ([each.name for each in side.parameters] for side in (kernel, fallback))
+    return expected != ["__context"] and expected[1:] != passed
+
+
+def _code_of(module: Module, kernel: Value) -> Iterator[Value]:
+    """With the regions that were outlined from it."""
+    for function in module.definitions():
+        if function.name.startswith(kernel.name):
+            yield from function.instructions()
+
+
+def _index_read_later(file: SourceFile, directive: WrittenDirective) -> str:
+    """The loop's index, if its next mention after the loop does not give it a value."""
+    from tofrom.source.syntax import ancestors, descendants, text_of, tree_of
+
+    nodes = (each for each in descendants(tree_of(file)) if each.start_byte > directive.end)
+    control = next((each for each in nodes if each.type == "loop_control_expression"), None)
+    if control is None:
+        return ""
+    index = text_of(file, control.named_children[0]).lower()
+    outer = list(ancestors(control))
+    loop = next((each for each in outer if each.type.startswith("do_loop")), control)
+    scope = next((e for e in outer if e.type in ("function", "subroutine", "program")), loop)
+    for node in descendants(scope):
+        if node.type == "internal_procedures":
+            break
+        is_later = node.type == "identifier" and node.start_byte >= loop.end_byte
+        if is_later and node.parent and text_of(file, node).lower() == index:
+            defines = node.parent.type in ("loop_control_expression", "assignment_statement")
+            return "" if defines and node == node.parent.named_children[0] else index
+    return ""
