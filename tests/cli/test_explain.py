@@ -18,7 +18,8 @@ def test_every_kind_has_a_rule_a_section_and_two_programs(kind, fortran, capsys)
     assert f"<-- {kind}\n" in wrong
     assert "<--" not in right
     assert "Prints: " in right
-    assert ("in Fortran:" in text or "no Fortran example" in text) == fortran
+    is_fortran_only = not any((explain.EXPLANATIONS / kind).glob("*.c*"))
+    assert ("in Fortran:" in text or "no Fortran example" in text) == (fortran or is_fortran_only)
 
 
 def test_without_a_kind_it_lists_them(run_tofrom):

@@ -68,7 +68,7 @@ class Run(Services):
         self.scene = Scene(
             process, self.runtime.environments, objects, lambda: self.checker.records
         )
-        self._line = 0
+        self._line = self._reads = 0
 
     def enter(self, flags):
         self._run(DirectiveKind.ENTER, flags, 0, 64, Execution.enter)
@@ -115,6 +115,8 @@ class Run(Services):
         is_poison = ctypes.string_at(address, 1)[0] == layout.POISON
         trap = Trap(layout.TRAP_UNDEFINED_READ if is_poison else layout.TRAP_STALE_READ)
         trap.address, trap.size = address, 1
+        self._reads += 1
+        trap.frames = [self._reads]  # each is another instruction's, so none is a repeat
         access = Access(None if side == "host" else self.environment, trap)
         _, evidence = self.checker.judge.judge(access)
         return evidence and finding_for(self.scene, evidence)

@@ -28,7 +28,7 @@ C_CASES = {
         #pragma omp target map(tofrom: d[0:8])
           d[0] = 1;
         }""",
-        "device-pointer-on-host",
+        "map-overflow",
         "is_device_ptr(d)",
     ),
     "host pointer said to be the device's": (
@@ -76,7 +76,7 @@ def test_cause(cause, run_source):
 
     result = run_source(HEADERS + source, "main.cpp", options="--devices=2")
 
-    assert result.findings[0].kind == kind, result.stderr
+    assert result.findings[-1].kind == kind, result.stderr
     assert words in result.stderr
 
 

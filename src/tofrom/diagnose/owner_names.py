@@ -24,18 +24,21 @@ class OwnerNames:
         self._scene = scene
         self._members: dict[int, tuple[str, Part] | None] = {}  # by address
         self._walks: Counter[Directive] = Counter()
+        self._last_walker: Directive | None = None
 
-    def name_of(self, entry: Entry) -> str:
+    def name_of(self, entry: Entry, directive: Directive) -> str:
         """Such as `g%blk(2)%halo`, for a member's storage. Empty where the clause's name will do.
 
-        The thread must still be inside the directive that made the entry.
+        The thread must still be inside the directive.
         """
         if self._scene.objects.object_at(entry.begin) or not entry.directive.caller:
             return ""
         name = self._known_name(entry)
-        may_walk = self._walks[entry.directive] < _WALKS_PER_DIRECTIVE
-        if name is None and may_walk and self._walks.total() < _WALKS_IN_ALL:
-            self._walks[entry.directive] += 1
+        may_walk = self._walks[directive] < _WALKS_PER_DIRECTIVE
+        is_doubtful = name is None or (not name and self._last_walker is not directive)
+        if is_doubtful and may_walk and self._walks.total() < _WALKS_IN_ALL:
+            self._walks[directive] += 1
+            self._last_walker = directive
             self._walk()
             name = self._known_name(entry)
         return name or ""

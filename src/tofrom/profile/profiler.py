@@ -55,6 +55,7 @@ class Account:
         self.size = 0
         self.totals = Totals()
         self.held = 0
+        self.entries = 0  # in the whole run
         self.track = Track(clock)
 
 
@@ -69,7 +70,7 @@ class Profiler(Subscriber):
         process: Process,
         link: Link | None,
         line_of: Callable[[Directive], tuple[str, int]],
-        owner_of: Callable[[Entry], str],
+        owner_of: Callable[[Entry, Directive], str],
         *,
         judges: bool,
     ) -> None:
@@ -83,6 +84,7 @@ class Profiler(Subscriber):
         self.accounts: dict[tuple[Identity, int, int], Account] = {}
         self._owner_of = owner_of
         self._by_entry: dict[Entry, Account] = {}
+        self._unowned: dict[Entry, Totals] = {}  # with their copies, until a kernel gets them
         self._tracked: dict[Account, None] = {}  # those whose track has an entry
         self._held: dict[int, int] = {}  # bytes, by device
         self._kernel_starts: dict[Launch, float] = {}
@@ -125,6 +127,7 @@ class Profiler(Subscriber):
         for entry in plan.removed:
             account = self._account_of(environment, entry)
             del self._by_entry[entry]
+            self._unowned.pop(entry, None)
             account.track.unmapped(entry)
             if account.track.entry is None:
                 self._tracked.pop(account, None)
@@ -148,13 +151,23 @@ class Profiler(Subscriber):
             for copy in copies:
                 account = self._account_of(environment, copy.entry)
                 account.track.copied(copy, to_device)
-                self._count(account, directive, copy.size, to_device, elapsed * copy.size / moved)
+                seconds = elapsed * copy.size / moved
+                self._count(account, directive, copy.size, to_device, seconds, copy.entry)
 
     def _count(
-        self, account: Account, directive: Directive, size: int, to_device: bool, measured: float
+        self,
+        account: Account,
+        directive: Directive,
+        size: int,
+        to_device: bool,
+        measured: float,
+        entry: Entry | None = None,
     ) -> None:
         seconds = measured if self.link is None else self.link.seconds(size, 1)
-        for totals in (self.total, self._directive(directive), account.totals):
+        tallies = [self.total, self._directive(directive), account.totals]
+        if entry in self._unowned:
+            tallies.append(self._unowned[entry])
+        for totals in tallies:
             totals.transfer_seconds += seconds
             if to_device:
                 totals.copies_to_device += 1
@@ -187,16 +200,44 @@ class Profiler(Subscriber):
     def _account_of(self, environment: Environment, entry: Entry) -> Account:
         account = self._by_entry.get(entry)
         if account is None:
-            asked = perf_counter()
-            owner = "" if entry.permanent else self._owner_of(entry)
-            self.started += perf_counter() - asked  # that time is not the program's
+            owner = "" if entry.permanent else self._owner(entry, entry.directive)
+            if not owner and entry.directive.kind is DirectiveKind.ENTER:
+                self._unowned[entry] = Totals()
             name = Name(owner) if owner else entry.name
             size = entry.end - entry.begin if name is NAMELESS else 0
             account = self._account(name, entry.directive, environment.number, size)
             self._by_entry[entry] = account
+            account.entries += 1
             if entry.permanent:
                 self._follow(environment, entry)
         return account
+
+    def _owner(self, entry: Entry, directive: Directive) -> str:
+        asked = perf_counter()
+        owner = self._owner_of(entry, directive)
+        self.started += perf_counter() - asked  # that time is not the program's
+        return owner
+
+    def _find_late_owner(self, environment: Environment, entry: Entry, kernel: Directive) -> None:
+        """An allocator maps its storage before any container points to it."""
+        copied, owner = self._unowned.pop(entry), self._owner(entry, kernel)
+        if not owner:
+            return
+        old, size = self._by_entry[entry], entry.end - entry.begin if entry.separate else 0
+        new = self._by_entry[entry] = self._account(Name(owner), kernel, environment.number)
+        old.totals -= copied
+        old.held -= size
+        old.entries -= 1
+        old.track.unmapped(entry)
+        if not old.entries:
+            self.accounts = {key: each for key, each in self.accounts.items() if each is not old}
+        new.totals += copied
+        new.held += size
+        new.entries += 1
+        new.totals.peak_bytes = max(new.totals.peak_bytes, new.held)
+        new.track.mapped()
+        if self.contents.tracking is not None:
+            self._follow(environment, entry)
 
     def _account(self, name: Name, directive: Directive, device: int, size: int = 0) -> Account:
         key = (identity_of(name), device, size)
@@ -222,6 +263,9 @@ class Profiler(Subscriber):
 
     def kernel_began(self, event: KernelEvent) -> None:
         environment, launch = event.environment, event.launch
+        for entry in launch.entries():
+            if entry in self._unowned:
+                self._find_late_owner(environment, entry, launch.arguments.directive)
         self.judge.before_kernel(environment, launch)
         self._kernel_starts[launch] = perf_counter()
 

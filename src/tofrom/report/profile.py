@@ -50,6 +50,11 @@ class Totals:
         sums = {f.name: getattr(self, f.name) + getattr(other, f.name) for f in fields(self)}
         return replace(Totals(**sums), peak_bytes=max(self.peak_bytes, other.peak_bytes))
 
+    def __sub__(self, other: "Totals") -> "Totals":
+        return Totals(
+            **{f.name: getattr(self, f.name) - getattr(other, f.name) for f in fields(self)}
+        )
+
 
 class Row(NamedTuple):
     """A directive and its place, or a variable and its declaration."""

@@ -51,7 +51,7 @@ class Analyses:
             self._runtime.process,
             link,
             scene.line_of,
-            lambda entry: owner_names().name_of(entry),
+            lambda entry, directive: owner_names().name_of(entry, directive),
             judges=options.profile,
         )
         self._subscribe()
