@@ -70,6 +70,16 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "metavar": "FILE",
         "help": "save kernels and copies as a Chrome trace, for Perfetto; takes %%p and %%r",
     },
+    "--races": {
+        "dest": "races",
+        "action": "store_true",
+        "help": "run kernels as a GPU's many threads, and report the races between them",
+    },
+    "--watch-every-launch": {
+        "dest": "watch_every_launch",
+        "action": "store_true",
+        "help": "with --races, go on watching a kernel that has shown nothing new",
+    },
     "--stacks": {
         "dest": "stacks",
         "action": "store_true",
@@ -113,6 +123,8 @@ class Options:
         self.link_speed: float = 25.0
         self.link_latency: float = 10.0
         self.trace: str = ""
+        self.races: bool = False
+        self.watch_every_launch: bool = False
         self.stacks: bool = False
         self.halt_on_error: bool = False
         self.error_exitcode: int = FINDING_STATUS
@@ -152,6 +164,8 @@ class Options:
             raise UsageError(f"--link-speed must be from 0.001 to 1e6 GB/s, not {self.link_speed}")
         if not 0 <= self.link_latency <= _LARGEST_LINK_FIGURE:
             raise UsageError(f"--link-latency must be from 0 to 1e6 us, not {self.link_latency}")
+        if self.races and (not self.check or self.device != "emulated"):
+            raise UsageError("--races needs the checks, and the emulated device")
         if self.trace in self.reports + self.suppressions:
             raise UsageError(f"--trace would overwrite {self.trace}")
         for report in self.reports:

@@ -53,9 +53,9 @@ class Place(NamedTuple):
         if indices is not None:
             return self.subscripted(self.brackets(indices), array.element)
         if number < 0:
-            name = f"the {_ordinal(-number)} element before {self.name}"
+            name = f"the {ordinal(-number)} element before {self.name}"
         else:
-            name = f"the {_ordinal(number + 1)} element of {self.name}"
+            name = f"the {ordinal(number + 1)} element of {self.name}"
         return Place(name, "", array.element, self.fortran, f" in {name}")
 
     def brackets(self, subscripts: Sequence[int | str]) -> str:
@@ -120,7 +120,7 @@ def _section(place: Place, array: Array, number: int, count: int) -> str:
         if count <= 1:
             return place.element(array, number).name
         if number >= 0:
-            ends = f"{_ordinal(number + 1)} to {_ordinal(number + count)}"
+            ends = f"{ordinal(number + 1)} to {ordinal(number + count)}"
             return f"the {ends} elements of {place.name}"
     elif subscripts := _box(array, first, last, count, place.fortran):
         return place.subscripted(place.brackets(subscripts), array).name
@@ -144,7 +144,7 @@ def _box(array: Array, first: list[int], last: list[int], count: int, fortran: b
     return subscripts
 
 
-def _ordinal(number: int) -> str:
+def ordinal(number: int) -> str:
     if number % 100 in (11, 12, 13):
         return f"{number}th"
     return f"{number}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th') }"

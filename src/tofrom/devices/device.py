@@ -45,6 +45,7 @@ class Kernel:
         self.function = function
         self.style = 0  # for the back end's own use
         self.written = 0  # where a checked kernel marks the scalar parameters that it wrote
+        self.shared = 0  # where it notes writes to the parameters that Clang copies to threads
         self.is_traced = False  # whether hooks see all its accesses
 
 
@@ -164,3 +165,4 @@ class Grid:
         self.trip_count = trip_count
         self.version = version
         self.tag = tag  # for its traps to carry
+        self.style = 0  # how to watch it, in the STYLE bits of native/layout.py

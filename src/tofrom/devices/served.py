@@ -80,6 +80,7 @@ class ServedDevice(Device):
             kernel.style = layout.STYLE_ONCE_PER_TEAM
         if self.checked:
             kernel.written = self.find_variable(image, name + layout.WRITTEN_SUFFIX)
+            kernel.shared = self.find_variable(image, name + layout.SHARED_SUFFIX)
             kernel.is_traced = self.find_variable(image, name + layout.TRACED_SUFFIX) != 0
         return kernel
 
@@ -107,7 +108,7 @@ class ServedDevice(Device):
     def launch(self, kernel: Kernel, parameters: list[int], grid: Grid) -> None:
         if len(parameters) > _MAX_PARAMETERS:
             raise UnsupportedError(f"a kernel may have at most {_MAX_PARAMETERS} parameters")
-        style = kernel.style if grid.teams >= 0 else 0
+        style = (kernel.style if grid.teams >= 0 else 0) | grid.style
         takes_slots = grid.version >= _SLOTS_VERSION
         request = [
             layout.REQUEST_RUN,

@@ -11,6 +11,9 @@ from tofrom.diagnose import (
     directives,
     lifetimes,
     lost_scalars,
+    pending_races,
+    portability,
+    races,
     routines,
     strays,
     team_locals,
@@ -19,6 +22,7 @@ from tofrom.diagnose import (
 from tofrom.diagnose.compiler_faults import reconsider
 from tofrom.diagnose.scene import Scene
 from tofrom.events import evidence as noticed
+from tofrom.races import evidence as raced
 from tofrom.report.finding import Finding
 
 _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | None]]] = {
@@ -28,6 +32,7 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     noticed.HostCrash: directives.crash_in_directive,
     noticed.StridedMap: directives.noncontiguous_map,
     noticed.InvalidPointer: routines.invalid_pointer,
+    noticed.NotPortable: portability.not_portable,
     noticed.Leak: lifetimes.mapping_leak,
     noticed.OverflowingSection: directives.map_overflow,
     noticed.OverlappingKernel: directives.overlapping_kernel,
@@ -37,6 +42,10 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     checked.FreedWhileMapped: lifetimes.freed_while_mapped,
     checked.LostScalarRead: lost_scalars.lost_scalar,
     checked.Stray: strays.stray,
+    raced.Deadlock: races.deadlock,
+    raced.KernelRace: races.kernel_race,
+    raced.PendingRace: pending_races.pending_race,
+    raced.UnwatchedLaunches: races.unwatched_launches,
 }
 
 

@@ -19,7 +19,7 @@ from tofrom.events.evidence import Access
 from tofrom.mapping.items import DELETE, FROM, TO, Directive
 from tofrom.report.finding import Finding, Fix, Location, Related, Replacement, Stack
 from tofrom.report.kinds import KINDS
-from tofrom.source.edits import AddClause, Edit, InsertDirective, MoveItem, Splice
+from tofrom.source.edits import AddClause, Edit, InsertDirective, MoveItem, RemoveClause, Splice
 from tofrom.source.files import Language, SourceFile, language_of
 from tofrom.source.syntax import mentions
 
@@ -152,6 +152,8 @@ class Story:
             return f"{'after' if edit.is_after else 'before'} {line}, add {added}"
         if isinstance(edit, AddClause):
             return f"at {line}, add {edit.clause}"
+        if isinstance(edit, RemoveClause):
+            return f"at {line}, remove {edit.clause.name}"
         if isinstance(edit, MoveItem):
             return f"at {line}, use {edit.new_clause}"
         return f"at {line}, use {edit.text} in place of {edit.item.text}"

@@ -25,6 +25,7 @@ class Launch:
         self.arguments: Final = arguments
         self.plan: Final = plan
         self.tag: Final = tag
+        self.style = 0  # how subscribers want it watched, in the STYLE bits of native/layout.py
         self.parameters: list[int] = []
         self.privates: dict[Item, Allocation] = {}
 

@@ -122,6 +122,14 @@ class Access:
         self.launch = environment.launch_with(trap.launch) if environment else None
 
 
+class NotPortable(Evidence):
+    """A kernel calls the host's `function`, or else has a frame of the trap's size."""
+
+    def __init__(self, access: Access, function: str) -> None:
+        self.access = access
+        self.function = function
+
+
 class HostCrash(Evidence):
     """The host's code faulted, which may have been while it worked out a directive's items."""
 

@@ -1,5 +1,6 @@
 /* What code built by the compiler commands calls. Host and device code use the same names. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -7,7 +8,8 @@
 
 /* Two shadow bits for each byte: those of `address` are bits 2 * (address & 3) and up of the
    byte at SHADOW_BASE + (address >> 2). Inline code calls a hook for a load when a high bit is
-   set, and for a store when any bit is. It may call when in doubt: the hooks are exact. */
+   set, and for a store when any bit is. It may call when in doubt: the hooks are exact.
+   It always calls while the byte at EVERY_ACCESS_FLAG is set. */
 
 struct tofrom_global {
   void *address;
@@ -38,6 +40,25 @@ void __tofrom_store(const void *address, size_t size);
 /* After a copy, which passes state on and is no read. */
 void __tofrom_copy(const void *to, const void *from, size_t size);
 
+/* In kernels, in the place of the load and store hooks. */
+void __tofrom_volatile_load(const void *address, size_t size);
+void __tofrom_atomic_load(const void *address, size_t size);
+void __tofrom_acquiring_load(const void *address, size_t size);
+void __tofrom_atomic_store(const void *address, size_t size);
+void __tofrom_releasing_store(const void *address, size_t size);
+void __tofrom_fence(void);
+
+/* Before a kernel's static loop begins, and after each of its chunks. Only --races deals more than
+   one chunk. `may_deal` is false where the program asked for one block for each thread. */
+void __tofrom_announce_loop(int may_deal);
+bool __tofrom_next_chunk(int *is_last, void *lower, void *upper);
+
+/* What a Flang loop's body gets, where the compiler commands made it do a block of iterations. */
+struct tofrom_blocks {
+  void *captured;
+  uint64_t count, size;
+};
+
 /* Around the life of a stack object whose address escapes. A missed end is harmless. */
 void __tofrom_stack_begin(const void *address, size_t size);
 void __tofrom_stack_end(const void *address, size_t size);
@@ -53,4 +74,7 @@ void check_output(uintptr_t address, size_t size, void *caller);
 void check_store(uintptr_t address, size_t size, void *caller);
 /* For bytes that may have been written. BAD ones stay so, unless their values have changed. */
 void check_possible_store(uintptr_t address, size_t size, void *caller);
+/* Whether a loop's accesses, which may not all happen, need no hook each for the sake of races. */
+bool observe_range(uintptr_t first, size_t stride, size_t count, size_t size, uint64_t mask,
+                   void *caller);
 void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller);

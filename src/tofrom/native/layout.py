@@ -56,6 +56,10 @@ REQUEST_MAP_PAGES: Final = 6
 LAUNCH_WORDS: Final = 6
 STYLE_ONCE_PER_TEAM: Final = 1
 STYLE_TAKES_SLOTS: Final = 2
+STYLE_ON_STRANDS: Final = 4  # run it on logical threads; see races/strands.h
+STYLE_WATCHED: Final = 8  # and look for races between them
+STYLE_LEAVES_FOOTPRINT: Final = 16  # note the bytes that it uses
+STYLE_GUARDED: Final = 32  # test its accesses against those of pending constructs
 # A kernel's threads all carry its tag, which is one of the LAUNCH_TAGS numbers from this one on.
 FIRST_LAUNCH_TAG: Final = 1 << 30
 LAUNCH_TAGS: Final = 1 << 29
@@ -67,6 +71,8 @@ IMAGE_ERROR: Final = 32
 MAX_FRAMES: Final = 48
 TRAP_MUTED_RANGE: Final = 48
 TRAP_FRAMES: Final = 72
+TRAP_PARTIES: Final = TRAP_FRAMES + 8 * MAX_FRAMES
+PARTY_WORDS: Final = 7
 
 TRAP_DIED: Final = 0  # the device's process is gone
 TRAP_SIGNAL: Final = 1  # `size` says whether it was a write; `detail` is the signal
@@ -84,6 +90,38 @@ TRAP_HOST_ROUTINE: Final = 12  # a kernel called the routine whose name is at `a
 TRAP_GPU_FAULT: Final = 13  # `detail` is the driver's status
 TRAP_NO_SERVER: Final = 14  # the channel's thread could not start; `detail` is the error number
 TRAP_HOST_CRASH: Final = 15  # any other fault on the host; `size` as for a signal
+TRAP_RACE: Final = 16  # `detail` says whether the values are the same, and `stack` whether a local
+TRAP_PENDING_ACCESS: Final = 17  # on the host, `detail` is the level of parallel regions
+TRAP_DEADLOCK: Final = 18  # `detail` is a reason below; `address` of `size` threads have arrived
+TRAP_WATCH_ENDED: Final = 19  # `size` accesses were watched
+TRAP_HOST_ONLY_CALL: Final = 20  # the function's name is at `address`
+TRAP_LARGE_FRAME: Final = 21  # of `size` bytes
+
+WAITS_FOR_BARRIER: Final = 1
+WAITS_FOR_LOCK: Final = 2
+WAITS_FOR_TURN: Final = 3
+WAITS_FOR_TASK: Final = 4
+
+ACCESS_WRITES: Final = 1
+ACCESS_IS_ATOMIC: Final = 2
+
+# Each process's struct pending_table.
+MOST_WATCHED_SPANS: Final = 1 << 14
+MOST_FOOTPRINTS: Final = 1 << 13
+FOOTPRINT_WORDS: Final = 5
+PENDING_TOUCHED: Final = 8 + 16 * MOST_WATCHED_SPANS
+PENDING_FOOTPRINTS: Final = 2 * PENDING_TOUCHED
+
+# libomp's struct dependence, and what the host may wait with.
+DEPENDENCE_WORDS: Final = 3
+DEPENDENCE_IN: Final = 1
+DEPENDENCE_ON_ALL: Final = 0x80
+SYNCHRONIZED_BY_DEPENDENCES: Final = 0
+SYNCHRONIZED_BY_TASKWAIT: Final = 1
+SYNCHRONIZED_BY_TASKGROUP: Final = 2
+SYNCHRONIZED_BY_ARRIVAL: Final = 3  # at a barrier
+SYNCHRONIZED_BY_BARRIER: Final = 4  # which has been passed
+SYNCHRONIZED_BY_JOIN: Final = 5  # every region below the thread's level has ended
 
 REPLY_GO_ON: Final = 0
 REPLY_MUTE: Final = 1  # and do not ask again about this instruction, in the trap's muted range
@@ -91,6 +129,7 @@ REPLY_CLEAR: Final = 2  # and make the rewritten bytes of this block SYNCED
 
 # Each byte has a state of two bits; shadow.py explains them. Compiled programs hold SHADOW_BASE.
 SHADOW_BASE: Final = 0x3000_0000_0000
+EVERY_ACCESS_FLAG: Final = SHADOW_BASE - 64  # a byte that sends every access to its hook
 OWN: Final = 0
 SYNCED: Final = 1
 BAD: Final = 2
@@ -140,10 +179,13 @@ PROBE_WORDS: Final = 5
 MODULE_VERSION: Final = 1
 MODULE_CHECKED: Final = 1
 MODULE_DEVICE: Final = 2
+MODULE_WATCHABLE: Final = 4  # its checks heed EVERY_ACCESS_FLAG
 MODULE_WORDS: Final = 5  # struct tofrom_module
 MODULE_GLOBAL_WORDS: Final = 3  # struct tofrom_global
 WRITTEN_FLAGS: Final = 64  # the bytes of a kernel's array of written parameters
 WRITTEN_SUFFIX: Final = "_written"
+SHARED_SUFFIX: Final = "_shared"  # a word for each parameter that Clang copies to every thread
+RANGE_ALWAYS_HAPPENS: Final = 0x100  # in the mask of a range test
 TRACED_SUFFIX: Final = "_traced"
 TEAM_LOCAL_SUFFIX: Final = "_tofrom_team_local"
 HOST_ADDRESS_SUFFIX: Final = "_tofrom_host"
@@ -191,4 +233,8 @@ HANDLERS: Final = {
     "object_ended": 4,
     "device_memory_freed": 2,
     "scalar_lost": 3,
+    "tracks_nowait": 1,
+    "nowait_began": 6,
+    "nowait_ended": 1,
+    "host_synchronized": 6,
 }

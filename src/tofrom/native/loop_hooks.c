@@ -66,6 +66,9 @@ bool __tofrom_range_is_clean(uintptr_t first, intptr_t stride, size_t count, siz
                              uint64_t mask) {
   size_t step = magnitude(stride), extent;
   if (!find_hull(&first, stride, count, size, &extent)) return false;
+  if (*(volatile bool *)EVERY_ACCESS_FLAG &&
+      !observe_range(first, step, count, size, mask, __builtin_return_address(0)))
+    return false;
   if (step <= size) return span_is_clean(first, extent, mask);
   if (step <= DENSE_STRIDE && span_is_clean(first, extent, mask)) return true;
   return elements_are_clean(first, step, count, size, mask);
@@ -75,10 +78,11 @@ bool __tofrom_range_is_clean(uintptr_t first, intptr_t stride, size_t count, siz
 void __tofrom_store_range(uintptr_t first, intptr_t stride, size_t count, size_t size) {
   void *caller = __builtin_return_address(0);
   size_t step = magnitude(stride), extent;
-  if (__tofrom_range_is_clean(first, stride, count, size, ANY_STATE)) return;
+  bool sees_all = *(volatile bool *)EVERY_ACCESS_FLAG;
+  if (!sees_all && __tofrom_range_is_clean(first, stride, count, size, ANY_STATE)) return;
   if (!find_hull(&first, stride, count, size, &extent)) return;
   if (step <= size) check_store(first, extent, caller);
   else
     for (; count; count--, first += step)
-      if (!span_is_clean(first, size, ANY_STATE)) check_store(first, size, caller);
+      if (sees_all || !span_is_clean(first, size, ANY_STATE)) check_store(first, size, caller);
 }

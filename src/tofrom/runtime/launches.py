@@ -91,6 +91,7 @@ def _run(execution: Execution, running: Launch, grid: Grid) -> None:
     if event is not None:
         for subscriber in subscribers:
             subscriber.kernel_began(event)
+        grid.style = running.style
     environment.running.append(running)
     environment.device.launch(running.kernel, running.parameters, grid)
     if event is not None:

@@ -104,6 +104,7 @@ class _Transfer:
             event.has_failed = has_failed
             for subscriber in self._runtime.subscribers:
                 subscriber.transfer_ended(event)
+            self._runtime.report_evidence()
 
     def _refuse(self, environment: Environment | None, address: int, size: int) -> int:
         evidence = InvalidPointer(self._routine, self._caller, environment, address, size)

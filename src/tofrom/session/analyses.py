@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from tofrom.abi.libraries import Library
 from tofrom.abi.objects import HostObjects
+from tofrom.errors import UsageError
 from tofrom.events.environment import in_use
+from tofrom.events.evidence import Evidence
 from tofrom.events.stream import Subscriber
 from tofrom.runtime.state import Runtime
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from tofrom.diagnose.scene import Scene
     from tofrom.profile.profiler import Profiler
     from tofrom.profile.trace import Tracer
+    from tofrom.races.kernels import KernelRaces
+    from tofrom.races.pending import Pending
 
 
 class Analyses:
@@ -27,6 +31,8 @@ class Analyses:
         self._announced: set[Library] = set()
         self._info: Subscriber | None = None
         self.checker: Checker | None = None
+        self.races: KernelRaces | None = None
+        self.pending: Pending | None = None
         self.profiler: Profiler | None = None
         self.tracer: Tracer | None = None
         self.trace_path = ""
@@ -82,6 +88,8 @@ class Analyses:
             self._runtime.find_exceeded = self.checker.find_exceeded
             if self.profiler is not None:
                 self.profiler.contents.tracking = self.checker.records
+            if self._runtime.options.races:
+                self._start_races()
             self._subscribe()
         libraries = self._runtime.libraries.values()
         for library in libraries:
@@ -89,6 +97,38 @@ class Analyses:
                 for subscriber in self._runtime.subscribers:
                     subscriber.library_registered(library)
         self._announced = set(libraries)
+
+    def _start_races(self) -> None:
+        from tofrom.races.kernels import KernelRaces
+
+        runtime = self._runtime
+        watches_all = runtime.options.watch_every_launch
+        self.races = KernelRaces(runtime.process, self._notice, watches_all=watches_all)
+
+    def require_watchable(self) -> None:
+        """Before a device loads kernels. Without this, --races would pass what it never saw."""
+        is_old = any(each.checked and not each.watchable for each in self._objects.modules())
+        if self._runtime.options.races and (self.races is None or is_old):
+            raise UsageError(
+                "--races needs a program built with checks, by this release of tofrom-cc, "
+                "tofrom-c++ or tofrom-fortran; build it again"
+            )
+
+    def track_nowait(self) -> bool:
+        """Called before the program's first `nowait` construct."""
+        if self.checker is not None and self.pending is None:
+            from tofrom.races.pending import Pending
+
+            self.pending = Pending(self._runtime.process, self._notice)
+            self._subscribe()
+        return self.pending is not None
+
+    def the_pending(self) -> Pending:
+        assert self.pending is not None
+        return self.pending
+
+    def _notice(self, evidence: Evidence) -> None:
+        self._runtime.evidence.append(evidence)
 
     def abandon(self) -> None:
         """The profile and the trace of a forked child would be its parent's."""
@@ -107,6 +147,8 @@ class Analyses:
         in_order = (
             self.profiler,
             self.checker.states if self.checker else None,
+            self.races,
+            self.pending,
             self._info,
             self.tracer,
         )

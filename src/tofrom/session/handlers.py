@@ -27,7 +27,7 @@ def begin_session() -> dict[str, Callable[..., object]]:
         import atexit
 
         atexit.register(calls.end_program)
-    runtime = session.runtime
+    runtime, pending = session.runtime, session.analyses.the_pending
     return {
         "stop": session.reporter.stop_for,
         "register_library": session.register_library,
@@ -61,4 +61,8 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "object_ended": partial(traps.object_ended, runtime, session.analyses),
         "device_memory_freed": traps.device_memory_freed,
         "scalar_lost": partial(traps.scalar_lost, session.analyses),
+        "tracks_nowait": session.tracks_nowait,
+        "nowait_began": lambda *words: pending().nowait_began(*words),
+        "nowait_ended": lambda *words: pending().nowait_ended(*words),
+        "host_synchronized": lambda *words: pending().host_synchronized(*words),
     }

@@ -53,6 +53,7 @@ class Session(Services):
 
     def _make_ready(self, number: int) -> Environment:
         self._prepare()
+        self.analyses.require_watchable()
         runtime, unified = self.runtime, self._requires_unified_memory()
         environment = runtime.environments[number]
         if environment is None:
@@ -105,6 +106,8 @@ class Session(Services):
 
     def end_program(self, _: int) -> None:
         self.report(self._leaks())
+        if self.analyses.races is not None:
+            self.report(self.analyses.races.unwatched())
         self.reporter.close()
         calls.set_finished()
         for environment in in_use(self.runtime.environments):
@@ -122,6 +125,9 @@ class Session(Services):
                     by_clause.setdefault((entry.directive, entry.name), []).append(entry)
             leaks += [Leak(environment, entries) for entries in by_clause.values()]
         return leaks
+
+    def tracks_nowait(self, _: int) -> bool:
+        return under_loader(self.analyses.track_nowait)
 
     def after_fork(self, _: int) -> None:
         """This is a child's first call. A device that the parent started is the parent's alone."""

@@ -8,8 +8,16 @@ from typing import Final
 
 from tofrom.devices.traps import Trap, read_trap
 from tofrom.errors import DeviceError, UnsupportedError
-from tofrom.events.environment import Environment, in_use
-from tofrom.events.evidence import Access, Crash, Fatal, FreedByHost, HostCrash
+from tofrom.events.environment import in_use
+from tofrom.events.evidence import (
+    Access,
+    Crash,
+    Evidence,
+    Fatal,
+    FreedByHost,
+    HostCrash,
+    NotPortable,
+)
 from tofrom.native import layout
 from tofrom.runtime.state import Runtime
 from tofrom.session.analyses import Analyses
@@ -60,26 +68,52 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
             "check `ulimit -v` and `ulimit -u`"
         )
     if environment is not None:
-        _refuse_unsupported(runtime, environment, access)
+        _refuse_unsupported(runtime, access)
     if trap.kind in _CRASHES:
         raise Fatal(Crash(access))
     if analyses.checker is None:
         return layout.REPLY_MUTE
     if environment is None and trap.kind in _BAD_READS and is_device_address(runtime, trap.address):
         return layout.REPLY_GO_ON  # the access itself is about to fault
-    reply, evidence = analyses.checker.judge.judge(access)
+    reply, evidence = _judge(runtime, analyses, access)
     if evidence is not None:
         runtime.services.report([evidence])
     return reply
 
 
-def _refuse_unsupported(runtime: Runtime, environment: Environment, access: Access) -> None:
+def _judge(runtime: Runtime, analyses: Analyses, access: Access) -> tuple[int, Evidence | None]:
+    kind, races = access.trap.kind, analyses.races
+    if kind == layout.TRAP_PENDING_ACCESS:
+        return analyses.the_pending().judge(access)
+    if kind == layout.TRAP_HOST_ONLY_CALL:
+        return layout.REPLY_GO_ON, NotPortable(access, _name_in(runtime, access))
+    if kind == layout.TRAP_LARGE_FRAME:
+        return layout.REPLY_GO_ON, NotPortable(access, "")
+    if races is not None and kind == layout.TRAP_RACE:
+        return layout.REPLY_GO_ON, races.judge(access)
+    if races is not None and kind == layout.TRAP_WATCH_ENDED:
+        races.watch_ended(access)
+        return layout.REPLY_GO_ON, None
+    if races is not None and kind == layout.TRAP_DEADLOCK:
+        raise Fatal(races.deadlock(access))
+    assert analyses.checker is not None
+    return analyses.checker.judge.judge(access)
+
+
+def _name_in(runtime: Runtime, access: Access) -> str:
+    assert access.environment is not None
+    name = bytearray(access.trap.size)
+    address = runtime.process.address_of(name)
+    access.environment.device.copy_out(address, access.trap.address, len(name))
+    return name.decode(errors="replace")
+
+
+def _refuse_unsupported(runtime: Runtime, access: Access) -> None:
     """The program may be right on a GPU, so these are no findings."""
     trap, launch = access.trap, access.launch
     if trap.kind == layout.TRAP_HOST_ROUTINE:
-        name = bytearray(trap.size)
-        environment.device.copy_out(runtime.process.address_of(name), trap.address, trap.size)
-        message = f"this kernel calls {name.decode()}, which tofrom does not offer in kernels"
+        name = _name_in(runtime, access)
+        message = f"this kernel calls {name}, which tofrom does not offer in kernels"
     elif trap.kind == layout.TRAP_SIGNAL and runtime.pinned.containing(trap.address):
         message = (
             "this kernel touches pinned host memory directly, which the emulated device "

@@ -31,6 +31,21 @@ class AddClause:
 
 
 @dataclass(frozen=True)
+class RemoveClause:
+    file: SourceFile
+    directive: WrittenDirective
+    clause: Clause
+
+    def splices(self) -> list[Splice]:
+        """The clause takes along what parts it from the word before, a line break included."""
+        ends = [each.end for each in self.directive.clauses if each.end <= self.clause.begin]
+        begin = max([self.directive.name_end, *ends])
+        between = self.file.content[begin : self.clause.begin]
+        has_comment = between.translate(None, b" \t\r\n,\\&").lower() not in (b"", b"!$omp")
+        return [Splice(self.clause.begin if has_comment else begin, self.clause.end, "")]
+
+
+@dataclass(frozen=True)
 class ReplaceItem:
     """Such as a section by a wider one."""
 
@@ -114,7 +129,7 @@ class InsertDirective:
         return [Splice(self.end, resumed, newline + directive + _restart(file, margin))]
 
 
-Edit: TypeAlias = AddClause | ReplaceItem | MoveItem | InsertDirective
+Edit: TypeAlias = AddClause | RemoveClause | ReplaceItem | MoveItem | InsertDirective
 
 
 def map_opening(clause: Clause, map_type: str, *, always: bool = False) -> str:

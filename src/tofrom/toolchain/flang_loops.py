@@ -16,6 +16,7 @@ from tofrom.toolchain.ir.values import Value
 # (location, body, captured, count, ...)
 _LOOP = re.compile(r"__kmpc_(distribute_for|distribute|for)_static_loop_[48]u?")
 _CHUNK_ARGUMENTS = {"distribute_for": slice(5, 7), "distribute": slice(4, 5), "for": slice(5, 6)}
+_COUNT, _SIZE = 1, 2  # the words of a plan
 _FEWEST_BLOCKS = 1024  # enough to share evenly among the threads
 _LARGEST_BLOCK = 8192
 
@@ -76,14 +77,19 @@ def _field_number(address: Value) -> int:
 
 
 def _count_blocks(builder: Builder, call: Value) -> None:
-    """The body now gets a plan: the captured variables, and then the number of iterations."""
+    """The body now gets a plan: the captured variables, and then two numbers.
+
+    That is struct tofrom_blocks in native/instrumentation.h. The call's lack of a location says so.
+    """
     module = builder.module
     captured, count = call.arguments[2:4]
     builder.before(call.function.blocks()[0].first)
-    plan = builder.alloca(module.pointer_type, 2, ".omp.plan")
+    plan = builder.alloca(module.pointer_type, 3, ".omp.plan")
     builder.before(call).store(captured, plan)
-    builder.store(count, _count_field(builder, plan))
     size = _block_size(builder, count)
+    for field, number in ((_COUNT, count), (_SIZE, size)):
+        builder.store(builder.to_size(number, signed=False), _field(builder, plan, field))
+    call.set_operand(0, module.null)
     whole = builder.binary(Opcode.DIVIDE_UNSIGNED, count, size)
     rest = builder.subtract(count, builder.multiply(whole, size))
     call.set_operand(2, plan)
@@ -104,8 +110,7 @@ def _repeat(builder: Builder, body: Value) -> None:
     plan.replace_with(captured)
     captured.set_operand(0, plan)
 
-    count = builder.load(number.type, _count_field(builder, plan))
-    size = _block_size(builder, count)
+    count, size = (builder.load(number.type, _field(builder, plan, at)) for at in (_COUNT, _SIZE))
     begin = builder.multiply(number, size)
     end = builder.add(begin, _smaller(builder, builder.subtract(count, begin), size))
     for instruction in invariants:
@@ -130,8 +135,8 @@ def _is_invariant(instruction: Value, captured: Value) -> bool:
     return instruction.opcode == Opcode.ALLOCA
 
 
-def _count_field(builder: Builder, plan: Value) -> Value:
-    return builder.element_pointer(plan.type, plan, [builder.module.i64(1)])
+def _field(builder: Builder, plan: Value, number: int) -> Value:
+    return builder.element_pointer(plan.type, plan, [builder.module.i64(number)])
 
 
 def _block_size(builder: Builder, count: Value) -> Value:

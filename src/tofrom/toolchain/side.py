@@ -25,6 +25,7 @@ class DeviceNotes:
 
     def __init__(self) -> None:
         self.written: WrittenScalars = {}
+        self.may_wait_for_host = False
         self.exported: dict[str, str] = {}
         self.assigned_characters: set[tuple[str, int]] = set()
         self.warnings: list[Miscompiled] = []

@@ -1,11 +1,11 @@
 """What we do to each translation unit's IR, between the front end and the optimiser."""
 
 from tofrom.errors import TofromError
-from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
+from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE, MODULE_WATCHABLE
 from tofrom.toolchain import faults, flang_loops, module_record, regions
 from tofrom.toolchain.faults import ignored, reductions, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
-from tofrom.toolchain.instrument import instrument, scalars
+from tofrom.toolchain.instrument import instrument, nowait, scalars
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
 from tofrom.toolchain.ir.values import Value
@@ -48,6 +48,8 @@ def _rewrite_host(
     _complete(module, llvm, side, requirements, variables)
     if side.checked:
         _add_checks(module, side, notes.written)
+        if not notes.may_wait_for_host:
+            nowait.run_at_once(module)
 
 
 def _rewrite_device(
@@ -63,6 +65,7 @@ def _rewrite_device(
         notes.warnings += ignored.find(module, host, front_end.job.input, llvm.release)
     faults.repair_device(module, host, notes, fortran=side.fortran)
     if side.checked:
+        notes.may_wait_for_host = nowait.may_wait_for_host(module)
         notes.written.update(scalars.flag_writes(module))
     _complete(module, llvm, side, 0, [])
     if side.fortran:
@@ -76,7 +79,7 @@ def _complete(
 ) -> None:
     if side.fortran and llvm.release >= 22:
         _link_flush(module)
-    flags = MODULE_CHECKED * side.checked | MODULE_DEVICE * side.device
+    flags = (MODULE_CHECKED | MODULE_WATCHABLE) * side.checked | MODULE_DEVICE * side.device
     module_record.add(module, flags, requirements, variables)
     for function in module.definitions():  # a finding's stack is unwound from any instruction
         module.add_attribute(function, "uwtable", _ASYNCHRONOUS)

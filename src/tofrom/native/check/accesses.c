@@ -2,8 +2,11 @@
    judgement to Python. */
 #include "../device/traps.h"
 #include "../profile/probes.h"
+#include "../races/history.h"
+#include "../races/locks.h"
 #include "../runtime/faults.h"
 #include "mutes.h"
+#include "pending.h"
 #include "shadow.h"
 #include "writes.h"
 
@@ -62,9 +65,28 @@ static int judge_block(uintptr_t block, uint64_t lanes, uintptr_t end,
   }
 }
 
-static inline void check_read(uintptr_t address, size_t size, bool undefined_is_fine,
+/* Look for races, and say whether the access needs nothing more. */
+static inline bool observe(uintptr_t address, size_t size, unsigned how, void *caller) {
+  if (!sees_every_access()) return false;
+  if (history) note_access(address, size, how, caller);
+  check_pending(address, size, how, caller);
+  uint64_t lanes = how & WRITES ? -1ull : ALL_LANES << 1;
+  return size < BLOCK && !(states_from(address) & lanes & ((1ull << 2 * size) - 1));
+}
+
+bool observe_range(uintptr_t first, size_t stride, size_t count, size_t size, uint64_t mask,
+                   void *caller) {
+  unsigned how = mask & 1 ? WRITES : 0;
+  if (touches_pending(first, stride * (count - 1) + size, how)) return false;
+  if (!history) return true;
+  if (how & WRITES || !(mask & RANGE_ALWAYS_HAPPENS)) return false;
+  note_accesses(first, stride, count, size, how, caller);
+  return true;
+}
+
+static inline void check_read(uintptr_t address, size_t size, unsigned how, bool undefined_is_fine,
                               void *caller) {
-  if (!checking || !size) return;
+  if (!checking || !size || observe(address, size, how, caller)) return;
   touch_probes(address, size, PROBE_READ);
   FOR_EACH_BLOCK(block, lanes, address, address + size)
     if (*block_of(block) >> 1 & lanes &&
@@ -74,11 +96,11 @@ static inline void check_read(uintptr_t address, size_t size, bool undefined_is_
 }
 
 void check_load(uintptr_t address, size_t size, void *caller) {
-  check_read(address, size, false, caller);
+  check_read(address, size, 0, false, caller);
 }
 
 void check_output(uintptr_t address, size_t size, void *caller) {
-  check_read(address, size, true, caller);
+  check_read(address, size, 0, true, caller);
 }
 
 /* An attached pointer stays SYNCED, so that the next write to it is seen too. */
@@ -88,6 +110,12 @@ static uint64_t unwatched_lanes(uintptr_t block) {
   for (int word = 0; word < 4; word++)
     if (!(bits >> word & 1)) lanes |= 0x5555ull << 16 * word;
   return lanes;
+}
+
+/* The write has changed some byte's state. */
+static inline void note_news(uintptr_t address, size_t size, void *caller) {
+  if (this_device < 0) remember_write(address, size, caller);
+  else if (footprint_makers) add_to_footprint(address, size, WRITES, caller);
 }
 
 static void store_slowly(uintptr_t address, size_t size, void *caller) {
@@ -117,20 +145,21 @@ static void store_slowly(uintptr_t address, size_t size, void *caller) {
     if (lanes != ALL_LANES) take_digests(block, lanes & lanes_with(states, BAD), 0);
     if (!(*flags_of(block) & DIRTY)) mark_dirty(first_of(block, lanes), block + BLOCK, caller);
   }
-  if (this_device < 0 && is_news) remember_write(address, size, caller);
+  if (is_news) note_news(address, size, caller);
 }
 
 /* The usual case, a whole aligned element on a page that is already dirty, needs no atomics. */
-static inline void store(uintptr_t address, size_t size, void *caller) {
+static inline void store(uintptr_t address, size_t size, unsigned how, void *caller) {
+  if (observe(address, size, how | WRITES, caller)) return;
   if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && !(address & (size - 1))) {
     uint8_t *states = shadow_of(address);
     if (size == 8 && !lanes_with(*(uint16_t *)states, SPECIAL)) {
-      if (this_device < 0 && *(uint16_t *)states) remember_write(address, size, caller);
+      if (*(uint16_t *)states) note_news(address, size, caller);
       *(uint16_t *)states = OWN;
       return;
     }
     if (size == 4 && !lanes_with(*states, SPECIAL)) {
-      if (this_device < 0 && *states) remember_write(address, size, caller);
+      if (*states) note_news(address, size, caller);
       *states = OWN;
       return;
     }
@@ -139,7 +168,7 @@ static inline void store(uintptr_t address, size_t size, void *caller) {
 }
 
 void check_store(uintptr_t address, size_t size, void *caller) {
-  if (checking && size) store(address, size, caller);
+  if (checking && size) store(address, size, 0, caller);
 }
 
 static void carry_bad_bytes(uintptr_t to, uintptr_t from, size_t size) {
@@ -173,27 +202,70 @@ void check_possible_store(uintptr_t address, size_t size, void *caller) {
 
 void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   if (!checking || !size || to == from) return;
+  observe(from, size, 0, caller);
   touch_probes(from, size, PROBE_READ);
   uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
   if (stray) ask(TRAP_SPECIAL_READ, stray, from + size - stray, caller);
   bool carries = tofrom_find_state(from, size, BAD);
   if (carries) examine(from, from + size, caller);
-  store(to, size, caller);
+  store(to, size, 0, caller);
   if (carries) carry_bad_bytes(to, from, size);
 }
 
 EXPORT void __tofrom_load(const void *address, size_t size) {
-  check_read((uintptr_t)address, size, false, CALLER);
+  check_read((uintptr_t)address, size, 0, false, CALLER);
 }
 
 EXPORT void __tofrom_output(const void *address, size_t size) {
-  check_read((uintptr_t)address, size, true, CALLER);
+  check_read((uintptr_t)address, size, 0, true, CALLER);
 }
 
 EXPORT void __tofrom_store(const void *address, size_t size) {
-  if (checking && size) store((uintptr_t)address, size, CALLER);
+  if (checking && size) store((uintptr_t)address, size, 0, CALLER);
 }
 
 EXPORT void __tofrom_copy(const void *to, const void *from, size_t size) {
   check_copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
+}
+
+EXPORT void __tofrom_volatile_load(const void *address, size_t size) {
+  if (schedule) poll_address((uintptr_t)address, size);
+  check_read((uintptr_t)address, size, 0, false, CALLER);
+}
+
+static inline void load_atomically(uintptr_t address, size_t size, bool acquires, void *caller) {
+  if (schedule) poll_address(address, size);
+  if (history) read_atomically(address, acquires);
+  check_read(address, size, IS_ATOMIC, false, caller);
+}
+
+static inline void store_atomically(uintptr_t address, size_t size, bool releases, void *caller) {
+  if (checking) store(address, size, IS_ATOMIC, caller);
+  if (history) write_atomically(address, releases);
+}
+
+EXPORT void __tofrom_atomic_load(const void *address, size_t size) {
+  load_atomically((uintptr_t)address, size, false, CALLER);
+}
+
+EXPORT void __tofrom_acquiring_load(const void *address, size_t size) {
+  load_atomically((uintptr_t)address, size, true, CALLER);
+}
+
+EXPORT void __tofrom_atomic_store(const void *address, size_t size) {
+  store_atomically((uintptr_t)address, size, false, CALLER);
+}
+
+EXPORT void __tofrom_releasing_store(const void *address, size_t size) {
+  store_atomically((uintptr_t)address, size, true, CALLER);
+}
+
+EXPORT void __tofrom_fence(void) {
+  if (schedule) fence();
+}
+
+/* Under --races, kernels call stand-ins for these two. */
+EXPORT void __tofrom_announce_loop(UNUSED int may_deal) {}
+EXPORT bool __tofrom_next_chunk(UNUSED int *is_last, UNUSED void *lower, UNUSED void *upper) {
+  return false;
 }

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "../races/history.h"
 #include "../runtime/crossing.h"
 #include "shadow.h"
 
@@ -94,6 +95,7 @@ static void drop_objects(uintptr_t begin, uintptr_t end, uintptr_t stack_top) {
 EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
   uintptr_t begin = (uintptr_t)address;
   if (!checking || !size) return;
+  if (history) forget_accesses(begin, size);
   /* After a longjmp or an exception, the last owner may have left its states behind. */
   if (any_page(begin, begin + size, TRACKED) &&
       (this_device >= 0 || !any_mapped(begin, begin + size)))
@@ -112,6 +114,7 @@ EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
 EXPORT void __tofrom_stack_end(const void *address, size_t size) {
   uintptr_t begin = (uintptr_t)address;
   if (!checking || !size) return;
+  if (history) forget_accesses(begin, size);
   end_object(begin, size, ENDING_LEFT_SCOPE, CALLER);
   if (this_device >= 0) return;
   if (stack.count && stack.objects[stack.count - 1].begin == begin)

@@ -18,7 +18,9 @@ void reserve_shadow(void) {
   void *shadow = mmap((void *)SHADOW_BASE, SHADOW_SIZE, PROT_READ | PROT_WRITE,
                       sharing | MAP_NORESERVE | MAP_FIXED_NOREPLACE, memory_file,
                       this_device < 0 ? 0 : SHADOW_BASE);
-  if (shadow != (void *)SHADOW_BASE)
+  void *flag = mmap((void *)(EVERY_ACCESS_FLAG & -PAGE_SIZE), PAGE_SIZE, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  if (shadow != (void *)SHADOW_BASE || flag == MAP_FAILED)
     fail("a program built with checks needs 32 TiB of address space, though little memory (%s); "
          "lift `ulimit -v`, or build with --no-check",
          strerror(errno));

@@ -59,6 +59,7 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   struct link_map *loaded;
   dlinfo(image->handle, RTLD_DI_LINKMAP, &loaded);
   image->bias = loaded->l_addr;
+  image->dynamic = loaded->l_ld;
   measure(image, bytes);
   image->flush_fortran = (fortran_flush *)dlsym(image->handle, FORTRAN_FLUSH);
   return this_device < 0 || share_data(image) ? NULL : strerror(errno);
@@ -115,6 +116,11 @@ bool images_print_fortran(void) {
 void flush_images(void) {
   for (struct image *image = images; image; image = image->next)
     if (image->flush_fortran) image->flush_fortran(NO_FORTRAN_LOCATION);
+}
+
+void for_each_image(void (*visit)(struct image *)) {
+  for (struct image *image = images; image; image = image->next)
+    if (image->end) visit(image);
 }
 
 bool has_images(void) { return images; }

@@ -8,6 +8,8 @@ struct image {
   uintptr_t data_begin, data_end; /* the writable part */
   char error[480];
   void *handle;
+  const void *dynamic; /* its dynamic section */
+  bool is_redirected;
   int file, device;
   fortran_flush *flush_fortran;
   struct image *next;
@@ -20,6 +22,7 @@ void unload_image(struct image *image);
 bool images_print_fortran(void);
 void flush_images(void);
 
+void for_each_image(void (*visit)(struct image *));
 bool has_images(void);
 /* The device whose image holds this code address, or -1. */
 int device_of_code(uintptr_t address);

@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "../check/mutes.h"
+#include "../check/pending.h"
+#include "../races/teams.h"
 #include "channel.h"
 
 /* Words after the sixth go on the stack in order, just as a struct's fields do. */
@@ -54,10 +56,9 @@ int64_t current_launch(void) {
   return tag >= FIRST_LAUNCH_TAG ? tag : 0;
 }
 
-void run_kernel(const struct launch *launch) {
-  tofrom_forget_mutes();
-  get_default_device = OPENMP(omp_get_default_device, int, void);
-  OPENMP(omp_set_default_device, void, int)(launch->tag);
+static void call_on_strand(void *launch) { call_kernel(NULL, NULL, launch); }
+
+static void run_on_threads(const struct launch *launch) {
   if (!(launch->style & STYLE_ONCE_PER_TEAM)) {
     limit_threads(launch->teams < 0 ? launch->threads : 0);
     call_kernel(NULL, NULL, launch);
@@ -69,4 +70,18 @@ void run_kernel(const struct launch *launch) {
   (&nowhere, thread, launch->teams, launch->threads);
   OPENMP(__kmpc_fork_teams, void, void *, int, void *, ...)(&nowhere, 1, (void *)call_kernel,
                                                             launch);
+}
+
+void run_kernel(const struct launch *launch) {
+  tofrom_forget_mutes();
+  get_default_device = OPENMP(omp_get_default_device, int, void);
+  OPENMP(omp_set_default_device, void, int)(launch->tag);
+  bool sees_all = launch->style & (STYLE_WATCHED | STYLE_GUARDED);
+  bool notes_writes = (launch->style & (STYLE_WATCHED | STYLE_LEAVES_FOOTPRINT)) == STYLE_LEAVES_FOOTPRINT;
+  if (sees_all) want_every_access(true);
+  if (notes_writes) footprint_makers++;
+  if (launch->style & STYLE_ON_STRANDS) run_on_strands(launch, call_on_strand);
+  else run_on_threads(launch);
+  if (notes_writes) footprint_makers--;
+  if (sees_all) want_every_access(false);
 }

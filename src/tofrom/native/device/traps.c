@@ -27,6 +27,11 @@ int64_t raise_trap(struct trap *trap) {
   return can_cross() ? PYTHON(host_trap, WORD(trap)) : 0;
 }
 
+int64_t raise_kernel_trap(struct trap *trap) {
+  trap->launch = current_launch();
+  return send_trap(trap);
+}
+
 struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *context) {
   struct trap trap = {.kind = TRAP_SIGNAL, .size = fault_is_write(context), .detail = number};
   /* A general protection fault comes with no address. */

@@ -4,6 +4,13 @@
 
 #include "../common.h"
 
+/* One of the two accesses of a race. races/strands.h explains the numbers. */
+struct party {
+  uintptr_t site;
+  int64_t how, team, thread, task, first_iteration, last_iteration;
+};
+CHECK_WORDS(party, PARTY_WORDS);
+
 /* layout.py lists the kinds, and what the fields mean for each. */
 struct trap {
   int64_t kind;
@@ -15,12 +22,16 @@ struct trap {
   uintptr_t muted_begin, muted_end; /* Python may set these when it replies REPLY_MUTE */
   int64_t frame_count;
   uintptr_t frames[MAX_FRAMES];
+  struct party parties[2];
 };
 CHECK_OFFSET(trap, muted_begin, TRAP_MUTED_RANGE);
 CHECK_OFFSET(trap, frames, TRAP_FRAMES);
+CHECK_OFFSET(trap, parties, TRAP_PARTIES);
 
 /* Wait for Python's reply, from whichever process this is. Fills in `launch`. */
 int64_t raise_trap(struct trap *trap);
+/* The same, from the thread that serves a launch. */
+int64_t raise_kernel_trap(struct trap *trap);
 
 struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *context);
 

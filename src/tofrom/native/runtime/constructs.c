@@ -3,17 +3,11 @@
 
 #include "crossing.h"
 #include "faults.h"
+#include "tasks.h"
 
 /* libomp is asked here because it must never be entered under the runtime's lock. */
 static int64_t chosen(int64_t device) {
   return device == -1 ? OPENMP(omp_get_default_device, int, void)() : device;
-}
-
-/* Tells the task that meets a construct from every other live task. libomp keeps this handle
-   inside its record of the task. */
-static int64_t current_task(void) {
-  int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
-  return WORD(OPENMP(__kmpc_omp_get_target_async_handle_ptr, void *, int)(thread));
 }
 
 /* A device process loads the program's own shared libraries too, when an image needs them. */

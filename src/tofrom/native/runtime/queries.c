@@ -45,6 +45,11 @@ EXPORT int omp_get_device_from_uid(const char *uid) {
   return INVALID_DEVICE;
 }
 
+EXPORT int64_t tofrom_parallel_level(void) {
+  extern int omp_get_level(void) __attribute__((weak));
+  return omp_get_level ? omp_get_level() : OPENMP(omp_get_level, int, void)();
+}
+
 /* Only for a thread that has already asked libomp for something, so that this takes no lock. */
 EXPORT int tofrom_in_parallel(void) {
   extern int omp_in_parallel(void) __attribute__((weak)); /* found without the loader's lock */

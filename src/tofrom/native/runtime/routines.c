@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "crossing.h"
+#include "tasks.h"
 
 EXPORT void *omp_target_alloc(size_t size, int device) {
   return (void *)PYTHON(omp_target_alloc, WORD(CALLER), size, device);
@@ -80,17 +81,6 @@ static int perform(const struct transfer *t) {
                 t->from_device, t->dimensions, WORD(t->shape));
 }
 
-struct task {
-  struct transfer *shared;
-  void *libomp_fields[4];
-};
-
-struct dependence {
-  intptr_t address;
-  size_t length;
-  uint8_t flags;
-};
-
 static int run_task(UNUSED int thread, struct task *task) {
   perform(task->shared);
   return 0;
@@ -105,11 +95,9 @@ static int defer(const struct transfer *transfer, int count, struct dependence *
   for (int i = 0; i < count; i++) dependences[i] = *objects[i];
   int thread = OPENMP(__kmpc_global_thread_num, int, void *)(&nowhere);
   struct task *task =
-      OPENMP(__kmpc_omp_target_task_alloc, void *, void *, int, int, size_t, size_t, void *,
-             int64_t)(&nowhere, thread, 0, sizeof *task, sizeof *transfer, (void *)run_task, -1);
-  *task->shared = *transfer;
-  OPENMP(__kmpc_omp_task_with_deps, int, void *, int, void *, int, void *, int, void *)
-  (&nowhere, thread, task, count, dependences, 0, NULL);
+      __tofrom_target_task_alloc(&nowhere, thread, 0, sizeof *task, sizeof *transfer, run_task, -1);
+  *(struct transfer *)task->shared = *transfer;
+  __kmpc_omp_task_with_deps(&nowhere, thread, task, count, dependences, 0, NULL);
   return 0;
 }
 

@@ -9,7 +9,16 @@ hoists or speculates is never checked. Last, markers become range tests and inli
 import contextlib
 import re
 
-from tofrom.toolchain.instrument import accesses, libraries, loops, reads, scalars, stack
+from tofrom.toolchain.instrument import (
+    accesses,
+    chunks,
+    libraries,
+    loops,
+    portability,
+    reads,
+    scalars,
+    stack,
+)
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.pins import copies_pinned
@@ -51,9 +60,14 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
                 tracer.examine(function, frame)
             frame.announce(hooks)
         tracer.mark_kernels()
+        if side.device:
+            scalars.mark_shared(markers)
         if side.optimized:
             module.run_passes(_TIDY_LOOPS)
+            loops.define_helpers(module)
             _speed_up(markers, side)
+        if side.device:
+            portability.add_hooks(hooks, _checked_functions(module))
         markers.define()
 
 
@@ -61,6 +75,8 @@ def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None
     drop_costly_trip_counts(hooks.builder)
     for function in _checked_functions(hooks.module):
         reads.tag(hooks.module, function, side)
+    if side.device and not side.fortran:
+        chunks.come_back_for_more(hooks)
     if not side.device:
         scalars.announce_passed(hooks, written)
     libraries.hook_calls(hooks)

@@ -3,7 +3,7 @@
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.reads import READ_TAG, is_new_task
 from tofrom.toolchain.instrument.stack import Frame
-from tofrom.toolchain.ir.enumerations import Opcode
+from tofrom.toolchain.ir.enumerations import Opcode, Ordering
 from tofrom.toolchain.ir.values import Type, Value
 from tofrom.toolchain.side import Side
 
@@ -26,6 +26,7 @@ class _Function:
         self._builder = markers.hooks.builder
         self._module = markers.hooks.module
         self._fortran = side.fortran
+        self._device = side.device
         self._read_tag = self._module.metadata_kind(READ_TAG)
         # Loads that are no reads, since the last point where their bytes could change state.
         self._moving: set[Value] = set()
@@ -40,6 +41,9 @@ class _Function:
                 self._call(instruction)
             elif opcode in Opcode.ATOMICS:
                 self._atomic(instruction)
+            elif opcode == Opcode.FENCE and self._device:
+                self._builder.before(instruction)
+                self._markers.hooks.call("fence")
             elif self._moving:
                 if opcode in _COMPUTING:
                     self._computes_with(instruction)
@@ -49,10 +53,26 @@ class _Function:
     def _load(self, load: Value) -> None:
         if self._frame.is_private(load.operand(0)):
             return
-        if load.has_metadata(self._read_tag):
+        if self._device and load.is_atomic_or_volatile:
+            self._builder.before(load)
+            self._add(self._load_hook(load), [load.operand(0)], load.type, load.alignment)
+        elif load.has_metadata(self._read_tag):
             self._read(load)
         else:
             self._moving.add(load)
+
+    def _load_hook(self, access: Value) -> str:
+        """Only kernels have their atomic operations told apart, since only they are raced."""
+        if not self._device:
+            return "load"
+        if access.ordering == Ordering.NOT_ATOMIC:
+            return "volatile_load"
+        return "acquiring_load" if access.ordering in Ordering.ACQUIRING else "atomic_load"
+
+    def _store_hook(self, access: Value) -> str:
+        if not self._device or access.ordering == Ordering.NOT_ATOMIC:
+            return "store"
+        return "releasing_store" if access.ordering in Ordering.RELEASING else "atomic_store"
 
     def _read(self, load: Value) -> None:
         self._builder.before(load)
@@ -74,11 +94,12 @@ class _Function:
             return
         value = store.operand(0)
         self._builder.after(store)
-        if value in self._moving and not is_new_task(address.base):
+        hook = self._store_hook(store)
+        if hook == "store" and value in self._moving and not is_new_task(address.base):
             alignment = min(store.alignment, value.alignment)
             self._add("copy", [address, value.operand(0)], value.type, alignment)
         else:
-            self._add("store", [address], value.type, store.alignment)
+            self._add(hook, [address], value.type, store.alignment)
         self._moving.clear()  # this store may have overwritten their source
 
     def _atomic(self, update: Value) -> None:
@@ -86,9 +107,9 @@ class _Function:
         self._moving.clear()
         if not self._frame.is_private(address):
             self._builder.before(update)
-            self._add("load", [address], type_, update.alignment)
+            self._add(self._load_hook(update), [address], type_, update.alignment)
             self._builder.after(update)
-            self._add("store", [address], type_, update.alignment)
+            self._add(self._store_hook(update), [address], type_, update.alignment)
 
     def _call(self, call: Value) -> None:
         name = call.callee_name

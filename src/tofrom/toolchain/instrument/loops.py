@@ -10,16 +10,31 @@ whole range. That is sound only if no check left in the loop could read what it 
 
 from typing import NamedTuple
 
+from tofrom.native.layout import RANGE_ALWAYS_HAPPENS
 from tofrom.toolchain.instrument.induction import Induction, SimpleLoop
 from tofrom.toolchain.instrument.markers import LOAD_MASK, MASKS, STORE_MASK, Markers
 from tofrom.toolchain.instrument.repeats import is_quiet
-from tofrom.toolchain.ir.enumerations import Opcode, Predicate
+from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate
 from tofrom.toolchain.ir.flow import Flow, Loop
+from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Block, Value
 
 _FEWEST_ITERATIONS = 12
 _MOST_INSTRUCTIONS = 1000
 _ODD_BRANCHES = (Opcode.SWITCH, Opcode.INDIRECT_BRANCH, Opcode.INVOKE, Opcode.CALL_BRANCH)
+
+# An inline test fails whenever all accesses are watched, and the hook can often do better.
+_SECOND_TEST = """
+declare i1 @__tofrom_range_is_clean(i64, i64, i64, i64, i64) nounwind nomerge
+define i1 @tofrom.test_again(i1 %passed, i64 %first, i64 %size, i64 %mask) alwaysinline {
+  br i1 %passed, label %done, label %ask
+done:
+  ret i1 true
+ask:
+  %answer = notail call i1 @__tofrom_range_is_clean(i64 %first, i64 0, i64 1, i64 %size, i64 %mask)
+  ret i1 %answer
+}
+"""
 
 
 class _Range(NamedTuple):
@@ -27,6 +42,12 @@ class _Range(NamedTuple):
     size: Value
     mask: int
     deferred: bool
+    always: bool
+
+
+def define_helpers(module: Module) -> None:
+    module.link_text(_SECOND_TEST)
+    module.function("tofrom.test_again").set_linkage(Linkage.INTERNAL)
 
 
 def add_range_tests(markers: Markers, flow: Flow, loops: list[Loop]) -> list[Value]:
@@ -105,7 +126,7 @@ class _Versioner:
                 if mask == LOAD_MASK and self._was_just_stored(check, address, size, checks):
                     continue
                 deferred = mask == STORE_MASK and always and may_defer
-                ranges.setdefault(_Range(address, size, mask, deferred), check.location)
+                ranges.setdefault(_Range(address, size, mask, deferred, always), check.location)
         return ranges
 
     def _was_just_stored(
@@ -134,7 +155,8 @@ class _Versioner:
 
         builder.at_end(test)
         passed, spans = self._module.integer_type(1).constant(1), {}
-        for range_ in ranges:
+        for range_, location in ranges.items():
+            builder.located(location)
             first, stride, is_linear = self._measure(range_.address, last)
             spans[range_] = (first, stride, count, range_.size)
             passed = builder.binary(Opcode.AND, passed, is_linear)
@@ -159,10 +181,12 @@ class _Versioner:
 
     def _test(self, range_: _Range, span: tuple[Value, ...]) -> Value:
         module, size = self._module, range_.size.integer or 0
-        if self._induction.is_invariant(range_.address) and 0 < size <= 16:
-            return self._markers.is_clean(range_.address, size, range_.mask)
-        mask, truth = module.i64(range_.mask), module.integer_type(1)
-        return self._hooks.call("range_is_clean", *span, mask, result=truth)
+        mask = module.i64(range_.mask | RANGE_ALWAYS_HAPPENS * range_.always)
+        if not self._induction.is_invariant(range_.address) or not 0 < size <= 16:
+            return self._hooks.call("range_is_clean", *span, mask, result=module.integer_type(1))
+        passed = self._markers.is_clean(range_.address, size, range_.mask)
+        arguments = [passed, span[0], range_.size, mask]
+        return self._builder.call(module.function("tofrom.test_again"), arguments)
 
     def _measure(self, address: Value, last: Value) -> tuple[Value, Value, Value]:
         """The first address, the stride, and whether the last address agrees with them."""

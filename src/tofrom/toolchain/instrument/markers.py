@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tofrom.native.layout import SHADOW_BASE
+from tofrom.native.layout import EVERY_ACCESS_FLAG, SHADOW_BASE
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate
 from tofrom.toolchain.ir.values import Value
@@ -11,7 +11,13 @@ from tofrom.toolchain.ir.values import Value
 LOAD_MASK = 0xAA
 STORE_MASK = 0xFF
 # For each address that a hook takes, the shadow bits that make the call necessary.
-MASKS = {"load": (LOAD_MASK,), "store": (STORE_MASK,), "copy": (STORE_MASK, LOAD_MASK)}
+MASKS = {
+    **dict.fromkeys(("load", "volatile_load", "atomic_load", "acquiring_load"), (LOAD_MASK,)),
+    **dict.fromkeys(("store", "atomic_store", "releasing_store"), (STORE_MASK,)),
+    "copy": (STORE_MASK, LOAD_MASK),
+}
+# These need their hooks in every launch under --races, where a thread that polls must give way.
+_POLLING = ("volatile_load", "atomic_load", "acquiring_load")
 
 _LARGEST_TESTED = 120
 _USER_ADDRESSES = (1 << 47) - 1
@@ -44,7 +50,7 @@ class Markers:
         count = size.integer
         if count != 0:
             tested = count if count is not None and 0 < count <= _LARGEST_TESTED else 0
-            marker = Marker(hook, tested, alignment >= 4)
+            marker = Marker(hook, 0 if hook in _POLLING else tested, alignment >= 4)
             self.hooks.builder.call(self._function(marker), [*addresses, size])
 
     def is_clean(self, address: Value, size: int, mask: int) -> Value:
@@ -58,6 +64,8 @@ class Markers:
         shift = builder.multiply(builder.binary(Opcode.AND, number, i64(3)), i64(2))
         shadow = builder.binary(Opcode.SHIFT_RIGHT, shadow, shift)
         bits = builder.binary(Opcode.AND, shadow, i64(_repeated(mask, size)))
+        flag = builder.cast(Opcode.INTEGER_TO_POINTER, i64(EVERY_ACCESS_FLAG), place.type)
+        bits = builder.binary(Opcode.OR, bits, builder.load(self._module.size_type, flag))
         return builder.compare(Predicate.EQUAL, bits, i64(0))
 
     def of(self, instruction: Value) -> Marker | None:
@@ -84,6 +92,7 @@ class Markers:
         declarations = [
             f"declare void @__tofrom_{hook}({'ptr, ' * len(masks)}i64) nounwind nomerge"
             for hook, masks in MASKS.items()
+            if any(marker.hook == hook for marker in used)
         ]
         rarely = '!0 = !{!"branch_weights", i32 1, i32 100000}'
         self._module.link_text("\n".join([*declarations, *map(_definition, used), rarely]))
@@ -95,7 +104,9 @@ class Markers:
             module = self._module
             parameters = [module.pointer_type] * len(MASKS[marker.hook]) + [module.size_type]
             function = self.hooks.declare(marker.name, parameters)
-            effects = _TOUCHES_HIDDEN_STATE | (0 if marker.hook == "load" else _READS_ARGUMENTS)
+            effects = _TOUCHES_HIDDEN_STATE | (
+                0 if marker.hook.endswith("load") else _READS_ARGUMENTS
+            )
             module.add_attribute(function, "memory", effects)
             module.add_attribute(function, "willreturn")
             module.promise_no_capture(function)
@@ -136,7 +147,12 @@ def _repeated(mask: int, size: int) -> int:
 def _shadow_test(marker: Marker) -> list[str]:
     """Exact, since a neighbour is often padding or a red zone, and would make every call."""
     used = 2 * marker.size + (0 if marker.aligned else 6)
-    integer, lines, bits = f"i{max(8, 1 << (used - 1).bit_length())}", [], "0"
+    integer, bits = f"i{max(8, 1 << (used - 1).bit_length())}", "%flag"
+    lines = [
+        f"%flag_place = getelementptr i8, ptr inttoptr (i64 {SHADOW_BASE} to ptr), "
+        f"i64 {EVERY_ACCESS_FLAG - SHADOW_BASE}",
+        f"%flag = load {integer}, ptr %flag_place, align 32",
+    ]
     for index, mask in enumerate(MASKS[marker.hook]):
         lines += [
             f"%number{index} = ptrtoint ptr %address{index} to i64",

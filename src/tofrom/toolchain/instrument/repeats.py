@@ -29,7 +29,7 @@ def drop_repeated_loads(block: Block, markers: Markers) -> set[Value]:
     erased = set()
     for instruction in block.instructions():
         marker = markers.of(instruction)
-        if marker and marker.hook != "copy":
+        if marker and marker.hook in ("load", "store"):
             access = tuple(instruction.arguments)
             if marker.hook == "load" and access in checked:
                 instruction.erase()

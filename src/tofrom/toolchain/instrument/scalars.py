@@ -3,9 +3,10 @@
 import contextlib
 import re
 
-from tofrom.native.layout import WRITTEN_FLAGS, WRITTEN_SUFFIX
+from tofrom.native.layout import SHARED_SUFFIX, WRITTEN_FLAGS, WRITTEN_SUFFIX
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.launches import BASES, MAP_TYPES, Launch, element_stores, launches
+from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
@@ -14,6 +15,7 @@ from tofrom.toolchain.side import KERNEL_PREFIX, WrittenScalars
 
 _KERNEL = re.compile(rf"{KERNEL_PREFIX}.*_l(\d+)(_\d+)?$")
 _FORKS = ("__kmpc_fork_call", "__kmpc_fork_teams")
+_SHARED_WRITE = "tofrom.shared_write"
 _PARAMETER = 0x20
 _IMPLICIT_BY_VALUE = 0x300
 
@@ -38,9 +40,13 @@ def flag_writes(module: Module) -> WrittenScalars:
         if kernel.linkage == Linkage.INTERNAL or not (match := _KERNEL.match(kernel.name)):
             continue
         writes: dict[int, list[Value]] = {}
+        shared: dict[int, list[Value]] = {}
         for number, value in _parameters(kernel):
             if number < WRITTEN_FLAGS:
-                writes.setdefault(number, []).extend(_Scalar(value, int(match[1])).writes)
+                scalar = _Scalar(value, int(match[1]))
+                writes.setdefault(number, []).extend(scalar.writes)
+                shared.setdefault(number, []).extend(scalar.writes_to_copies)
+        _stand_in_for_shared(module, kernel, shared)
         if numbers := {number for number, stores in writes.items() if _is_result(stores)}:
             written[kernel.name] = numbers
             _set_flags(module, kernel, {number: writes[number] for number in sorted(numbers)})
@@ -82,6 +88,37 @@ def _set_flags(module: Module, kernel: Value, writes: dict[int, list[Value]]) ->
                 builder.store(byte.constant(1), flag)
 
 
+def _stand_in_for_shared(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
+    """The threads of a combined construct share its scalars, but Clang gives each a copy.
+
+    So that --races sees the race all the same, each write also counts as one to a word of
+    `<kernel>_shared`.
+    """
+    if not any(writes.values()):
+        return
+    words = module.add_global(
+        kernel.name + SHARED_SUFFIX, module.size_type.zeros(WRITTEN_FLAGS), Linkage.WEAK_ODR
+    )
+    function = module.function(_SHARED_WRITE) or module.declare(
+        _SHARED_WRITE, module.void_type, [module.pointer_type]
+    )
+    with contextlib.closing(Builder(module)) as builder:
+        for number, stores in writes.items():
+            for store in stores:
+                word = builder.before(store).element_pointer(
+                    module.size_type, words, [module.i64(number)]
+                )
+                builder.call(function, [word])
+
+
+def mark_shared(markers: Markers) -> None:
+    module = markers.hooks.module
+    for call in module.calls_to(_SHARED_WRITE):
+        markers.hooks.builder.before(call)
+        markers.add("store", call.arguments, module.i64(8), 8)
+        call.erase()
+
+
 def _is_result(writes: list[Value]) -> bool:
     return bool(writes) and not any(map(_steps_loop, writes))
 
@@ -110,6 +147,8 @@ class _Scalar:
 
     def __init__(self, parameter: Value, directive_line: int) -> None:
         self.writes: list[Value] = []
+        self.writes_to_copies: list[Value] = []  # that a team or a thread has of its own
+        self._forks = 0
         self._directive_line = directive_line
         self._seen: set[Value] = set()
         self._follow_value(parameter, is_parameter=True)
@@ -122,8 +161,10 @@ class _Scalar:
                 if is_parameter or ".casted" in place.name:
                     self._follow_address(place, initializer=user)
             elif user.opcode in Opcode.CALLS and self._is_part_of_directive(user):
+                self._forks += user.callee_name in _FORKS
                 for parameter in _receivers(user, value):
                     self._follow_value(parameter, is_parameter=True)
+                self._forks -= user.callee_name in _FORKS
 
     def _is_part_of_directive(self, call: Value) -> bool:
         """A nested directive gets a copy only where the user asked for one with `firstprivate`."""
@@ -145,6 +186,9 @@ class _Scalar:
                     self._follow_address(load)
             elif (opcode == Opcode.STORE and user != initializer) or opcode in Opcode.ATOMICS:
                 self.writes.append(user)
+                is_plain = opcode == Opcode.STORE and not user.is_atomic_or_volatile
+                if self._forks and is_plain and not user.block.value.name.startswith(".omp."):
+                    self.writes_to_copies.append(user)
 
 
 def _receivers(call: Value, value: Value) -> list[Value]:

@@ -55,6 +55,7 @@ _SIGNATURES = {
     "FunctionType": "p:ppuu",
     "GetAggregateElement": "p:pu",
     "GetAlignment": "u:p",
+    "GetCmpXchgSuccessOrdering": "u:p",
     "GetAllocatedType": "p:p",
     "GetArrayLength2": "q:p",
     "GetAsString": "p:pp",

@@ -42,6 +42,21 @@ class Builder:
     def new_block(self, function: Value) -> Block:
         return Block(api.AppendBasicBlockInContext(self.module.context, function, b""))
 
+    def split_before(self, instruction: Value) -> Block:
+        """Move what comes before it to a new block, which jumps to its own. Returns the new one."""
+        old = instruction.block
+        new = self.new_block(instruction.function)
+        new.move_before(old)
+        for user in list(old.value.users()):
+            for index, operand in enumerate(user.operands):
+                if operand == old.value:
+                    user.set_operand(index, new.value)
+        self.at_end(new)
+        while old.first != instruction:
+            self.move_here(old.first)
+        self.located(instruction.location).jump(old)
+        return new
+
     def call(self, function: Value, arguments: Sequence[Value]) -> Value:
         """Never a tail call: a hook finds the source line from its return address."""
         array, count = pointers(arguments), len(arguments)

@@ -59,6 +59,12 @@ class Opcode:
     AGGREGATE_PARTS: Final = frozenset({53, 54})
 
 
+class Ordering:
+    NOT_ATOMIC: Final = 0
+    ACQUIRING: Final = frozenset({4, 6, 7})
+    RELEASING: Final = frozenset({5, 6, 7})
+
+
 class Predicate:
     EQUAL: Final = 32
     NOT_EQUAL: Final = 33

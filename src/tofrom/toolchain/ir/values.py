@@ -212,6 +212,16 @@ class Value(int):
         return bool(api.GetVolatile(self) or api.GetOrdering(self))
 
     @property
+    def ordering(self) -> int:
+        """Of a load, a store or an atomic instruction."""
+        is_exchange = self.opcode == Opcode.COMPARE_EXCHANGE
+        return int((api.GetCmpXchgSuccessOrdering if is_exchange else api.GetOrdering)(self))
+
+    @property
+    def is_call(self) -> bool:
+        return self.opcode in Opcode.CALLS
+
+    @property
     def allocated_type(self) -> Type:
         return Type(api.GetAllocatedType(self))
 

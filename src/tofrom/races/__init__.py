@@ -1,0 +1,1 @@
+"""Finding races: inside kernels under --races, and always around `nowait` constructs."""
