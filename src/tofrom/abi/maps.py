@@ -160,7 +160,7 @@ def _add_row(
 ) -> Item | None:
     """Returns the part of the parent that the row stands for, if any."""
     if bits & LITERAL:
-        item.flags = LITERAL
+        item.flags = LITERAL | bits & IMPLICIT
         if bits & _POINTER_AND_OBJECT:
             _add_capture(process, arguments, item)
         return None

@@ -40,6 +40,8 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
     story.trace("launch", sites_of_launch(scene, access))
     accesses = RacingAccesses(scene, directive, writes[:1], others[:1])
     if race.parameter is not None:
+        if accesses.has_private_default:
+            return None
         element = variable = story.object_name = Variable(scene, race.parameter, directive).name
     elif race.is_local:
         element = variable = story.object_name = accesses.written_name([])
@@ -84,7 +86,7 @@ def name_storage(story: Story, storage: Storage) -> tuple[str, str]:
 def _actors(one: Party, other: Party) -> str:
     if one.team != other.team and min(one.team, other.team) >= 0:
         return "teams"
-    return "tasks" if one.task or other.task else "threads"
+    return "tasks" if max(one.task, other.task) > 0 else "threads"
 
 
 def _did(party: Party) -> str:
@@ -92,10 +94,12 @@ def _did(party: Party) -> str:
 
 
 def _who(party: Party) -> str:
+    if party.task < 0:
+        return "a much earlier thread"
     parts = [f"task {party.task}"] if party.task else []
     parts += [f"thread {party.thread}"] if party.thread >= 0 else []
     parts += [f"team {party.team}"] if party.team >= 0 else []
-    who = " of ".join(parts) or "another thread"
+    who = " of ".join(parts) or "the kernel's initial thread"
     first, last = party.first_iteration + 1, party.last_iteration + 1
     if not first:
         return who

@@ -63,7 +63,7 @@ def _rewrite_device(
     host = front_end.job.host_ir
     if host:
         notes.warnings += ignored.find(module, host, front_end.job.input, llvm.release)
-    faults.repair_device(module, host, notes, fortran=side.fortran)
+    faults.repair_device(module, front_end.job.input, host, notes, fortran=side.fortran)
     if side.checked:
         notes.may_wait_for_host = nowait.may_wait_for_host(module)
         notes.written.update(scalars.flag_writes(module))

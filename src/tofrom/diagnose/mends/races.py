@@ -56,6 +56,11 @@ class RacingAccesses:
         return target.name if target else ""
 
     @property
+    def has_private_default(self) -> bool:
+        items = self._kernel.items("default") if self._kernel else []
+        return any(item.text.lower().endswith("private") for _, item in items)
+
+    @property
     def is_in_critical(self) -> bool:
         target = self._target([])
         regions = regions_around(target.file, target.node.start_byte) if target else []
@@ -65,7 +70,11 @@ class RacingAccesses:
         kernel = self._kernel
         target = kernel and self._target([last_name(kernel.file, name) for name in names if name])
         body = kernel and references_of(kernel)
-        if kernel is None or target is None or body is None:
+        if kernel is None or body is None:
+            return
+        # The write that combines a reduction has the directive's line, and so no reference.
+        target = target or next((each for each in body[1] if each.name in names), None)
+        if target is None:
             return
         offset = target.node.start_byte
         is_inside = target.file is kernel.file and body[0].holds(offset)
@@ -83,7 +92,7 @@ class RacingAccesses:
             yield atomics
         if not is_between_teams and (barrier := self._restored_barrier(target, regions)):
             yield [barrier]
-        elif is_plain and _is_scratch(target, uses, regions, self._write[0]):
+        elif is_plain and self._write and _is_scratch(target, uses, regions, self._write[0]):
             later = [
                 each
                 for each in everything

@@ -132,7 +132,7 @@ static inline bool is_ordered(record earlier) {
 static struct party party_of(record access, bool writes) {
   moment when = access >> 32;
   struct identity who = schedule->identities[when % REMEMBERED_MOMENTS];
-  if (who.when != when) who = (struct identity){-1, -1, -1, -1, 0, 0};
+  if (who.when != when) who = (struct identity){-1, -1, -1, -1, -1, 0};
   return (struct party){(uintptr_t)history->sites[(uint16_t)(access >> SITE_SHIFT)],
                         (writes ? WRITES : 0) | (access & ATOMIC_RECORD ? IS_ATOMIC : 0),
                         who.team, who.thread, who.task, who.first_iteration, who.last_iteration};
@@ -146,7 +146,7 @@ static __attribute__((noinline)) void race(uintptr_t address, record earlier, bo
   uint64_t *reported = &history->reported[pair * SCRAMBLE >> 54];
   if (*reported == pair) return;
   *reported = pair;
-  struct trap trap = {TRAP_RACE, address, 1, is_same, .stack = birth_of_stack(address) != 0};
+  struct trap trap = {TRAP_RACE, address, 1, is_same, .stack = is_on_stack(address)};
   trap.parties[0] = party_of(earlier, earlier_writes);
   trap.parties[1] = party_of(later, later_writes);
   trap.frame_count = tofrom_backtrace(trap.parties[1].site, trap.frames, MAX_FRAMES);
@@ -241,7 +241,7 @@ static void leave_footprint(void) {
   for (int writes = 1; writes >= 0; writes--)
     for (const struct page *page = history->pages; page < history->pages + slots; page++) {
       uintptr_t begin = (page->number - 1) * PAGE_SIZE;
-      if (!page->records[writes] || birth_of_stack(begin)) continue;
+      if (!page->records[writes] || is_on_stack(begin)) continue;
       for (size_t at = 0; at < (size_t)PAGE_SIZE >> page->shift; at++) {
         struct party party = {0};
         if (page->records[writes][at]) party = party_of(page->records[writes][at], writes);

@@ -61,6 +61,7 @@ void begin_schedule(void) {
   schedule->now = schedule->stalled = schedule->spins = schedule->tasks = 0;
   schedule->pushed_teams = schedule->pushed_limit = 0;
   schedule->live = 1;
+  schedule->first_stack_top = __builtin_frame_address(0) + PAGE_SIZE;
   SELF = schedule->strands;
   reset(SELF);
   SELF->identity = (struct identity){-1, -1, -1, -1, 0, 0};
@@ -203,6 +204,10 @@ struct strand *new_strand(void (*work)(void *), void *argument) {
   saved[SAVED_RBX] = live_and_end;
   saved[SAVED_RETURN] = enter_strand;
   return strand;
+}
+
+bool is_on_stack(uintptr_t address) {
+  return birth_of_stack(address) || (uintptr_t)schedule->first_stack_top - address < 3 * STACK_SIZE;
 }
 
 moment birth_of_stack(uintptr_t address) {

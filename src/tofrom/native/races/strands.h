@@ -7,7 +7,8 @@
 enum { MOST_STRANDS = 4096, REMEMBERED_MOMENTS = 1 << 18 };
 enum { DEFAULT_TEAMS = 7, DEFAULT_THREADS = 32, MOST_THREADS = 1024 };
 
-/* Who ran at a moment. -1 stands for no team, thread or iteration, and 0 for no task. */
+/* Who ran at a moment. -1 stands for no team, thread or iteration, and 0 for no task.
+   A task of -1 means that it has been forgotten. */
 struct identity {
   int64_t first_iteration, last_iteration;
   int32_t team, thread, task;
@@ -91,7 +92,7 @@ struct schedule {
   int thread_number; /* libomp's, of the real thread */
   struct strand *idle, *strands;
   int made;
-  char *stacks;
+  char *stacks, *first_stack_top;
   struct identity *identities;
 };
 
@@ -132,6 +133,7 @@ void wait_once(int reason, void *caller);
   } while (0)
 static inline bool all_are_waiting(void) { return schedule->stalled >= schedule->live; }
 
+bool is_on_stack(uintptr_t address);
 /* When the stack that holds an address was last handed out, or 0 for other memory. */
 moment birth_of_stack(uintptr_t address);
 

@@ -13,13 +13,18 @@ from tofrom.toolchain.faults import (
     statics,
     strided_starts,
     unused_mappers,
+    worksharing,
 )
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.side import KERNEL_PREFIX, DeviceNotes
 
 
-def repair_device(module: Module, host_ir: str, notes: DeviceNotes, *, fortran: bool) -> None:
+def repair_device(
+    module: Module, source: str, host_ir: str, notes: DeviceNotes, *, fortran: bool
+) -> None:
+    if fortran:
+        worksharing.repair(module, source)
     if not host_ir:
         return
     if fortran and any(each.name.startswith(KERNEL_PREFIX) for each in module.definitions()):

@@ -26,6 +26,7 @@ from tofrom.toolchain.instrument.repeats import drop_repeated_loads
 from tofrom.toolchain.instrument.traced import Tracer
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.builder import Builder
+from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
@@ -76,10 +77,22 @@ def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None
     for function in _checked_functions(hooks.module):
         reads.tag(hooks.module, function, side)
     if side.device and not side.fortran:
+        _define_tags(hooks.module)
         chunks.come_back_for_more(hooks)
     if not side.device:
         scalars.announce_passed(hooks, written)
     libraries.hook_calls(hooks)
+
+
+def _define_tags(module: Module) -> None:
+    """Clang leaves objects such as std::piecewise_construct undefined on the device.
+
+    They hold nothing, so the optimiser drops every use of them, unless a check needs the address.
+    """
+    for variable in module.globals():
+        is_tag = variable.is_declaration and variable.name.startswith("_Z")
+        if is_tag and variable.value_type.struct_name and module.size_of(variable.value_type) == 1:
+            variable.define_as_zeros(Linkage.LINK_ONCE_ODR)
 
 
 def _checked_functions(module: Module) -> list[Value]:

@@ -373,5 +373,9 @@ class Value(int):
     def linkage(self) -> int:
         return int(api.GetLinkage(self))
 
+    def define_as_zeros(self, linkage: int) -> None:
+        api.SetInitializer(self, api.ConstNull(self.value_type))
+        self.set_linkage(linkage)
+
     def set_linkage(self, linkage: int) -> None:
         api.SetLinkage(self, linkage)

@@ -49,7 +49,8 @@ class GpuUnits:
             show(f"tofrom: that was the build for {self._target.name}; {EMULATED_ONLY}\n")
             raise
         with edit_module(self._llvm.library, self._bitcode) as module:
-            repair_device(module, host_job.output, DeviceNotes(), fortran=host_job.is_flang)
+            source, host_ir = host_job.input, host_job.output
+            repair_device(module, source, host_ir, DeviceNotes(), fortran=host_job.is_flang)
         unit = sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
         with edit_module(self._llvm.library, host_job.output) as module:
             sections.embed(module, unit)
