@@ -2,8 +2,10 @@
 
 usage: python benchmarks/mutations.py [SOURCE...]   (default: tests/programs/solvers)
 
-A mutant counts if it builds and its output differs from the original's. Exits 1 if one of those
-gets neither an error nor a warning.
+A mutant of a mapping counts if it builds and its output differs from the original's. Exits 1 if one
+of those gets neither an error nor a warning. A mutant that loses a reduction, a private variable,
+an atomic, a dependence or a wait runs under --races, where its output seldom changes. Those that
+stay silent are listed, for a reader to judge.
 """
 
 import os
@@ -22,6 +24,8 @@ from tofrom.errors import UsageError
 SOLVERS = Path(__file__).parents[1] / "tests" / "programs" / "solvers"
 DIRECTIVE = re.compile(r"\s*(#pragma |!\$)omp ")
 CLAUSE = re.compile(r"\b(map|to|from)\((?:[^()]|\([^()]*\))*\)")
+ORDERING_CLAUSE = re.compile(r"\b(reduction|private|depend)\((?:[^()]|\([^()]*\))*\)")
+ORDERING_DIRECTIVE = re.compile(r"\s*(?:#pragma |!\$)omp (atomic|taskwait)\b")
 SECTION_END = re.compile(r"(?<=\w):[^:(),\[\]]+(?=\])|\(\w+:\w+(?=\))")
 
 
@@ -31,8 +35,16 @@ class Mutant(NamedTuple):
     change: str
     text: str
 
+    @property
+    def is_race(self) -> bool:
+        return self.change.startswith("lose")
+
 
 def changed_lines(line: str) -> Iterator[tuple[str, str]]:
+    if directive := ORDERING_DIRECTIVE.match(line):
+        yield f"lose {directive[1]}", ""
+    for clause in ORDERING_CLAUSE.finditer(line):
+        yield f"lose {clause[1]}", line[: clause.start()] + line[clause.end() :]
     clauses = list(CLAUSE.finditer(line))
     alone = len(clauses) == 1 and re.search(r"update|(enter|exit) data", line)
     for clause in clauses:
@@ -59,10 +71,15 @@ def outcome(mutant: Mutant, right_output: str) -> str:
         path = Path(scratch, mutant.source.name)
         path.write_text(mutant.text)
         try:
-            result = tofrom.run(path, cflags=["-fopenmp-version=52"], cwd=scratch)
+            options = ["--races"] if mutant.is_race else []
+            result = tofrom.run(path, cflags=["-fopenmp-version=52"], options=options, cwd=scratch)
         except UsageError:
             return "does not build"
     noticed = bool(result.errors or result.warnings)
+    if mutant.is_race:
+        if not noticed:
+            print(f"silent: {mutant.source.name}:{mutant.line}, {mutant.change}", flush=True)
+        return f"{mutant.change}, {'caught' if noticed else 'silent'}"
     if result.stdout == right_output:
         return "same output, with a finding" if noticed else "same output, silent"
     if not noticed:

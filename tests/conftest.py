@@ -106,6 +106,22 @@ def run_source(tmp_path: Path, write_source: Callable[..., Path]) -> Callable[..
 
 
 @pytest.fixture
+def apply_fix() -> Callable[..., None]:
+    """`apply_fix(fix, path)` edits the file as a reader of a report would."""
+
+    def apply(fix, path: Path) -> None:
+        lines = path.read_text().splitlines(keepends=True)
+        text = "".join(lines)
+        for each in sorted(fix.replacements, key=lambda each: (each.line, each.column))[::-1]:
+            begin = len("".join(lines[: each.line - 1])) + each.column - 1
+            end = len("".join(lines[: each.end_line - 1])) + each.end_column - 1
+            text = text[:begin] + each.text + text[end:]
+        path.write_text(text)
+
+    return apply
+
+
+@pytest.fixture
 def check_case(
     run_source: Callable[..., tofrom.Result], write_source: Callable[..., Path]
 ) -> Callable[..., tofrom.Result]:

@@ -41,23 +41,13 @@ def run(run_source):
     return run
 
 
-def apply(fix, path):
-    lines = path.read_text().splitlines(keepends=True)
-    text = "".join(lines)
-    for each in sorted(fix.replacements, key=lambda each: (each.line, each.column))[::-1]:
-        begin = len("".join(lines[: each.line - 1])) + each.column - 1
-        end = len("".join(lines[: each.end_line - 1])) + each.end_column - 1
-        text = text[:begin] + each.text + text[end:]
-    path.write_text(text)
-
-
 def identity(finding):
     line = Path(finding.location.file).read_text().splitlines()[finding.location.line - 1]
     return (finding.kind, finding.object_name, line)
 
 
 @pytest.mark.parametrize("program", PRODUCTION, ids=lambda path: path.name)
-def test_production_program_is_named_and_mended(program, run, tmp_path):
+def test_production_program_is_named_and_mended(program, run, apply_fix, tmp_path):
     path = Path(shutil.copy(program, tmp_path))
     result = run(path)
 
@@ -69,7 +59,7 @@ def test_production_program_is_named_and_mended(program, run, tmp_path):
         return
     for _ in range(MOST_ROUNDS):
         if result.findings and result.findings[0].fixes:
-            apply(result.findings[0].fixes[0], path)
+            apply_fix(result.findings[0].fixes[0], path)
             result = run(path)
     if said(path, "then by hand"):
         assert [each.object_name for each in result.findings] == said(path, "then by hand")
@@ -81,7 +71,7 @@ def test_production_program_is_named_and_mended(program, run, tmp_path):
 @pytest.mark.parametrize(
     "program", EXAMPLES + GOLDEN, ids=lambda path: f"{path.parent.name}/{path.name}"
 )
-def test_first_edit_of_each_finding_removes_it_and_does_no_harm(program, run, tmp_path):
+def test_first_edit_of_each_finding_removes_it_and_does_no_harm(program, run, apply_fix, tmp_path):
     path = Path(shutil.copy(program, tmp_path))
     twin = program.with_stem("right" if program in GOLDEN else f"{program.stem}_fixed")
     findings = run(path).findings
@@ -90,7 +80,7 @@ def test_first_edit_of_each_finding_removes_it_and_does_no_harm(program, run, tm
 
     for mended, fix in known:
         shutil.copy(program, path)
-        apply(fix, path)
+        apply_fix(fix, path)
         result = run(path)  # which raises if it does not compile
 
         assert mended not in map(identity, result.findings), result.stderr + path.read_text()

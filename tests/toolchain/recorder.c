@@ -15,7 +15,8 @@ static int state_of(uintptr_t address) { return *shadow_of(address) >> 2 * (addr
 
 __attribute__((constructor)) static void reserve_shadow(void) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
-  if (mmap(shadow_of(0), 1ull << 45, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) abort();
+  void *first = (void *)(EVERY_ACCESS_FLAG & -PAGE_SIZE);
+  if (mmap(first, (1ull << 45) + PAGE_SIZE, PROT_READ | PROT_WRITE, flags, -1, 0) != first) abort();
 }
 
 /* Offsets in the log count from the first address that was watched. */
@@ -40,6 +41,10 @@ void check_load(uintptr_t at, size_t size, void *caller) { record("load", at, si
 void check_store(uintptr_t at, size_t size, void *caller) { record("store", at, size, 1, caller); }
 void check_possible_store(uintptr_t at, size_t size, void *caller) {
   check_store(at, size, caller);
+}
+bool observe_range(uintptr_t first, size_t stride, size_t count, size_t size, uint64_t mask,
+                   void *caller) {
+  abort(); /* the flag that calls for it is never set */
 }
 void check_output(uintptr_t at, size_t size, void *caller) {
   record("output", at, size, 2, caller);
@@ -77,6 +82,12 @@ void __tofrom_unregister_module(struct tofrom_module *module) { (void)module; }
 
 int __tgt_target_kernel(void) { return !getenv("PRETEND_TO_LAUNCH"); }
 
+void __tofrom_announce_loop(int may_deal) {}
+bool __tofrom_next_chunk(int *is_last, void *lower, void *upper) { return false; }
+void __tofrom_volatile_load(const void *at, size_t size) {}
+void __tofrom_atomic_load(const void *at, size_t size) {}
+void __tofrom_atomic_store(const void *at, size_t size) {}
+
 #define IGNORED(name) \
   int name(void) { return 0; }
 IGNORED(__tgt_register_lib)
@@ -90,6 +101,7 @@ IGNORED(__kmpc_target_init)
 IGNORED(__kmpc_target_deinit)
 IGNORED(__kmpc_parallel_60)
 IGNORED(__kmpc_distribute_for_static_loop_4u)
+IGNORED(__tofrom_external_call)
 IGNORED(__tofrom_reduce)
 IGNORED(__tofrom_end_reduce)
 

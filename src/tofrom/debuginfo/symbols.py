@@ -100,5 +100,6 @@ def function_name(symbol: str) -> str:
     """`Solver::step` for a C++ function's symbol. A lambda goes by the function that has it."""
     if not symbol.startswith("_Z"):
         return "" if symbol.startswith((".", "__omp")) else symbol
-    parts, _ = _name_parts(symbol[2:].lstrip("ZNK"))
+    rest = symbol[2:].lstrip("ZNK")
+    parts, _ = _name_parts(f"3std{rest[2:]}" if rest.startswith("St") else rest)
     return "::".join(part for part in parts if not part.startswith("_GLOBAL__N"))

@@ -20,7 +20,7 @@ def not_portable(scene: Scene, evidence: NotPortable) -> Finding:
         return story.finding(
             f"the kernel needs {units.size(access.trap.size)} of stack for each thread"
         )
-    name = function_name(evidence.function) or evidence.function
+    name = function_name(evidence.function) or "a function of the C++ library"
     story.tell("it lies in a library of the host's, which the emulated device happens to share")
     story.help = "call it outside the kernel, or use code that is compiled for the device"
     return story.finding(f"the kernel calls {name}, which a GPU does not have", name)

@@ -2,10 +2,10 @@
 // exit: 0
 #include <cstdlib>
 #include <map>
-#pragma omp declare target
+#pragma omp begin declare target
 __attribute__((noinline)) double table_sum(int n) {
-  volatile double table[100000];
-  table[n] = n; // expect: not-portable
+  volatile double table[100000]; // expect: not-portable
+  table[n] = n;
   return table[n];
 }
 #pragma omp end declare target

@@ -21,7 +21,7 @@ static void fetch_too_soon(int *a) {
 }
 
 static void launch_too_soon(int *a) {
-#pragma omp target data map(alloc: a[0:N])
+#pragma omp target data map(from: a[0:N])
   {
 #pragma omp target update to(a[0:N]) nowait
 #pragma omp target

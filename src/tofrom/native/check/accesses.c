@@ -80,7 +80,7 @@ bool observe_range(uintptr_t first, size_t stride, size_t count, size_t size, ui
   if (touches_pending(first, stride * (count - 1) + size, how)) return false;
   if (!history) return true;
   if (how & WRITES || !(mask & RANGE_ALWAYS_HAPPENS)) return false;
-  note_accesses(first, stride, count, size, how, caller);
+  note_reads(first, stride, count, size, caller);
   return true;
 }
 

@@ -26,7 +26,19 @@ struct page {
   record *records[2]; /* of reads, and of writes; null until there is one */
 };
 
+/* A loop's reads of pages that nothing had written. Until one is, they need not be noted again. */
+struct sweep {
+  uintptr_t first;
+  size_t stride, count, size;
+  uint64_t epoch;
+  moment when;
+};
+enum { SWEEP_BITS = 13 };
+
 struct history {
+  uint64_t epoch; /* changes when a page that was only read is written or forgotten */
+  bool has_met_writes;
+  struct sweep sweeps[1 << SWEEP_BITS];
   struct page *pages;
   size_t page_count;
   unsigned page_bits;
@@ -57,6 +69,7 @@ void begin_history(void) {
     kept->arena = (char *)kept + (sizeof *kept / PAGE_SIZE + 1) * PAGE_SIZE;
   }
   history = kept;
+  history->epoch++;
   history->page_count = history->used = history->accesses = 0;
   memset(history->reported, 0, sizeof history->reported);
   make_pages(8);
@@ -169,8 +182,12 @@ static inline __attribute__((always_inline)) void note_in_page(uintptr_t address
   if (!page->number) page = add_page(address / PAGE_SIZE + 1);
   if (shift < page->shift) split(page, shift);
   shift = page->shift;
-  if (!page->records[writes]) page->records[writes] = new_records(shift);
+  if (!page->records[writes]) {
+    history->epoch += writes && page->records[false];
+    page->records[writes] = new_records(shift);
+  }
   record *restrict ours = page->records[writes], *restrict others = page->records[!writes];
+  if (others) history->has_met_writes = true;
   size_t at = address % PAGE_SIZE >> shift, end = at + (size >> shift);
   do {
     record now = writes ? access | hash_at(address, shift) : access, old = ours[at];
@@ -205,21 +222,26 @@ void note_access(uintptr_t address, size_t size, unsigned how, void *caller) {
   else note(address, size, false, new_record(how, caller));
 }
 
-void note_accesses(uintptr_t first, size_t stride, size_t count, size_t size, unsigned how,
-                   void *caller) {
-  if (stride <= size) return note_access(first, stride * (count - 1) + size, how, caller);
-  record access = new_record(how, caller);
+void note_reads(uintptr_t first, size_t stride, size_t count, size_t size, void *caller) {
   history->accesses += count;
-  if (how & WRITES)
-    for (; count; count--, first += stride) note(first, size, true, access);
+  struct sweep *known = &history->sweeps[(first + count) * SCRAMBLE >> (64 - SWEEP_BITS)];
+  bool is_repeat = known->first == first && known->stride == stride && known->count == count &&
+                   known->size == size && known->epoch == history->epoch;
+  if (is_repeat && (known->when == schedule->now || !is_ordered((record)known->when << 32))) return;
+  record access = new_record(0, caller);
+  history->has_met_writes = false;
+  if (stride <= size) note(first, stride * (count - 1) + size, false, access);
   else
-    for (; count; count--, first += stride) note(first, size, false, access);
+    for (size_t i = 0; i < count; i++) note(first + i * stride, size, false, access);
+  if (!history->has_met_writes)
+    *known = (struct sweep){first, stride, count, size, history->epoch, schedule->now};
 }
 
 void forget_accesses(uintptr_t address, size_t size) {
   for (uintptr_t end = address + size, next; history && address < end; address = next) {
     next = (address | (PAGE_SIZE - 1)) + 1;
     const struct page *page = slot_of(address / PAGE_SIZE + 1);
+    history->epoch += page->records[false] && !page->records[true];
     size_t first = address % PAGE_SIZE >> page->shift;
     size_t last = ((next < end ? next : end) - 1) % PAGE_SIZE >> page->shift;
     for (int writes = 0; writes < 2; writes++)

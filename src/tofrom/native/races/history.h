@@ -12,7 +12,6 @@ void end_history(bool leaves_footprint);
 
 /* A write is noted after it is made, so that its value can be compared with another's. */
 void note_access(uintptr_t address, size_t size, unsigned how, void *caller);
-void note_accesses(uintptr_t first, size_t stride, size_t count, size_t size, unsigned how,
-                   void *caller);
+void note_reads(uintptr_t first, size_t stride, size_t count, size_t size, void *caller);
 /* For storage that begins or ends its life. */
 void forget_accesses(uintptr_t address, size_t size);

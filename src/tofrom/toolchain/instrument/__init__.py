@@ -26,7 +26,7 @@ from tofrom.toolchain.instrument.repeats import drop_repeated_loads
 from tofrom.toolchain.instrument.traced import Tracer
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Linkage
+from tofrom.toolchain.ir.enumerations import Linkage, Opcode
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
@@ -40,6 +40,7 @@ _TIDY_LOOPS = (
 )
 # Mappers run inside the runtime, and read only what a map clause names.
 _UNCHECKED = re.compile(r"\.omp_mapper\.|\.omp_task_privates_map\.|tofrom\.")
+_MAY_WAIT_FOR_EVER = ("__kmpc_barrier", "omp_set_lock", "omp_set_nest_lock")
 _SCHEDULERS = re.compile(r"__kmpc_(dist_)?(for_static_init|dispatch_next)_")
 
 
@@ -76,6 +77,10 @@ def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None
     drop_costly_trip_counts(hooks.builder)
     for function in _checked_functions(hooks.module):
         reads.tag(hooks.module, function, side)
+    for name in _MAY_WAIT_FOR_EVER if side.device else ():
+        for call in hooks.module.calls_to(name):
+            if call.opcode == Opcode.CALL:  # a finding needs its line
+                call.forbid_tail_call()
     if side.device and not side.fortran:
         _define_tags(hooks.module)
         chunks.come_back_for_more(hooks)

@@ -7,8 +7,6 @@ from tofrom.toolchain.ir.enumerations import Opcode, TypeKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Block, Type, Value
 
-_NO_TAIL_CALL = 3
-
 
 class Builder:
     """New instructions carry no `nsw` or `inbounds`, so they are safe to run speculatively."""
@@ -61,8 +59,7 @@ class Builder:
         """Never a tail call: a hook finds the source line from its return address."""
         array, count = pointers(arguments), len(arguments)
         call = api.BuildCall2(self._handle, function.value_type, function, array, count, b"")
-        api.SetTailCallKind(call, _NO_TAIL_CALL)
-        return Value(call)
+        return Value(call).forbid_tail_call()
 
     def clone(self, instruction: Value) -> Value:
         copy = Value(api.InstructionClone(instruction))

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from tofrom.toolchain.ir.api import api, pointers
 from tofrom.toolchain.ir.enumerations import Opcode, TypeKind, ValueKind
 
+_NO_TAIL_CALL = 3
+
 
 def attribute_kind(name: str) -> int:
     """Zero if this release has no such attribute."""
@@ -278,6 +280,10 @@ class Value(int):
     @property
     def arguments(self) -> list["Value"]:
         return [self.operand(index) for index in range(api.GetNumArgOperands(self))]
+
+    def forbid_tail_call(self) -> "Value":
+        api.SetTailCallKind(self, _NO_TAIL_CALL)
+        return self
 
     def argument_has(self, index: int, attribute: str) -> bool:
         return bool(api.GetCallSiteEnumAttribute(self, index + 1, attribute_kind(attribute)))

@@ -1,0 +1,11 @@
+// options: --races
+#include <stdio.h>
+
+int main(void) {
+  int bins[4] = {0};
+#pragma omp target teams distribute parallel for map(tofrom: bins)
+  for (int i = 0; i < 1000; i++) {
+    bins[i % 4]++; // expect: data-race
+  }
+  printf("%d\n", bins[0]);
+}

@@ -1,0 +1,14 @@
+// exit: 0
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(void) {
+  double noise[8];
+  int count = 0;
+#pragma omp target map(tofrom: count) map(alloc: noise)
+  for (int i = 0; i < 8; i++) {
+    noise[i] = drand48(); // expect: not-portable
+    count += noise[i] < 1;
+  }
+  printf("%d\n", count);
+}
