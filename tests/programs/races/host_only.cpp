@@ -4,8 +4,7 @@
 #include <map>
 #pragma omp begin declare target
 __attribute__((noinline)) double table_sum(int n) {
-  volatile double table[100000]; // expect: not-portable
-  table[n] = n;
+  volatile double table[100000]; table[n] = n; // expect: not-portable
   return table[n];
 }
 #pragma omp end declare target

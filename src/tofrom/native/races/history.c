@@ -183,7 +183,7 @@ static inline __attribute__((always_inline)) void note_in_page(uintptr_t address
   if (shift < page->shift) split(page, shift);
   shift = page->shift;
   if (!page->records[writes]) {
-    history->epoch += writes && page->records[false];
+    history->epoch += writes && page->records[false] && !is_on_stack(address);
     page->records[writes] = new_records(shift);
   }
   record *restrict ours = page->records[writes], *restrict others = page->records[!writes];
@@ -233,7 +233,7 @@ void note_reads(uintptr_t first, size_t stride, size_t count, size_t size, void 
   if (stride <= size) note(first, stride * (count - 1) + size, false, access);
   else
     for (size_t i = 0; i < count; i++) note(first + i * stride, size, false, access);
-  if (!history->has_met_writes)
+  if (!history->has_met_writes && !is_on_stack(first))
     *known = (struct sweep){first, stride, count, size, history->epoch, schedule->now};
 }
 
@@ -241,7 +241,7 @@ void forget_accesses(uintptr_t address, size_t size) {
   for (uintptr_t end = address + size, next; history && address < end; address = next) {
     next = (address | (PAGE_SIZE - 1)) + 1;
     const struct page *page = slot_of(address / PAGE_SIZE + 1);
-    history->epoch += page->records[false] && !page->records[true];
+    history->epoch += page->records[false] && !page->records[true] && !is_on_stack(address);
     size_t first = address % PAGE_SIZE >> page->shift;
     size_t last = ((next < end ? next : end) - 1) % PAGE_SIZE >> page->shift;
     for (int writes = 0; writes < 2; writes++)
