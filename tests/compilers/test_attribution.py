@@ -28,6 +28,7 @@ REFUSED = {
     """!$omp target teams distribute default(none) shared(a)
     do j = 1, 4
       do k = 1, 2
+        a(1,j) = k
         !$omp parallel do default(none) shared(a, j, k)
         do i = 1, 4
           a(i,j) = k

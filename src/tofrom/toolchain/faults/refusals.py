@@ -21,10 +21,12 @@ _NOT_IMPLEMENTED = re.compile(r"not yet implemented: (.*)")
 
 def fault_in(messages: str) -> Miscompiled | None:
     """The first, unless any of the errors may be the program's own."""
-    faults = []
+    faults: list[Miscompiled] = []
     for match in _ERROR.finditer(_COLOUR.sub("", messages)):
         file, line, text = (match[n] or match[f"plain_{n}"] for n in ("file", "line", "text"))
-        if not text.startswith(_CONSEQUENCE):
+        unlisted = _DEFAULT_NONE.match(text)  # each use of a loop's index gets the same error
+        is_repeat = unlisted and any(unlisted[1] == fault.subject for fault in faults)
+        if not is_repeat and not text.startswith(_CONSEQUENCE):
             recognised = _recognise(text, file, int(line))
             if recognised is None:
                 return None
