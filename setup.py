@@ -50,8 +50,10 @@ def build_native(output: Path, scratch: Path) -> None:
         sys.exit("Python's headers are missing; on Debian, install python3-dev")
     output.mkdir(parents=True, exist_ok=True)
     scratch.mkdir(parents=True, exist_ok=True)
-    header = runpy.run_path(str(NATIVE / "header.py"))["c_header"](LAYOUT)
-    (output / "layout.h").write_text(header)
+    writers = runpy.run_path(str(NATIVE / "header.py"))
+    (output / "layout.h").write_text(writers["c_header"](LAYOUT))
+    mpi_routines = runpy.run_path(str(NATIVE / "mpi_routines.py"))
+    (output / "mpi_routines.h").write_text(writers["mpi_header"](mpi_routines))
     sources = [path for path in sorted(NATIVE.rglob("*.c")) if path.name not in PROGRAM_SOURCES]
     objects = [scratch / f"{path.parent.name}-{path.stem}.o" for path in sources]
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -77,6 +77,27 @@ def run_tofrom(tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]
     return run
 
 
+@pytest.fixture(scope="session")
+def shell():
+    """`shell(*words, cwd=..., env=..., status=0)` asserts the exit status."""
+
+    def run(*command, cwd, env=None, status=0):
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        result = subprocess.run(
+            command,
+            cwd=cwd,
+            env=os.environ | {"PATH": path} | (env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert result.returncode == status, result.stdout + result.stderr
+        return result
+
+    return run
+
+
 @pytest.fixture
 def write_source(tmp_path: Path) -> Callable[..., Path]:
     """`write_source(text, "main.f90")` saves indented text, less its blank first line."""

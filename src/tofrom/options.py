@@ -102,6 +102,18 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "metavar": "FILE",
         "help": "hide the findings that a saved report or a file of patterns names; may repeat",
     },
+    "--no-gpu-aware-mpi": {
+        "dest": "gpu_aware_mpi",
+        "action": "store_false",
+        "help": "report device buffers in MPI calls, for a cluster whose MPI cannot take them",
+    },
+    "--device-library": {
+        "dest": "device_libraries",
+        "action": "append",
+        "metavar": "NAME",
+        "help": "a host library, such as blas, that stands in for a GPU's and may be given "
+        "device pointers; may repeat",
+    },
     "--attach-conflict": {
         "dest": "attach_conflict",
         "choices": ("error", "skip", "during-kernels"),
@@ -130,14 +142,16 @@ class Options:
         self.error_exitcode: int = FINDING_STATUS
         self.suppressions: list[str] = []
         self.attach_conflict: str = "error"
+        self.gpu_aware_mpi: bool = True
+        self.device_libraries: list[str] = []
 
     def update(self, parsed: "Namespace") -> None:
         """Take the options that were given: files add to ours, other values replace them."""
         for name, current in list(vars(self).items()):
             given = getattr(parsed, name)
             if isinstance(given, list):
-                paths = current + [os.path.abspath(path) for path in given]
-                setattr(self, name, list(dict.fromkeys(paths)))
+                added = given if name == "device_libraries" else map(os.path.abspath, given)
+                setattr(self, name, list(dict.fromkeys([*current, *added])))
             elif given is not None:
                 setattr(self, name, given)
         self.timeline |= any(report.lower().endswith(".html") for report in self.reports)
@@ -166,6 +180,8 @@ class Options:
             raise UsageError(f"--link-latency must be from 0 to 1e6 us, not {self.link_latency}")
         if self.races and (not self.check or self.device != "emulated"):
             raise UsageError("--races needs the checks, and the emulated device")
+        if "" in self.device_libraries:
+            raise UsageError("--device-library needs a library's name, such as blas")
         if self.trace in self.reports + self.suppressions:
             raise UsageError(f"--trace would overwrite {self.trace}")
         for report in self.reports:

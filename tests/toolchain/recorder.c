@@ -102,6 +102,8 @@ IGNORED(__kmpc_target_deinit)
 IGNORED(__kmpc_parallel_60)
 IGNORED(__kmpc_distribute_for_static_loop_4u)
 IGNORED(__tofrom_external_call)
+int64_t __tofrom_library_begin(void) { return 0; }
+IGNORED(__tofrom_library_end)
 IGNORED(__tofrom_reduce)
 IGNORED(__tofrom_end_reduce)
 

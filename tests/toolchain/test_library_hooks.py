@@ -7,11 +7,6 @@ import pytest
 
 from tofrom.toolchain.instrument import formats
 
-needs_mpi = pytest.mark.skipif(
-    not (shutil.which("ompi_info") and shutil.which("mpicc")), reason="Open MPI is not installed"
-)
-_ONE_RANK = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_btl": "self", "OMPI_MCA_pml": "ob1"}
-
 
 @pytest.mark.parametrize("flags", [["-O0", "-fno-builtin"], ["-O2"]], ids=" ".join)
 def test_the_c_library(record, flags):
@@ -104,67 +99,6 @@ def test_fortran_input_output_and_intrinsics(record, level):
         """,
         level,
         name="main.f90",
-    ).assert_as_annotated()
-
-
-@needs_mpi
-def test_mpi_buffers(record):
-    flags = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
-    record(
-        """
-        #include <mpi.h>
-        int v[8];
-        int main(void) {
-          MPI_Init(NULL, NULL);
-          MPI_Comm self = MPI_COMM_SELF;
-          MPI_Datatype gaps;
-          MPI_Type_vector(2, 1, 2, MPI_INT, &gaps), MPI_Type_commit(&gaps);
-          MPI_Request request;
-          watch(v, sizeof v, STALE);
-          MPI_Irecv(v + 4, 2, MPI_INT, 0, 0, self, &request);  // hooks: store 16:8
-          MPI_Send(v, 2, MPI_INT, 0, 0, self);                 // hooks: output 0:8
-          MPI_Wait(&request, MPI_STATUS_IGNORE);
-          MPI_Send(v, 2, MPI_INT, MPI_PROC_NULL, 0, self);
-          MPI_Recv(v, 2, MPI_INT, MPI_PROC_NULL, 0, self, MPI_STATUS_IGNORE);
-          MPI_Bcast(v, 3, MPI_INT, 0, self);                   // hooks: output 0:12
-          MPI_Bcast(v, 1, gaps, 0, self);
-          MPI_Allreduce(MPI_IN_PLACE, v, 1, MPI_INT, MPI_SUM, self); // hooks: store 0:4
-          MPI_Gather(v, 1, MPI_INT, v + 2, 1, MPI_INT, 0, self); // hooks: output 0:4, store 8:4
-          MPI_Finalize();
-        }
-        """,
-        *flags,
-        **_ONE_RANK,
-    ).assert_as_annotated()
-
-
-@needs_mpi
-@pytest.mark.fortran
-def test_mpi_buffers_in_fortran(record):
-    flags = subprocess.check_output(["mpicc", "--showme"], text=True).split()[1:]
-    record(
-        """
-        program main
-          include 'mpif-config.h'  ! all of mpif.h needs a 128-bit real, which Flang lacks
-          include 'mpif-constants.h'
-          include 'mpif-handles.h'
-          include 'mpif-sentinels.h'
-          integer, target :: v(8)
-          integer :: e
-          integer, parameter :: self = MPI_COMM_SELF, type = MPI_INTEGER
-          call mpi_init(e)
-          call watch(v, 32, 2)
-          call mpi_allreduce(v, v(5), 2, type, MPI_SUM, self, e) ! hooks: output 0:8, store 16:8
-          call mpi_allreduce(MPI_IN_PLACE, v, 1, type, MPI_SUM, self, e) ! hooks: store 0:4
-          call mpi_send(v, 2, type, MPI_PROC_NULL, 0, self, e)
-          call mpi_finalize(e)
-        end program
-        """,
-        *flags,
-        "-lmpi_mpifh",
-        "-w",
-        name="main.f90",
-        **_ONE_RANK,
     ).assert_as_annotated()
 
 

@@ -41,6 +41,7 @@ class EmulatedDevice(ServedDevice):
         self.process.request_server(0)
         self._globals: RangeIndex[_Globals] = RangeIndex()
         self._images: list[LoadedImage] = []
+        calls.add_device_range(0, 0)
         self._share_states(memory.base, memory.arena.end - memory.base)
 
     def describe(self) -> str:
@@ -63,6 +64,7 @@ class EmulatedDevice(ServedDevice):
         loaded, begin, end = self.load_bytes(image, staging.address)
         self.free(staging)
         self._images.append(loaded)
+        calls.add_device_range(loaded.bias, loaded.end)
         if begin < end:
             for old in self._globals.overlapping(begin, end):
                 self._globals.remove(old)

@@ -13,6 +13,7 @@ from tofrom.diagnose.allocations import describe_storage, pointer_to
 from tofrom.diagnose.gpu_faults import gpu_fault
 from tofrom.diagnose.host_calls import dispatch, host_function, is_dispatch_table
 from tofrom.diagnose.leads import HostRegion, find_lead, host_region, unset_pointer
+from tofrom.diagnose.libraries import with_stand_in_advice
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, count
 from tofrom.diagnose.strays import stray
@@ -151,7 +152,8 @@ def _device_pointer_on_host(scene: Scene, access: Access) -> Finding:
     story = Story.at_access(scene, "device-pointer-on-host", access, environment.number)
     verb = "writes" if trap.size else "reads"
     allocation = environment.device.allocation_at(trap.address)
-    story.help = "copy it with omp_target_memcpy, or use it only inside a target region"
+    advice = "copy it with omp_target_memcpy, or use it only inside a target region"
+    story.help = with_stand_in_advice(scene, access, advice)
     if allocation is None:
         return story.finding(f"the host {verb} memory of device {environment.number}")
     if allocation.entry is not None:
@@ -160,7 +162,8 @@ def _device_pointer_on_host(scene: Scene, access: Access) -> Finding:
         story.tell(
             f"{story.line(allocation.entry.directive, 'mapped here')} mapped {variable.section()}"
         )
-        story.help = "use the host's own pointer, after `target update from` has fetched the data"
+        advice = "use the host's own pointer, after `target update from` has fetched the data"
+        story.help = with_stand_in_advice(scene, access, advice)
         what = f"device {environment.number}'s copy of {variable.element(host_address)}"
         return story.finding(f"the host {verb} {what}", variable.name)
     what = describe_storage(story, allocation, trap.address)

@@ -9,6 +9,7 @@ from tofrom.check import evidence as checked
 from tofrom.diagnose import (
     crashes,
     directives,
+    libraries,
     lifetimes,
     lost_scalars,
     pending_races,
@@ -23,6 +24,7 @@ from tofrom.diagnose.compiler_faults import reconsider
 from tofrom.diagnose.scene import Scene
 from tofrom.events import evidence as noticed
 from tofrom.races import evidence as raced
+from tofrom.libraries import evidence as lent
 from tofrom.report.finding import Finding
 
 _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | None]]] = {
@@ -46,6 +48,8 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     raced.KernelRace: races.kernel_race,
     raced.PendingRace: pending_races.pending_race,
     raced.UnwatchedLaunches: races.unwatched_launches,
+    lent.DeviceBufferInMpi: libraries.device_buffer_in_mpi,
+    lent.PendingBufferUsed: libraries.pending_buffer_used,
 }
 
 

@@ -21,9 +21,9 @@ from tofrom.source.edits import map_type_of
 
 def bad_read(scene: Scene, evidence: BadRead) -> Finding:
     access, found = evidence.access, evidence.found
-    environment = access.environment
+    environment = access.environment or access.lender
     stale = access.trap.kind == TRAP_STALE_READ
-    reader = "the host" if environment is None else "the kernel"
+    reader = access.routine or ("the host" if environment is None else "the kernel")
     device = found.record.device if found else environment.number if environment else None
     story = Story.at_access(scene, "stale-read" if stale else "uninitialized-read", access, device)
     if found is None:
@@ -43,7 +43,7 @@ def bad_read(scene: Scene, evidence: BadRead) -> Finding:
 
 
 def _unmapped_storage(story: Story, reader: str, access: Access) -> Finding:
-    environment, trap = access.environment, access.trap
+    environment, trap = access.environment or access.lender, access.trap
     address = trap.detail or trap.address
     allocation = None if environment is None else environment.device.allocation_at(address)
     what = "a copy of device storage"

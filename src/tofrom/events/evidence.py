@@ -120,6 +120,9 @@ class Access:
         self.environment = environment
         self.trap = trap
         self.launch = environment.launch_with(trap.launch) if environment else None
+        # For a library on the host that reads a device's memory: that device, and the routine.
+        self.lender: Environment | None = None
+        self.routine = ""
 
 
 class NotPortable(Evidence):

@@ -16,6 +16,7 @@ madvise: Final = bind("madvise", CALL_WITHOUT_GIL)
 
 exchange: Final = bind("tofrom_exchange", CALL_WITHOUT_GIL)
 share_states: Final = bind("tofrom_share_states", CALL_QUICK)
+add_device_range: Final = bind("tofrom_add_device_range", CALL_QUICK)
 serve: Final = bind("tofrom_serve", CALL_QUICK)
 perform: Final = bind("tofrom_perform", CALL_WITHOUT_GIL)
 keep_lifeline: Final = bind("tofrom_keep_lifeline", CALL_QUICK)

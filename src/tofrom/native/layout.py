@@ -126,6 +126,7 @@ SYNCHRONIZED_BY_JOIN: Final = 5  # every region below the thread's level has end
 REPLY_GO_ON: Final = 0
 REPLY_MUTE: Final = 1  # and do not ask again about this instruction, in the trap's muted range
 REPLY_CLEAR: Final = 2  # and make the rewritten bytes of this block SYNCED
+REPLY_RETRY: Final = 3  # the host may now touch the device memory that it faulted on
 
 # Each byte has a state of two bits; shadow.py explains them. Compiled programs hold SHADOW_BASE.
 SHADOW_BASE: Final = 0x3000_0000_0000
@@ -200,6 +201,29 @@ RECTANGLE_ROWS: Final = 5  # of omp_target_memcpy_rect: a volume, two offsets an
 MAX_DIMENSIONS: Final = 32
 INVALID_DEVICE: Final = -2  # omp_invalid_device
 
+# Calls to libraries; see native/libraries.
+MPI_WORDS: Final = 14  # the most parameters that an MPI routine has
+MPI_STATUS_WORDS: Final = 4
+MPI_REQUEST_WORDS: Final = 6  # struct request
+PIECE_WORDS: Final = 2
+CHECKED_FUNCTION_MARK: Final = 0x7F03_C4EC_4ED0_0001  # just before the code of a checked function
+MATRIX_WRITTEN: Final = 1
+MATRIX_UPPER: Final = 2
+MATRIX_LOWER: Final = 4
+MATRIX_UNIT: Final = 8  # a triangle without its diagonal
+
+LIBRARY_HANDLERS: Final = {  # methods of session/libraries.py
+    "mpi_found": 2,
+    "mpi_called": 3,
+    "mpi_returned": 2,
+    "mpi_started": 3,
+    "mpi_completed": 2,
+    "mpi_freed": 1,
+    "library_called": 1,
+    "library_returned": 2,
+    "device_buffer_used": 4,
+}
+
 # The functions that C calls, and how many words each takes. session/handlers.py supplies them.
 HANDLERS: Final = {
     "register_library": 1,
@@ -237,4 +261,5 @@ HANDLERS: Final = {
     "nowait_began": 6,
     "nowait_ended": 1,
     "host_synchronized": 6,
+    **LIBRARY_HANDLERS,
 }

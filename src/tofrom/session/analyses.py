@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from tofrom.profile.trace import Tracer
     from tofrom.races.kernels import KernelRaces
     from tofrom.races.pending import Pending
+    from tofrom.session.libraries import Libraries
 
 
 class Analyses:
@@ -36,6 +37,8 @@ class Analyses:
         self.profiler: Profiler | None = None
         self.tracer: Tracer | None = None
         self.trace_path = ""
+        self.libraries: Libraries | None = None
+        self._ahead_of_checker: list[Subscriber] = []
         text = os.environ.get("LIBOMPTARGET_INFO", "").strip()
         self.set_info_flags(int(text) if text.removeprefix("-").isdecimal() else 0)
 
@@ -129,6 +132,16 @@ class Analyses:
 
     def _notice(self, evidence: Evidence) -> None:
         self._runtime.evidence.append(evidence)
+    def the_libraries(self) -> Libraries:
+        if self.libraries is None:
+            from tofrom.session.libraries import Libraries
+
+            self.libraries = Libraries(self._runtime, self.checker, self._put_ahead_of_checker)
+        return self.libraries
+
+    def _put_ahead_of_checker(self, subscriber: Subscriber) -> None:
+        self._ahead_of_checker.append(subscriber)
+        self._subscribe()
 
     def abandon(self) -> None:
         """The profile and the trace of a forked child would be its parent's."""
@@ -145,6 +158,7 @@ class Analyses:
     def _subscribe(self) -> None:
         # The profiler reads who wrote what from the byte states, before the checker resets them.
         in_order = (
+            *self._ahead_of_checker,
             self.profiler,
             self.checker.states if self.checker else None,
             self.races,

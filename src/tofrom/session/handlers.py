@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from tofrom.errors import TofromError
-from tofrom.native import calls
+from tofrom.native import calls, layout
 from tofrom.native.bridge import OWNS_INTERPRETER
 from tofrom.runtime import constructs, launches, routines, transfers
 from tofrom.session import traps
@@ -65,4 +65,8 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "nowait_began": lambda *words: pending().nowait_began(*words),
         "nowait_ended": lambda *words: pending().nowait_ended(*words),
         "host_synchronized": lambda *words: pending().host_synchronized(*words),
+        **{
+            name: partial(traps.library_call, runtime, session.analyses, name)
+            for name in layout.LIBRARY_HANDLERS
+        },
     }

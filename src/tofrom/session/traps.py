@@ -69,12 +69,18 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
         )
     if environment is not None:
         _refuse_unsupported(runtime, access)
+    is_lendable = trap.kind == layout.TRAP_HOST_FAULT and runtime.options.device_libraries
+    if is_lendable and analyses.the_libraries().stand_ins.admit(trap):
+        return layout.REPLY_RETRY
     if trap.kind in _CRASHES:
         raise Fatal(Crash(access))
     if analyses.checker is None:
         return layout.REPLY_MUTE
     if environment is None and trap.kind in _BAD_READS and is_device_address(runtime, trap.address):
         return layout.REPLY_GO_ON  # the access itself is about to fault
+    if analyses.libraries is not None and analyses.libraries.is_race(access):
+        runtime.report_evidence()
+        return layout.REPLY_GO_ON
     reply, evidence = _judge(runtime, analyses, access)
     if evidence is not None:
         runtime.services.report([evidence])
@@ -135,6 +141,12 @@ def object_ended(
     runtime.services.report(
         analyses.checker.lifetimes.end_object(caller, begin, begin + size, ending)
     )
+
+
+def library_call(runtime: Runtime, analyses: Analyses, handler: str, *words: int) -> object:
+    result = getattr(analyses.the_libraries(), handler)(*words)
+    runtime.report_evidence()
+    return result
 
 
 def device_memory_freed(caller: int, address: int) -> None:

@@ -23,6 +23,10 @@ _GPU_OPTION_WITH_VALUE = re.compile(
 )
 # CMake tries -openmp on Flang. It seems to work, as we add -fopenmp, but it means `-o penmp`.
 _OTHER_OPENMP_SWITCH = re.compile(r"-fopenmp=|-openmp$")
+# What Debian's mpif90 for MPICH adds, and Flang refuses.
+_GFORTRAN_OPTION = re.compile(
+    r"-fallow-(invalid-boz|argument-mismatch)$|-fstack-protector|-f(file|debug)-prefix-map="
+)
 _OPTIONS_WITH_VALUE = frozenset({"-o", "-Xlinker", "-Xclang", "-Xflang", "-mllvm", "-MF", "-MT"})
 
 
@@ -60,6 +64,10 @@ def select_target(llvm: Llvm, arguments: Sequence[str]) -> tuple[list[str], list
     if switches[-1:] == ["-fno-openmp"]:
         return [], kept
     return ["-fopenmp", f"-fopenmp-targets={llvm.triple}"], kept
+
+
+def without_gfortran_options(arguments: Sequence[str]) -> list[str]:
+    return [word for word in arguments if not _GFORTRAN_OPTION.match(word)]
 
 
 def _without_gpu_options(arguments: Sequence[str]) -> Iterator[str]:

@@ -6,7 +6,12 @@ import sys
 import tempfile
 from collections.abc import Sequence
 
-from tofrom.toolchain.arguments import expand_response_files, select_target
+from tofrom.toolchain import fortran_modules
+from tofrom.toolchain.arguments import (
+    expand_response_files,
+    select_target,
+    without_gfortran_options,
+)
 from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
 from tofrom.toolchain.llvm import Llvm, find_llvm
 from tofrom.toolchain.nvptx.units import GpuUnits, gpu_units
@@ -27,9 +32,10 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
     llvm = find_llvm(fortran=language is Language.FORTRAN)
     arguments = expand_response_files(arguments)
     ours = {_NO_CHECK, _DEEP_COPY}.intersection(arguments).union([] if check else [_NO_CHECK])
-    command = _driver_command(llvm, language, [word for word in arguments if word not in ours])
     try:
         with tempfile.TemporaryDirectory(prefix="tofrom-") as scratch:
+            theirs = [word for word in arguments if word not in ours]
+            command = _driver_command(llvm, language, theirs, scratch)
             jobs, remarks = ([], "") if "-###" in command else list_jobs(command, scratch)
             if any(job.makes_code or job.is_link for job in jobs):
                 show(remarks)
@@ -47,17 +53,22 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
     return 0
 
 
-def _driver_command(llvm: Llvm, language: Language, arguments: list[str]) -> list[str]:
+def _driver_command(
+    llvm: Llvm, language: Language, arguments: list[str], scratch: str
+) -> list[str]:
     """Our flags come first, so that the user's -g0 or -fopenmp-version overrides them."""
     flags, arguments = select_target(llvm, arguments)
     if language is Language.FORTRAN and flags:
         flags.append("-fopenmp-version=52")
-    flags.append("-g")
+    flags += ["-g", "-D__TOFROM__"]
     if sys.stderr.isatty():
         flags.append("-fcolor-diagnostics")
     if language is Language.FORTRAN:
         assert llvm.flang is not None
+        arguments = without_gfortran_options(arguments)
+        flags += [f"-I{each}" for each in fortran_modules.folders(llvm, arguments, scratch)]
         return [llvm.flang, *flags, *arguments]
+    flags += ["-idirafter", str(fortran_modules.INCLUDE_DIRECTORY)]
     mode = ["--driver-mode=g++"] if language is Language.CXX else []
     flags = ["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"]
     return [llvm.clang, *mode, *flags, *arguments]

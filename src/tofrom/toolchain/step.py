@@ -2,7 +2,7 @@
 
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE, MODULE_WATCHABLE
-from tofrom.toolchain import faults, flang_loops, module_record, regions
+from tofrom.toolchain import faults, flang_loops, module_record, mpi_calls, regions
 from tofrom.toolchain.faults import ignored, reductions, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument import instrument, nowait, scalars
@@ -77,6 +77,8 @@ def _rewrite_device(
 def _complete(
     module: Module, llvm: Llvm, side: Side, requirements: int, variables: list[Value]
 ) -> None:
+    if side.fortran:
+        mpi_calls.complete(module)
     if side.fortran and llvm.release >= 22:
         _link_flush(module)
     flags = (MODULE_CHECKED | MODULE_WATCHABLE) * side.checked | MODULE_DEVICE * side.device

@@ -128,6 +128,8 @@ bool any_mapped(uintptr_t begin, uintptr_t end);
 
 /* Forget all states and bits. */
 EXPORT void tofrom_forget(uintptr_t begin, size_t size);
+EXPORT void tofrom_watch(uintptr_t begin, size_t size, bool on);
+EXPORT uintptr_t tofrom_skip_state(uintptr_t begin, size_t size, byte_state state);
 EXPORT void tofrom_set_state(uintptr_t begin, size_t size, byte_state state);
 EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, byte_state old,
                                  byte_state new);

@@ -22,9 +22,9 @@ __attribute__((noreturn)) void refuse_in_kernel(const char *routine);
 #define PYTHON(name, ...)                                                                          \
   ({                                                                                               \
     static struct handler handler = HANDLER(name);                                                 \
-    const int64_t words[] = {__VA_ARGS__};                                                         \
-    _Static_assert(sizeof words == WORDS_OF_##name * sizeof *words, "layout.py disagrees");        \
-    cross(&handler, WORDS_OF_##name, words);                                                       \
+    const int64_t passed_[] = {__VA_ARGS__};                                                       \
+    _Static_assert(sizeof passed_ == WORDS_OF_##name * sizeof *passed_, "layout.py disagrees");    \
+    cross(&handler, WORDS_OF_##name, passed_);                                                     \
   })
 
 /* Tell Python what a library registers: now, or before the next handler runs. */

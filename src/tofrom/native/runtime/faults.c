@@ -110,7 +110,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     /* A device's image and heap lie outside its memory's range, so Python is asked about all. */
     if (PYTHON(is_device_address, address)) {
       trap.frame_count = backtrace_of_signal(context, trap.frames, MAX_FRAMES);
-      raise_trap(&trap);
+      if (raise_trap(&trap) == REPLY_RETRY) return;
     }
   }
   if (number == SIGSEGV && info->si_code > 0) explain_crash(info, context);

@@ -86,7 +86,7 @@ def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None
         chunks.come_back_for_more(hooks)
     if not side.device:
         scalars.announce_passed(hooks, written)
-    libraries.hook_calls(hooks)
+    libraries.hook_calls(hooks, on_host=not side.device)
 
 
 def _define_tags(module: Module) -> None:

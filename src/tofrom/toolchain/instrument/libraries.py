@@ -1,11 +1,11 @@
-"""Hooks at calls to the C and C++ libraries, Fortran's runtime and MPI."""
+"""Hooks at calls to the C and C++ libraries, Fortran's runtime, BLAS and any other."""
 
 import contextlib
 import re
 from collections.abc import Callable
 from functools import partial
 
-from tofrom.toolchain.instrument import formats, fortran, mpi
+from tofrom.toolchain.instrument import blas_routines, foreign, formats, fortran
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.site import OtherFunctionError, Site
 
@@ -15,9 +15,14 @@ _Action = Callable[[Site], None]
 _CXX_SIZES = {"b": 1, "s": 2, "t": 2, "i": 4, "j": 4, "f": 4, "e": 10, **dict.fromkeys("lmxyd", 8)}
 
 
-def hook_calls(hooks: Hooks) -> None:
+def hook_calls(hooks: Hooks, *, on_host: bool) -> None:
+    if on_host:
+        foreign.mark_checked(hooks.module)
     for function in [found for found in hooks.module.functions() if found.is_declaration]:
-        if action := _action_for(function.name):
+        action = _action_for(function.name)
+        if on_host and not action and foreign.may_be_foreign(function):
+            action = blas_routines.action_for(function.name) or foreign.watch
+        if action:
             for call in function.calls():
                 with contextlib.suppress(OtherFunctionError):
                     action(Site(hooks, call))
@@ -38,7 +43,7 @@ def _action_for(name: str) -> _Action | None:
         )
     if name.endswith("_chk") and plain in ("fread", "fgets"):  # the arguments are shifted
         return None
-    return _C.get(plain) or mpi.action_for(name)
+    return _C.get(plain)
 
 
 def _copies(site: Site) -> None:

@@ -154,6 +154,7 @@ _SIGNATURES = {
     "SetLinkage": "v:pu",
     "SetMetadata": "v:pup",
     "SetOperand": "v:pup",
+    "SetPrefixData": "v:pp",
     "SetSection": "v:ps",
     "SetTailCallKind": "v:pu",
     "SetValueName2": "v:psq",

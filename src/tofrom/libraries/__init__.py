@@ -1,0 +1,1 @@
+"""What libraries that were built without checks do to the program's memory."""
