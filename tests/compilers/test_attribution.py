@@ -22,6 +22,7 @@ subroutine s(g, a)
 end
 """
 REFUSED = {
+    "!$omp target uses_allocators(omp_const_mem_alloc)\n!$omp end target": "cannot parse",
     "!$omp target update from(g%blk(1)%u)": "point a local pointer",
     "!$omp target update from(a) depend(inout: a) nowait": "move `depend`",
     "!$omp target firstprivate(i)\na = i\n!$omp end target": "has not implemented this",
@@ -112,8 +113,9 @@ def test_a_refusal_of_valid_openmp_names_a_workaround(write_source, code):
 
 
 @pytest.mark.fortran
-def test_the_programs_own_error_is_not_the_compilers(write_source):
-    run = compile_only(write_source(NESTED_POINTERS.format("a = g%missing"), "main.f90"))
+@pytest.mark.parametrize("code", ["a = g%missing", "!$omp parallel\na = 1"])
+def test_the_programs_own_error_is_not_the_compilers(write_source, code):
+    run = compile_only(write_source(NESTED_POINTERS.format(code), "main.f90"))
     assert run.returncode == 1
     assert "compiler-fault" not in run.stderr
 

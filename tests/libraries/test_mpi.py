@@ -60,6 +60,7 @@ def summary(path):
     return [
         (each["kind"], each["variable"], each["ranks"])
         for each in json.loads(path.read_text())["findings"]
+        if each["kind"] != "not-portable"  # the ring tells its devices apart with getpid
     ]
 
 

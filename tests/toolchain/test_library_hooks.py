@@ -1,8 +1,5 @@
 """Reads and writes by libraries that were built without checks."""
 
-import shutil
-import subprocess
-
 import pytest
 
 from tofrom.toolchain.instrument import formats

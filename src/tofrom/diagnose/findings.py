@@ -23,8 +23,8 @@ from tofrom.diagnose import (
 from tofrom.diagnose.compiler_faults import reconsider
 from tofrom.diagnose.scene import Scene
 from tofrom.events import evidence as noticed
-from tofrom.races import evidence as raced
 from tofrom.libraries import evidence as lent
+from tofrom.races import evidence as raced
 from tofrom.report.finding import Finding
 
 _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | None]]] = {

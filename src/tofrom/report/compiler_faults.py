@@ -98,6 +98,16 @@ FAULTS: Final = {
         "has not implemented `depend` on `{0}`",
         "move `depend` to an `!$omp task` around the directive, and drop `nowait`",
     ),
+    "unknown-syntax": Fault(
+        "Flang 22",
+        "cannot parse {0}, which is valid OpenMP",
+        "write it without that feature, or hide it from Flang with `#ifndef __flang__`",
+    ),
+    "internal-error": Fault(
+        "Flang 22",
+        "accepts this program, and then fails in its own translation of it",
+        "simplify the directive, or move its region into a module procedure",
+    ),
     "not-implemented": Fault(
         "Flang 22",
         "has not implemented this: {0}",

@@ -132,6 +132,7 @@ class Analyses:
 
     def _notice(self, evidence: Evidence) -> None:
         self._runtime.evidence.append(evidence)
+
     def the_libraries(self) -> Libraries:
         if self.libraries is None:
             from tofrom.session.libraries import Libraries
