@@ -152,7 +152,9 @@ static void put_bits(uint8_t *(*map)(uintptr_t), unsigned grain, uintptr_t begin
                      bool on) {
   for (uintptr_t at = begin & -(8ull * grain); at < end; at += 8 * grain) {
     uint8_t bits = bits_between(at, begin, end, grain);
-    if (on)
+    if (bits == 0xff && (on || *map(at)))
+      *map(at) = on ? bits : 0;
+    else if (on)
       __atomic_fetch_or(map(at), bits, __ATOMIC_RELAXED);
     else if (*map(at) & bits)
       __atomic_fetch_and(map(at), ~bits, __ATOMIC_RELAXED);

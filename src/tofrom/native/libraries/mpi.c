@@ -70,7 +70,7 @@ bool enter_mpi(void) {
   if (this_device >= 0) refuse_in_kernel("an MPI routine");
   if (is_in_mpi || !(checking || has_devices) || !can_cross()) return false;
   is_in_mpi = true;
-  pthread_once(&once, identify);
+  if (!abi.handle_size) pthread_once(&once, identify);
   return true;
 }
 
@@ -90,10 +90,30 @@ struct routine {
   } buffers[3];
 };
 
-static int64_t ask(int query, int64_t type, int64_t *second) {
-  int64_t first = 0;
-  ((int (*)(int64_t, int64_t *, int64_t *))(void *)queries[query])(type, &first, second);
-  return first;
+/* A datatype's handle may be reused after any call that Python has seen, such as MPI_Type_free. */
+static _Atomic uint64_t epoch = 1;
+
+static const struct shape {
+  uint64_t epoch;
+  int64_t type, size, extent, start, width;
+} *shape_of(int64_t type) {
+  static THREAD_LOCAL struct shape last;
+  if (last.epoch != epoch || last.type != type) {
+    int64_t lower_bound;
+    last = (struct shape){.epoch = epoch, .type = type};
+    tofrom_ask_mpi(queries[TYPE_SIZE], type, WORD(&last.size), 0, 0, 0, 0, 0);
+    tofrom_ask_mpi(queries[EXTENT], type, WORD(&lower_bound), WORD(&last.extent), 0, 0, 0, 0);
+    tofrom_ask_mpi(queries[TRUE_EXTENT], type, WORD(&last.start), WORD(&last.width), 0, 0, 0, 0);
+  }
+  return &last;
+}
+
+static bool is_all_own(struct piece span) {
+  uintptr_t end = span.begin + span.size;
+  if (span.size > PAGE_SIZE && !any_page(span.begin, end, TRACKED)) return true;
+  FOR_EACH_BLOCK(block, lanes, span.begin, end)
+    if (lanes & ~lanes_with(*block_of(block), OWN)) return false;
+  return true;
 }
 
 /* Is the buffer of no interest to Python? Stores the bytes that it spans, if there are any. */
@@ -107,15 +127,14 @@ static bool is_quiet(const struct routine *routine, const struct buffer *buffer,
   if (count <= 0 || is_in_place || (address && !checking)) return true;
   if (buffer->peer >= 0 && (int)words[buffer->peer] == abi.nobody) return true;
   if (!address || handle_at(&type) == abi.null_type) return false;
-  int64_t stride = 0, size = 0, offset = ask(TRUE_EXTENT, type, &size);
-  if (count > 1) ask(EXTENT, type, &stride);
-  if (stride < 0 || __builtin_mul_overflow(stride, count - 1, &stride)) return false;
-  *span = (struct piece){address + offset, stride + size};
-  if ((span->begin | span->size | (span->begin + span->size)) >> 47) return false;
-  if (routine->request >= 0 && ask(TYPE_SIZE, type, NULL) * count != stride + size) return false;
+  const struct shape *shape = shape_of(handle_at(&type));
+  int64_t last;
+  if (shape->extent < 0 || __builtin_mul_overflow(shape->extent, count - 1, &last)) return false;
+  *span = (struct piece){address + shape->start, last + shape->width};
+  if (!checking || (span->begin | span->size | (span->begin + span->size)) >> 47) return false;
+  if (routine->request >= 0 && shape->size * count != last + shape->width) return false;
   touch_probes(span->begin, span->size, buffer->receives ? PROBE_WRITE : PROBE_READ);
-  return !any_page(span->begin, span->begin + span->size, TRACKED) ||
-         tofrom_skip_state(span->begin, span->size, OWN) == span->begin + span->size;
+  return is_all_own(*span);
 }
 
 static bool is_quiet_call(const struct routine *routine, const int64_t *words, struct piece *span) {
@@ -143,6 +162,7 @@ static int transfer(struct entry_point *entry, int64_t *words, void *caller,
     words[routine->status] = WORD(status);
   int64_t call = PYTHON(mpi_called, routine->number, WORD(words), WORD(caller));
   int result = call_next(entry, words);
+  epoch++;
   if (call && can_cross()) PYTHON(mpi_returned, call, result);
   return result;
 }

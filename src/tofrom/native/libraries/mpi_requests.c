@@ -1,5 +1,5 @@
 /* MPI's pending requests, and the routines that start and complete them. */
-#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "mpi.h"
@@ -15,13 +15,20 @@ static struct request {
 } *requests;
 CHECK_WORDS(request, MPI_REQUEST_WORDS);
 static size_t request_count, capacity;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_locked;
 static bool has_persistent_requests;
+
+/* A mutex would cost as much as a short message. */
+static void lock(void) {
+  while (__atomic_test_and_set(&is_locked, __ATOMIC_ACQUIRE)) sched_yield();
+}
+
+static void unlock(void) { __atomic_clear(&is_locked, __ATOMIC_RELEASE); }
 
 EXPORT void tofrom_set_persistent_requests(bool any) { has_persistent_requests = any; }
 
 void add_request(int64_t handle, struct piece buffer, bool receives, int routine, void *caller) {
-  pthread_mutex_lock(&lock);
+  lock();
   if (request_count == capacity) {
     /* Not realloc, which may call Python while we hold the lock. */
     extern void *__libc_realloc(void *, size_t);
@@ -30,7 +37,7 @@ void add_request(int64_t handle, struct piece buffer, bool receives, int routine
   }
   requests[request_count++] = (struct request){handle, buffer, receives, routine, caller};
   if (buffer.size) tofrom_guard(&buffer, 1, receives, NULL);
-  pthread_mutex_unlock(&lock);
+  unlock();
 }
 
 /* Python wants to hear of this request's completion. */
@@ -40,7 +47,7 @@ EXPORT void tofrom_follow_request(int64_t handle) {
 
 /* Hands Python one of the requests that it does not know yet, and says whether there was one. */
 EXPORT int64_t tofrom_take_request(struct request *taken) {
-  pthread_mutex_lock(&lock);
+  lock();
   struct request *request = requests;
   while (request < requests + request_count && !request->buffer.size) request++;
   bool is_found = request < requests + request_count;
@@ -49,14 +56,14 @@ EXPORT int64_t tofrom_take_request(struct request *taken) {
     tofrom_unguard(&request->buffer, 1, request->receives, NULL);
     request->buffer.size = 0;
   }
-  pthread_mutex_unlock(&lock);
+  unlock();
   return is_found;
 }
 
 /* `status` is null where it is not known how much was received. */
 static void complete(int64_t handle, const void *status) {
   bool is_pythons = false;
-  pthread_mutex_lock(&lock);
+  lock();
   for (size_t i = request_count; i--;) {
     struct request *request = &requests[i];
     if (request->handle != handle) continue;
@@ -64,7 +71,7 @@ static void complete(int64_t handle, const void *status) {
     else is_pythons = true;
     *request = requests[--request_count];
   }
-  pthread_mutex_unlock(&lock);
+  unlock();
   if (is_pythons && can_cross()) PYTHON(mpi_completed, handle, WORD(status));
 }
 

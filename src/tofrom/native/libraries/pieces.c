@@ -38,28 +38,41 @@ static void watch_words(uintptr_t begin, uintptr_t end, bool on) {
   if (begin < end) tofrom_watch(begin, end - begin, on);
 }
 
-size_t tofrom_guard(const struct piece *pieces, size_t count, bool receives, uint64_t *saved) {
-  size_t blocks = 0;
+/* A byte of the shadow has the states of four. Storing whole ones needs no atomic operation. */
+static bool set_all_quickly(uintptr_t begin, uintptr_t end, byte_state old, byte_state new) {
+  if ((begin | end) % GROUP || end - begin > PAGE_SIZE) return false;
+  uint8_t *states = shadow_of(begin), differences = 0;
+  size_t count = (end - begin) / GROUP;
+  for (size_t i = 0; i < count; i++) differences |= states[i] ^ 0x55 * old;
+  if (!differences) memset(states, 0x55 * new, count);
+  return !differences;
+}
+
+static void guard_piece(uintptr_t begin, uintptr_t end, bool receives, uint64_t **saved) {
+  flag_pages(begin, end, TRACKED);
+  for (uintptr_t page = begin & -PAGE_SIZE; receives && page < end; page += PAGE_SIZE)
+    if (*flags_of(page) & EXAMINED) __atomic_fetch_and(flags_of(page), ~EXAMINED, __ATOMIC_RELAXED);
+  if (!*saved && set_all_quickly(begin, end, OWN, receives ? BAD : SYNCED)) return;
+  FOR_EACH_BLOCK(block, lanes, begin, end) {
+    uint64_t states = *block_of(block);
+    if (*saved) *(*saved)++ = states;
+    if (receives) set_lanes(block_of(block), lanes & ~lanes_with(states, SPECIAL), BAD);
+    else set_lanes(block_of(block), lanes & lanes_with(states, OWN), SYNCED);
+  }
+}
+
+void tofrom_guard(const struct piece *pieces, size_t count, bool receives, uint64_t *saved) {
   FOR_EACH_PIECE(piece, end, pieces, count) {
-    flag_pages(piece->begin, end, TRACKED);
-    FOR_EACH_BLOCK(block, lanes, piece->begin, end) {
-      uint64_t states = *block_of(block);
-      if (saved) saved[blocks] = states;
-      blocks++;
-      if (!receives) set_lanes(block_of(block), lanes & lanes_with(states, OWN), SYNCED);
-      else set_lanes(block_of(block), lanes & ~lanes_with(states, SPECIAL), BAD);
-      if (receives && *flags_of(block) & EXAMINED)
-        __atomic_fetch_and(flags_of(block), ~EXAMINED, __ATOMIC_RELAXED);
-    }
+    guard_piece(piece->begin, end, receives, &saved);
     watch_words(piece->begin, end, true);
   }
-  return blocks;
 }
 
 void tofrom_unguard(const struct piece *pieces, size_t count, bool receives,
                     const uint64_t *saved) {
   FOR_EACH_PIECE(piece, end, pieces, count) {
     watch_words(piece->begin, end, false);
+    if (!saved && set_all_quickly(piece->begin, end, receives ? BAD : SYNCED, OWN)) continue;
     FOR_EACH_BLOCK(block, lanes, piece->begin, end) {
       uint64_t before = saved ? *saved++ : ALL_LANES * OWN;
       lanes &= lanes_with(*block_of(block), receives ? BAD : SYNCED);

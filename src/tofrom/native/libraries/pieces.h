@@ -13,7 +13,7 @@ bool is_on_device(uintptr_t address);
 extern bool has_devices;
 
 /* While a request is pending, any access that races with it must reach Python. The states from
-   before go to `saved`, one word for each block; null stands for OWN. Returns how many. */
-EXPORT size_t tofrom_guard(const struct piece *pieces, size_t count, bool receives, uint64_t *saved);
+   before go to `saved`, one word for each block; null stands for OWN. */
+EXPORT void tofrom_guard(const struct piece *pieces, size_t count, bool receives, uint64_t *saved);
 EXPORT void tofrom_unguard(const struct piece *pieces, size_t count, bool receives,
                            const uint64_t *saved);
