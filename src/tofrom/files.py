@@ -25,15 +25,18 @@ def read_limited(path: str, limit: int) -> bytes:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
-def write_atomically(path: str, text: str | Iterable[str]) -> None:
+def write_atomically(path: str, text: bytes | str | Iterable[str]) -> None:
     """Replace a file, so that a reader or a crash finds the old or the new one, never a part."""
     target = os.path.realpath(path)  # a symbolic link stays one
     if os.path.exists(target) and not os.path.isfile(target):
         raise UsageError(f"cannot write {path}: it is not a regular file")
     draft = os.path.join(os.path.dirname(target), f".tofrom-{os.urandom(8).hex()}.tmp")
     try:
-        with open(draft, "x", encoding="utf-8") as file:
-            file.writelines([text] if isinstance(text, str) else text)
+        with open(draft, "xb") as file:
+            pieces = [text] if isinstance(text, bytes | str) else text
+            file.writelines(each.encode() if isinstance(each, str) else each for each in pieces)
+        with contextlib.suppress(FileNotFoundError):
+            os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
         os.replace(draft, target)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None

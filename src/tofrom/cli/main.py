@@ -47,6 +47,10 @@ def _dispatch(parsed: argparse.Namespace) -> int:
             from tofrom.cli import run
 
             return run.main(parsed)
+        case "fix":
+            from tofrom.cli import fix
+
+            return fix.main(parsed)
         case "report":
             from tofrom.cli import report
 
@@ -64,7 +68,7 @@ def _dispatch(parsed: argparse.Namespace) -> int:
 
             return doctor.main()
     if not parsed.version:
-        _parser().error("name a command: run, report, explain, setup or doctor")
+        _parser().error("name a command: run, fix, report, explain, setup or doctor")
     from importlib.metadata import version
 
     print("tofrom", version("tofrom"))
@@ -84,22 +88,25 @@ def _parser() -> Parser:
         return commands.add_parser(name, help=job, description=description, usage=usage)
 
     run = command("run", "run a program and check its maps", "%(prog)s [OPTIONS] FILE [ARGS...]")
-    run.add_argument(
-        "--cflags",
-        action="append",
-        default=[],
-        metavar="FLAGS",
-        help="compiler flags after -g -O1, written as --cflags='-O2 -lm'; may repeat",
-    )
-    options.add_arguments(run)
+    _add_program(run, "a C, C++ or Fortran source or any executable, then its own arguments")
     # Created if the program ran. It lets tofrom.run() tell our exit status 2 from the program's.
     run.add_argument("--started-file", help=argparse.SUPPRESS)
-    run.add_argument(
-        "program",
-        nargs=argparse.REMAINDER,
-        metavar="FILE [ARGS...]",
-        help="a C, C++ or Fortran source or any executable, then its own arguments",
+
+    job = "mend a program's directives, check them by running it, and print a diff"
+    fix = command("fix", job, "%(prog)s [OPTIONS] FILE [ARGS...]")
+    fix.add_argument("--write", action="store_true", help="edit the files in place")
+    fix.add_argument("--build", metavar="COMMAND", help="builds the project; FILE is then its test")
+    fix.add_argument("--ignore-output", action="store_true", help="judge edits by findings alone")
+    fix.add_argument(
+        "--rounds", type=int, default=100, metavar="N", help="the most edits to try (default: 100)"
     )
+    fix.add_argument(
+        "--time-limit", type=float, default=3600, metavar="SECONDS", help="(default: 3600)"
+    )
+    fix.add_argument(
+        "--recover", action="store_true", help="put back the originals after a fix was killed"
+    )
+    _add_program(fix, "a source file, or with --build a test command, then its own arguments")
 
     report = command("report", "show, merge or convert saved reports")
     report.add_argument("files", nargs="+", metavar="FILE", help="a saved .json report")
@@ -123,3 +130,17 @@ def _parser() -> Parser:
 
     command("doctor", "say what was found and what is missing")
     return parser
+
+
+def _add_program(command: Parser, meaning: str) -> None:
+    command.add_argument(
+        "--cflags",
+        action="append",
+        default=[],
+        metavar="FLAGS",
+        help="compiler flags after -g -O1, written as --cflags='-O2 -lm'; may repeat",
+    )
+    options.add_arguments(command)
+    command.add_argument(
+        "program", nargs=argparse.REMAINDER, metavar="FILE [ARGS...]", help=meaning
+    )

@@ -44,7 +44,9 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
             return None
         element = variable = story.object_name = Variable(scene, race.parameter, directive).name
     elif race.is_local:
-        element = variable = story.object_name = accesses.written_name([])
+        items = [each for each in launch.arguments.items if launch.plan.entry_of(each)]
+        mapped = {Variable(scene, each, directive).name for each in items}
+        element = variable = story.object_name = accesses.local_name(mapped)
     else:
         element, variable = name_storage(story, race.storage)
     if not element and race.is_local and story.fortran:

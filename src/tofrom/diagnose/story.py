@@ -17,10 +17,14 @@ from tofrom.diagnose.stacks import (
 )
 from tofrom.events.evidence import Access
 from tofrom.mapping.items import DELETE, FROM, TO, Directive
-from tofrom.report.finding import Finding, Fix, Location, Related, Replacement, Stack
+from tofrom.report.finding import Finding, Fix, Location, Related, Stack
+from tofrom.report.fixes import replacements_of
 from tofrom.report.kinds import KINDS
-from tofrom.source.edits import AddClause, Edit, InsertDirective, MoveItem, RemoveClause, Splice
-from tofrom.source.files import Language, SourceFile, language_of
+from tofrom.source.edits import (
+    Edit,
+    describe,
+)
+from tofrom.source.files import Language, language_of
 from tofrom.source.syntax import mentions
 
 _FOLDED_REACH: Final = 48
@@ -129,34 +133,13 @@ class Story:
         if not found or len(found) < len(edits):
             return False
         description = ", and ".join(map(self._describe, found)) + purpose
-        replacements = tuple(
-            _replacement(edit.file, splice) for edit in found for splice in edit.splices()
-        )
+        replacements = replacements_of(found)
         if all(fix.replacements != replacements for fix in self._fixes):
             self._fixes.append(Fix(description, replacements))
         return True
 
     def _describe(self, edit: Edit) -> str:
-        number = edit.line if isinstance(edit, InsertDirective) else edit.directive.first_line
-        line = self.line(Location(edit.file.path, number), "mend it here")
-        if isinstance(edit, InsertDirective):
-            sentinel = "!$omp" if edit.file.is_fortran else "#pragma omp"
-            added = f"`{sentinel} {edit.text}`"
-            if edit.association:
-                alias, _, item = edit.association.partition(" => ")
-                plain = edit.text.replace(f"({alias})", f"({item})", 1).removeprefix(
-                    "target update "
-                )
-                added = f"`associate({edit.association})`, {added} and `end associate`"
-                added += f", since Flang refuses {plain}"
-            return f"{'after' if edit.is_after else 'before'} {line}, add {added}"
-        if isinstance(edit, AddClause):
-            return f"at {line}, add {edit.clause}"
-        if isinstance(edit, RemoveClause):
-            return f"at {line}, remove {edit.clause.name}"
-        if isinstance(edit, MoveItem):
-            return f"at {line}, use {edit.new_clause}"
-        return f"at {line}, use {edit.text} in place of {edit.item.text}"
+        return describe(edit, self.line(Location(edit.file.path, edit.line), "mend it here"))
 
     def finding(self, message: str, variable: str = "") -> Finding:
         if not self.location.file:
@@ -179,12 +162,6 @@ class Story:
             ),
             fixes=tuple(self._fixes),
         )
-
-
-def _replacement(file: SourceFile, splice: Splice) -> Replacement:
-    return Replacement(
-        file.path, *file.position(splice.begin), *file.position(splice.end), splice.text
-    )
 
 
 def map_type(flags: int, *, leaving: bool = False) -> str:

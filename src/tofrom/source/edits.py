@@ -21,9 +21,17 @@ class Splice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class AddClause:
+class _InDirective:
     file: SourceFile
     directive: WrittenDirective
+
+    @property
+    def line(self) -> int:
+        return self.directive.first_line
+
+
+@dataclass(frozen=True)
+class AddClause(_InDirective):
     clause: str
 
     def splices(self) -> list[Splice]:
@@ -31,9 +39,7 @@ class AddClause:
 
 
 @dataclass(frozen=True)
-class RemoveClause:
-    file: SourceFile
-    directive: WrittenDirective
+class RemoveClause(_InDirective):
     clause: Clause
 
     def splices(self) -> list[Splice]:
@@ -46,11 +52,9 @@ class RemoveClause:
 
 
 @dataclass(frozen=True)
-class ReplaceItem:
+class ReplaceItem(_InDirective):
     """Such as a section by a wider one."""
 
-    file: SourceFile
-    directive: WrittenDirective
     item: ListItem
     text: str
 
@@ -59,14 +63,12 @@ class ReplaceItem:
 
 
 @dataclass(frozen=True)
-class MoveItem:
+class MoveItem(_InDirective):
     """Give an item a clause of its own, such as one with another map type.
 
     `opening` is the new clause up to its item, as in `map(tofrom: `.
     """
 
-    file: SourceFile
-    directive: WrittenDirective
     clause: Clause
     item: ListItem
     opening: str
@@ -80,12 +82,29 @@ class MoveItem:
         clause, items = self.clause, self.clause.items
         if len(items) == 1:
             return [_inside(self.file, clause.begin, clause.end, self.new_clause)]
-        at = items.index(self.item)
-        gone = (items[at - 1].end, self.item.end) if at else (self.item.begin, items[1].begin)
         return [
-            Splice(*gone, ""),
+            _without(clause, self.item),
             _inside(self.file, clause.end, clause.end, f" {self.new_clause}"),
         ]
+
+
+@dataclass(frozen=True)
+class RemoveItem(_InDirective):
+    """With its clause if it is the only one there, and then perhaps with its whole directive."""
+
+    clause: Clause
+    item: ListItem
+
+    def splices(self) -> list[Splice]:
+        file, directive = self.file, self.directive
+        if len(self.clause.items) > 1:
+            return [_without(self.clause, self.item)]
+        if len(directive.clauses) > 1:
+            return RemoveClause(file, directive, self.clause).splices()
+        end = file.start_of(directive.last_line + 1)
+        if file.content[directive.end : end].strip():  # a comment
+            return [Splice(directive.begin, directive.end, "")]
+        return [Splice(file.start_of(directive.first_line), end, "")]
 
 
 @dataclass(frozen=True)
@@ -129,7 +148,34 @@ class InsertDirective:
         return [Splice(self.end, resumed, newline + directive + _restart(file, margin))]
 
 
-Edit: TypeAlias = AddClause | RemoveClause | ReplaceItem | MoveItem | InsertDirective
+Edit: TypeAlias = AddClause | RemoveClause | RemoveItem | ReplaceItem | MoveItem | InsertDirective
+
+
+def describe(edit: Edit, line: str) -> str:
+    """`line` says where it is, as in `line 8`."""
+    if isinstance(edit, InsertDirective):
+        sentinel = "!$omp" if edit.file.is_fortran else "#pragma omp"
+        added = f"`{sentinel} {edit.text}`"
+        if edit.association:
+            alias, _, item = edit.association.partition(" => ")
+            plain = edit.text.replace(f"({alias})", f"({item})", 1).removeprefix("target update ")
+            added = f"`associate({edit.association})`, {added} and `end associate`"
+            added += f", since Flang refuses {plain}"
+        return f"{'after' if edit.is_after else 'before'} {line}, add {added}"
+    if isinstance(edit, AddClause):
+        return f"at {line}, add {edit.clause}"
+    if isinstance(edit, RemoveClause):
+        return f"at {line}, remove {edit.clause.name}"
+    if isinstance(edit, RemoveItem):
+        return f"at {line}, remove {edit.item.text}"
+    if isinstance(edit, MoveItem):
+        return f"at {line}, use {edit.new_clause}"
+    return f"at {line}, use {edit.text} in place of {edit.item.text}"
+
+
+def _without(clause: Clause, item: ListItem) -> Splice:
+    items, at = clause.items, clause.items.index(item)
+    return Splice(*((items[at - 1].end, item.end) if at else (item.begin, items[1].begin)), "")
 
 
 def map_opening(clause: Clause, map_type: str, *, always: bool = False) -> str:

@@ -8,11 +8,12 @@ from tree_sitter import Node
 
 from tofrom.source.directives import directives_in, without_section
 from tofrom.source.files import SourceFile
+from tofrom.source.loops import is_loop
 from tofrom.source.polynomials import Polynomial, polynomial_of
 from tofrom.source.references import references_in
 from tofrom.source.sections import written_span
 from tofrom.source.statements import procedure_at, statement_around
-from tofrom.source.syntax import descendants, key_of, operands, text_of
+from tofrom.source.syntax import ancestors, descendants, key_of, operands, text_of
 
 # Which arguments multiply to the size in bytes.
 _ALLOCATORS: Final = {"malloc": (0,), "calloc": (0, 1), "aligned_alloc": (1,), "omp_alloc": (0,)}
@@ -27,6 +28,13 @@ def allocated_section(file: SourceFile, offset: int, name: str) -> str | None:
         for each in uses
         if each.key == key_of(file, name) and not each.subscripts
         if (parent := _setter_of(each.node))
+    ]
+    # One that comes later matters only if a loop leads from it back to the offset.
+    setters = [
+        each
+        for each in setters
+        if each.start_byte < offset
+        or any(is_loop(file, loop) and loop.start_byte < offset for loop in ancestors(each))
     ]
     if len(setters) != 1 or setters[0].end_byte > offset:
         return None

@@ -39,6 +39,13 @@ class Lexed(NamedTuple):
     tokens: list[Token]
 
 
+def words_in(file: SourceFile, begin: int, end: int) -> set[str]:
+    """The tokens of directives between the offsets, in lower case for Fortran."""
+    found = (each for lexed in lex_directives(file) for each in lexed.tokens)
+    texts = {each.text for each in found if begin <= each.begin < end}
+    return set(map(str.lower, texts)) if file.is_fortran else texts
+
+
 def lex_directives(file: SourceFile) -> Iterator[Lexed]:
     return _in_c(file) if file.language is Language.C else _in_fortran(file)
 

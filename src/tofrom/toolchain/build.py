@@ -1,10 +1,11 @@
 """Building one source file into a program, for `tofrom run`."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from tofrom.errors import UsageError
+from tofrom.errors import TofromError, UsageError
 from tofrom.toolchain.driver import Language, run_compiler
 
 _FORTRAN_SUFFIXES = (".f", ".for", ".f90", ".f95", ".f03", ".f08")
@@ -35,3 +36,10 @@ def build_program(source: Path, output: Path, flags: Sequence[str], *, check: bo
         arguments += ["-module-dir", str(output.parent)]  # leave no .mod file in the user's folder
     if run_compiler(language, arguments, check=check) != 0:
         raise UsageError(f"{source} did not build")
+
+
+if __name__ == "__main__":  # `tofrom fix` builds in a process of its own: SOURCE OUTPUT FLAGS...
+    try:
+        build_program(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:], check=True)
+    except TofromError as error:
+        sys.exit(str(error))

@@ -121,7 +121,9 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
     if section is not None and old is not None and section.is_certain:
         if map_type_of(clause) == "from" and not section.is_exact:
             return []  # the elements that it does not write would come back undefined
-        section = union([section, replace(section, spans=(old,))])
+        # A kernel's own clause needs no more than the kernel touches.
+        alone = section if source.directive == directive else None
+        section = union([section, replace(section, spans=(old,))]) or alone
         span = section.spans[0] if section else None
         is_valid = span and (
             source.directive == directive

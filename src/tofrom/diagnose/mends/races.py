@@ -7,7 +7,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from tofrom.diagnose.mends.choice import accessed_at, has_known_size
+from tofrom.diagnose.mends.choice import accessed_at, has_known_size, references_at
 from tofrom.diagnose.mends.places import references_of
 from tofrom.diagnose.mends.scalars import scalar_mend
 from tofrom.diagnose.scene import Scene
@@ -51,6 +51,13 @@ class RacingAccesses:
         ]
         return found[0] if found else None
 
+    def local_name(self, mapped: set[str]) -> str:
+        """The variable that the write's line assigns, other than those with device storage."""
+        assigned = [each for site in self._write for each in references_at(site) if each.is_written]
+        names = {each.name for each in assigned if each.key not in mapped}
+        is_fortran = any(each.file.is_fortran for each in assigned)
+        return self.written_name([]) if not is_fortran else names.pop() if len(names) == 1 else ""
+
     def written_name(self, names: list[str]) -> str:
         target = self._target(names)
         return target.name if target else ""
@@ -88,6 +95,8 @@ class RacingAccesses:
             mend = scalar_mend(kernel, target.name)
             if mend.is_shared and mend.edits:
                 yield _without_second_map(kernel, target, mend.edits)
+                if not _is_mapped(kernel, target):
+                    return  # `atomic` would cure the race, and the sum would still be lost
         if atomics := _atomics(uses):
             yield atomics
         if not is_between_teams and (barrier := self._restored_barrier(target, regions)):
@@ -124,8 +133,12 @@ def _is_declared(use: Reference) -> bool:
     return parent is not None and ("declarat" in parent.type or parent.type == "parameters")
 
 
+def _is_mapped(kernel: Written, target: Reference) -> bool:
+    return any(key_of(kernel.file, item.text) == target.key for _, item in kernel.items("map"))
+
+
 def _without_second_map(kernel: Written, target: Reference, edits: list[Edit]) -> list[Edit]:
-    is_mapped = any(key_of(kernel.file, item.text) == target.key for _, item in kernel.items("map"))
+    is_mapped = _is_mapped(kernel, target)
     return [
         each
         for each in edits
@@ -175,7 +188,8 @@ def _is_scratch(
 ) -> bool:
     """Is it written before it is read, at places that do not depend on the thread?"""
     file, first = target.file, uses[0]
-    if first.is_read or not any(each.is_read for each in uses):
+    is_updated = any(first.node.parent and holds(first.node.parent, e.node) for e in uses[1:])
+    if first.is_read or is_updated or not any(each.is_read for each in uses):
         return False
     branches = ("if_statement", "switch_statement", "select_case_statement")
     conditions = [each for each in ancestors(first.node) if each.type in branches]

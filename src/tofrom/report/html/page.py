@@ -8,7 +8,7 @@ from typing import Final
 
 import jinja2
 
-from tofrom.report import table, text, units
+from tofrom.report import fixes, table, text, units
 from tofrom.report.finding import Finding
 from tofrom.report.html import excerpts, lanes
 from tofrom.report.kinds import SEVERITIES
@@ -71,5 +71,6 @@ def _template() -> jinja2.Template:
         ranks=text.describe_ranks,
         frame=text.describe_frame,
         excerpts=excerpts.around,
+        changes=fixes.changes_of,
     )
     return environment.get_template("page.jinja")

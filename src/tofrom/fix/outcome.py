@@ -1,0 +1,74 @@
+"""What a search came to, in the lines of the original files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tofrom.fix.projects import Project
+from tofrom.fix.search import Path, Step
+from tofrom.fix.trials import with_places
+from tofrom.fix.versions import Version
+from tofrom.report.finding import Finding, Fix
+from tofrom.report.text import printable
+from tofrom.source.directives import directives_in
+
+
+def reasons(path: Path, root: str) -> Iterator[str]:
+    """A line on each edit. `git apply` skips them."""
+    for step in path.steps:
+        first = step.fix.replacements[0]
+        line = step.before.original_line(first.file, first.line)
+        texts = (" ".join(each.text.split()) for each in step.fix.replacements)
+        added = "; ".join(dict.fromkeys(filter(None, texts))) or "removed"
+        place = f"{os.path.relpath(first.file, root)}:{line}"
+        yield printable(f"# {place}: {added}: {step.finding.message} [{step.finding.kind}]")
+
+
+def findings_of(path: Path) -> list[Finding]:
+    """Those that were mended, each with its final edit, and then those that are left."""
+    final = path.trial.version
+    return [*(_with_final_edit(step, final) for step in path.steps), *left_over(path)]
+
+
+def left_over(path: Path) -> list[Finding]:
+    version = path.trial.version
+    return [replace(_as_written(each, version), fixes=()) for each in path.trial.findings]
+
+
+def _as_written(finding: Finding, version: Version) -> Finding:
+    return with_places(finding, lambda e: replace(e, line=version.original_line(e.file, e.line)))
+
+
+def _with_final_edit(step: Step, final: Version) -> Finding:
+    touched = {
+        (each.file, step.before.original_line(each.file, each.line))
+        for each in step.fix.replacements
+    }
+    hunks = tuple(
+        hunk
+        for hunk in final.hunks()
+        if any(
+            file == hunk.file and hunk.line - 1 <= line <= hunk.end_line for file, line in touched
+        )
+    )
+    fixes = (Fix("the edit that `tofrom fix` made and checked", hunks),) if hunks else ()
+    return replace(_as_written(step.finding, step.before), fixes=fixes)
+
+
+def why_left(finding: Finding, version: Version, project: Project) -> str:
+    """For a finding in the version's own lines."""
+    files = {each.file for fix in finding.fixes for each in fix.replacements}
+    if files and all(map(project.contains, files)):
+        return "no edit that was tried held up"
+    stacks = (finding.frames(role)[:1] for role in ("launch", "mapping"))
+    directives = [place for stack in stacks for place in stack]
+    files = files or {each.file for each in directives}
+    if outside := sorted(each for each in files if not project.contains(each)):
+        return f"its directive is in {outside[0]}, outside the project"
+    for place in directives:
+        written = directives_in(version.file(place.file))
+        if not any(each.first_line <= place.line <= each.last_line for each in written):
+            return "its directive comes from a macro"
+    return "no safe edit of a directive is known"
