@@ -60,9 +60,12 @@ def claim_descriptor(
 
 
 def _best_name(pieces: list[Item], fallback: Name) -> Name:
+    """An implicit map's data has the place of its declaration, which is surer than a number."""
     for piece in pieces:
-        if piece.name.text or piece.name.parameter >= 0:
-            return piece.name
+        name = piece.name
+        is_declared_here = fallback.file == name.file and fallback.line != name.line
+        if name.text or (name.parameter >= 0 and not is_declared_here):
+            return name
     return fallback
 
 

@@ -104,9 +104,8 @@ def _search(project: Project, options: Options, scratch: str, parsed: Namespace)
         if options.profile and not search.best.trial.faults:
             before = search.best.trial.bytes_moved
             search.save()
-            complain(
-                f"it moves {units.size(search.best.trial.bytes_moved)}, in place of {units.size(before)}"
-            )
+            after = search.best.trial.bytes_moved
+            complain(f"it moves {units.size(after)}, in place of {units.size(before)}")
     except OutOfBudgetError as error:
         complain(str(error))
     return search

@@ -9,7 +9,12 @@ from typing import Final, NamedTuple
 
 from tofrom.abi import descriptors
 from tofrom.abi.arguments import LITERAL, PRIVATE
-from tofrom.diagnose.mends.clauses import add_maps, mapped_in_place_of_device_pointer, missing_map
+from tofrom.diagnose.mends.clauses import (
+    add_maps,
+    mapped_in_place_of_device_pointer,
+    missing_map,
+    parent_maps,
+)
 from tofrom.diagnose.mends.places import references_of
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, listed
@@ -109,7 +114,7 @@ def _words(
 def _member_name(variable: Variable, pointer: int) -> str:
     if variable.is_descriptor:
         return variable.name
-    return variable.local_element(pointer) if variable.known else ""
+    return variable.local_element(pointer) if variable.known else variable.path(pointer)
 
 
 def _unmapped_names(
@@ -157,7 +162,9 @@ def _offer_maps(story: Story, launch: Launch, lead: str, names: list[str]) -> No
     is_lead_mended = len(others) < len(names) and set(lacking) <= set(others)
     if is_lead_mended and not story.is_on_another_device:
         purpose = f", and map {listed(lacking)} too" if lacking else ""
-        story.offer(add_maps(kernel, list(filter(None, maps.values()))), purpose=purpose)
+        found = list(filter(None, maps.values()))
+        parents = parent_maps(scene, launch, kernel, [name for name in names if maps[name]])
+        story.offer(add_maps(kernel, parents + found), purpose=purpose)
 
 
 def _tell_member(story: Story, holder: Entry, pointer: int, target: Entry | None) -> str:

@@ -11,7 +11,7 @@ from tofrom.report.finding import Finding, Fix, Location
 from tofrom.report.fixes import replacements_of
 from tofrom.source import residence
 from tofrom.source.directives import WrittenDirective, directives_in, without_section
-from tofrom.source.edits import Edit, describe, map_type_of
+from tofrom.source.edits import Edit, describe
 from tofrom.source.files import SourceFile
 
 _WITHOUT_COPY_IN: Final = {"tofrom": "from", "to": "alloc"}
@@ -28,7 +28,10 @@ def savings_in(trial: Trial) -> Iterator[tuple[Finding, Fix]]:
                     yield note, _fix_of(edits)
     for place in trial.copying_places:
         for file, directive in _directive_at(trial, place):
-            yield from _scratch_arrays(file, directive, place)
+            for name, map_type, reason in _plain_from_source(file, directive):
+                if edit := residence.with_map_type(file, directive, name, map_type):
+                    message = f"{name} is copied more than it need be, since {reason}"
+                    yield Finding("unused-transfer", message, place, name, "note"), _fix_of([edit])
 
 
 def _directive_at(trial: Trial, place: Location) -> list[tuple[SourceFile, WrittenDirective]]:
@@ -63,18 +66,21 @@ def _narrowings(
     yield from ([each] for each in edits if each)
 
 
-def _scratch_arrays(
-    file: SourceFile, directive: WrittenDirective, place: Location
-) -> Iterator[tuple[Finding, Fix]]:
-    """The profiler has no note for a copy back that the host never looks at."""
-    for clause in directive.clauses_named("map"):
-        for name in (without_section(item.text) for item in clause.items):
-            if "from" in map_type_of(clause) and residence.is_scratch(file, directive, name):
-                message = f"{name} is copied back, but only kernels use it"
-                note = Finding("unused-transfer", message, place, name, "note")
-                for new in ("alloc", _WITHOUT_COPY_BACK[map_type_of(clause)]):
-                    if edit := residence.with_map_type(file, directive, name, new):
-                        yield note, _fix_of([edit])
+def _plain_from_source(
+    file: SourceFile, directive: WrittenDirective
+) -> Iterator[tuple[str, str, str]]:
+    """Waste that has no note, since it is small or never looked at: a name, a map type and why."""
+    clauses = directive.clauses_named("map")
+    names = [without_section(item.text) for clause in clauses for item in clause.items]
+    for name in dict.fromkeys(names + residence.implicit_arrays(file, directive)):
+        present = residence.present_map_type(file, directive, name)
+        if present in _WITHOUT_COPY_BACK and residence.is_scratch(file, directive, name):
+            yield name, "alloc", "only kernels use it"
+            yield name, _WITHOUT_COPY_BACK[present], "only kernels use it"
+        if present == "tofrom" and residence.is_only_read(file, directive, name):
+            yield name, "to", "no kernel writes it"
+        if present == "tofrom" and residence.is_overwritten(file, directive, name):
+            yield name, "from", "the kernel overwrites it"
 
 
 def _fix_of(edits: list[Edit]) -> Fix:

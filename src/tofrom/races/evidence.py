@@ -102,6 +102,7 @@ class Use(NamedTuple):
     storage: Storage
     action: str
     site: int = 0
+    is_atomic: bool = False
 
 
 # The actions of a use. A copy that only maps or unmaps depends on the count, and an update not.

@@ -178,7 +178,8 @@ class Pending(Subscriber):
         for begin, end, site, how in self._tables.take_footprint(environment, launch):
             storage, writes = storage_at(environment, begin), bool(how & layout.ACCESS_WRITES)
             if storage.entry or storage.allocation or side is None:
-                work.uses.add([Use(side, begin, end, writes, directive, storage, RUNS, site)])
+                use = Use(side, begin, end, writes, directive, storage, RUNS, site)
+                work.uses.add([use._replace(is_atomic=bool(how & layout.ACCESS_IS_ATOMIC))])
         work.uses.add(
             _whole(environment, entry, directive, NEEDS)
             for entry in set(launch.entries())
@@ -204,7 +205,8 @@ class Pending(Subscriber):
     def judge(self, access: Access) -> tuple[int, Evidence | None]:
         """The reply to a trap at watched bytes, and the race if there is one."""
         trap, launch = access.trap, access.launch
-        writes, end = parties_of(self._process, trap)[0].writes, trap.address + trap.size
+        party, end = parties_of(self._process, trap)[0], trap.address + trap.size
+        writes = party.writes
         if launch is None:
             self._leave_regions(trap.detail)
             uses = [
@@ -214,6 +216,8 @@ class Pending(Subscriber):
             ]
         else:
             uses = self._guards.get(launch, [])
+        # Which accesses made the results that came through the host is no longer known.
+        uses = [each for each in uses if not (party.is_atomic and _may_be_atomic(each[1]))]
         for work, use in uses:
             if use.begin < end and trap.address < use.end and (writes or use.writes):
                 trap.mute_only(self._process, use.begin, use.end)
@@ -229,6 +233,10 @@ class Pending(Subscriber):
         is_apart = all(use.end <= trap.address or end <= use.begin for _, use in uses)
         trap.mute_only(self._process, *((begin, limit) if is_apart else (trap.address, end)))
         return layout.REPLY_MUTE, None
+
+
+def _may_be_atomic(use: Use) -> bool:
+    return use.is_atomic or (use.action == RUNS and not use.site)
 
 
 def _side_of(environment: Environment) -> Environment | None:

@@ -73,8 +73,10 @@ class Suppressions:
 
     def match(self, finding: Finding) -> bool:
         """Is it hidden by a pattern, or by a report that did not tell objects apart?"""
-        if _identity(replace(finding, object_name=None)) in self._saved:
-            return True
+        # Such a report may also lack a name that we now know.
+        for variable in (finding.variable, ""):
+            if _identity(replace(finding, variable=variable, object_name=None)) in self._saved:
+                return True
         return any(pattern.matches(finding) for pattern in self._patterns)
 
 

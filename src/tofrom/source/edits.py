@@ -117,6 +117,7 @@ class InsertDirective:
     is_after: bool
     text: str
     association: str = ""  # such as `part => g%blk(2)%halo`, for a construct around it
+    others: tuple[str, ...] = ()  # further directives, to follow it
 
     @property
     def line(self) -> int:
@@ -127,7 +128,7 @@ class InsertDirective:
         start, newline = file.start_of(line), _newline(file)
         first = file.line(file.line_at(self.begin))
         margin = first[: len(first) - len(first.lstrip())].decode()
-        lines = [_spelled(file, margin, self.text)]
+        lines = [_spelled(file, margin, each) for each in (self.text, *self.others)]
         if self.association:
             code = _restart(file, margin)
             opening = _wrapped(file, code, f"associate({self.association})")
@@ -155,7 +156,7 @@ def describe(edit: Edit, line: str) -> str:
     """`line` says where it is, as in `line 8`."""
     if isinstance(edit, InsertDirective):
         sentinel = "!$omp" if edit.file.is_fortran else "#pragma omp"
-        added = f"`{sentinel} {edit.text}`"
+        added = " and ".join(f"`{sentinel} {each}`" for each in (edit.text, *edit.others))
         if edit.association:
             alias, _, item = edit.association.partition(" => ")
             plain = edit.text.replace(f"({alias})", f"({item})", 1).removeprefix("target update ")

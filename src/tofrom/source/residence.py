@@ -32,7 +32,7 @@ from tofrom.source.statements import (
     regions_around,
     regions_in,
 )
-from tofrom.source.syntax import ancestors, descendants, key_of, operands, text_of, tree_of
+from tofrom.source.syntax import ancestors, descendants, holds, key_of, operands, text_of, tree_of
 from tofrom.source.tokens import words_in
 
 _LEAVES: Final = ("return_statement", "goto_statement", "throw_statement", "co_return_statement")
@@ -187,6 +187,34 @@ def is_only_read(file: SourceFile, directive: WrittenDirective, name: str) -> bo
         if (use.is_written and is_in_kernel) or (is_exposed and not _is_inquiry(use)):
             return False
     return True
+
+
+def implicit_arrays(file: SourceFile, directive: WrittenDirective) -> list[str]:
+    """Those that a kernel uses, and whose names alone stand for all their elements."""
+    region = region_of(file, directive)
+    statements = region.statements if region and region.is_kernel else ()
+    uses = [each for node in statements for each in references_in(file, node)]
+    names = dict.fromkeys(
+        each.name
+        for each in uses
+        if each.subscripts and each.array == each.root
+        if not file.is_fortran or ((found := declaration_of(file, each.root)) and found.is_array)
+    )
+    return [name for name in names if _whole(file, directive.begin, name) == name]
+
+
+def is_overwritten(file: SourceFile, directive: WrittenDirective, name: str) -> bool:
+    """The construct is a kernel of one thread, which assigns to this scalar before all else."""
+    region = region_of(file, directive)
+    if region is None or directive.name != "target":
+        return False
+    uses = [each for node in region.statements for each in _uses_in(file, node, name)]
+    if not uses or uses[0].is_read or uses[0].subscripts or uses[0].node.parent is None:
+        return False
+    inside = [each for each in ancestors(uses[0].node.parent) if region.holds(each.start_byte)]
+    is_read_too = any(holds(uses[0].node.parent, each.node) for each in uses[1:])
+    is_certain = all(each.type in ("expression_statement", "compound_statement") for each in inside)
+    return is_certain and not is_read_too
 
 
 def _is_inquiry(use: Reference) -> bool:

@@ -11,6 +11,7 @@ from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.variables import Variable
 from tofrom.diagnose.written import Written, written
+from tofrom.events.environment import Launch
 from tofrom.mapping.items import IMPLICIT, Directive
 from tofrom.source.directives import directives_in, without_section
 from tofrom.source.edits import AddClause, Edit, MoveItem, ReplaceItem, map_opening, map_type_of
@@ -18,7 +19,7 @@ from tofrom.source.lengths import allocated_section, still_holds
 from tofrom.source.references import Reference
 from tofrom.source.sections import Section, sweep_region, union, written_span
 from tofrom.source.statements import procedure_at
-from tofrom.source.syntax import key_of, last_name
+from tofrom.source.syntax import key_of, last_name, text_of
 
 
 def with_motion(variable: Variable, motion: str) -> Edit | None:
@@ -98,6 +99,33 @@ def missing_map(scene: Scene, directive: Directive, name: str) -> tuple[str, str
     if item is None or item == uses[0].name:
         item = whole_item(uses[0], Site(scene.place_of(directive), code), kernel.directive.begin)
     return (_map_type_for(uses), item) if item else None
+
+
+def parent_maps(
+    scene: Scene, launch: Launch, kernel: Written, members: list[str]
+) -> list[tuple[str, str]]:
+    """A member's clause ends the implicit map of its struct, whose other members may be used."""
+    body, directive = references_of(kernel), launch.arguments.directive
+    keys = {key_of(kernel.file, each) for each in members}
+    uses = [each for each in body[1] if each.array != each.root] if body else []
+    created = [
+        Variable(scene, item, directive).name
+        for item in launch.arguments.items
+        if item.flags & IMPLICIT
+        and (entry := launch.plan.entry_of(item))
+        and launch.plan.creates(entry)
+    ]
+    maps = []
+    for root in dict.fromkeys(text_of(each.file, each.root) for each in uses if each.key in keys):
+        others = [
+            each for each in uses if text_of(each.file, each.root) == root and each.key not in keys
+        ]
+        is_struct = not any(
+            each.name.removeprefix(root).lstrip().startswith(("-", "[")) for each in others
+        )
+        if others and is_struct and {key_of(kernel.file, root), ""} & set(created):
+            maps.append((_map_type_for(others), root))
+    return maps
 
 
 def add_maps(kernel: Written, maps: list[tuple[str, str]]) -> Edit:

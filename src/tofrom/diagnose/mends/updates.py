@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from dataclasses import replace
 from typing import Final
 
 from tree_sitter import Node
@@ -25,7 +26,7 @@ from tofrom.mapping.items import Directive
 from tofrom.native.layout import BAD, OWN
 from tofrom.native.shadow import Shadow
 from tofrom.source.directives import directives_in
-from tofrom.source.edits import Edit
+from tofrom.source.edits import Edit, InsertDirective
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.lengths import allocated_section, mapped_section
 from tofrom.source.references import Reference
@@ -123,8 +124,10 @@ class Updates:
         if record.entry.live and self._launch is None:
             has_news = self._shadow.has_state(record.begin, record.end, OWN)
             sites, is_safe = self._story.stacks.get("access", []), self.device_is_whole
-            if not has_news:
-                edit = self._beside_host("from", sites, self._writing_launch, is_safe=is_safe)
+            # A fetch must not cover what the host has written since.
+            edit = self._beside_host(
+                "from", sites, self._writing_launch, is_safe=is_safe, only_elements=has_news
+            )
         if (
             edit is None
             and record.kernel is not None
@@ -160,7 +163,13 @@ class Updates:
         return self._names | {last_name(self._file, each.name(self._address)) for each in aliases}
 
     def _beside_host(
-        self, motion: str, sites: list[Site], barriers: list[Site], *, is_safe: bool
+        self,
+        motion: str,
+        sites: list[Site],
+        barriers: list[Site],
+        *,
+        is_safe: bool,
+        only_elements: bool = False,
     ) -> Edit | None:
         """Beside the access itself, or else beside a call that leads to it."""
         writes = motion == "to"
@@ -173,8 +182,16 @@ class Updates:
             is_direct = bool(found) and depth == 0 and (found[0].is_written or not writes)
             stays = functools.partial(_stays_on_host, file, barriers)
             items = [as_item(each, site.code) for each in found]
-            section = union(sweep(each, stays) if each else None for each in items)
-            if section is None or not (is_safe or (is_direct and section.is_exact)):
+            sections = [sweep(each, stays) if each else None for each in items]
+            section = union(sections)
+            is_scattered = section is None or not section.is_exact or only_elements
+            if is_direct and is_scattered and (edit := self._each_element(motion, sections, site)):
+                return edit
+            if (
+                section is None
+                or only_elements
+                or not (is_safe or (is_direct and section.is_exact))
+            ):
                 continue
             item = _item_of(section, site, is_direct=is_direct)
             offset = section.statement.start_byte
@@ -183,6 +200,27 @@ class Updates:
             if item is not None and device is not None and place is not None:
                 return updating(place, motion, item, device)
         return None
+
+    def _each_element(self, motion: str, sections: list[Section | None], site: Site) -> Edit | None:
+        """For a statement that touches a few elements far apart. Each needs its own directive."""
+        singles = [each for each in sections if each and each.is_exact and each.spans]
+        if not singles or len(singles) < len(sections) or len({e.statement for e in singles}) > 1:
+            return None
+        if not all(span and span.is_single for each in singles for span in each.spans):
+            return None
+        file, statement = singles[0].reference.file, singles[0].statement
+        device = device_clause(self._scene, self._directives, file, statement.start_byte, site)
+        place = beside(file, statement, "", is_after=motion == "to")
+        items = dict.fromkeys(filter(None, (each.item() for each in singles)))
+        edits = (
+            [updating(place, motion, item, device) for item in items] if device is not None else []
+        )
+        plain = [
+            each for each in edits if isinstance(each, InsertDirective) and not each.association
+        ]
+        if not plain or len(plain) < len(edits):
+            return None
+        return replace(plain[0], others=tuple(each.text for each in plain[1:]))
 
     def _beside_kernel(self, motion: str, directive: Directive, *, is_safe: bool) -> Edit | None:
         kernel, code = written(self._scene, directive), self._scene.code_at(directive.caller)

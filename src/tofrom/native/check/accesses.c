@@ -113,12 +113,12 @@ static uint64_t unwatched_lanes(uintptr_t block) {
 }
 
 /* The write has changed some byte's state. */
-static inline void note_news(uintptr_t address, size_t size, void *caller) {
+static inline void note_news(uintptr_t address, size_t size, unsigned how, void *caller) {
   if (this_device < 0) remember_write(address, size, caller);
-  else if (footprint_makers) add_to_footprint(address, size, WRITES, caller);
+  else if (footprint_makers) add_to_footprint(address, size, how | WRITES, caller);
 }
 
-static void store_slowly(uintptr_t address, size_t size, void *caller) {
+static void store_slowly(uintptr_t address, size_t size, unsigned how, void *caller) {
   uintptr_t end = address + size;
   touch_probes(address, size, PROBE_WRITE);
   bool watched = any_watched(address, end), strayed = false, is_news = false;
@@ -145,7 +145,7 @@ static void store_slowly(uintptr_t address, size_t size, void *caller) {
     if (lanes != ALL_LANES) take_digests(block, lanes & lanes_with(states, BAD), 0);
     if (!(*flags_of(block) & DIRTY)) mark_dirty(first_of(block, lanes), block + BLOCK, caller);
   }
-  if (is_news) note_news(address, size, caller);
+  if (is_news) note_news(address, size, how, caller);
 }
 
 /* The usual case, a whole aligned element on a page that is already dirty, needs no atomics. */
@@ -154,17 +154,17 @@ static inline void store(uintptr_t address, size_t size, unsigned how, void *cal
   if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && !(address & (size - 1))) {
     uint8_t *states = shadow_of(address);
     if (size == 8 && !lanes_with(*(uint16_t *)states, SPECIAL)) {
-      if (*(uint16_t *)states) note_news(address, size, caller);
+      if (*(uint16_t *)states) note_news(address, size, how, caller);
       *(uint16_t *)states = OWN;
       return;
     }
     if (size == 4 && !lanes_with(*states, SPECIAL)) {
-      if (*states) note_news(address, size, caller);
+      if (*states) note_news(address, size, how, caller);
       *states = OWN;
       return;
     }
   }
-  store_slowly(address, size, caller);
+  store_slowly(address, size, how, caller);
 }
 
 void check_store(uintptr_t address, size_t size, void *caller) {
