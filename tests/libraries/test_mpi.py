@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,16 @@ def test_another_ranks_put_counts_as_a_write(mpi):
     printed, findings = mpi.run(mpi.build("windows.c"), options=["--error-exitcode=0"])
     assert printed == "6\n"
     assert places(findings) == marked("windows.c", "stale-read", lambda line: "// stale" in line)
+
+
+def test_threads_may_each_communicate(mpi):
+    assert mpi.run(mpi.build("threads.c", "-w")) == ("630\n", [])
+
+
+def test_a_python_program_may_load_its_mpi_privately(mpi):
+    library = mpi.build("one_rank/gpu_aware_halo_fixed.c", "-shared", "-fPIC", "-Dmain=solve")
+    script = f"import ctypes; ctypes.CDLL('{library}').solve(0, None)"
+    assert mpi.run(sys.executable, "-c", script) == ("112\n", [])
 
 
 def test_arguments_that_a_rank_ignores_may_be_anything(mpi):

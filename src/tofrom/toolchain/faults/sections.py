@@ -13,7 +13,7 @@ from tofrom.abi import marks
 from tofrom.errors import Miscompiled
 from tofrom.native.layout import STRIDED_RECORD_MARK
 from tofrom.source.directives import ListItem, WrittenDirective, directives_in
-from tofrom.source.files import Language, SourceFile, source_file
+from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile, source_file
 from tofrom.source.subscripts import brackets_in, has_gaps, may_have_gaps
 from tofrom.toolchain.faults import macros, rows, subscripts
 from tofrom.toolchain.front_end import FrontEnd
@@ -191,9 +191,8 @@ def _describe_in_c(section: Section) -> str:
 def _around_fortran(
     file: SourceFile, sections: list[Section], edits: dict[tuple[int, int], str]
 ) -> tuple[list[str], str]:
-    for each in sections:
-        if file.language is Language.FIXED_FORM and not each.is_described:
-            edits[each.item.begin, each.item.end] = f"\n!$omp&{each.stand_in}\n!$omp&"
+    if file.language is Language.FIXED_FORM:
+        _keep_within_columns(file, sections, edits)
     sections = [section for section in sections if section.is_described]
     if not sections:
         return [], ""
@@ -205,6 +204,20 @@ def _around_fortran(
     if file.language is Language.FIXED_FORM:
         statements = list(map(_in_fixed_form, statements))
     return statements, "      end block"
+
+
+def _keep_within_columns(
+    file: SourceFile, sections: list[Section], edits: dict[tuple[int, int], str]
+) -> None:
+    """An edit must not push text past the last column, nor pull in what stands there."""
+    for each in sections:
+        if not each.is_described:
+            edits[each.item.begin, each.item.end] = f"\n!$omp&{each.stand_in}\n!$omp&"
+    directive = sections[0].directive
+    for line in range(directive.first_line, directive.last_line + 1):
+        begin, end = (file.start_of(line) + at for at in (FIXED_FORM_WIDTH, len(file.line(line))))
+        if begin < end and not any(first <= begin < last for first, last in edits):
+            edits[begin, end] = ""
 
 
 def _rank(section: Section) -> int:
