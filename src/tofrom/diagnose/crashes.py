@@ -14,6 +14,7 @@ from tofrom.diagnose.gpu_faults import gpu_fault
 from tofrom.diagnose.host_calls import dispatch, host_function, is_dispatch_table
 from tofrom.diagnose.leads import HostRegion, find_lead, host_region, unset_pointer
 from tofrom.diagnose.libraries import with_stand_in_advice
+from tofrom.diagnose.mends.siblings import entered_with_siblings
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, count
 from tofrom.diagnose.strays import stray
@@ -121,6 +122,8 @@ def _unmapped_access(
         )
         message = host_function(story, address) if region.is_code else dispatch(story, name)
         return story.finding(message, lead or name)
+    if entry is None and owner is not None and not elsewhere:
+        story.offer(entered_with_siblings(scene, environment, owner.name(address)))
     lead = find_lead(story, access, region.begin, entry)
     story.correct_place(access, lead)
     if entry is None and owner is None:

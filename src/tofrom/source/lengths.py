@@ -62,6 +62,18 @@ def mapped_section(file: SourceFile, offset: int, name: str) -> str | None:
     return None
 
 
+def initializers_before(file: SourceFile, offset: int) -> dict[str, str]:
+    """What each variable that is in scope at the offset was given where its function declared it."""
+    procedure = procedure_at(file, offset)
+    return {
+        each.name: text_of(file, operands(setter)[-1])
+        for each in (references_in(file, procedure) if procedure else ())
+        if (setter := _setter_of(each.node)) and setter.type == "init_declarator"
+        if (block := setter.parent and setter.parent.parent)
+        and setter.end_byte < offset < block.end_byte
+    }
+
+
 def still_holds(file: SourceFile, value: Polynomial, stated: int, offset: int) -> bool:
     """Are its names in scope at the offset, and unchanged since it was stated?"""
     procedure = procedure_at(file, offset)

@@ -151,7 +151,8 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
             return []  # the elements that it does not write would come back undefined
         # A kernel's own clause needs no more than the kernel touches.
         alone = section if source.directive == directive else None
-        section = union([section, replace(section, spans=(old,))]) or alone
+        section = union([section, replace(section, spans=(old,))])
+        section = section if section and section.spans[0] else alone
         span = section.spans[0] if section else None
         is_valid = span and (
             source.directive == directive

@@ -12,16 +12,16 @@ from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable
 from tofrom.source.edits import Edit
-from tofrom.source.files import source_file
+from tofrom.source.files import SourceFile, source_file
 from tofrom.source.lengths import mapped_section
-from tofrom.source.references import Reference
+from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import (
     is_statement,
     name_of_procedure,
     procedure_at,
     statement_around,
 )
-from tofrom.source.syntax import ancestors, last_name, operands, text_of
+from tofrom.source.syntax import ancestors, descendants, last_name, operands, text_of
 
 _ENDINGS: Final = ("return_statement", "stop_statement")
 
@@ -59,15 +59,26 @@ def _is_freed(reference: Reference) -> bool:
     return parent is not None and parent.type in ("deallocate_statement", "delete_expression")
 
 
+def _is_automatic(file: SourceFile, procedure: Node, name: str) -> bool:
+    """Is it a C array on the stack, in a function that has no early return?"""
+    first = next((each for each in references_in(file, procedure) if each.key == name), None)
+    around = list(ancestors(first.node)) if first else []
+    kinds = [each.type for each in around[:2]]
+    returns = sum(each.type == "return_statement" for each in descendants(procedure))
+    is_local = kinds == ["array_declarator", "declaration"] and returns <= 1
+    return is_local and all(each.type != "storage_class_specifier" for each in around[1].children)
+
+
 def exit_at_end(story: Story, variable: Variable, site: Site) -> Edit | None:
-    """For data that the main program itself enters once."""
+    """For data that the main program enters once, or that ends with its function."""
     if variable.written is None:
         return None
     (file, directive), _, item = variable.written
     procedure = procedure_at(file, directive.begin)
-    if procedure is None or not (
-        procedure.type == "program" or name_of_procedure(file, procedure) == "main"
-    ):
+    if procedure is None:
+        return None
+    is_main = procedure.type == "program" or name_of_procedure(file, procedure) == "main"
+    if not is_main and not _is_automatic(file, procedure, last_name(file, item.text)):
         return None
     block = procedure.child_by_field_name("body") or procedure
     statements = [each for each in operands(block) if is_statement(file, each)]

@@ -47,9 +47,10 @@ def beside(
     enclosing = []
     for region in regions_around(file, begin):
         is_block = file.is_fortran and (region.words[-1] == "data" or len(region.statements) > 1)
+        maps = region.words[-1] == "data" and region.directive.clauses_named("map")
         if region.statements[:1] != (statement,) or is_block:
             enclosing.append(region)
-        elif region.words[-1] == "data":  # which would need braces to hold one more line
+        elif maps:  # which would need braces to hold one more line
             return None
         else:
             begin, end = min(begin, region.directive.begin), max(end, region.end)
