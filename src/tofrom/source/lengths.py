@@ -63,7 +63,7 @@ def mapped_section(file: SourceFile, offset: int, name: str) -> str | None:
 
 
 def initializers_before(file: SourceFile, offset: int) -> dict[str, str]:
-    """What each variable that is in scope at the offset was given where its function declared it."""
+    """What each local variable that is in scope at the offset was given as it was declared."""
     procedure = procedure_at(file, offset)
     return {
         each.name: text_of(file, operands(setter)[-1])

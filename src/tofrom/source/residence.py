@@ -25,6 +25,7 @@ from tofrom.source.loops import is_loop
 from tofrom.source.references import CALLS, Reference, assigned_in, references_in
 from tofrom.source.sections import sweep_region, union
 from tofrom.source.statements import (
+    PROCEDURES,
     may_hold_directives,
     name_of_procedure,
     procedure_at,
@@ -70,10 +71,7 @@ def _passed_by(file: SourceFile, procedure: Node | None, name: str) -> Iterator[
     """The file's calls of the procedure, each with its own name for the variable."""
     if procedure is None:
         return
-    lists = (
-        each for each in descendants(procedure) if each.type in ("parameters", "parameter_list")
-    )
-    parameters = [_declared_name(file, each) for each in operands(next(lists, procedure))]
+    parameters = _parameters_of(file, procedure)
     called, key = name_of_procedure(file, procedure), key_of(file, name)
     for call in descendants(tree_of(file)):
         parts = operands(call) if call.type in CALLS else []
@@ -83,6 +81,13 @@ def _passed_by(file: SourceFile, procedure: Node | None, name: str) -> Iterator[
                 yield call, name
             elif key in arguments and arguments[key].type == "identifier":
                 yield call, text_of(file, arguments[key])
+
+
+def _parameters_of(file: SourceFile, procedure: Node) -> list[str]:
+    lists = (
+        each for each in descendants(procedure) if each.type in ("parameters", "parameter_list")
+    )
+    return [_declared_name(file, each) for found in list(lists)[:1] for each in operands(found)]
 
 
 def _declared_name(file: SourceFile, parameter: Node) -> str:
@@ -184,7 +189,7 @@ def is_only_read(file: SourceFile, directive: WrittenDirective, name: str) -> bo
             continue
         is_in_kernel = any(each.holds(use.node.start_byte) for each in kernels)
         is_exposed = use.is_argument or not use.subscripts
-        if (use.is_written and is_in_kernel) or (is_exposed and not _is_inquiry(use)):
+        if (use.is_written and is_in_kernel) or (is_exposed and not _is_only_looked_at(use)):
             return False
     return True
 
@@ -215,6 +220,28 @@ def is_overwritten(file: SourceFile, directive: WrittenDirective, name: str) -> 
     is_read_too = any(holds(uses[0].node.parent, each.node) for each in uses[1:])
     is_certain = all(each.type in ("expression_statement", "compound_statement") for each in inside)
     return is_certain and not is_read_too
+
+
+def _is_only_looked_at(use: Reference, depth: int = 0) -> bool:
+    """By the procedure that it is passed to, which must be in the same file."""
+    file, arguments = use.file, use.node.parent
+    call = arguments.parent if arguments and arguments.type == "argument_list" else None
+    if call is None or arguments is None or _is_inquiry(use) or depth > _MOST_CALLERS:
+        return _is_inquiry(use)
+    called, position = text_of(file, operands(call)[0]).lower(), operands(arguments).index(use.node)
+    procedures = [
+        each for each in descendants(tree_of(file)) if each.type in PROCEDURES and each.is_named
+    ]
+    callees = [each for each in procedures if name_of_procedure(file, each) == called]
+    if len(callees) != 1 or position >= len(parameters := _parameters_of(file, callees[0])):
+        return False
+    return all(
+        not each.is_written
+        and ((each.subscripts and not each.is_argument) or _is_only_looked_at(each, depth + 1))
+        for each in _uses_in(file, callees[0], parameters[position])
+        if not any("declaration" in a.type or a.type == "parameters" for a in ancestors(each.node))
+        or (each.node.parent and each.node.parent.type == "init_declarator")
+    )
 
 
 def _is_inquiry(use: Reference) -> bool:
