@@ -73,10 +73,10 @@ def mapping_leak(scene: Scene, evidence: Leak) -> Finding | None:
     if len(entries) > 1:
         size = sum(each.end - each.begin for each in entries)
         story.tell(f"this clause leaves {len(entries)} mappings, of {count(size, 'byte')} in all")
-    elif (references := entry.count - entry.implied_count) > 1:
-        story.tell(f"it was entered {references} times more than it was exited")
     else:
+        if (references := entry.count - entry.implied_count) > 1:
+            story.tell(f"it was entered {references} times more than it was exited")
         for site in story.stacks.get("mapping", [])[:1]:
-            story.offer(exit_at_end(story, variable, site))
+            story.offer(exit_at_end(story, variable, site, references))
     story.help = "match each `target enter data` with a `target exit data`"
     return story.finding(f"{variable.section()} is still mapped at exit", variable.name)

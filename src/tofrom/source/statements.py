@@ -105,6 +105,8 @@ def procedure_at(file: SourceFile, offset: int) -> Node | None:
 
 def region_of(file: SourceFile, directive: WrittenDirective) -> Region | None:
     """None for a directive that stands alone."""
+    if not directive.name:  # one that we do not know
+        return None
     if directive.name.startswith(_STANDALONE) and not directive.name.startswith("sections"):
         return None
     first = _first_after(tree_of(file), directive.end)

@@ -69,7 +69,7 @@ def _is_automatic(file: SourceFile, procedure: Node, name: str) -> bool:
     return is_local and all(each.type != "storage_class_specifier" for each in around[1].children)
 
 
-def exit_at_end(story: Story, variable: Variable, site: Site) -> Edit | None:
+def exit_at_end(story: Story, variable: Variable, site: Site, references: int) -> Edit | None:
     """For data that the main program enters once, or that ends with its function."""
     if variable.written is None:
         return None
@@ -78,7 +78,11 @@ def exit_at_end(story: Story, variable: Variable, site: Site) -> Edit | None:
     if procedure is None:
         return None
     is_main = procedure.type == "program" or name_of_procedure(file, procedure) == "main"
-    if not is_main and not _is_automatic(file, procedure, last_name(file, item.text)):
+    if (
+        references > 1
+        if is_main
+        else not _is_automatic(file, procedure, last_name(file, item.text))
+    ):
         return None
     block = procedure.child_by_field_name("body") or procedure
     statements = [each for each in operands(block) if is_statement(file, each)]

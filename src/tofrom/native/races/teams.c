@@ -280,6 +280,7 @@ QUERY(omp_get_max_threads, threads_for(0));
 QUERY(omp_get_thread_limit, thread_limit());
 QUERY(omp_get_team_num, SELF->team->number);
 QUERY(omp_get_num_teams, SELF->team->count);
+QUERY(omp_get_max_teams, DEFAULT_TEAMS);
 QUERY(omp_get_num_procs, MOST_THREADS);
 QUERY(omp_get_level, SELF->context.region->level);
 QUERY(omp_get_active_level, SELF->context.region->active_level);

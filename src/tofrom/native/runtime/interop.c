@@ -1,11 +1,9 @@
 /* The `interop` construct. No foreign runtime is offered, so `init` gives omp_interop_none, as the
    specification allows. What remains of each clause is to wait for its dependences. */
-#include "../common.h"
+#include "tasks.h"
 
 static void wait_for(void *ident, int thread, int count, void *dependences) {
-  if (!count) return;
-  OPENMP(__kmpc_omp_wait_deps, void, void *, int, int, void *, int, void *)
-  (ident, thread, count, dependences, 0, NULL);
+  if (count) __kmpc_omp_wait_deps(ident, thread, count, dependences, 0, NULL);
 }
 
 EXPORT void __tgt_interop_init(void *ident, int thread, void **object, UNUSED int type,
