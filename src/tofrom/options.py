@@ -70,6 +70,11 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "metavar": "FILE",
         "help": "save kernels and copies as a Chrome trace, for Perfetto; takes %%p and %%r",
     },
+    "--require-checks": {
+        "dest": "require_checks",
+        "action": "store_true",
+        "help": "fail unless kernels ran, and all of them were built with checks",
+    },
     "--races": {
         "dest": "races",
         "action": "store_true",
@@ -135,6 +140,7 @@ class Options:
         self.link_speed: float = 25.0
         self.link_latency: float = 10.0
         self.trace: str = ""
+        self.require_checks: bool = False
         self.races: bool = False
         self.watch_every_launch: bool = False
         self.stacks: bool = False
@@ -178,8 +184,9 @@ class Options:
             raise UsageError(f"--link-speed must be from 0.001 to 1e6 GB/s, not {self.link_speed}")
         if not 0 <= self.link_latency <= _LARGEST_LINK_FIGURE:
             raise UsageError(f"--link-latency must be from 0 to 1e6 us, not {self.link_latency}")
-        if self.races and (not self.check or self.device != "emulated"):
-            raise UsageError("--races needs the checks, and the emulated device")
+        for flag, is_given in (("--races", self.races), ("--require-checks", self.require_checks)):
+            if is_given and (not self.check or self.device != "emulated"):
+                raise UsageError(f"{flag} needs the checks, and the emulated device")
         if "" in self.device_libraries:
             raise UsageError("--device-library needs a library's name, such as blas")
         if self.trace in self.reports + self.suppressions:

@@ -118,7 +118,7 @@ def _show(search: Search, project: Project, options: Options) -> None:
     sys.stdout.buffer.flush()
     for report in options.reports:
         path = destinations.expand(report, destinations.this_process())
-        destinations.save(path, outcome.findings_of(best))
+        destinations.save(path, outcome.findings_of(best), None, [best.trial.run])
     for finding, shown in zip(best.trial.findings, outcome.left_over(best), strict=True):
         if finding.severity != "note":
             why = outcome.why_left(finding, best.trial.version, project)

@@ -1,11 +1,12 @@
 """`tofrom report`: show, merge or convert saved reports."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from tofrom.report import destinations, json_format, table, text
+from tofrom.report import destinations, json_format, runs, table, text
 from tofrom.report.finding import Finding
 from tofrom.report.merge import merge, site_of
-from tofrom.report.profile import combine
+from tofrom.report.profile import Profile, combine
 
 _STANDARD_OUTPUT = 1
 
@@ -13,11 +14,9 @@ _STANDARD_OUTPUT = 1
 def main(files: Sequence[str], outputs: Sequence[str], *, stacks: bool = False) -> int:
     for output in outputs:
         destinations.check(output)
-    reports = [json_format.read_with_profile(file) for file in files]
-    findings = merge(finding for found, _ in reports for finding in found)
-    profile = combine([profile for _, profile in reports if profile])
+    findings, profile, executions = _merged(files)
     for output in outputs:
-        destinations.save(output, findings, profile)
+        destinations.save(output, findings, profile, executions)
     if not outputs:
         colour = text.wants_colour(_STANDARD_OUTPUT)
         by_site: dict[object, list[Finding]] = {}
@@ -27,5 +26,29 @@ def main(files: Sequence[str], outputs: Sequence[str], *, stacks: bool = False) 
             earlier.append(finding)
         if profile is not None:
             print(f"tofrom: {table.render(profile)}", end="")
+        for number, run in enumerate(executions, 1):
+            if run != runs.UNKNOWN:
+                print(text.printable(f"tofrom: run {number}: {run.describe()}"))
+        for doubt in runs.doubts_of(executions):
+            print(text.printable(f"tofrom: not a full check: {doubt}"))
         print(f"tofrom: {text.summary(findings)}")
     return 0
+
+
+def _merged(files: Sequence[str]) -> tuple[list[Finding], Profile | None, list[runs.Run]]:
+    """Each rank's report of one `tofrom run` has the same run, which is listed once."""
+    reports = [json_format.read_whole(file) for file in files]
+    executions = list(dict.fromkeys(run for _, _, own in reports for run in own))
+    findings, profiles = [], []
+    for found, profile, own in reports:
+        numbers = [executions.index(run) + 1 for run in own] if len(executions) > 1 else []
+        findings += [replace(each, runs=_renumbered(each.runs, numbers)) for each in found]
+        if profile is not None:
+            source = _renumbered([profile.timeline.run], numbers)
+            timeline = profile.timeline._replace(run=source[0] if source else 0)
+            profiles.append(profile._replace(timeline=timeline))
+    return merge(findings), combine(profiles), executions
+
+
+def _renumbered(old: Sequence[int], numbers: list[int]) -> tuple[int, ...]:
+    return tuple(numbers[each - 1] for each in old if 0 < each <= len(numbers)) or tuple(numbers)

@@ -11,10 +11,12 @@ from tofrom import native
 from tofrom.cli import process, program
 from tofrom.cli.messages import complain
 from tofrom.errors import FAILURE_STATUS, Miscompiled, TofromError, UsageError
+from tofrom.native.layout import TALLY_UNCHECKED_BUILDS
 from tofrom.options import Options, from_environment
 from tofrom.parser import split_words
-from tofrom.report import table, text
-from tofrom.report.collection import Collection
+from tofrom.report import runs, table, tally, text, units
+from tofrom.report.collection import Collection, disown_reports
+from tofrom.report.finding import Finding
 from tofrom.toolchain import build, interpreter, llvm
 
 
@@ -25,18 +27,20 @@ def main(parsed: Namespace) -> int:
     command = parsed.program[1:] if parsed.program[:1] == ["--"] else parsed.program
     if not command or not command[0]:
         raise UsageError("name a source file or an executable (see `tofrom run --help`)")
-    name, *arguments = command
-    executable = _locate(name, flags)
-
+    run = disown_reports(options, command)
     process.unwind_on_signals()
     with tempfile.TemporaryDirectory(prefix="tofrom-", ignore_cleanup_errors=True) as scratch:
-        collection = Collection(os.path.join(scratch, "findings"), options)
+        collection = Collection(os.path.join(scratch, "findings"), options, run)
+        ending, status, reason = runs.NOT_STARTED, 0, ""
         try:
-            environment = _environment(collection)
+            executable, environment = _locate(command[0], flags), _environment(collection)
             if executable is None:
-                executable = _build(Path(name), Path(scratch, "build"), flags, options)
-                command = [executable, *arguments]
+                ending = runs.NOT_BUILT
+                executable = _build(Path(command[0]), Path(scratch, "build"), flags, options)
+                ending, command = runs.NOT_STARTED, [executable, *command[1:]]
             status = process.run_to_end(executable, command, environment)
+            ending = runs.SIGNALLED if status < 0 else runs.EXITED
+            reason = process.describe_signal(-status) if status < 0 else ""
             if parsed.started_file:
                 Path(parsed.started_file).touch()
         except Miscompiled as error:
@@ -44,12 +48,30 @@ def main(parsed: Namespace) -> int:
 
             collection.add(blame_compiler(error))
             return error.status
+        except TofromError as error:
+            reason = "" if ending == runs.NOT_BUILT else str(error)
+            raise
         finally:
-            findings = collection.finish()
+            findings = collection.finish(ending, abs(status), reason)
+    return _conclude(collection, findings, status, options)
+
+
+def _conclude(
+    collection: Collection, findings: list[Finding], status: int, options: Options
+) -> int:
+    """Print the closing lines, and choose the exit status."""
+    run, failures = collection.run, collection.failures
     if status < 0 and -status != signal.SIGPIPE:  # as in a shell, `| head` is no news
-        complain(f"{name} was ended by {process.describe_signal(-status)}")
-    for failure in collection.failures:
-        complain(failure)
+        complain(f"{run.command[0]} was ended by {process.describe_signal(-status)}")
+    unchecked = collection.counts[TALLY_UNCHECKED_BUILDS]
+    if options.require_checks and (reason := tally.unmet_requirement(run)):
+        failures.append(reason)
+    elif unchecked and options.check and options.device == "emulated":
+        complain(
+            f"{units.counted(unchecked, 'kernel')} had no checks, after a build with --no-check"
+        )
+    for line in failures + text.remarks(run):
+        complain(line)
     if collection.profile is not None and collection.profile.judged:
         complain(table.render(collection.profile).rstrip())
     if findings:
@@ -57,7 +79,7 @@ def main(parsed: Namespace) -> int:
     errors = {finding.kind for finding in findings if finding.severity == "error"}
     if options.error_exitcode and errors:  # a compiler's fault does not show the program wrong
         return FAILURE_STATUS if errors == {"compiler-fault"} else options.error_exitcode
-    if status == 0 and collection.failures:
+    if status == 0 and failures:
         return FAILURE_STATUS
     return status if status >= 0 else 128 - status
 

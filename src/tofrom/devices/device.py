@@ -46,6 +46,8 @@ class Kernel:
         self.style = 0  # for the back end's own use
         self.written = 0  # where a checked kernel marks the scalar parameters that it wrote
         self.shared = 0  # where it notes writes to the parameters that Clang copies to threads
+        self.is_checked = False  # whether it was built with checks, and they are on
+        self.has_run = False
         self.is_traced = False  # whether hooks see all its accesses
 
 

@@ -81,6 +81,7 @@ class ServedDevice(Device):
         if self.checked:
             kernel.written = self.find_variable(image, name + layout.WRITTEN_SUFFIX)
             kernel.shared = self.find_variable(image, name + layout.SHARED_SUFFIX)
+            kernel.is_checked = self.find_variable(image, name + layout.CHECKED_SUFFIX) != 0
             kernel.is_traced = self.find_variable(image, name + layout.TRACED_SUFFIX) != 0
         return kernel
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections import Counter
 from itertools import zip_longest
 from typing import Final
 
@@ -13,7 +15,7 @@ from tofrom.profile.trace import Labeller
 from tofrom.profile.verdicts import Verdicts
 from tofrom.report import table
 from tofrom.report.finding import Finding, Location
-from tofrom.report.profile import Lane, Profile, Row, Step, Timeline, ranked
+from tofrom.report.profile import Lane, Profile, Row, Step, Timeline, Totals, ranked
 
 _MOST_LANES: Final = 64
 
@@ -27,7 +29,8 @@ def notes_of(scene: Scene, profiler: Profiler) -> list[Finding]:
     return Adviser(scene, verdicts, profiler.link).notes()
 
 
-def profile_of(scene: Scene, profiler: Profiler, seconds: float) -> Profile:
+def profile_of(scene: Scene, profiler: Profiler, seconds: float, faulty: set[str]) -> Profile:
+    """The variables named in `faulty` have findings, and so always get a lane."""
     places = Places(scene)
     directives = ranked(
         Row(*places.describe(directive), totals)
@@ -40,8 +43,12 @@ def profile_of(scene: Scene, profiler: Profiler, seconds: float) -> Profile:
         )
         for account in profiler.accounts.values()
     }
-    variables = ranked(Row(*named, account.totals) for account, named in accounts.items())
-    timeline = _timeline(profiler, places, accounts)
+    variables = ranked(
+        Row(*named, account.totals)
+        for account, named in accounts.items()
+        if account.totals != Totals()
+    )
+    timeline = _timeline(profiler, places, accounts, faulty)
     return Profile(
         seconds=seconds,
         link=profiler.link,
@@ -55,26 +62,43 @@ def profile_of(scene: Scene, profiler: Profiler, seconds: float) -> Profile:
 
 
 def _timeline(
-    profiler: Profiler, places: Places, accounts: dict[Account, tuple[str, Location]]
+    profiler: Profiler,
+    places: Places,
+    accounts: dict[Account, tuple[str, Location]],
+    faulty: set[str],
 ) -> Timeline:
     clock = profiler.clock
     lanes: dict[tuple[str, Location, int], Lane] = {}
-    for account in sorted(accounts, key=lambda each: -each.totals.bytes_moved):
+    left_out = set()
+    for account in sorted(
+        accounts, key=lambda e: (accounts[e][0] not in faulty, -e.totals.bytes_moved)
+    ):
         track, (name, place) = account.track, accounts[account]
         key = (name, place, account.device)
-        if any(track.cells) and (key in lanes or len(lanes) < _MOST_LANES):
+        if name not in faulty and (not any(track.cells) or account.totals == Totals()):
+            continue
+        if key not in lanes and len(lanes) >= _MOST_LANES and name not in faulty:
+            left_out.add(key)
+        else:
             track.catch_up(clock.cell + 1)
             known = lanes.get(key) or Lane(name, account.device, ())
             cells, opening = (
                 _overlay(known.cells, track.cells),
                 _overlay(known.opening, track.opening),
             )
-            lanes[key] = Lane(name, account.device, cells, opening)
+            lanes[key] = Lane(name, account.device, cells, opening, known.last | track.state)
     steps = []
     for directive, is_kernel in clock.opening:
         name, place = places.describe(directive)
         steps.append(Step("kernel" if is_kernel else name, place))
-    return Timeline(clock.steps, clock.width, tuple(steps), tuple(lanes.values()))
+    names = Counter((name, device) for name, _, device in lanes)
+    labelled = tuple(
+        lane._replace(place=os.path.basename(table.place(place)))
+        if names[name, device] > 1
+        else lane
+        for (name, place, device), lane in lanes.items()
+    )
+    return Timeline(clock.steps, clock.width, tuple(steps), labelled, len(left_out))
 
 
 def trace_labeller(scene: Scene) -> Labeller:

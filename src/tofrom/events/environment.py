@@ -26,6 +26,7 @@ class Launch:
         self.plan: Final = plan
         self.tag: Final = tag
         self.style = 0  # how subscribers want it watched, in the STYLE bits of native/layout.py
+        self.paused = 0.0  # the seconds that its traps have taken
         self.parameters: list[int] = []
         self.privates: dict[Item, Allocation] = {}
 

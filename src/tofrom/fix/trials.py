@@ -19,6 +19,7 @@ from tofrom.options import VARIABLE, Options
 from tofrom.report import json_format
 from tofrom.report.finding import Finding, Location
 from tofrom.report.journal import FOLDER_VARIABLE
+from tofrom.report.runs import Run
 
 # One thread on the host runs a loop with a race in it as its author meant it.
 _HOST_ONLY: Final = {"OMP_TARGET_OFFLOAD": "disabled", "OMP_NUM_THREADS": "1", "OMP_NUM_TEAMS": "1"}
@@ -36,6 +37,7 @@ class Trial:
     version: Version
     ended: Ended
     findings: tuple[Finding, ...]
+    run: Run
     bytes_moved: int
     copying_places: tuple[Location, ...]  # of the directives that copied to the host
 
@@ -144,11 +146,11 @@ class Trials:
         if not os.path.exists(started):
             raise UsageError(ended.errors.decode(errors="replace").strip().removeprefix("tofrom: "))
         os.unlink(started)
-        findings, profile = json_format.read_with_profile(report)
+        findings, profile, (run,) = json_format.read_whole(report)
         moved = profile.total.bytes_moved if profile else 0
         rows = [each for each in profile.directives if each.totals.bytes_to_host] if profile else []
         places = tuple(self._in_original(each.location) for each in rows)
-        return Trial(version, ended, tuple(map(self._in_originals, findings)), moved, places)
+        return Trial(version, ended, tuple(map(self._in_originals, findings)), run, moved, places)
 
     def _in_original(self, place: Location) -> Location:
         return replace(place, file=self.project.original_path(place.file))

@@ -187,6 +187,7 @@ WRITTEN_FLAGS: Final = 64  # the bytes of a kernel's array of written parameters
 WRITTEN_SUFFIX: Final = "_written"
 SHARED_SUFFIX: Final = "_shared"  # a word for each parameter that Clang copies to every thread
 RANGE_ALWAYS_HAPPENS: Final = 0x100  # in the mask of a range test
+CHECKED_SUFFIX: Final = "_checked"
 TRACED_SUFFIX: Final = "_traced"
 TEAM_LOCAL_SUFFIX: Final = "_tofrom_team_local"
 HOST_ADDRESS_SUFFIX: Final = "_tofrom_host"
@@ -195,6 +196,16 @@ MARK_REGION: Final = 0x7F01
 MARK_STANDALONE: Final = 0x7F02
 # In place of a strided section's dimensions: this, their number, its start, and their address.
 STRIDED_RECORD_MARK: Final = 0x7F03_5EC7_10A5_0001
+
+# The counts of report/tally.py.
+TALLY_FILE: Final = "tally"
+TALLY_LAUNCHES: Final = 0
+TALLY_CHECKED_KERNELS: Final = 1
+TALLY_UNCHECKED_KERNELS: Final = 2
+TALLY_UNCHECKED_BUILDS: Final = 3  # those among them that the compiler commands built
+TALLY_FINDINGS: Final = 4
+TALLY_SUPPRESSED: Final = 5
+TALLY_WORDS: Final = 6
 
 COMPONENT_WORDS: Final = 5  # of what a mapper pushes: base, begin, size, type and name
 RECTANGLE_ROWS: Final = 5  # of omp_target_memcpy_rect: a volume, two offsets and two extents
@@ -229,6 +240,7 @@ HANDLERS: Final = {
     "register_library": 1,
     "unregister_library": 1,
     "end_program": 1,
+    "end_by_signal": 1,
     "after_fork": 1,
     "launch": 8,
     "data_begin": 6,

@@ -26,11 +26,8 @@ from tofrom.profile.identity import Identity, identity_of
 from tofrom.profile.timeline import Clock, Track
 from tofrom.profile.waste import Judge
 from tofrom.report.profile import (
-    DEVICE_STALE,
-    DEVICE_WRITE,
-    HOST_STALE,
-    HOST_WRITE,
     IN_KERNEL,
+    MAPPED,
     TO_DEVICE,
     TO_HOST,
     Link,
@@ -39,6 +36,7 @@ from tofrom.report.profile import (
 
 MOST_VARIABLES: Final = 500
 
+_MOST_GLOBALS: Final = 200
 _COPY_ROUTINE: Final = Directive(DirectiveKind.COPY)
 _OTHERS: Final = Name("(others)")
 _RAW: Final = Name("(omp_target_alloc)")
@@ -85,6 +83,7 @@ class Profiler(Subscriber):
         self._owner_of = owner_of
         self._by_entry: dict[Entry, Account] = {}
         self._unowned: dict[Entry, Totals] = {}  # with their copies, until a kernel gets them
+        self._declared: list[tuple[Environment, Entry]] = []
         self._tracked: dict[Account, None] = {}  # those whose track has an entry
         self._held: dict[int, int] = {}  # bytes, by device
         self._kernel_starts: dict[Launch, float] = {}
@@ -92,6 +91,8 @@ class Profiler(Subscriber):
 
     def construct_began(self, event: ConstructEvent) -> None:
         self.judge.before_construct(event.construct)
+        while self._declared:  # only now does the checker know them
+            self._account_of(*self._declared.pop()).track.state = MAPPED
         written = [
             account.track
             for account in self._tracked
@@ -101,7 +102,7 @@ class Profiler(Subscriber):
         if written:
             self.clock.tick(None)
             for track in written:
-                track.note(HOST_WRITE, track.state & ~HOST_STALE | DEVICE_STALE)
+                track.written(on_device=False)
 
     def plan_began(self, event: PlanEvent) -> None:
         environment, construct, plan = event.environment, event.construct, event.plan
@@ -253,9 +254,15 @@ class Profiler(Subscriber):
 
     def declared(self, event: EntryEvent) -> None:
         self.judge.declared()
+        if (
+            event.entry.begin not in event.environment.functions
+            and len(self._declared) < _MOST_GLOBALS
+        ):
+            self._declared.append((event.environment, event.entry))
 
     def undeclared(self, event: EntryEvent) -> None:
         entry = event.entry
+        self._declared = [each for each in self._declared if each[1] is not entry]
         self.judge.undeclared(event.environment, entry)
         account = self._by_entry.pop(entry, None)
         if account is not None and account.track.entry is entry:
@@ -271,7 +278,7 @@ class Profiler(Subscriber):
 
     def kernel_ended(self, event: KernelEvent) -> None:
         environment, launch = event.environment, event.launch
-        seconds = perf_counter() - self._kernel_starts.pop(launch)
+        seconds = max(perf_counter() - self._kernel_starts.pop(launch) - launch.paused, 0.0)
         directive = launch.arguments.directive
         self.clock.tick(directive, True)
         totals = self._directive(directive)
@@ -292,7 +299,7 @@ class Profiler(Subscriber):
                 and is_here
                 and self.contents.is_newly_written(entry.device, entry.end - entry.begin)
             ):
-                track.note(DEVICE_WRITE, track.state & ~DEVICE_STALE | HOST_STALE)
+                track.written(on_device=True)
 
     def allocated(self, event: StorageEvent) -> None:
         environment, allocation = event.environment, event.allocation

@@ -12,8 +12,10 @@ from tofrom.native.shadow import Shadow
 from tofrom.report.profile import (
     ALLOCATED,
     DEVICE_STALE,
+    DEVICE_WRITE,
     FREED,
     HOST_STALE,
+    HOST_WRITE,
     MAPPED,
     MOST_CELLS,
     TO_DEVICE,
@@ -62,6 +64,18 @@ class Track:
         elif self.entry is None:
             self.state = MAPPED
 
+    def written(self, *, on_device: bool) -> None:
+        """The writer's own copy stays stale, unless it has replaced all of its stale bytes."""
+        entry, state = self.entry, self.state
+        assert entry is not None
+        own, other = (DEVICE_STALE, HOST_STALE) if on_device else (HOST_STALE, DEVICE_STALE)
+        begin = entry.device if on_device else entry.begin
+        if state & own and not self._clock.shadow.has_state(
+            begin, begin + entry.end - entry.begin, BAD
+        ):
+            state &= ~own
+        self.note(DEVICE_WRITE if on_device else HOST_WRITE, state | other)
+
     def copied(self, copy: Copy, to_device: bool) -> None:
         state = self.state | MAPPED
         entry = copy.entry
@@ -72,6 +86,12 @@ class Track:
             has_state = self._clock.shadow.has_state
             if not (has_state(begin, first, BAD) or has_state(first + copy.size, end, BAD)):
                 state &= ~stale
+            # A copy of stale bytes makes its destination stale too.
+            source = copy.begin if to_device else copy.device
+            if state & (DEVICE_STALE | HOST_STALE) & ~stale and has_state(
+                source, source + copy.size, BAD
+            ):
+                state |= stale
         self.note(TO_DEVICE if to_device else TO_HOST, state)
 
 

@@ -9,6 +9,7 @@ from tofrom.files import write_atomically
 from tofrom.report import json_format
 from tofrom.report.finding import Finding
 from tofrom.report.profile import Profile
+from tofrom.report.runs import Run
 
 _RANK_VARIABLES: Final = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID")
 
@@ -45,17 +46,19 @@ def check_writable(path: str) -> None:
         raise UsageError(f"cannot write {path}: the directory is not writable")
 
 
-def save(path: str, findings: Sequence[Finding], profile: Profile | None = None) -> None:
+def save(
+    path: str, findings: Sequence[Finding], profile: Profile | None = None, runs: Sequence[Run] = ()
+) -> None:
     if _suffix(path) == ".sarif":
         from tofrom.report import sarif
 
-        write_atomically(path, sarif.render(findings))
+        write_atomically(path, sarif.render(findings, runs))
     elif _suffix(path) == ".html":
         from tofrom.report.html import page
 
-        write_atomically(path, page.render(findings, profile))
+        write_atomically(path, page.render(findings, profile, runs))
     else:
-        write_atomically(path, json_format.render(findings, profile))
+        write_atomically(path, json_format.render(findings, profile, runs))
 
 
 def is_per_process(path: str) -> bool:

@@ -84,6 +84,9 @@ class Finding:
     object_name: str | None = None
     stacks: tuple[Stack, ...] = ()
     fixes: tuple[Fix, ...] = ()  # alternatives, the likeliest first
+    quoted: str = ""  # its source line, as that was during the run
+    step: int | None = None  # of the timeline, at which it was found
+    runs: tuple[int, ...] = ()  # those of a merged report that had it, counted from 1
 
     def frames(self, role: str) -> tuple[Location, ...]:
         return next((stack.frames for stack in self.stacks if stack.role == role), ())

@@ -6,7 +6,8 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from typing import Final
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
 
 from tofrom.errors import UsageError
 from tofrom.report import json_format, records
@@ -17,6 +18,22 @@ from tofrom.report.profile import Profile
 FOLDER_VARIABLE: Final = "TOFROM_COLLECT"
 
 _NAME: Final = re.compile(r"[0-9]+-([0-9]+)-([0-9]*)\.jsonl")
+SUPPRESSION_USED: Final = "suppression"
+
+
+class Event(NamedTuple):
+    """SUPPRESSION_USED, or an ending from runs.py."""
+
+    kind: str
+    text: str
+
+
+@dataclass
+class Journal:
+    process: Process
+    findings: list[Finding] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    profile: Profile | None = None
 
 
 def new_path(process: Process) -> str | None:
@@ -31,8 +48,14 @@ def path_in(folder: str, process: Process) -> str:
     return os.path.join(folder, f"{time.time_ns():020}-{process.id}-{rank}.jsonl")
 
 
-def append(path: str, findings: Sequence[Finding], profile: Profile | None = None) -> None:
+def append(
+    path: str,
+    findings: Sequence[Finding],
+    profile: Profile | None = None,
+    events: Sequence[Event] = (),
+) -> None:
     lines = [json.dumps(json_format.encode(finding)) + "\n" for finding in findings]
+    lines += [json.dumps({"event": records.encode(each)}) + "\n" for each in events]
     if profile is not None:
         lines.append(json.dumps({"profile": records.encode(profile)}) + "\n")
     try:
@@ -44,24 +67,27 @@ def append(path: str, findings: Sequence[Finding], profile: Profile | None = Non
         ) from None
 
 
-def read_all(folder: str) -> Iterator[tuple[Process, list[Finding], Profile | None]]:
-    """Each process, its findings and its profile, oldest first."""
+def read_all(folder: str) -> Iterator[Journal]:
+    """Oldest first."""
     try:
         for name in sorted(os.listdir(folder)):
             if match := _NAME.fullmatch(name):
                 process = Process(int(match[1]), int(match[2]) if match[2] else None)
-                yield process, *_read(os.path.join(folder, name))
+                yield _read(os.path.join(folder, name), process)
     except OSError as error:
         raise UsageError(f"cannot collect the findings in {folder}: {error.strerror}") from None
 
 
-def _read(path: str) -> tuple[list[Finding], Profile | None]:
-    findings, profile = [], None
+def _read(path: str, process: Process) -> Journal:
+    journal = Journal(process)
     with open(path, "rb") as file:
         for line in file:
             with contextlib.suppress(ValueError):  # the process was killed as it wrote this line
-                if line.startswith(b'{"profile"'):
-                    profile = json_format.decode_profile(json.loads(line))
+                record = json.loads(line)
+                if "profile" in record:
+                    journal.profile = json_format.decode_profile(record)
+                elif "event" in record:
+                    journal.events.append(records.decode(Event, record["event"], "event"))
                 else:
-                    findings.append(json_format.decode(json.loads(line)))
-    return findings, profile
+                    journal.findings.append(json_format.decode(record))
+    return journal

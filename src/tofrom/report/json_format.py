@@ -12,6 +12,7 @@ from tofrom.report import records
 from tofrom.report.finding import Finding, Fix, Location, Node, Related, Stack
 from tofrom.report.kinds import SEVERITIES
 from tofrom.report.profile import MOST_CELLS, Profile
+from tofrom.report.runs import UNKNOWN, Run, verdict_of
 
 FORMAT: Final = 1
 MAX_REPORT_BYTES: Final = 32 * MEBIBYTE
@@ -20,8 +21,16 @@ _Value = TypeVar("_Value")
 _TYPE_NAMES: Final = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
 
-def render(findings: Sequence[Finding], profile: Profile | None = None) -> str:
-    report = {"format": FORMAT, "tool": "tofrom", "findings": [encode(f) for f in findings]}
+def render(
+    findings: Sequence[Finding], profile: Profile | None = None, runs: Sequence[Run] = ()
+) -> str:
+    report = {
+        "format": FORMAT,
+        "tool": "tofrom",
+        "verdict": verdict_of(findings, runs),
+        "executions": [records.encode(run) for run in runs],  # "runs" would look like SARIF
+        "findings": [encode(each) for each in findings],
+    }
     text = json.dumps(report, indent=2)
     if profile is not None:  # on one line, or each cell of its timeline would take one
         text = (
@@ -35,12 +44,19 @@ def read(path: str) -> list[Finding]:
 
 
 def read_with_profile(path: str) -> tuple[list[Finding], Profile | None]:
+    return read_whole(path)[:2]
+
+
+def read_whole(path: str) -> tuple[list[Finding], Profile | None, list[Run]]:
     report = _load(read_limited(path, MAX_REPORT_BYTES), path)
-    findings = _findings(report, path)
+    findings, part = _findings(report, path), "profile"
     try:
-        return findings, None if report.get("profile") is None else decode_profile(report)
+        profile = None if report.get("profile") is None else decode_profile(report)
+        part = "executions"
+        runs = [records.decode(Run, each, part) for each in _optional(report, part, list)]
     except ValueError as error:
-        raise UsageError(f"{path}: its profile: {error}") from None
+        raise UsageError(f"{path}: its {part}: {error}") from None
+    return findings, profile, runs or [UNKNOWN]
 
 
 def decode_profile(record: dict[str, Any]) -> Profile:
@@ -96,6 +112,9 @@ def encode(finding: Finding) -> dict[str, object]:
             for stack in finding.stacks
         },
         "fixes": [records.encode(fix) for fix in finding.fixes],
+        "quoted": finding.quoted or None,
+        "step": finding.step,
+        "executions": finding.runs,
     }
 
 
@@ -153,6 +172,11 @@ def decode(value: object) -> Finding:
         object_name=_optional(record, "object", str) if "object" in record else None,
         stacks=tuple(_decode_stack(*each) for each in _optional(record, "stacks", dict).items()),
         fixes=tuple(records.decode(Fix, fix, "fixes") for fix in _optional(record, "fixes", list)),
+        quoted=_optional(record, "quoted", str),
+        step=None if record.get("step") is None else records.decode(int, record["step"], "step"),
+        runs=tuple(
+            records.decode(int, n, "executions") for n in _optional(record, "executions", list)
+        ),
     )
 
 

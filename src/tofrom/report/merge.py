@@ -64,10 +64,16 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     """Each distinct finding, with the ranks of all that found it."""
     distinct = Distinct()
     ranks: dict[int | None, set[int]] = {}
+    runs: dict[int | None, set[int]] = {}
     for finding in findings:
         distinct.add(finding)
+        runs.setdefault(distinct.position_of(finding), set()).update(finding.runs)
         ranks.setdefault(distinct.position_of(finding), set()).update(finding.ranks)
     return [
-        replace(finding, ranks=tuple(sorted(ranks.get(position, ()))))
+        replace(
+            finding,
+            ranks=tuple(sorted(ranks.get(position, ()))),
+            runs=tuple(sorted(runs.get(position, ()))),
+        )
         for position, finding in enumerate(distinct.findings)
     ]

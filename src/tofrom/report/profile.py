@@ -71,6 +71,8 @@ class Lane(NamedTuple):
     device: int
     cells: tuple[int, ...]
     opening: tuple[int, ...] = ()
+    last: int = 0  # the bits that still held when the run ended
+    place: str = ""  # where it is declared, if another lane has its name
 
 
 class Step(NamedTuple):
@@ -83,6 +85,8 @@ class Timeline(NamedTuple):
     steps_per_cell: int = 1
     opening: tuple[Step, ...] = ()  # each step, for as long as it has a cell of its own
     lanes: tuple[Lane, ...] = ()
+    left_out: int = 0  # variables that have no lane
+    run: int = 0  # which of a merged report's runs it is of, counted from 1
 
 
 class Profile(NamedTuple):
@@ -112,7 +116,7 @@ def combine(profiles: Sequence[Profile]) -> Profile | None:
 
 
 def ranked(rows: Iterable[Row]) -> tuple[Row, ...]:
-    """One row for each name and place, those with the longest transfers first."""
+    """One row for each name and place, those with the longest transfers and kernels first."""
     merged: dict[tuple[str, Location], Row] = {}
     for row in rows:
         known = merged.get((row.name, row.location))
@@ -120,7 +124,5 @@ def ranked(rows: Iterable[Row]) -> tuple[Row, ...]:
             row if known is None else row._replace(totals=row.totals + known.totals)
         )
     return tuple(
-        sorted(
-            merged.values(), key=lambda r: (-r.totals.transfer_seconds, -r.totals.kernel_seconds)
-        )
+        sorted(merged.values(), key=lambda r: -r.totals.transfer_seconds - r.totals.kernel_seconds)
     )

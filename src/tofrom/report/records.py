@@ -36,7 +36,11 @@ def _decode(wanted: Any, value: object, subject: str) -> Any:
         return tuple(_decode(element, each, subject) for each in value)
     if _is_record(wanted) and isinstance(value, dict):
         hints = _hints(wanted).items()
-        return wanted(**{name: _decode(hint, value.get(name), name) for name, hint in hints})
+        absent = getattr(wanted, "_field_defaults", {}).keys() - value.keys()  # in an older report
+        fields = {
+            name: _decode(hint, value.get(name), name) for name, hint in hints if name not in absent
+        }
+        return wanted(**fields)
     if not _fits(wanted, value, subject):
         raise ValueError(f'"{subject}" is missing or has the wrong form')
     return value

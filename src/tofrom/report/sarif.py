@@ -1,13 +1,28 @@
 """Findings as SARIF 2.1.0, which code-scanning services and editors read."""
 
+import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Final
 from urllib.parse import quote
 
+from tofrom.report import records
 from tofrom.report.finding import Finding, Fix, Location, Replacement, Stack
-from tofrom.report.kinds import KINDS
+from tofrom.report.kinds import KINDS, Kind
+from tofrom.report.merge import without_indices
+from tofrom.report.runs import (
+    CUT_SHORT,
+    EXITED,
+    FAILED,
+    SIGNALLED,
+    UNKNOWN,
+    Run,
+    doubts_of,
+    verdict_of,
+)
 from tofrom.report.sources import relative_path
 from tofrom.report.text import describe_ranks
 
@@ -16,42 +31,82 @@ _SCHEMA: Final = (
 )
 
 
-def render(findings: Sequence[Finding]) -> str:
+def render(findings: Sequence[Finding], runs: Sequence[Run] = ()) -> str:
+    program = next((run.command[0] for run in runs if run.command), "unknown")
     kinds = sorted({finding.kind for finding in findings})
     run = {
         "tool": {"driver": {"name": "tofrom", "rules": [_rule(kind) for kind in kinds]}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding) for finding in findings],
+        "invocations": [_invocation(run) for run in runs or [UNKNOWN]],
+        "results": [
+            {**_result(finding, program), "partialFingerprints": {"tofrom/v1": fingerprint}}
+            for finding, fingerprint in zip(findings, _fingerprints(findings), strict=True)
+        ],
+        "properties": {"verdict": verdict_of(findings, runs)},
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule(name: str) -> dict[str, object]:
-    if name not in KINDS:  # from a report that a newer tofrom saved
-        return {"id": name}
+def _invocation(run: Run) -> dict[str, object]:
+    is_whole = run.ending == EXITED and not run.lost_findings
+    notes = [{"level": "warning", "message": _message(each)} for each in doubts_of([run])]
+    known = {
+        "commandLine": run.title,
+        "startTimeUtc": run.started,
+        "properties": records.encode(run),
+    }
+    ending = {"exitSignalNumber" if run.ending == SIGNALLED else "exitCode": run.status}
     return {
-        "id": name,
-        "shortDescription": {"text": KINDS[name].summary + "."},
-        "help": {"text": f"Run `tofrom explain {name}` for the rule and an example."},
-        "defaultConfiguration": {"level": KINDS[name].severity},
+        "executionSuccessful": is_whole,
+        "toolExecutionNotifications": notes,
+        **({} if run == UNKNOWN else known),
+        **(ending if run.ending in (EXITED, SIGNALLED, CUT_SHORT, FAILED) else {}),
     }
 
 
-def _result(finding: Finding) -> dict[str, object]:
+def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
+    """They stay the same when lines move. Findings that are otherwise alike are numbered."""
+    seen: Counter[bytes] = Counter()
+    for each in findings:
+        place = (os.path.basename(each.location.file), each.location.function)
+        words = (each.kind, *place, each.variable, without_indices(each.object_name or ""))
+        identity = json.dumps(words).encode()
+        seen[identity] += 1
+        yield f"{hashlib.sha256(identity).hexdigest()[:32]}:{seen[identity]}"
+
+
+def _rule(name: str) -> dict[str, object]:
+    # A report that a newer tofrom saved may have a kind that we do not know.
+    kind = KINDS.get(name, Kind("error", f"A finding of the kind {name}"))
+    return {
+        "id": name,
+        "shortDescription": {"text": kind.summary + "."},
+        "fullDescription": {"text": f"{kind.summary}. `tofrom explain {name}` gives the rule."},
+        "help": {"text": f"Run `tofrom explain {name}` for the rule and an example."},
+        "defaultConfiguration": {"level": kind.severity},
+    }
+
+
+def _result(finding: Finding, program: str) -> dict[str, object]:
     lines = [finding.message, *finding.history]
     if finding.ranks:
         lines.append(describe_ranks(finding.ranks))
     if finding.help:
         lines.append(f"help: {finding.help}")
-    place = _location(finding.location)
+    # GitHub refuses a file that has a result with no place, so the program itself stands in.
+    where = finding.location
+    place = _location(
+        replace(where, file=where.file or program, line=where.line if where.file else 0)
+    )
+    related = [each for each in finding.related if each.location.file]
     return {
         "ruleId": finding.kind,
         "level": finding.severity,
         "message": _message("\n".join(lines)),
-        "locations": [place] if place else [],
+        "locations": [place],
         "relatedLocations": [
-            {"id": number, "message": _message(related.label), **_location(related.location)}
-            for number, related in enumerate(finding.related, 1)
+            {"id": number, "message": _message(each.label), **_location(each.location)}
+            for number, each in enumerate(related, 1)
         ],
         "stacks": [_stack(stack) for stack in finding.stacks],
         "fixes": [_fix(fix) for fix in finding.fixes],
@@ -60,6 +115,7 @@ def _result(finding: Finding) -> dict[str, object]:
             "object": finding.object_name or None,
             "device": finding.device,
             "ranks": finding.ranks,
+            "executions": finding.runs,
             **({"savedBytes": finding.saved_bytes} if finding.saved_bytes else {}),
         },
     }

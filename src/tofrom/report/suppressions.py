@@ -6,7 +6,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Final
 
@@ -16,6 +16,7 @@ from tofrom.report import json_format
 from tofrom.report.finding import Finding
 from tofrom.report.kinds import KINDS, describe_unknown
 from tofrom.report.merge import object_of, without_indices
+from tofrom.report.sources import relative_path
 
 MAX_PATTERN_FILE_BYTES: Final = MEBIBYTE
 MAX_LINE_LENGTH: Final = 4096
@@ -32,6 +33,7 @@ class Pattern:
     function: str = "*"
     variable: str = "*"
     object: str = "*"
+    line: int = field(default=0, compare=False)
 
     def matches(self, finding: Finding) -> bool:
         path = finding.location.file
@@ -51,15 +53,26 @@ class Suppressions:
         self._saved: Counter[tuple[str, ...]] = Counter()
         self._hidden: dict[tuple[str, ...], set[object]] = {}
         self._patterns: list[Pattern] = []
+        self._sources: dict[Pattern | tuple[str, ...], str] = {}  # where each one is written
+        self.used: set[str] = set()
         for path in paths:
             content = read_limited(path, json_format.MAX_REPORT_BYTES)
             if (
                 path.lower().endswith(".json")
                 or _text(content[:MAX_LINE_LENGTH]).lstrip()[:1] == "{"
             ):
-                self._saved.update(map(_identity, json_format.parse(content, path)))
+                saved = list(map(_identity, json_format.parse(content, path)))
+                self._saved.update(saved)
+                for number, identity in enumerate(saved, 1):
+                    self._sources.setdefault(identity, f"{relative_path(path)}, finding {number}")
             else:
-                self._patterns += parse_patterns(content, path)
+                patterns = parse_patterns(content, path)
+                self._patterns += patterns
+                for pattern in patterns:
+                    self._sources.setdefault(pattern, f"{relative_path(path)}:{pattern.line}")
+
+    def other_than(self, used: set[str]) -> list[str]:
+        return [each for each in self._sources.values() if each not in used]
 
     def hide(self, finding: Finding) -> bool:
         """A saved finding hides one object, so that it cannot hide a new fault in another."""
@@ -69,15 +82,18 @@ class Suppressions:
         hidden = self._hidden.setdefault(identity, set())
         if len(hidden) < self._saved[identity]:
             hidden.add(object_of(finding))
+            self.used.add(self._sources[identity])
         return object_of(finding) in hidden
 
     def match(self, finding: Finding) -> bool:
         """Is it hidden by a pattern, or by a report that did not tell objects apart?"""
         # Such a report may also lack a name that we now know.
-        for variable in (finding.variable, ""):
-            if _identity(replace(finding, variable=variable, object_name=None)) in self._saved:
-                return True
-        return any(pattern.matches(finding) for pattern in self._patterns)
+        names = (finding.variable, "")
+        older = (_identity(replace(finding, variable=each, object_name=None)) for each in names)
+        matches = [self._sources[each] for each in older if each in self._saved]
+        matches += [self._sources[each] for each in self._patterns if each.matches(finding)]
+        self.used.update(matches)
+        return bool(matches)
 
 
 def parse_patterns(content: bytes, path: str) -> list[Pattern]:
@@ -91,7 +107,7 @@ def parse_patterns(content: bytes, path: str) -> list[Pattern]:
     for number, line in enumerate(text.splitlines(), 1):
         try:
             if words := _split(line):
-                patterns.append(_pattern(words))
+                patterns.append(replace(_pattern(words), line=number))
         except ValueError as error:
             raise UsageError(f"{path}:{number}: {error}") from None
     return patterns
@@ -131,7 +147,8 @@ def _pattern(words: list[str]) -> Pattern:
         if "\N{REPLACEMENT CHARACTER}" in glob:
             raise ValueError(f"{word!r} is not UTF-8; save the file as UTF-8")
         fields[name] = glob.replace("\\", "/").removeprefix("./") if name == "file" else glob
-    return Pattern(kind, **fields)
+    file, function, variable, object_name = (fields.get(name, "*") for name in _FIELDS)
+    return Pattern(kind, file, function, variable, object_name)
 
 
 def _matches(text: str, glob: str) -> bool:

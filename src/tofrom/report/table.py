@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Final
 
 from tofrom.report import units
@@ -61,6 +62,11 @@ def cells(totals: Totals) -> list[str]:
         units.duration(totals.transfer_seconds) if totals.transfer_seconds else "-",
         units.size(totals.peak_bytes) if totals.peak_bytes else "-",
     ]
+
+
+def numbers(totals: Totals) -> tuple[float, ...]:
+    """What `cells` shows, for sorting."""
+    return astuple(totals)
 
 
 def _pair(count: int, amount: str) -> tuple[str, str]:

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from itertools import groupby, islice
 from typing import Final
 
+from tofrom.report import units
 from tofrom.report.finding import Finding, Location
 from tofrom.report.kinds import SEVERITIES
+from tofrom.report.runs import Run
 from tofrom.report.sources import relative_path, source_line
 
 MAX_SOURCE_COLUMNS: Final = 200
 
 _NEAREST_CALLERS: Final = 2
+_MOST_LISTED: Final = 5
 _BOLD: Final = "1"
 _MARGIN: Final = "1;34"
 _SEVERITY_STYLES: Final = {"error": "1;31", "warning": "1;33", "note": "1;36"}
@@ -48,12 +51,14 @@ def render(
     if place := _place(location):
         place += _called_from(finding, beside)
         lines.append(f"{margin}{paint('-->', _MARGIN)} {printable(place)}")
-    if source := source_line(location):
+    if source := finding.quoted or source_line(location):
         lines.append(f"{paint(f'{location.line} |', _MARGIN)} {printable(_shorten(source))}")
     bullet = f"{margin} {paint('=', _MARGIN)}"
     lines += [f"{bullet} {printable(step)}" for step in finding.history]
     if finding.ranks:
         lines.append(f"{bullet} {describe_ranks(finding.ranks)}")
+    if finding.runs:
+        lines.append(f"{bullet} in run {', '.join(map(str, finding.runs))}")
     if finding.help:
         lines.append(f"{bullet} {paint('help', _BOLD)}: {printable(finding.help)}")
     for stack in finding.stacks if stacks else ():
@@ -90,6 +95,17 @@ def summary(findings: Sequence[Finding]) -> str:
         if counts[severity]
     ]
     return ", ".join(parts) or "no findings"
+
+
+def remarks(run: Run) -> list[str]:
+    """What a run that looks clean in a terminal should not leave unsaid."""
+    unused = run.unused_suppressions
+    listed = "; ".join(unused[:_MOST_LISTED]) + ("; ..." if len(unused) > _MOST_LISTED else "")
+    lines = [f"suppressions hid {units.counted(run.suppressed, 'finding')}"] * bool(run.suppressed)
+    lines += [f"{units.counted(len(unused), 'suppression')} matched nothing: {listed}"] * bool(
+        unused
+    )
+    return list(map(printable, lines))
 
 
 def describe_ranks(ranks: Sequence[int]) -> str:

@@ -11,7 +11,8 @@ from tofrom.errors import DeviceError, TofromError, UnsupportedError
 from tofrom.events.environment import Environment, Launch
 from tofrom.events.stream import KernelEvent, StorageEvent, TransferEvent
 from tofrom.mapping.items import POINTER_SIZE, TO, DirectiveKind, Item
-from tofrom.native.layout import FIRST_LAUNCH_TAG, LAUNCH_TAGS
+from tofrom.native import calls
+from tofrom.native.layout import FIRST_LAUNCH_TAG, LAUNCH_TAGS, TALLY_LAUNCHES
 from tofrom.runtime import deferred
 from tofrom.runtime.constructs import device_base
 from tofrom.runtime.state import Runtime
@@ -55,6 +56,10 @@ def launch(
     )
     arguments.directive.kernel = kernel.name
     arguments.running = True
+    calls.count(TALLY_LAUNCHES, 1)
+    if not kernel.has_run:
+        kernel.has_run = True
+        runtime.services.first_launch(kernel, arguments.directive)
     execution = Execution(runtime, environment, arguments)
     execution.begin(task)
     runtime.launches += 1

@@ -11,6 +11,7 @@ from tofrom.abi.libraries import Library
 from tofrom.abi.objects import HostObject
 from tofrom.abi.sites import Decoder
 from tofrom.compilation import mypyc_attr
+from tofrom.devices.device import Kernel
 from tofrom.errors import DeviceError
 from tofrom.events.environment import Environment
 from tofrom.events.evidence import Evidence
@@ -30,6 +31,9 @@ class Services:
 
     def make_ready(self, number: int) -> Environment:
         """Start the device if need be, and load every registered library."""
+        raise NotImplementedError
+
+    def first_launch(self, kernel: Kernel, directive: Directive) -> None:
         raise NotImplementedError
 
     def report(self, evidence: list[Evidence]) -> None:

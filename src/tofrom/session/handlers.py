@@ -33,6 +33,7 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "register_library": session.register_library,
         "unregister_library": session.unregister_library,
         "end_program": session.end_program,
+        "end_by_signal": session.end_by_signal,
         "after_fork": session.after_fork,
         "launch": partial(launches.launch, runtime),
         "data_begin": partial(constructs.data_begin, runtime),

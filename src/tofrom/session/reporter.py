@@ -13,10 +13,12 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Final, NoReturn
 
 from tofrom.abi.objects import HostObjects
+from tofrom.devices.device import Kernel
 from tofrom.errors import FAILURE_STATUS, FINDING_STATUS, DeviceClosed, TofromError
 from tofrom.events.environment import in_use
 from tofrom.events.evidence import Evidence, Fatal
-from tofrom.native import calls
+from tofrom.mapping.items import Directive
+from tofrom.native import calls, layout
 from tofrom.native.waiting import stay_for_good, under_loader
 from tofrom.runtime.state import Runtime
 from tofrom.session.analyses import Analyses
@@ -40,13 +42,18 @@ class Reporter:
         self._seen: set[object] = set()
         self._recorder: Recorder | None = None
         self._is_stopping = False
+        folder = os.environ.get("TOFROM_COLLECT")
+        path = os.fsencode(os.path.join(folder, layout.TALLY_FILE)) if folder else b""
+        self._tally = calls.open_tally(runtime.process.address_of(path) if path else 0)
         # An unusable report or suppression file is refused before the program has done any work.
-        if options.reports or options.suppressions:
+        if options.reports or options.suppressions or options.require_checks:
             self._the_recorder()
         if options.profile or options.timeline:
             analyses.start_profiling(self.scene)
         if trace := options.trace or os.environ.get("LIBOMPTARGET_PROFILE", ""):
             analyses.start_trace(trace)
+        if options.reports or analyses.profiler or analyses.tracer:
+            calls.save_on_signals()
 
     @cached_property
     def scene(self) -> Scene:
@@ -70,7 +77,7 @@ class Reporter:
         finding = self._word(evidence)
         if finding and self._the_recorder().record(finding) and finding.severity == "error":
             if self._options.halt_on_error:
-                self._stop(self._status_after(finding))
+                self._stop_after(finding)
             if self._options.error_exitcode:
                 calls.set_error_status(self._status_after(finding))
 
@@ -80,9 +87,27 @@ class Reporter:
         def explain() -> None:
             if finding := self._word(evidence):
                 self._the_recorder().record(finding)
-                self._stop(self._status_after(finding))
+                self._stop_after(finding)
 
         under_loader(explain)
+
+    def _stop_after(self, finding: Finding) -> NoReturn:
+        self._the_recorder().end_for(finding, self._status_after(finding))
+        self._stop(self._status_after(finding))
+
+    def count_kernel(self, kernel: Kernel, directive: Directive) -> None:
+        """At its first launch. An earlier release left no mark on the kernels that it checked."""
+        modules = self._objects.modules()
+        is_older = bool(modules) and all(each.checked and not each.watchable for each in modules)
+        if kernel.is_checked or (is_older and self._analyses.checker is not None):
+            calls.count(layout.TALLY_CHECKED_KERNELS, 1)
+            return
+        calls.count(layout.TALLY_UNCHECKED_KERNELS, 1)
+        calls.count(layout.TALLY_UNCHECKED_BUILDS, any(not each.checked for each in modules))
+        if self._options.require_checks:
+            place = under_loader(lambda: self.scene.place_of(directive))
+            where = f"{place.file or place.function}:{place.line}"
+            _say(f"--require-checks: the kernel at {where} was built without checks")
 
     def _status_after(self, finding: Finding) -> int:
         if finding.kind == "compiler-fault":  # the program is not known to be wrong
@@ -93,7 +118,14 @@ class Reporter:
         scene = self.scene
         from tofrom.diagnose.findings import finding_for
 
-        return finding_for(scene, evidence)
+        finding, profiler = finding_for(scene, evidence), self._analyses.profiler
+        if finding is None or profiler is None:
+            return finding
+        from dataclasses import replace
+
+        # A kernel's step is counted when it ends.
+        is_in_kernel = any(each.running for each in in_use(self._runtime.environments))
+        return replace(finding, step=max(profiler.clock.steps - (not is_in_kernel), 0))
 
     def stop_for(self, error: BaseException) -> NoReturn:
         """End the program because a handler raised."""
@@ -111,16 +143,33 @@ class Reporter:
                 self._record(evidence)
             if isinstance(error, Fatal) and (finding := self._word(error.evidence)):
                 self._the_recorder().record(finding)
-                self._stop(self._status_after(finding))
+                self._stop_after(finding)
             caller = error.caller if isinstance(error, TofromError) else 0
             place = self.scene.describe_call(caller) if caller else ""
         except Exception as later:
             error, place = later, ""
-        self._stop(_show_error(error, place))
+        message, status = _describe_error(error, place)
+        _say(message)
+        with contextlib.suppress(Exception):
+            self._the_recorder().end("failed", status, message)
+        self._stop(status)
 
-    def close(self) -> None:
+    def close(self, status: int, *, is_signal: bool = False) -> None:
         if self._analyses.profiler or self._analyses.tracer or self._recorder:
-            under_loader(self._close)
+            under_loader(partial(self._end, status, is_signal))
+
+    def _end(self, status: int, is_signal: bool) -> None:
+        from tofrom.report import runs, tally
+
+        recorder = self._the_recorder()
+        recorder.end(runs.SIGNALLED if is_signal else runs.EXITED, status)
+        # Under `tofrom run`, another process may have the kernels.
+        is_required = self._options.require_checks and not recorder.is_collected
+        if is_required and (reason := tally.unmet_requirement(recorder.run)):
+            _say(reason)
+            if not recorder.errors:
+                calls.set_error_status(FAILURE_STATUS)
+        self._close()
 
     def _close(self) -> None:
         analyses = self._analyses
@@ -130,7 +179,7 @@ class Reporter:
             seconds = perf_counter() - profiler.started
             from tofrom.diagnose.profile import notes_of, profile_of
 
-            profile = profile_of(self.scene, profiler, seconds)
+            profile = profile_of(self.scene, profiler, seconds, self._the_recorder().faulty_names)
             self._the_recorder().record_profile(profile, notes_of(self.scene, profiler))
         if tracer is not None:
             scene = self.scene
@@ -145,11 +194,12 @@ class Reporter:
 
     def _the_recorder(self) -> Recorder:
         if self._recorder is None:
-            from tofrom.report.recorder import Recorder
+            from tofrom.report.recorder import Recorder, Tally
 
             if self._options.timeline:  # a page needs its template library
                 find_packages()
-            self._recorder = Recorder(self._options)
+            read = partial(self._runtime.process.read_words, self._tally, layout.TALLY_WORDS)
+            self._recorder = Recorder(self._options, Tally(calls.count, read))
         return self._recorder
 
     def _stop(self, status: int) -> NoReturn:
@@ -161,11 +211,12 @@ class Reporter:
 
 def stop_with_error(error: TofromError) -> NoReturn:
     """For an error that comes before there is a session."""
-    _end_process(_show_error(error, ""))
+    _say(str(error))
+    _end_process(error.status)
 
 
-def _show_error(error: BaseException, place: str) -> int:
-    """Returns the exit status."""
+def _describe_error(error: BaseException, place: str) -> tuple[str, int]:
+    """Its message and the exit status."""
     if isinstance(error, TofromError):
         message, status = f"{place}{error}", error.status
     elif isinstance(error, MemoryError):
@@ -176,9 +227,12 @@ def _show_error(error: BaseException, place: str) -> int:
         frame = traceback.extract_tb(error.__traceback__)[-1:]
         where = "".join(f" at {os.path.basename(each.filename)}:{each.lineno}" for each in frame)
         message, status = f"internal error{where}: {error!r}", FAILURE_STATUS
+    return message, status
+
+
+def _say(message: str) -> None:
     with contextlib.suppress(OSError):
         os.write(2, os.fsencode(f"tofrom: {message}\n"))
-    return status
 
 
 def _end_process(status: int) -> NoReturn:

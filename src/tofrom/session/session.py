@@ -8,12 +8,12 @@ from functools import partial
 from tofrom import options
 from tofrom.abi.libraries import REVERSE_OFFLOAD, UNIFIED_SHARED_MEMORY, Library, Symbol
 from tofrom.abi.objects import HostObjects
-from tofrom.devices.device import DeviceSettings
+from tofrom.devices.device import DeviceSettings, Kernel
 from tofrom.errors import UnsupportedError
 from tofrom.events.environment import Environment, in_use
 from tofrom.events.evidence import Evidence, Leak
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import DirectiveKind
+from tofrom.mapping.items import Directive, DirectiveKind
 from tofrom.native import calls
 from tofrom.native.memory import THIS_PROCESS
 from tofrom.native.waiting import under_loader
@@ -104,14 +104,20 @@ class Session(Services):
             loading.unload(runtime, environment, library)
         runtime.decoder.forget()
 
-    def end_program(self, _: int) -> None:
+    def end_program(self, status: int) -> None:
         self.report(self._leaks())
         if self.analyses.races is not None:
             self.report(self.analyses.races.unwatched())
-        self.reporter.close()
+        self.reporter.close(status)
         calls.set_finished()
         for environment in in_use(self.runtime.environments):
             environment.device.close()
+
+    def end_by_signal(self, number: int) -> None:
+        self.reporter.close(number, is_signal=True)
+
+    def first_launch(self, kernel: Kernel, directive: Directive) -> None:
+        self.reporter.count_kernel(kernel, directive)
 
     def _leaks(self) -> list[Evidence]:
         checker = self.analyses.checker

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from _thread import get_ident
+from time import perf_counter
 from typing import Final
 
 from tofrom.devices.traps import Trap, read_trap
@@ -81,9 +82,12 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
     if analyses.libraries is not None and analyses.libraries.is_race(access):
         runtime.report_evidence()
         return layout.REPLY_GO_ON
+    began = perf_counter()
     reply, evidence = _judge(runtime, analyses, access)
     if evidence is not None:
         runtime.services.report([evidence])
+    if access.launch is not None:
+        access.launch.paused += perf_counter() - began
     return reply
 
 

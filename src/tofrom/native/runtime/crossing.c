@@ -17,7 +17,7 @@ static THREAD_LOCAL bool inside;
 static THREAD_LOCAL bool locked_for_fork;
 static const struct bridge *bridge;
 static bool forked;
-static int error_status = -1;
+static int error_status = -1, exit_status;
 static _Atomic enum { RUNNING, DESTRUCTORS, LAST_STEP } exit_stage;
 static THREAD_LOCAL bool calls_exit;
 
@@ -161,10 +161,11 @@ static void in_child(void) {
 
 /* A Python program calls this itself, because its interpreter ends before the process does. */
 EXPORT void tofrom_end_program(void) {
-  if (can_cross()) PYTHON(end_program, 0);
+  if (can_cross()) PYTHON(end_program, exit_status);
 }
 
-static void at_exit(UNUSED int status, UNUSED void *nothing) {
+static void at_exit(int status, UNUSED void *nothing) {
+  exit_status = status & 0xff;
   calls_exit = true;
   exit_stage = LAST_STEP;
   tofrom_end_program();

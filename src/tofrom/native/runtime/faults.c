@@ -12,6 +12,7 @@
 #include "../device/traps.h"
 #include "../device/images.h"
 #include "crossing.h"
+#include "endings.h"
 
 static THREAD_LOCAL sigjmp_buf *volatile guard;
 static THREAD_LOCAL volatile uintptr_t guarded_fault;
@@ -75,6 +76,7 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     return;
   }
   signal(number, SIG_DFL);
+  save_before_dying(number);
   raise(number);
 }
 

@@ -7,7 +7,8 @@ from typing import Final, NamedTuple
 from tofrom.report import profile, table, units
 from tofrom.report.profile import Lane, Step, Timeline
 
-_MOST_LANES: Final = 64
+_MOST_LANES: Final = 400
+_FINDING: Final = 1 << 16  # a bit of our own, beside those of a cell
 _MOST_LABELLED_STEPS: Final = 48
 _FEWEST_CELLS: Final = 8
 _TICKS: Final = 8
@@ -26,6 +27,7 @@ _MARKS: Final = (
     ("device-write", profile.DEVICE_WRITE, "written by a kernel"),
     ("to-host", profile.TO_HOST, "copied to the host"),
     ("freed", profile.FREED, "freed"),
+    ("fault", _FINDING, "a finding"),
 )
 
 
@@ -37,6 +39,7 @@ class Bar(NamedTuple):
 
 class Row(NamedTuple):
     name: str
+    place: str
     device: int
     bars: list[Bar]
     story: list[str]  # the same in words
@@ -59,20 +62,37 @@ class Chart(NamedTuple):
     several_devices: bool
 
 
-def charts(timeline: Timeline) -> list[Chart]:
-    """The whole run and, if its steps cannot be told apart there, its opening."""
-    lanes = timeline.lanes[:_MOST_LANES]
+def charts(timeline: Timeline, marks: Sequence[tuple[str, int | None]]) -> list[Chart]:
+    """The whole run and, if its steps cannot be told apart there, its opening.
+
+    `marks` are the variable and the step of each finding.
+    """
+    width = max(timeline.steps_per_cell, 1)
+    lanes = [_marked(lane, marks, width) for lane in timeline.lanes[:_MOST_LANES]]
     if not lanes:
         return []
     steps = timeline.opening[:_MOST_LABELLED_STEPS]
     total = units.counted(timeline.steps, "step")
     if timeline.steps <= _MOST_LABELLED_STEPS:
-        return [_by_step(f"All {total}", steps, [(lane, lane.cells) for lane in lanes])]
+        # The chart is wider than a short run, and what was stale at its end stays so.
+        after = max(_FEWEST_CELLS - timeline.steps, 1)
+        rows = [(lane, lane.cells + (lane.last,) * after) for lane in lanes]
+        return [_by_step(f"All {total}", steps, rows)]
     openings = [(lane, (lane.opening or lane.cells)[: len(steps)]) for lane in lanes]
     return [
         _by_step(f"The first {len(steps)} steps", steps, [o for o in openings if any(o[1])]),
-        _whole(f"All {total}", max(timeline.steps_per_cell, 1), lanes),
+        _whole(f"All {total}", width, lanes),
     ]
+
+
+def _marked(lane: Lane, marks: Sequence[tuple[str, int | None]], width: int) -> Lane:
+    steps = {step for name, step in marks if name == lane.name and step is not None}
+
+    def mark(cells: Sequence[int], at: set[int]) -> tuple[int, ...]:
+        return tuple(cell | _FINDING * (number in at) for number, cell in enumerate(cells))
+
+    cells = mark(lane.cells, {step // width for step in steps})
+    return lane._replace(cells=cells, opening=mark(lane.opening, steps))
 
 
 def _by_step(
@@ -84,7 +104,13 @@ def _by_step(
         for cell, step in enumerate(steps)
     ]
     rows = [
-        Row(lane.name, lane.device, _bars(cells, joined=False), list(_step_story(cells, names)))
+        Row(
+            lane.name,
+            lane.place,
+            lane.device,
+            _bars(cells, joined=False),
+            list(_step_story(cells, names)),
+        )
         for lane, cells in lanes
     ]
     count = max([_FEWEST_CELLS, *(len(cells) for _, cells in lanes)])
@@ -95,7 +121,13 @@ def _whole(title: str, width: int, lanes: Sequence[Lane]) -> Chart:
     count = max([_FEWEST_CELLS, *(len(lane.cells) for lane in lanes)])
     ticks = [Tick(cell, f"{cell * width:,}") for cell in range(0, count, -(-count // _TICKS))]
     rows = [
-        Row(lane.name, lane.device, _bars(lane.cells, joined=True), list(_spans(lane.cells, width)))
+        Row(
+            lane.name,
+            lane.place,
+            lane.device,
+            _bars(lane.cells, joined=True),
+            list(_spans(lane.cells, width)),
+        )
         for lane in lanes
     ]
     if width > 1:

@@ -9,6 +9,7 @@ hoists or speculates is never checked. Last, markers become range tests and inli
 import contextlib
 import re
 
+from tofrom.native.layout import CHECKED_SUFFIX
 from tofrom.toolchain.instrument import (
     accesses,
     chunks,
@@ -63,6 +64,8 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
             frame.announce(hooks)
         tracer.mark_kernels()
         if side.device:
+            _mark_kernels_as_checked(module)
+        if side.device:
             scalars.mark_shared(markers)
         if side.optimized:
             module.run_passes(_TIDY_LOOPS)
@@ -87,6 +90,12 @@ def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None
     if not side.device:
         scalars.announce_passed(hooks, written)
     libraries.hook_calls(hooks, on_host=not side.device)
+
+
+def _mark_kernels_as_checked(module: Module) -> None:
+    for function in module.definitions():
+        if function.name.startswith(KERNEL_PREFIX) and function.linkage != Linkage.INTERNAL:
+            module.add_global(function.name + CHECKED_SUFFIX, module.i32(1), Linkage.WEAK_ODR)
 
 
 def _define_tags(module: Module) -> None:
