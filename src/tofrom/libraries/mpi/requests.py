@@ -51,7 +51,7 @@ class Requests:
         process, taken = self._process, []
         record = process.address_of(self._record)
         while self._take_request(record):
-            handle, begin, size, receives, number, caller = process.read_words(
+            handle, begin, size, receives, number, caller, _ = process.read_words(
                 record, MPI_REQUEST_WORDS
             )
             routine = ROUTINES[number]

@@ -1,5 +1,5 @@
 /* MPI's routines, in front of the program's own library. A call whose buffers are the host's, and
-   hold nothing that the checker follows, goes straight on. Python looks at the others. */
+   whose bytes keep their states, goes straight on. Python looks at the others. */
 #include "mpi.h"
 
 #include <dlfcn.h>
@@ -108,11 +108,11 @@ static const struct shape {
   return &last;
 }
 
-static bool is_all_own(struct piece span) {
+static bool is_all(struct piece span, byte_state state) {
   uintptr_t end = span.begin + span.size;
-  if (span.size > PAGE_SIZE && !any_page(span.begin, end, TRACKED)) return true;
+  if (span.size > PAGE_SIZE && !any_page(span.begin, end, TRACKED)) return state == OWN;
   FOR_EACH_BLOCK(block, lanes, span.begin, end)
-    if (lanes & ~lanes_with(*block_of(block), OWN)) return false;
+    if (lanes & ~lanes_with(*block_of(block), state)) return false;
   return true;
 }
 
@@ -134,7 +134,7 @@ static bool is_quiet(const struct routine *routine, const struct buffer *buffer,
   if (!checking || (span->begin | span->size | (span->begin + span->size)) >> 47) return false;
   if (routine->request >= 0 && shape->size * count != last + shape->width) return false;
   touch_probes(span->begin, span->size, buffer->receives ? PROBE_WRITE : PROBE_READ);
-  return is_all_own(*span);
+  return is_all(*span, OWN) || (!buffer->receives && is_all(*span, SYNCED));
 }
 
 static bool is_quiet_call(const struct routine *routine, const int64_t *words, struct piece *span) {

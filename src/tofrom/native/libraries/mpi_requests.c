@@ -12,6 +12,7 @@ static struct request {
   struct piece buffer; /* empty once it is Python's */
   int64_t receives, routine;
   void *caller;
+  bool was_own; /* or else SYNCED, which a send leaves it */
 } *requests;
 CHECK_WORDS(request, MPI_REQUEST_WORDS);
 static size_t request_count, capacity;
@@ -28,6 +29,7 @@ static void unlock(void) { __atomic_clear(&is_locked, __ATOMIC_RELEASE); }
 EXPORT void tofrom_set_persistent_requests(bool any) { has_persistent_requests = any; }
 
 void add_request(int64_t handle, struct piece buffer, bool receives, int routine, void *caller) {
+  bool was_own = buffer.size && !(states_from(buffer.begin) & 3);
   lock();
   if (request_count == capacity) {
     /* Not realloc, which may call Python while we hold the lock. */
@@ -35,9 +37,15 @@ void add_request(int64_t handle, struct piece buffer, bool receives, int routine
     requests = __libc_realloc(requests, (capacity = 2 * capacity + FEW) * sizeof *requests);
     if (!requests) fail("out of memory");
   }
-  requests[request_count++] = (struct request){handle, buffer, receives, routine, caller};
+  requests[request_count++] = (struct request){handle, buffer, receives, routine, caller, was_own};
   if (buffer.size) tofrom_guard(&buffer, 1, receives, NULL);
   unlock();
+}
+
+static void unguard(const struct request *request) {
+  const struct piece *buffer = &request->buffer;
+  if (request->was_own) tofrom_unguard(buffer, 1, request->receives, NULL);
+  else watch_words(buffer->begin, buffer->begin + buffer->size, false);
 }
 
 /* Python wants to hear of this request's completion. */
@@ -53,7 +61,7 @@ EXPORT int64_t tofrom_take_request(struct request *taken) {
   bool is_found = request < requests + request_count;
   if (is_found) {
     *taken = *request;
-    tofrom_unguard(&request->buffer, 1, request->receives, NULL);
+    unguard(request);
     request->buffer.size = 0;
   }
   unlock();
@@ -67,7 +75,7 @@ static void complete(int64_t handle, const void *status) {
   for (size_t i = request_count; i--;) {
     struct request *request = &requests[i];
     if (request->handle != handle) continue;
-    if (request->buffer.size) tofrom_unguard(&request->buffer, 1, request->receives, NULL);
+    if (request->buffer.size) unguard(request);
     else is_pythons = true;
     *request = requests[--request_count];
   }

@@ -32,8 +32,7 @@ bool is_on_device(uintptr_t address) {
   for (const struct piece *piece = (pieces); piece < (pieces) + (count); piece++)                  \
     for (uintptr_t end = piece->begin + piece->size; end; end = 0)
 
-/* Only whole words are watched, so that a neighbour's bytes are followed as ever. */
-static void watch_words(uintptr_t begin, uintptr_t end, bool on) {
+void watch_words(uintptr_t begin, uintptr_t end, bool on) {
   begin = (begin + 7) & -8, end &= -8;
   if (begin < end) tofrom_watch(begin, end - begin, on);
 }

@@ -12,6 +12,9 @@ CHECK_WORDS(piece, PIECE_WORDS);
 bool is_on_device(uintptr_t address);
 extern bool has_devices;
 
+/* Only whole words are watched, so that a neighbour's bytes are followed as ever. */
+void watch_words(uintptr_t begin, uintptr_t end, bool on);
+
 /* While a request is pending, any access that races with it must reach Python. The states from
    before go to `saved`, one word for each block; null stands for OWN. */
 EXPORT void tofrom_guard(const struct piece *pieces, size_t count, bool receives, uint64_t *saved);
