@@ -164,3 +164,16 @@ def test_a_virtual_call_on_a_mapped_object_is_the_compilers_fault(run_source):
         ["compiler-fault"],
         70,
     )
+
+
+def test_a_race_behind_an_ignored_nowait_argument_says_so(run_source):
+    text = """
+        int main(int count, char **words) {
+          int x = 0;
+        #pragma omp target nowait(count > 1) map(x)
+          x++;
+          return x > 1;
+        }
+    """
+    (finding,) = run_source(text, cflags=["-fopenmp-version=60"]).findings
+    assert "if count > 1 was false, this is the compiler's fault" in finding.history[-1]

@@ -14,6 +14,7 @@ from tofrom.events.environment import Environment
 from tofrom.events.evidence import Crash, DirectiveFault, Evidence
 from tofrom.report.compiler_faults import finding_of
 from tofrom.report.finding import Finding
+from tofrom.source.directives import directive_at
 
 
 def reconsider(
@@ -42,7 +43,21 @@ def reconsider(
                 "`tofrom-fortran --deep-copy-pointers` keeps that"
             )
             return replace(finding, history=(*finding.history, note))
+    if finding and finding.kind == "data-race" and (condition := _ignored_condition(finding)):
+        blame = finding_of("nowait-argument", condition, finding.location)
+        note = f"{blame.message}; if {condition} was false, this is the compiler's fault"
+        return replace(finding, history=(*finding.history, note))
     return finding
+
+
+def _ignored_condition(finding: Finding) -> str:
+    """The argument of `nowait` on a directive that the finding points to."""
+    for related in finding.related:
+        directive = directive_at(related.location.file, related.location.line)
+        for clause in directive.clauses_named("nowait") if directive else []:
+            if clause.items:
+                return clause.items[0].text
+    return ""
 
 
 def _pointer_that_flang_follows(scene: Scene, environment: Environment, address: int) -> str:
