@@ -72,4 +72,6 @@ def test_a_journal_cut_in_mid_line_keeps_its_earlier_findings(tmp_path, monkeypa
     with open(path, "r+b") as file:
         file.truncate(len(file.read()) - 9)
 
-    assert list(journal.read_all(str(tmp_path))) == [(Process(7, 2), [finding_at(1)], None)]
+    assert list(journal.read_all(str(tmp_path))) == [
+        journal.Journal(Process(7, 2), [finding_at(1)])
+    ]

@@ -93,7 +93,8 @@ class Collection:
             run = run._replace(ending=stops[0].kind, reason=stops[0].text)
         used = {event.text for event in events if event.kind == journal.SUPPRESSION_USED}
         has_run = run.ending == runs.EXITED
-        lost = self.counts[TALLY_FINDINGS] - sum(len(each.findings) for each in journals)
+        handed = len(stops) + sum(len(each.findings) for each in journals)
+        lost = self.counts[TALLY_FINDINGS] - handed
         self.run = tally.with_counts(run, self.counts, self._options)._replace(
             seconds=time.monotonic() - self._began,
             lost_findings=max(lost, 0),

@@ -120,6 +120,7 @@ class Recorder:
     def end(self, ending: str, status: int, reason: str = "") -> None:
         """Say how the run is ending, before `close`."""
         self._run = self._run._replace(ending=ending, status=status, reason=reason)
+        self._tally.add(layout.TALLY_FINDINGS, bool(reason))  # so that its loss would be noticed
         self._tell([journal.Event(ending, reason)] if reason else [])
 
     def end_for(self, finding: Finding, status: int) -> None:

@@ -6,7 +6,7 @@ from typing import Final
 
 from tree_sitter import Node
 
-from tofrom.source.directives import directives_in, without_section
+from tofrom.source.directives import WrittenDirective, directives_in, without_section
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import is_loop
 from tofrom.source.polynomials import Polynomial, polynomial_of
@@ -60,6 +60,26 @@ def mapped_section(file: SourceFile, offset: int, name: str) -> str | None:
             ):
                 return item.text
     return None
+
+
+def other_sections(file: SourceFile, directive: WrittenDirective, text: str) -> list[str]:
+    """How the file's other map clauses give the item's array, in words that its own section has.
+
+    Such words are in scope at the directive. Whether they mean the same there is only likely.
+    """
+    key, words = key_of(file, without_section(text)), set(_words(text))
+    found = (
+        item.text
+        for each in directives_in(file)
+        for clause in (each.clauses_named("map") if each != directive else ())
+        for item in clause.items
+    )
+    return [
+        each
+        for each in dict.fromkeys(found)
+        if key_of(file, without_section(each)) == key and key_of(file, each) != key_of(file, text)
+        if {word for word in _words(each) if not word.isdigit()} <= words
+    ]
 
 
 def initializers_before(file: SourceFile, offset: int) -> dict[str, str]:

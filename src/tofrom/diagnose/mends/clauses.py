@@ -15,7 +15,7 @@ from tofrom.events.environment import Launch
 from tofrom.mapping.items import IMPLICIT, Directive
 from tofrom.source.directives import directives_in, without_section
 from tofrom.source.edits import AddClause, Edit, MoveItem, ReplaceItem, map_opening, map_type_of
-from tofrom.source.lengths import allocated_section, still_holds
+from tofrom.source.lengths import allocated_section, other_sections, still_holds
 from tofrom.source.references import Reference
 from tofrom.source.sections import Section, sweep_region, union, written_span
 from tofrom.source.statements import procedure_at
@@ -161,7 +161,22 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
         if section and is_valid and (text := section.item()):
             return _everywhere(variable, text)
     whole = allocated_section(file, directive.begin, name)
-    return _everywhere(variable, whole) if whole and map_type_of(clause) != "from" else []
+    if whole and map_type_of(clause) != "from":
+        return _everywhere(variable, whole)
+    return as_elsewhere(variable)
+
+
+def as_elsewhere(variable: Variable) -> list[Edit]:
+    """Make its section agree with a longer one that another directive has for the same array."""
+    if variable.written is None:
+        return []
+    (file, directive), _, item = variable.written
+    old = written_span(file, item.text)
+    for text in other_sections(file, directive, item.text):
+        new = written_span(file, text)
+        if old and new and old.low == new.low and ((new.high - old.high).constant or 0) > 0:
+            return [ReplaceItem(file, directive, item, text)]
+    return []
 
 
 def shortened(variable: Variable, room: int) -> list[Edit]:

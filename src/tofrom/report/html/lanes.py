@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from tofrom.report import profile, table, units
 from tofrom.report.profile import Lane, Step, Timeline
 
-_MOST_LANES: Final = 400
+MOST_LANES: Final = 160
 _FINDING: Final = 1 << 16  # a bit of our own, beside those of a cell
 _MOST_LABELLED_STEPS: Final = 48
 _FEWEST_CELLS: Final = 8
@@ -68,7 +68,7 @@ def charts(timeline: Timeline, marks: Sequence[tuple[str, int | None]]) -> list[
     `marks` are the variable and the step of each finding.
     """
     width = max(timeline.steps_per_cell, 1)
-    lanes = [_marked(lane, marks, width) for lane in timeline.lanes[:_MOST_LANES]]
+    lanes = [_marked(lane, marks, width) for lane in timeline.lanes[:MOST_LANES]]
     if not lanes:
         return []
     steps = timeline.opening[:_MOST_LABELLED_STEPS]

@@ -40,6 +40,8 @@ def render(findings: Sequence[Finding], profile: Profile | None, runs: Sequence[
     script = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
     return _template().render(
         verdict=verdict,
+        lanes_left_out=profile
+        and profile.timeline.left_out + len(profile.timeline.lanes[lanes.MOST_LANES :]),
         doubts=doubts_of(runs),
         runs=runs,
         shown=shown,
