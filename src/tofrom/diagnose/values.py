@@ -6,7 +6,7 @@ from tofrom.check.evidence import BadRead, Located
 from tofrom.check.records import Record, Use
 from tofrom.diagnose.allocations import describe_storage
 from tofrom.diagnose.mends.choice import copied_for_call
-from tofrom.diagnose.mends.clauses import with_always, with_motion
+from tofrom.diagnose.mends.clauses import as_elsewhere, with_always, with_motion
 from tofrom.diagnose.mends.updates import Updates
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, map_type
@@ -188,6 +188,8 @@ class _History:
             story.tell(self._idle_map(idle, "from", "it stayed mapped"))
         story.help = "copy back what kernels wrote, with `from`, before it is unmapped"
         if not (record.was_whole and story.offer(with_motion(mender, "from"))):
+            if record.was_whole:
+                story.offer(*as_elsewhere(mender))
             story.offer(self._updates.fetch())
 
     def tell_undefined(self) -> None:

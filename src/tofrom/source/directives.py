@@ -187,3 +187,13 @@ def without_section(text: str) -> str:
             return text[: position + 1]
         depth += (letter in "])") - (letter in "[(")
     return text
+
+
+def without_last_section(text: str) -> str:
+    """`rows[r]` for `rows[r][0:n]`."""
+    depth = 0
+    for position in reversed(range(len(text))):
+        depth += (text[position] in "])") - (text[position] in "[(")
+        if not depth:
+            return text[:position] if position < len(text) - 1 else text
+    return text

@@ -6,7 +6,12 @@ from typing import Final
 
 from tree_sitter import Node
 
-from tofrom.source.directives import WrittenDirective, directives_in, without_section
+from tofrom.source.directives import (
+    WrittenDirective,
+    directives_in,
+    without_last_section,
+    without_section,
+)
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import is_loop
 from tofrom.source.polynomials import Polynomial, polynomial_of
@@ -67,7 +72,7 @@ def other_sections(file: SourceFile, directive: WrittenDirective, text: str) -> 
 
     Such words are in scope at the directive. Whether they mean the same there is only likely.
     """
-    key, words = key_of(file, without_section(text)), set(_words(text))
+    key, words = key_of(file, without_last_section(text)), set(_words(text))
     found = (
         item.text
         for each in directives_in(file)
@@ -77,7 +82,8 @@ def other_sections(file: SourceFile, directive: WrittenDirective, text: str) -> 
     return [
         each
         for each in dict.fromkeys(found)
-        if key_of(file, without_section(each)) == key and key_of(file, each) != key_of(file, text)
+        if key_of(file, without_last_section(each)) == key
+        and key_of(file, each) != key_of(file, text)
         if {word for word in _words(each) if not word.isdigit()} <= words
     ]
 

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from tree_sitter import Node
 
-from tofrom.source.directives import without_section
+from tofrom.source.directives import without_last_section
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import Counter, counters_of, is_loop
 from tofrom.source.polynomials import Polynomial, parse_polynomial, polynomial_of
@@ -280,7 +280,7 @@ def _has_effect(expression: Node) -> bool:
 
 def written_span(file: SourceFile, item: str) -> Span | None:
     """The range of a list item that ends in one, such as `u[1:n]` or `u(1:n)`."""
-    name = without_section(item)
+    name = without_last_section(item)
     bounds = item[len(name) + 1 : -1].split(":")
     if len(bounds) != 2 or not bounds[1].strip():
         return None

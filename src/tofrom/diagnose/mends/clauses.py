@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tofrom.diagnose.mends.choice import as_item
@@ -13,7 +14,13 @@ from tofrom.diagnose.variables import Variable
 from tofrom.diagnose.written import Written, written
 from tofrom.events.environment import Launch
 from tofrom.mapping.items import IMPLICIT, Directive
-from tofrom.source.directives import directives_in, without_section
+from tofrom.source.directives import (
+    Clause,
+    ListItem,
+    directives_in,
+    without_last_section,
+    without_section,
+)
 from tofrom.source.edits import AddClause, Edit, MoveItem, ReplaceItem, map_opening, map_type_of
 from tofrom.source.lengths import allocated_section, other_sections, still_holds
 from tofrom.source.references import Reference
@@ -24,14 +31,30 @@ from tofrom.source.syntax import key_of, last_name, text_of
 
 def with_motion(variable: Variable, motion: str) -> Edit | None:
     """Make its clause copy `to` or `from` as well."""
-    if variable.written is None:
-        return _made_explicit(variable)
-    (file, directive), clause, item = variable.written
-    old = map_type_of(clause)
-    new = "tofrom" if old in ("to", "from") else motion
-    if clause.name != "map" or old in (motion, "tofrom", "delete"):
-        return None
-    return MoveItem(file, directive, clause, item, map_opening(clause, new))
+    for (file, directive), clause, item in _clauses_behind(variable):
+        old = map_type_of(clause)
+        if clause.name == "map" and old not in (motion, "tofrom", "delete"):
+            new = "tofrom" if old in ("to", "from") else motion
+            return MoveItem(file, directive, clause, item, map_opening(clause, new))
+    return _made_explicit(variable) if variable.written is None else None
+
+
+def _clauses_behind(variable: Variable) -> Iterator[tuple[Written, Clause, ListItem]]:
+    """Through a mapper, a member is copied only if the object's clause and its own both say so."""
+    source = variable.source
+    if variable.written is not None:
+        yield variable.written
+    if source is None or source.file.is_fortran:
+        return
+    mappers = [each for each in directives_in(source.file) if each.name == "declare mapper"]
+    root, _, member = variable.name.partition(".")
+    if len(mappers) != 1 or not (whole := source.find(root)):
+        return
+    yield source, *whole
+    mapper = Written(source.file, mappers[0])
+    for clause, item in mapper.items("map"):
+        if without_section(item.text).partition(".")[2] == member:
+            yield mapper, clause, item
 
 
 def _made_explicit(variable: Variable) -> Edit | None:
@@ -141,6 +164,8 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
         return []
     (file, directive), clause, item = variable.written
     name = without_section(item.text)
+    if name != without_last_section(item.text):  # one row of a table
+        return as_elsewhere(variable)
     is_near = source.file is file and procedure_at(file, directive.begin) == procedure_at(
         file, source.directive.begin
     )
@@ -185,6 +210,8 @@ def shortened(variable: Variable, room: int) -> list[Edit]:
         return []
     (file, directive), _, item = variable.written
     name, span = without_section(item.text), written_span(file, item.text)
+    if name != without_last_section(item.text):
+        return []
     skipped = variable.item.begin - variable.item.base
     if file.is_fortran:
         return _everywhere(variable, name) if span and not skipped else []
