@@ -39,6 +39,9 @@ static void record(const char *hook, uintptr_t address, size_t size, int least, 
 
 void check_load(uintptr_t at, size_t size, void *caller) { record("load", at, size, 2, caller); }
 void check_store(uintptr_t at, size_t size, void *caller) { record("store", at, size, 1, caller); }
+void check_stores(uintptr_t at, size_t stride, size_t count, size_t size, void *caller) {
+  for (; count; count--, at += stride) check_store(at, size, caller);
+}
 void check_possible_store(uintptr_t at, size_t size, void *caller) {
   check_store(at, size, caller);
 }

@@ -72,6 +72,8 @@ void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter
 void check_load(uintptr_t address, size_t size, void *caller);
 void check_output(uintptr_t address, size_t size, void *caller);
 void check_store(uintptr_t address, size_t size, void *caller);
+/* The same for `count` elements, with gaps between them. */
+void check_stores(uintptr_t first, size_t stride, size_t count, size_t size, void *caller);
 /* For bytes that may have been written. BAD ones stay so, unless their values have changed. */
 void check_possible_store(uintptr_t address, size_t size, void *caller);
 /* Whether a loop's accesses, which may not all happen, need no hook each for the sake of races. */

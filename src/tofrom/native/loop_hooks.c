@@ -38,8 +38,10 @@ static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t
                                uint8_t mask) {
   if ((at | stride) % 4 == 0 && (size == 4 || size == 8)) {
     uint16_t bits = 0, pair;
-    for (; count; count--, at += stride) memcpy(&pair, shadow_of(at), 2), bits |= pair;
-    return !(bits & (size == 4 ? mask : mask * 0x101));
+    uint16_t wanted = size == 4 ? mask : mask * 0x101;
+    for (; count && !(bits & wanted); count--, at += stride)
+      memcpy(&pair, shadow_of(at), 2), bits |= pair;
+    return !(bits & wanted);
   }
   for (; count; count--, at += stride)
     if (!span_is_clean(at, size, mask)) return false;
@@ -79,10 +81,10 @@ void __tofrom_store_range(uintptr_t first, intptr_t stride, size_t count, size_t
   void *caller = __builtin_return_address(0);
   size_t step = magnitude(stride), extent;
   bool sees_all = *(volatile bool *)EVERY_ACCESS_FLAG;
-  if (!sees_all && __tofrom_range_is_clean(first, stride, count, size, ANY_STATE)) return;
   if (!find_hull(&first, stride, count, size, &extent)) return;
+  if (!sees_all && (step <= DENSE_STRIDE ? span_is_clean(first, extent, ANY_STATE)
+                                         : elements_are_clean(first, step, count, size, ANY_STATE)))
+    return;
   if (step <= size) check_store(first, extent, caller);
-  else
-    for (; count; count--, first += step)
-      if (sees_all || !span_is_clean(first, size, ANY_STATE)) check_store(first, size, caller);
+  else check_stores(first, step, count, size, caller);
 }

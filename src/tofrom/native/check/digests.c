@@ -4,70 +4,77 @@
 
 #include "shadow.h"
 
-enum { GROUP = 4 };
-
-/* A change to any one byte changes the hash. */
-static inline uint8_t hash(uint32_t word) {
-  return 0x5b + word + 3 * (word >> 8) + 29 * (word >> 16) + 113 * (word >> 24);
-}
-
-/* The same for four words at once, each in its own word's low byte. */
-static inline __m128i hash_four(const __m128i *words) {
-  __m128i even = _mm_loadu_si128(words), odd = _mm_srli_epi16(even, 8);
+/* digest_for on four groups at once, each in its own word's low byte. */
+static inline __m128i hash_four(const __m128i *groups, __m128i bytes) {
+  __m128i even = _mm_and_si128(_mm_xor_si128(_mm_loadu_si128(groups), _mm_set1_epi8((char)POISON)), bytes);
+  __m128i odd = _mm_srli_epi16(even, 8);
   __m128i sum = _mm_add_epi32(_mm_madd_epi16(even, _mm_set1_epi32(1 | 29 << 16)),
                               _mm_madd_epi16(odd, _mm_set1_epi32(3 | 113 << 16)));
-  return _mm_and_si128(_mm_add_epi32(sum, _mm_set1_epi32(0x5b)), _mm_set1_epi32(0xff));
+  return _mm_and_si128(sum, _mm_set1_epi32(0xff));
+}
+
+/* The eight digests of a block's bytes, given a mask for each half. */
+static inline uint64_t hash_block(uintptr_t bytes, __m128i low, __m128i high) {
+  const __m128i *groups = (const __m128i *)bytes;
+  __m128i hashes = _mm_packs_epi32(hash_four(groups, low), hash_four(groups + 1, high));
+  return _mm_cvtsi128_si64(_mm_packus_epi16(hashes, hashes));
+}
+
+/* bytes_of for the lanes of four groups, each of which fills a word of `copies`. */
+static inline __m128i bytes_of_four(__m128i copies) {
+  __m128i own_lane = _mm_set1_epi32(0x40100401);
+  return _mm_cmpeq_epi8(_mm_and_si128(copies, own_lane), own_lane);
+}
+
+static inline uint64_t hash_lanes(uintptr_t bytes, uint64_t lanes) {
+  __m128i pairs = _mm_unpacklo_epi8(_mm_cvtsi64_si128(lanes), _mm_cvtsi64_si128(lanes));
+  return hash_block(bytes, bytes_of_four(_mm_unpacklo_epi16(pairs, pairs)),
+                    bytes_of_four(_mm_unpackhi_epi16(pairs, pairs)));
+}
+
+/* All the bits of each byte that is not zero. */
+static inline uint64_t whole_groups(uint64_t word) {
+  return ~_mm_cvtsi128_si64(_mm_cmpeq_epi8(_mm_cvtsi64_si128(word), _mm_setzero_si128()));
 }
 
 void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window) {
-  for (uintptr_t block = begin; block < end; block += BLOCK) {
-    const __m128i *words = (const __m128i *)(block + window);
-    __m128i hashes = _mm_packs_epi32(hash_four(words), hash_four(words + 1));
-    _mm_storel_epi64((__m128i *)digest_of(block), _mm_packus_epi16(hashes, hashes));
-  }
+  flag_pages(begin, end, DIGESTED);
+  for (uintptr_t block = begin; block < end; block += BLOCK)
+    *(uint64_t *)digest_of(block) = hash_block(block + window, _mm_set1_epi8(-1), _mm_set1_epi8(-1));
 }
 
-static inline uint32_t bytes_of(uint8_t lanes) {
-  return ((lanes & 1) | (lanes & 4) << 6 | (lanes & 16) << 12 | (lanes & 64) << 18) * 0xffu;
+void take_poison_digests(uintptr_t page) {
+  if (!(*flags_of(page) & DIGESTED)) return;
+  memset(digest_of(page), 0, PAGE_SIZE / GROUP);
+  __atomic_fetch_and(flags_of(page), ~DIGESTED, __ATOMIC_RELAXED);
 }
 
-static inline uint32_t group_at(uintptr_t address) {
-  uint32_t word;
-  memcpy(&word, (void *)address, sizeof word);
-  return word;
-}
-
-#define FOR_EACH_GROUP(group, lanes)                                                               \
-  for (unsigned group = 0; group < BLOCK / GROUP; group++)                                         \
-    if ((uint8_t)((lanes) >> 8 * group))
-
+/* A block lies on one page, so all of it can be read if any of it can. */
 void take_digests(uintptr_t block, uint64_t changed, intptr_t window) {
   uint64_t bad = lanes_with(*block_of(block), BAD);
-  uint8_t *digests = digest_of(block);
-  if (bad == ALL_LANES && changed == ALL_LANES) {
-    take_all_digests(block, block + BLOCK, window);
-    return;
-  }
-  FOR_EACH_GROUP(group, changed) {
-    uint32_t bytes = bytes_of(bad >> 8 * group);
-    if (bytes) digests[group] = hash(group_at(block + window + GROUP * group) & bytes);
-  }
+  uint64_t groups = whole_groups(changed) & whole_groups(bad);
+  if (!groups) return;
+  flag_page(block, DIGESTED);
+  uint64_t digests = hash_lanes(block + window, bad);
+  if (groups == -1ull) *(uint64_t *)digest_of(block) = digests;
+  else /* other threads may be taking those of the other groups */
+    for (groups &= 0x0101010101010101ull; groups; groups &= groups - 1) {
+      unsigned shift = __builtin_ctzll(groups);
+      digest_of(block)[shift / 8] = digests >> shift;
+    }
 }
 
 uint64_t rewritten_lanes(uintptr_t block, uint64_t lanes, intptr_t window) {
-  uint64_t bad = lanes_with(*block_of(block), BAD), found = 0;
-  FOR_EACH_GROUP(group, lanes) {
-    uint32_t word = group_at(block + window + GROUP * group) & bytes_of(bad >> 8 * group);
-    if (hash(word) != digest_of(block)[group]) found |= 0xffull << 8 * group;
-  }
-  return found & lanes;
+  if (!lanes) return 0;
+  uint64_t digests = hash_lanes(block + window, lanes_with(*block_of(block), BAD));
+  return lanes & whole_groups(digests ^ *(const uint64_t *)digest_of(block));
 }
 
 uint64_t poisoned_lanes(uintptr_t block, uint64_t lanes, intptr_t window) {
   uint64_t found = 0;
-  FOR_EACH_GROUP(group, lanes) {
-    uint32_t difference = group_at(block + window + GROUP * group) ^ POISON * 0x01010101u;
-    if (!(difference & bytes_of(lanes >> 8 * group))) found |= 0xffull << 8 * group;
+  for (unsigned at = 0; at < BLOCK; at += GROUP) {
+    uint8_t group = lanes >> 2 * at;
+    if (group && !contents_of(block + window + at, group)) found |= (uint64_t)group << 2 * at;
   }
-  return found & lanes;
+  return found;
 }

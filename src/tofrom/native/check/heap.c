@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "../profile/probes.h"
 #include "../runtime/crossing.h"
 #include "../runtime/faults.h"
 #include "../runtime/stacks.h"
@@ -37,23 +38,29 @@ struct __attribute__((packed)) trailer {
   uint64_t size : 40;
 };
 
+/* What to ask the allocator for. If it is `size` itself, the block gets no marks. */
 static size_t with_marker(size_t size) {
   return marks_blocks() && size < 1ull << 47 ? size + sizeof(struct trailer) : size;
 }
 
-/* In glibc's allocator, the byte before a block is its header's, and so is free to mark too. */
-static size_t header(void) {
+/* In glibc's allocator, the bytes before a block are its header's, and so are free to mark too. */
+static bool has_header(void) {
   extern void *__libc_malloc(size_t);
   return NEXT(malloc) == __libc_malloc;
 }
 
-static void *marked(void *block, size_t size, void *caller) {
-  if (!block || !marks_blocks() || malloc_usable_size(block) < size + sizeof(struct trailer))
-    return block;
+/* The byte's group holds nothing of another block, so no other thread changes its states. */
+static inline void mark_byte(uintptr_t address) {
+  flag_page(address, TRACKED);
+  *shadow_of(address) |= SPECIAL << 2 * (address % GROUP);
+}
+
+static inline void *marked(void *block, size_t size, size_t room, void *caller) {
+  if (!block || room < size + sizeof(struct trailer)) return block;
   *(struct trailer *)(block + size) =
       (struct trailer){.stack = tofrom_remember_stack((uintptr_t)caller), .size = size};
-  tofrom_set_state((uintptr_t)block - header(), header(), SPECIAL);
-  tofrom_set_state((uintptr_t)block + size, 1, SPECIAL);
+  if (has_header()) mark_byte((uintptr_t)block - 1);
+  mark_byte((uintptr_t)block + size);
   return block;
 }
 
@@ -70,59 +77,81 @@ EXPORT int64_t tofrom_heap_block(uintptr_t address, size_t reach, int64_t found[
   found[0] = begin;
   found[1] = end;
   found[2] = trailer.stack;
-  return !header() || is_special(begin - 1);
+  return !has_header() || is_special(begin - 1);
+}
+
+/* Most blocks are small, and have had nothing to do with a device. */
+static inline bool forget_quickly(uintptr_t begin, uintptr_t end) {
+  if (begin / PAGE_SIZE != (end - 1) / PAGE_SIZE || (begin | end) % GROUP ||
+      *flags_of(begin) & WATCHED || probes_of(this_device)->used)
+    return false;
+  if (!(*flags_of(begin) & TRACKED)) return true;
+  uint8_t marks = 0;
+  for (const uint8_t *at = mapped_of(begin); at <= mapped_of(end - 1); at++) marks |= *at;
+  if (!marks) memset(shadow_of(begin), OWN, (end - begin) / GROUP);
+  return !marks;
 }
 
 static void release(void *block, void *caller) {
   if (!block || !checking) return;
-  if (is_device_memory((uintptr_t)block) && can_cross())
-    PYTHON(device_memory_freed, WORD(caller), WORD(block));
-  tofrom_forget((uintptr_t)block - header(), header());
-  end_object((uintptr_t)block, malloc_usable_size(block), ENDING_FREED, caller);
+  uintptr_t begin = (uintptr_t)block, header = has_header() ? GROUP : 0;
+  if (is_device_memory(begin) && can_cross()) PYTHON(device_memory_freed, WORD(caller), WORD(block));
+  size_t room = malloc_usable_size(block);
+  if (forget_quickly(begin - header, begin + room)) return;
+  tofrom_forget(begin - header, header);
+  end_object(begin, room, ENDING_FREED, caller);
 }
 
-EXPORT void *malloc(size_t size) { return marked(NEXT(malloc)(with_marker(size)), size, CALLER); }
+EXPORT void *malloc(size_t size) {
+  size_t room = with_marker(size);
+  return marked(NEXT(malloc)(room), size, room, CALLER);
+}
 
 EXPORT void *calloc(size_t count, size_t each) {
   size_t size;
   if (__builtin_mul_overflow(count, each, &size)) return NEXT(calloc)(count, each);
-  return marked(NEXT(calloc)(1, with_marker(size)), size, CALLER);
+  size_t room = with_marker(size);
+  return marked(NEXT(calloc)(1, room), size, room, CALLER);
 }
 
 /* Python must hear of a block's end while its bytes can still be read, and only if it does end.
    So a block that Python knows moves by hand. Any other loses just its markers. */
 EXPORT void *realloc(void *block, size_t size) {
+  size_t room = size ? with_marker(size) : 0;
   if (!block || !size || !checking || is_device_memory((uintptr_t)block)) {
     release(block, CALLER);
-    return marked(NEXT(realloc)(block, size ? with_marker(size) : 0), size, CALLER);
+    return marked(NEXT(realloc)(block, room), size, room, CALLER);
   }
-  size_t room = malloc_usable_size(block);
-  if (any_mapped((uintptr_t)block, (uintptr_t)block + room)) {
-    void *moved = marked(NEXT(malloc)(with_marker(size)), size, CALLER);
+  size_t old_room = malloc_usable_size(block);
+  if (any_mapped((uintptr_t)block, (uintptr_t)block + old_room)) {
+    void *moved = marked(NEXT(malloc)(room), size, room, CALLER);
     if (!moved) return NULL;
-    memcpy(moved, block, room < size ? room : size);
+    memcpy(moved, block, old_room < size ? old_room : size);
     release(block, CALLER);
     NEXT(free)(block);
     return moved;
   }
-  uintptr_t marker = tofrom_find_state((uintptr_t)block, room, SPECIAL);
+  uintptr_t marker = tofrom_find_state((uintptr_t)block, old_room, SPECIAL);
   release(block, CALLER);
-  void *moved = NEXT(realloc)(block, with_marker(size));
-  if (!moved && marker) marked(block, marker - (uintptr_t)block, CALLER);
-  return marked(moved, size, CALLER);
+  void *moved = NEXT(realloc)(block, room);
+  if (!moved && marker) marked(block, marker - (uintptr_t)block, old_room, CALLER);
+  return marked(moved, size, room, CALLER);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
-  return marked(NEXT(memalign)(alignment, with_marker(size)), size, CALLER);
+  size_t room = with_marker(size);
+  return marked(NEXT(memalign)(alignment, room), size, room, CALLER);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size) {
-  return marked(NEXT(memalign)(alignment, with_marker(size)), size, CALLER);
+  size_t room = with_marker(size);
+  return marked(NEXT(memalign)(alignment, room), size, room, CALLER);
 }
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
-  int error = NEXT(posix_memalign)(block, alignment, with_marker(size));
-  if (!error) marked(*block, size, CALLER);
+  size_t room = with_marker(size);
+  int error = NEXT(posix_memalign)(block, alignment, room);
+  if (!error) marked(*block, size, room, CALLER);
   return error;
 }
 

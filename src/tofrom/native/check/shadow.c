@@ -115,8 +115,7 @@ EXPORT int64_t tofrom_take_dirty(int device, struct run *run) {
 }
 
 void flag_pages(uintptr_t begin, uintptr_t end, enum page_flag flag) {
-  for (uintptr_t page = begin & -PAGE_SIZE; page < end; page += PAGE_SIZE)
-    if (!(*flags_of(page) & flag)) __atomic_fetch_or(flags_of(page), flag, __ATOMIC_RELAXED);
+  for (uintptr_t page = begin & -PAGE_SIZE; page < end; page += PAGE_SIZE) flag_page(page, flag);
 }
 
 bool any_page(uintptr_t begin, uintptr_t end, enum page_flag flag) {
@@ -187,17 +186,25 @@ EXPORT void tofrom_mark_mapped(uintptr_t begin, size_t size, bool on) {
 
 void tofrom_set_state(uintptr_t begin, size_t size, byte_state state) {
   if (state != OWN) flag_pages(begin, begin + size, TRACKED);
-  FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED)
+  FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED) {
+    if (to - from == PAGE_SIZE) {
+      if (state != OWN || !page_is_all(from, to, OWN)) set_page(from, state);
+      continue;
+    }
     FOR_EACH_BLOCK(block, lanes, from, to)
       if (*block_of(block) != ALL_LANES * state) set_lanes(block_of(block), lanes, state);
+  }
 }
 
 EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, byte_state old,
                                  byte_state new) {
   if (old == OWN) flag_pages(begin, begin + size, TRACKED);
-  FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED)
-    FOR_EACH_BLOCK(block, lanes, from, to)
-      set_lanes(block_of(block), lanes & lanes_with(*block_of(block), old), new);
+  FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED) {
+    if (page_is_all(from, to, old)) set_page(from, new);
+    else if (any_near(from, to, old))
+      FOR_EACH_BLOCK(block, lanes, from, to)
+        set_lanes(block_of(block), lanes & lanes_with(*block_of(block), old), new);
+  }
 }
 
 void tofrom_forget(uintptr_t begin, size_t size) {
@@ -208,7 +215,7 @@ void tofrom_forget(uintptr_t begin, size_t size) {
 
 uintptr_t tofrom_find_state(uintptr_t begin, size_t size, byte_state state) {
   FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED) {
-    if (state >= BAD && (page_is_all(from, to, OWN) || page_is_all(from, to, SYNCED))) continue;
+    if (state >= BAD && !any_near(from, to, state)) continue;
     FOR_EACH_BLOCK(block, lanes, from, to)
       if ((lanes &= lanes_with(*block_of(block), state))) return block + __builtin_ctzll(lanes) / 2;
   }

@@ -18,8 +18,10 @@ static inline uint8_t *shadow_of(uintptr_t address) {
   return (uint8_t *)(SHADOW_BASE + (address >> 2));
 }
 
-/* A hash of what the BAD bytes among four held when they went bad. Addresses that are 16 TiB
-   apart share one, which can only hide a finding. */
+enum { GROUP = 4 }; /* the bytes whose states share a byte */
+
+/* A hash of what the BAD bytes of a group held when they went bad. That of poison is zero.
+   Addresses that are 16 TiB apart share one, which can only hide a finding. */
 static inline uint8_t *digest_of(uintptr_t address) {
   return (uint8_t *)(DIGEST_BASE + ((address & ((1ull << 44) - 1)) >> 2));
 }
@@ -39,10 +41,15 @@ enum page_flag {
   DIRTY = 2,    /* some byte has become OWN since the sides were last reconciled */
   WATCHED = 4,
   EXAMINED = 8, /* its BAD bytes are known to differ from the other side's */
+  DIGESTED = 16, /* some digest may not be zero */
 };
 
 static inline uint8_t *flags_of(uintptr_t address) {
   return (uint8_t *)(PAGES_BASE + address / PAGE_SIZE);
+}
+
+static inline void flag_page(uintptr_t address, uint8_t flags) {
+  if (~*flags_of(address) & flags) __atomic_fetch_or(flags_of(address), flags, __ATOMIC_RELAXED);
 }
 
 /* States are handled 32 at a time. "Lanes" has the low bit of each chosen byte's pair set. */
@@ -57,6 +64,9 @@ static inline uint64_t lanes_with(uint64_t states, byte_state state) {
   uint64_t same = ~(states ^ (ALL_LANES * state));
   return same & (same >> 1) & ALL_LANES;
 }
+
+/* For a size from 1 to BLOCK. */
+static inline uint64_t first_lanes(size_t size) { return ALL_LANES >> (64 - 2 * size); }
 
 /* The lanes of the block at `block` that lie between the two addresses. */
 static inline uint64_t lanes_between(uintptr_t block, uintptr_t begin, uintptr_t end) {
@@ -105,6 +115,14 @@ static inline bool page_is_all(uintptr_t begin, uintptr_t end, byte_state state)
   return !differences;
 }
 
+/* Whether a byte has this state in any of the blocks that the range touches. */
+static inline bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
+  uint64_t found = 0;
+  for (const uint64_t *states = block_of(begin); states <= block_of(end - 1); states++)
+    found |= lanes_with(*states, state);
+  return found;
+}
+
 static inline bool starts_page(uintptr_t block, uint64_t lanes) {
   return block % PAGE_SIZE == 0 && lanes == ALL_LANES;
 }
@@ -136,10 +154,30 @@ EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, byte_state old,
 /* The first byte with this state, or 0. */
 EXPORT uintptr_t tofrom_find_state(uintptr_t begin, size_t size, byte_state state);
 
+/* The bytes of a group that are in these lanes, as a mask. */
+static inline uint32_t bytes_of(uint8_t lanes) {
+  return ((lanes & 1) | (lanes & 4) << 6 | (lanes & 16) << 12 | (lanes & 64) << 18) * 0xffu;
+}
+
+/* What the bytes in these lanes of a group hold, with zeros for poison and for the other bytes. */
+static inline uint32_t contents_of(uintptr_t group, uint8_t lanes) {
+  uint32_t word;
+  __builtin_memcpy(&word, (const void *)group, sizeof word);
+  return (word ^ POISON * 0x01010101u) & bytes_of(lanes);
+}
+
+/* A change to any one byte changes it. */
+static inline uint8_t digest_for(uintptr_t group, uint8_t lanes) {
+  uint32_t word = contents_of(group, lanes);
+  return word + 3 * (word >> 8) + 29 * (word >> 16) + 113 * (word >> 24);
+}
+
 /* `window` is what to add to an address to reach its byte from this process. */
 void take_digests(uintptr_t block, uint64_t changed, intptr_t window);
 /* The same for whole blocks that are all BAD. */
 void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window);
+/* The same for a page of poison. Its digests take no memory, unless they once had other values. */
+void take_poison_digests(uintptr_t page);
 /* Of the given BAD lanes, those whose bytes no longer match their digest, or hold poison. */
 uint64_t rewritten_lanes(uintptr_t block, uint64_t lanes, intptr_t window);
 uint64_t poisoned_lanes(uintptr_t block, uint64_t lanes, intptr_t window);

@@ -5,10 +5,14 @@
 #include "../runtime/faults.h"
 #include "shadow.h"
 
+static void forget_examination(uintptr_t page) {
+  if (*flags_of(page) & EXAMINED) __atomic_fetch_and(flags_of(page), ~EXAMINED, __ATOMIC_RELAXED);
+}
+
 static void spoil(uintptr_t block, uint64_t lanes, intptr_t window) {
   set_lanes(block_of(block), lanes, BAD);
   take_digests(block, lanes, window);
-  if (*flags_of(block) & EXAMINED) __atomic_fetch_and(flags_of(block), ~EXAMINED, __ATOMIC_RELAXED);
+  forget_examination(block);
 }
 
 struct pair {
@@ -32,7 +36,7 @@ static bool outdate_page(struct pair *pair, uintptr_t page) {
     return false;
   take_all_digests(page, page + PAGE_SIZE, pair->window);
   set_page(page, BAD);
-  __atomic_fetch_and(flags_of(page), ~EXAMINED, __ATOMIC_RELAXED);
+  forget_examination(page);
   pair->result = true;
   return true;
 }
@@ -128,12 +132,14 @@ EXPORT int64_t tofrom_is_rewritten(uintptr_t begin, intptr_t window, size_t size
   return on_pair(find_rewritten, begin, window, 0, 0, size, 0);
 }
 
+/* Both pages are being copied whole, so no other thread may be changing their states. */
 static bool synchronize_page(uintptr_t page, uintptr_t end, intptr_t to_twin) {
-  if (!page_is_all(page + to_twin, end + to_twin, OWN) ||
-      !(page_is_all(page, end, BAD) || page_is_all(page, end, OWN)))
+  uintptr_t twin = page + to_twin;
+  if (page + PAGE_SIZE > end || twin % BLOCK || any_near(twin, twin + PAGE_SIZE, BAD) ||
+      any_near(twin, twin + PAGE_SIZE, SPECIAL) || any_near(page, page + PAGE_SIZE, SPECIAL))
     return false;
   set_page(page, SYNCED);
-  set_page(page + to_twin, SYNCED);
+  set_page(twin, SYNCED);
   return true;
 }
 
@@ -193,7 +199,16 @@ EXPORT int64_t tofrom_fill_of(uintptr_t begin, size_t size) {
 EXPORT void tofrom_poison(uintptr_t begin, intptr_t window, size_t size) {
   memset((void *)(begin + window), POISON, size);
   flag_pages(begin, begin + size, TRACKED);
-  FOR_EACH_BLOCK(block, lanes, begin, begin + size) spoil(block, lanes, window);
+  FOR_EACH_BLOCK(block, lanes, begin, begin + size) {
+    if (starts_page(block, lanes) && block + PAGE_SIZE <= begin + size) {
+      set_page(block, BAD);
+      take_poison_digests(block);
+      forget_examination(block);
+      SKIP_PAGE(block);
+    } else {
+      spoil(block, lanes, window);
+    }
+  }
 }
 
 EXPORT void tofrom_written(uintptr_t begin, size_t size) {

@@ -3,3 +3,4 @@
 #include "../common.h"
 
 void remember_write(uintptr_t address, size_t size, void *caller);
+void remember_writes(uintptr_t first, size_t stride, size_t count, size_t size, void *caller);

@@ -5,7 +5,7 @@
 #include "../profile/probes.h"
 #include "../runtime/faults.h"
 
-enum { MOST_IMAGES = 64, GROUP = 4 };
+enum { MOST_IMAGES = 64 };
 
 static struct image {
   uintptr_t begin, end;

@@ -1,0 +1,172 @@
+/* Writes: each makes its bytes OWN, and their page dirty. */
+#include "../profile/probes.h"
+#include "../races/locks.h"
+#include "accesses.h"
+#include "writes.h"
+
+/* An attached pointer stays SYNCED, so that the next write to it is seen too. */
+static uint64_t unwatched_lanes(uintptr_t block) {
+  unsigned bits = *watched_of(block) >> (block / 8 % 8);
+  uint64_t lanes = 0;
+  for (int word = 0; word < 4; word++)
+    if (!(bits >> word & 1)) lanes |= 0x5555ull << 16 * word;
+  return lanes;
+}
+
+/* The write has changed some byte's state. */
+static inline void note_news(uintptr_t address, size_t size, unsigned how, void *caller) {
+  if (this_device < 0) remember_write(address, size, caller);
+  else if (footprint_makers) add_to_footprint(address, size, how | WRITES, caller);
+}
+
+static __attribute__((noinline)) void store_slowly(uintptr_t address, size_t size, unsigned how,
+                                                   void *caller) {
+  uintptr_t end = address + size;
+  touch_probes(address, size, PROBE_WRITE);
+  bool watched = any_watched(address, end), strayed = false, is_news = false;
+  if (watched) ask(TRAP_WATCHED_WRITE, address, size, caller);
+  FOR_EACH_BLOCK(block, lanes, address, end) {
+    if (!watched && starts_page(block, lanes) && block + PAGE_SIZE <= end &&
+        !any_near(block, block + PAGE_SIZE, SPECIAL)) {
+      if (!page_is_all(block, end, OWN)) {
+        is_news = true;
+        set_page(block, OWN);
+        mark_dirty(block, block + PAGE_SIZE, caller);
+      }
+      SKIP_PAGE(block);
+      continue;
+    }
+    uint64_t states = *block_of(block), special = lanes & lanes_with(states, SPECIAL);
+    if (special && is_device_memory(block)) {
+      if (!strayed)
+        ask(TRAP_SPECIAL_WRITE, first_of(block, special), end - first_of(block, special), caller);
+      strayed = true;
+      lanes &= ~special;
+    }
+    if (watched) lanes &= unwatched_lanes(block);
+    if (!(lanes & ~lanes_with(states, OWN))) continue;
+    is_news = true;
+    set_lanes(block_of(block), lanes, OWN);
+    if (lanes != ALL_LANES) take_digests(block, lanes & lanes_with(states, BAD), 0);
+    if (!(*flags_of(block) & DIRTY)) mark_dirty(first_of(block, lanes), block + BLOCK, caller);
+  }
+  if (is_news) note_news(address, size, how, caller);
+}
+
+/* `states` are the block's, as they were. Other threads may be changing its other lanes. */
+static inline void clear_lanes(uintptr_t block, uint64_t states, uint64_t lanes) {
+  __atomic_fetch_and(block_of(block), ~(3 * lanes), __ATOMIC_RELAXED);
+  if (lanes &= lanes_with(states, BAD)) take_digests(block, lanes, 0);
+}
+
+/* No other thread's bytes share the shadow of whole groups, so this needs no atomic operation. */
+static inline void clear_groups(uintptr_t address, size_t size) {
+  for (size_t at = 0; at < size; at += GROUP) *(volatile uint8_t *)shadow_of(address + at) = OWN;
+}
+
+/* The usual case is one element, on a page that is already dirty. */
+static inline __attribute__((always_inline)) void change(uintptr_t address, size_t size,
+                                                         unsigned how, void *caller) {
+  if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && address % BLOCK + size <= BLOCK) {
+    /* A load of the whole block would have to wait for the last element's store to it. */
+    if ((size == 4 || size == 8) && address % GROUP == 0) {
+      unsigned states = size == 4 ? *shadow_of(address) : *(uint16_t *)shadow_of(address);
+      if (lanes_with(states, SPECIAL)) return store_slowly(address, size, how, caller);
+      clear_groups(address, size);
+      if (states) note_news(address, size, how, caller);
+      return;
+    }
+    uint64_t states = *block_of(address), lanes = first_lanes(size) << 2 * (address % BLOCK);
+    if (!(lanes & lanes_with(states, SPECIAL))) {
+      if (!(states & 3 * lanes)) return;
+      if ((address | size) % GROUP == 0) clear_groups(address, size);
+      else clear_lanes(address & -BLOCK, states, lanes);
+      note_news(address, size, how, caller);
+      return;
+    }
+  }
+  store_slowly(address, size, how, caller);
+}
+
+void change_to_own(uintptr_t address, size_t size, unsigned how, void *caller) {
+  change(address, size, how, caller);
+}
+
+static inline __attribute__((always_inline)) void store(uintptr_t address, size_t size,
+                                                        unsigned how, void *caller) {
+  if (checking && size && !observe(address, size, how | WRITES, caller))
+    change(address, size, how, caller);
+}
+
+void check_store(uintptr_t address, size_t size, void *caller) { store(address, size, 0, caller); }
+
+void check_possible_store(uintptr_t address, size_t size, void *caller) {
+  if (checking && !tofrom_find_state(address, size, BAD)) check_store(address, size, caller);
+}
+
+/* Whether writes between these addresses, on one page, need nothing but their states cleared. */
+static bool is_plain(uintptr_t begin, uintptr_t end) {
+  return (*flags_of(begin) & (DIRTY | WATCHED)) == DIRTY && !sees_every_access() &&
+         !footprint_makers && !any_near(begin, end, SPECIAL);
+}
+
+static void clear_elements(uintptr_t first, size_t stride, size_t count, size_t size) {
+  if ((first | stride | size) % GROUP == 0) {
+    for (size_t offset = 0; offset < size; offset += GROUP) {
+      uint8_t *states = shadow_of(first + offset);
+      for (size_t i = 0; i < count; i++) states[i * (stride / GROUP)] = OWN;
+    }
+    return;
+  }
+  uintptr_t end = first + stride * (count - 1) + size;
+  for (uintptr_t block = first & -BLOCK; block < end; block += BLOCK) {
+    uint64_t lanes = 0, states = *block_of(block);
+    for (; first < end && first < block + BLOCK; first += stride) {
+      lanes |= lanes_between(block, first, first + size);
+      if (first + size > block + BLOCK) break; /* its rest is in the next block */
+    }
+    if (states & 3 * lanes) clear_lanes(block, states, lanes);
+  }
+}
+
+void check_stores(uintptr_t first, size_t stride, size_t count, size_t size, void *caller) {
+  enum { FEWEST_WORTHWHILE = 8 };
+  while (checking && count) {
+    size_t room = PAGE_SIZE - first % PAGE_SIZE;
+    size_t on_page = room < size ? 0 : (room - size) / stride + 1;
+    if (on_page > count) on_page = count;
+    uintptr_t end = first + stride * (on_page - 1) + size;
+    if (on_page >= FEWEST_WORTHWHILE && is_plain(first, end)) {
+      clear_elements(first, stride, on_page, size);
+      if (this_device < 0) remember_writes(first, stride, on_page, size, caller);
+    } else {
+      /* The first write that changes a state makes the page dirty, so the rest may be plain. */
+      size_t most = on_page ?: 1;
+      bool was_dirty = *flags_of(first) & DIRTY;
+      for (on_page = 0; on_page < most && (was_dirty || !(*flags_of(first) & DIRTY)); on_page++) {
+        uintptr_t at = first + stride * on_page;
+        if (sees_every_access() || size >= BLOCK || states_from(at) & 3 * first_lanes(size))
+          store(at, size, 0, caller);
+      }
+    }
+    first += stride * on_page;
+    count -= on_page;
+  }
+}
+
+EXPORT void __tofrom_store(const void *address, size_t size) {
+  store((uintptr_t)address, size, 0, CALLER);
+}
+
+static void store_atomically(uintptr_t address, size_t size, bool releases, void *caller) {
+  store(address, size, IS_ATOMIC, caller);
+  if (history) write_atomically(address, releases);
+}
+
+EXPORT void __tofrom_atomic_store(const void *address, size_t size) {
+  store_atomically((uintptr_t)address, size, false, CALLER);
+}
+
+EXPORT void __tofrom_releasing_store(const void *address, size_t size) {
+  store_atomically((uintptr_t)address, size, true, CALLER);
+}
