@@ -14,7 +14,7 @@ import pytest
 from hypothesis import settings
 
 import tofrom
-from tofrom.toolchain.llvm import has_fortran
+from tofrom.toolchain.llvm import find_llvm, has_fortran
 
 # Every run tries the same inputs, however busy the machine is.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -96,6 +96,15 @@ def shell():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def recorder(tmp_path_factory) -> Path:
+    """The OMPT tool of tools/recorder.c."""
+    library = tmp_path_factory.mktemp("tool") / "recorder.so"
+    source = Path(__file__).parent / "tools" / "recorder.c"
+    subprocess.run([find_llvm().clang, "-shared", "-fPIC", source, "-o", library], check=True)
+    return library
 
 
 @pytest.fixture

@@ -249,3 +249,14 @@ def test_a_profile_measures_its_transfers(on_fake, write_source, tmp_path):
     assert result.profile.link is None and "estimate" not in result.stderr
     assert result.profile.total.bytes_moved == 24000 and result.profile.total.transfer_seconds > 0
     assert [note.kind for note in result.notes] == ["round-trip-transfer", "repeated-allocation"]
+
+
+def test_an_ompt_tool_sees_the_gpu(on_fake, recorder, tmp_path):
+    record = tmp_path / "record"
+    result, _ = on_fake("round-trip 100", OMP_TOOL_LIBRARIES=recorder, RECORD=record)
+    assert_clean(result)
+    events = [line.split()[:2] for line in record.read_text().splitlines()]
+    begun = [event for edge, event in events if edge == "begin"]
+    assert begun == ["target", "alloc", "to", "target", "submit", "target", "from", "delete"]
+    others = [event for event, _ in events if event not in ("begin", "end")]
+    assert others == ["initialize", "load", "finalize", "tool"]

@@ -12,6 +12,7 @@ from typing import Final
 from tofrom.abi.libraries import Library
 from tofrom.compilation import mypyc_attr
 from tofrom.devices.arena import Allocation
+from tofrom.devices.device import LoadedImage
 from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Construct, Directive
@@ -58,18 +59,22 @@ class PlanEvent:
 
 @mypyc_attr(acyclic=True)
 class KernelEvent:
-    def __init__(self, within: ConstructEvent, launch: Launch) -> None:
+    """`teams` is what the program asks for: -1 without a teams construct, and 0 for any number."""
+
+    def __init__(self, within: ConstructEvent, launch: Launch, teams: int = 0) -> None:
+        self.teams: Final = teams
         self.operation: Final = within.operation
         self.environment: Final = within.environment
         self.launch: Final = launch
 
 
 class StorageEvent:
-    """Storage outside the table: from omp_target_alloc, or a kernel's private copy."""
+    """Storage outside the table: from omp_target_alloc, or a kernel's private copy of `host`."""
 
     def __init__(
-        self, operation: Operation, environment: Environment, allocation: Allocation
+        self, operation: Operation, environment: Environment, allocation: Allocation, host: int = 0
     ) -> None:
+        self.host: Final = host
         self.operation: Final = operation
         self.environment: Final = environment
         self.allocation: Final = allocation
@@ -96,12 +101,40 @@ class TransferEvent:
         self.has_failed = False  # set before the transfer ends
 
 
-class EntryEvent:
-    """A permanent entry, for a declare-target global or from omp_target_associate_ptr."""
+class CopyEvent:
+    """One copy between host bytes and a device's `address`, as part of a plan or a transfer."""
 
-    def __init__(self, environment: Environment, entry: Entry) -> None:
+    def __init__(
+        self,
+        operation: Operation,
+        environment: Environment,
+        address: int,
+        host: int,
+        size: int,
+        is_inward: bool,
+    ) -> None:
+        self.operation: Final = operation
+        self.environment: Final = environment
+        self.address: Final = address
+        self.host: Final = host
+        self.size: Final = size
+        self.is_inward: Final = is_inward
+        self.is_attachment = False
+
+
+class EntryEvent:
+    """A permanent entry, for a declare-target global or from a routine's call at `caller`."""
+
+    def __init__(self, environment: Environment, entry: Entry, caller: int = 0) -> None:
         self.environment: Final = environment
         self.entry: Final = entry
+        self.caller: Final = caller
+
+
+class ImageEvent:
+    def __init__(self, environment: Environment, image: LoadedImage) -> None:
+        self.environment: Final = environment
+        self.image: Final = image
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -113,6 +146,12 @@ class Subscriber:
 
     def library_registered(self, library: Library) -> None:
         """No device has loaded it yet."""
+
+    def image_loaded(self, event: ImageEvent) -> None:
+        """Its kernels and globals are ready for use."""
+
+    def offloading_ended(self) -> None:
+        """The program is ending, or has closed its last library. It may yet open another."""
 
     def construct_began(self, event: ConstructEvent) -> None:
         """The host has run since the last event. Nothing is planned yet."""
@@ -143,6 +182,12 @@ class Subscriber:
 
     def transfer_ended(self, event: TransferEvent) -> None:
         """The bytes have moved, unless it has failed."""
+
+    def copy_began(self, event: CopyEvent) -> None:
+        """Only for the runtime's `copy_watchers`, since copying one by one is slower."""
+
+    def copy_ended(self, event: CopyEvent) -> None:
+        """The bytes have arrived."""
 
     def declared(self, event: EntryEvent) -> None:
         """The entry now stands for storage that exists already."""

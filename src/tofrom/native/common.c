@@ -29,7 +29,7 @@ EXPORT int64_t tofrom_new_memory_file(const char *name) {
   return file < 0 ? -errno : file;
 }
 
-static void *find_in_openmp(const char *name) {
+void *find_in_openmp(const char *name) {
   static const char *const libraries[] = {"libomp.so.5", "libomp.so", "libiomp5.so"};
   for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
     void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);

@@ -32,6 +32,7 @@ __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ..
 EXPORT void tofrom_remove_openmp_file(void);
 
 /* libomp may be loaded after us, or privately, so its functions are looked up when first used. */
+void *find_in_openmp(const char *name); /* or null */
 void *openmp_symbol(const char *name);
 #define OPENMP(name, result, ...)                                                                  \
   ({                                                                                               \

@@ -252,7 +252,7 @@ HANDLERS: Final = {
     "omp_target_is_accessible": 3,
     "omp_get_mapped_ptr": 2,
     "omp_target_associate_ptr": 5,
-    "omp_target_disassociate_ptr": 2,
+    "omp_target_disassociate_ptr": 3,
     "omp_target_memset": 5,
     "omp_target_memcpy": 6,
     "omp_target_memcpy_rect": 8,

@@ -9,11 +9,11 @@ from tofrom.devices.arena import Allocation
 from tofrom.devices.device import DeviceFull, Grid
 from tofrom.errors import DeviceError, TofromError, UnsupportedError
 from tofrom.events.environment import Environment, Launch
-from tofrom.events.stream import KernelEvent, StorageEvent, TransferEvent
+from tofrom.events.stream import CopyEvent, KernelEvent, StorageEvent, TransferEvent
 from tofrom.mapping.items import POINTER_SIZE, TO, DirectiveKind, Item
 from tofrom.native import calls
 from tofrom.native.layout import FIRST_LAUNCH_TAG, LAUNCH_TAGS, TALLY_LAUNCHES
-from tofrom.runtime import deferred
+from tofrom.runtime import copies, deferred
 from tofrom.runtime.constructs import device_base
 from tofrom.runtime.state import Runtime
 from tofrom.runtime.steps import Execution
@@ -77,9 +77,9 @@ def launch(
         deferred.detach(runtime, attachments)
     else:
         _run(execution, running, grid)
+    execution.finish(running.plan)
     if arguments.privates:
         _free_privates(execution, running)
-    execution.finish(running.plan)
     execution.end()
     arguments.running = False
     return 0
@@ -92,7 +92,7 @@ def _no_device_code(environment: Environment) -> TofromError:
 def _run(execution: Execution, running: Launch, grid: Grid) -> None:
     environment, subscribers = execution.environment, execution.runtime.subscribers
     within = execution.event
-    event = None if within is None else KernelEvent(within, running)
+    event = None if within is None else KernelEvent(within, running, grid.teams)
     if event is not None:
         for subscriber in subscribers:
             subscriber.kernel_began(event)
@@ -129,7 +129,7 @@ def _make_privates(execution: Execution, running: Launch) -> None:
         running.privates[item] = copy
         if within is not None:
             for subscriber in execution.runtime.subscribers:
-                subscriber.allocated(StorageEvent(within.operation, environment, copy))
+                subscriber.allocated(StorageEvent(within.operation, environment, copy, item.begin))
         if item.flags & TO:
             _fill_private(execution, running.arguments, item, copy)
     environment.device.flush()
@@ -144,17 +144,36 @@ def _fill_private(execution: Execution, arguments: Arguments, item: Item, copy: 
         )
         for subscriber in execution.runtime.subscribers:
             subscriber.transfer_began(event)
-    environment.device.copy_in(copy.address, item.begin, item.size)
+    _copy_in(execution, copy.address, item.begin, item.size)
     # A private lambda or descriptor points to the device's data, where that is mapped.
     for request in arguments.private_requests:
         offset = request.pointer - item.begin
         if 0 <= offset <= item.size - POINTER_SIZE:
             entry = environment.table.match(request.pointee)
             if entry is not None:
-                environment.device.write_word(copy.address + offset, entry.translate(request.value))
+                _write_word(execution, copy.address + offset, entry.translate(request.value))
     if event is not None:
         for subscriber in execution.runtime.subscribers:
             subscriber.transfer_ended(event)
+
+
+def _copy_in(execution: Execution, address: int, host: int, size: int) -> None:
+    environment, within = execution.environment, execution.event
+    if within is not None and execution.runtime.copy_watchers:
+        event = CopyEvent(within.operation, environment, address, host, size, True)
+        copies.make(execution.runtime, event)
+    else:
+        environment.device.copy_in(address, host, size)
+
+
+def _write_word(execution: Execution, address: int, value: int) -> None:
+    runtime = execution.runtime
+    if runtime.copy_watchers:
+        word = bytearray(value.to_bytes(POINTER_SIZE, "little", signed=True))
+        _copy_in(execution, address, runtime.process.address_of(word), POINTER_SIZE)
+        word.clear()  # compiled code frees a local after its last use
+    else:
+        execution.environment.device.write_word(address, value)
 
 
 def _free_privates(execution: Execution, running: Launch) -> None:

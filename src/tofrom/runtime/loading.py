@@ -11,6 +11,7 @@ from tofrom.abi.marks import STATIC_SUFFIX
 from tofrom.devices.device import Device, LoadedImage
 from tofrom.errors import UnsupportedError
 from tofrom.events.environment import Environment, LoadedLibrary
+from tofrom.events.stream import ImageEvent
 from tofrom.mapping.entries import DECLARED, Entry
 from tofrom.mapping.items import POINTER_SIZE, Directive, DirectiveKind, Name
 from tofrom.mapping.table import Table
@@ -66,6 +67,8 @@ def load(
     for symbol in library.functions:
         _declare_function(runtime, environment, library, image, symbol)
     device.flush()
+    for subscriber in runtime.subscribers:
+        subscriber.image_loaded(ImageEvent(environment, image))
 
 
 def _describe_foreign(images: list[Image], device: Device) -> str:

@@ -145,18 +145,18 @@ def omp_target_associate_ptr(
     entry.device = address
     entry.separate = address != host
     entry.reason = ASSOCIATED
-    add_permanent(runtime, environment, entry)
+    add_permanent(runtime, environment, entry, caller)
     return SUCCESS
 
 
-def omp_target_disassociate_ptr(runtime: Runtime, host: int, device: int) -> int:
+def omp_target_disassociate_ptr(runtime: Runtime, caller: int, host: int, device: int) -> int:
     environment = runtime.environment(device) if device_exists(runtime, device) else None
     entry = None if environment is None else environment.table.entries.containing(host)
     if environment is None or entry is None or entry.begin != host:
         return FAILURE
     if entry.reason != ASSOCIATED or entry.hold_count:
         return FAILURE
-    remove_permanent(runtime, environment, entry)
+    remove_permanent(runtime, environment, entry, caller)
     return SUCCESS
 
 

@@ -51,6 +51,7 @@ class Runtime:
         count = 0 if self.offload == "disabled" else options.devices
         self.environments: Final[list[Environment | None]] = [None] * count
         self.subscribers: Final[list[Subscriber]] = []
+        self.copy_watchers: Final[list[Subscriber]] = []  # those among them that time each copy
         # Finds the host object that a section does not fit in. Only checked runs can tell.
         self.find_exceeded: Callable[[Item], HostObject | None] | None = None
         # Evidence waits here until its construct is whole, since reporting gives up the lock.

@@ -43,14 +43,18 @@ def free_entry(device: Device, entry: Entry, directive: Directive | None) -> Non
         device.free(allocation)
 
 
-def add_permanent(runtime: Runtime, environment: Environment, entry: Entry) -> None:
+def add_permanent(
+    runtime: Runtime, environment: Environment, entry: Entry, caller: int = 0
+) -> None:
     entry.permanent = True
     environment.table.add(entry)
     for subscriber in runtime.subscribers:
-        subscriber.declared(EntryEvent(environment, entry))
+        subscriber.declared(EntryEvent(environment, entry, caller))
 
 
-def remove_permanent(runtime: Runtime, environment: Environment, entry: Entry) -> None:
+def remove_permanent(
+    runtime: Runtime, environment: Environment, entry: Entry, caller: int = 0
+) -> None:
     environment.table.remove(entry)
     for subscriber in runtime.subscribers:
-        subscriber.undeclared(EntryEvent(environment, entry))
+        subscriber.undeclared(EntryEvent(environment, entry, caller))

@@ -9,10 +9,11 @@ from typing import Final
 from tofrom.devices.device import BadAddress
 from tofrom.events.environment import Environment
 from tofrom.events.evidence import InvalidPointer
-from tofrom.events.stream import TransferEvent
+from tofrom.events.stream import CopyEvent, Operation, TransferEvent
 from tofrom.mapping.items import DirectiveKind
 from tofrom.native import calls
 from tofrom.native.layout import MAX_DIMENSIONS, RECTANGLE_ROWS
+from tofrom.runtime import copies
 from tofrom.runtime.routines import FAILURE, SUCCESS, device_exists, is_valid, refuse
 from tofrom.runtime.state import Runtime
 
@@ -31,6 +32,7 @@ class _Transfer:
         self._to = runtime.environment(to_device)
         self._of = runtime.environment(from_device)
         self._device = from_device if self._to is None else to_device
+        self._watched: Operation | None = None  # set while someone times each copy
 
     def fill(self, address: int, value: int, size: int) -> int:
         if not is_valid(self._runtime, self._to, address, size):
@@ -39,6 +41,9 @@ class _Transfer:
         try:
             if self._to is None:
                 calls.memset(address, value, size)
+            elif self._watched is not None:  # OMPT knows a fill only as a copy
+                pattern = bytes([value]) * size
+                self._move(self._to, address, None, self._runtime.process.address_of(pattern), size)
             else:
                 self._to.device.fill(address, value, size)
         except BadAddress:
@@ -77,6 +82,10 @@ class _Transfer:
             for done in range(0, size, _CHUNK):
                 self._move(None, between, of, source + done, min(size - done, _CHUNK))
                 self._move(to, address + done, None, between, min(size - done, _CHUNK))
+        elif self._watched is not None and (environment := to or of):
+            ends = (source, address) if to is None else (address, source)
+            event = CopyEvent(self._watched, environment, *ends, size, to is not None)
+            copies.make(self._runtime, event)
         elif to is not None:
             to.device.copy_in(address, source, size)
             to.device.flush()
@@ -94,6 +103,7 @@ class _Transfer:
             return None
         directive = runtime.decoder.names.directive_at(DirectiveKind.COPY, self._caller, 0)
         operation = runtime.new_operation(directive, self._device, 0)
+        self._watched = operation if runtime.copy_watchers else None
         event = TransferEvent(operation, self._to, address, of, source, size)
         for subscriber in runtime.subscribers:
             subscriber.transfer_began(event)

@@ -12,6 +12,7 @@ from tofrom.errors import UsageError
 from tofrom.events.environment import in_use
 from tofrom.events.evidence import Evidence
 from tofrom.events.stream import Subscriber
+from tofrom.native import calls
 from tofrom.runtime.state import Runtime
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Analyses:
         self._objects = objects
         self._announced: set[Library] = set()
         self._info: Subscriber | None = None
+        self._tool: Subscriber | None = None
         self.checker: Checker | None = None
         self.races: KernelRaces | None = None
         self.pending: Pending | None = None
@@ -81,6 +83,15 @@ class Analyses:
 
             self._info = InfoPrinter(flags)
         self._subscribe()
+
+    def look_for_tool(self) -> None:
+        """Before a device loads kernels."""
+        if self._tool is None and calls.has_tool():
+            from tofrom.ompt import Tool
+
+            self._tool = Tool(self._runtime.process, len(self._runtime.environments))
+            self._runtime.copy_watchers.append(self._tool)
+            self._subscribe()
 
     def catch_up(self) -> None:
         """Start the checker if a new file needs it, and announce the new libraries."""
@@ -166,5 +177,6 @@ class Analyses:
             self.pending,
             self._info,
             self.tracer,
+            self._tool,
         )
         self._runtime.subscribers[:] = [each for each in in_order if each is not None]

@@ -31,6 +31,7 @@ class Session(Services):
         self.objects = HostObjects(THIS_PROCESS)
         self.analyses = Analyses(self.runtime, self.objects)
         self.reporter = Reporter(self.runtime, self.objects, self.analyses)
+        self._registered: set[int] = set()
         back_end = self.runtime.options.device.encode()
         calls.set_devices(len(self.runtime.environments), THIS_PROCESS.address_of(back_end))
 
@@ -39,6 +40,7 @@ class Session(Services):
         if library.requirements & REVERSE_OFFLOAD:
             raise UnsupportedError("`requires reverse_offload` is not supported")
         self.runtime.libraries[registration] = library
+        self._registered.add(registration)
         under_loader(self._prepare)
 
     def _prepare(self) -> None:
@@ -54,6 +56,7 @@ class Session(Services):
     def _make_ready(self, number: int) -> Environment:
         self._prepare()
         self.analyses.require_watchable()
+        self.analyses.look_for_tool()
         runtime, unified = self.runtime, self._requires_unified_memory()
         environment = runtime.environments[number]
         if environment is None:
@@ -88,6 +91,9 @@ class Session(Services):
 
     def unregister_library(self, registration: int) -> None:
         file = self.runtime.process.file_at(registration)
+        self._registered.discard(registration)
+        if not self._registered:
+            self._end_offloading()
         if file is not None and file[1] == "":
             calls.begin_exit()
             return  # the executable's kernels stay, since destructors may still offload
@@ -104,7 +110,12 @@ class Session(Services):
             loading.unload(runtime, environment, library)
         runtime.decoder.forget()
 
+    def _end_offloading(self) -> None:
+        for subscriber in self.runtime.subscribers:
+            subscriber.offloading_ended()
+
     def end_program(self, status: int) -> None:
+        self._end_offloading()
         self.report(self._leaks())
         if self.analyses.races is not None:
             self.report(self.analyses.races.unwatched())

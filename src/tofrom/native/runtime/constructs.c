@@ -4,6 +4,7 @@
 #include "crossing.h"
 #include "faults.h"
 #include "tasks.h"
+#include "tools.h"
 
 /* libomp is asked here because it must never be entered under the runtime's lock. */
 static int64_t chosen(int64_t device) {
@@ -16,6 +17,7 @@ EXPORT void __tgt_register_lib(void *registration) {
   if (!first_library) first_library = registration;
   catch_host_faults();
   register_library(registration);
+  connect_to_tool();
 }
 
 EXPORT void __tgt_unregister_lib(void *registration) {

@@ -24,8 +24,20 @@ static THREAD_LOCAL bool calls_exit;
 int device_count;
 bool finished;
 
-void tofrom_lock(void) { pthread_mutex_lock(&lock); }
-void tofrom_unlock(void) { pthread_mutex_unlock(&lock); }
+/* A tool's callback runs in the middle of a construct, which must stay one step. So the routines
+   that it calls find the lock taken for them, and cannot give it up. */
+static THREAD_LOCAL int callbacks;
+void begin_callback(void) { callbacks++; }
+void end_callback(void) { callbacks--; }
+
+void tofrom_lock(void) {
+  if (!callbacks) pthread_mutex_lock(&lock);
+}
+
+void tofrom_unlock(void) {
+  if (!callbacks) pthread_mutex_unlock(&lock);
+}
+
 bool can_cross(void) { return bridge && !inside && !forked && !finished; }
 
 /* A Python program may come here with the GIL, which the lock's holder could be waiting for. */
@@ -108,6 +120,7 @@ void refuse_in_kernel(const char *routine) {
 
 int64_t cross(struct handler *handler, int count, const int64_t *words) {
   if (this_device >= 0) refuse_in_kernel(handler->name);
+  if (callbacks) return bridge->call(handler, count, words);
   if (inside) fail("%s was called from inside the runtime", handler->name);
   int saved_errno = errno;
   inside = true;

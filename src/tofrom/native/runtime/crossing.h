@@ -37,6 +37,10 @@ bool can_cross(void);
 EXPORT void tofrom_unlock(void);
 EXPORT void tofrom_lock(void);
 
+/* Between these, a thread that is inside the runtime runs a tool's code, which may cross again. */
+void begin_callback(void);
+void end_callback(void);
+
 /* Take the GIL only in here or in `cross`, so that a fork never finds it taken. */
 EXPORT void tofrom_under_lock(void (*work)(void *), void *argument);
 

@@ -32,7 +32,7 @@ EXPORT int omp_target_associate_ptr(const void *host, const void *storage, size_
 }
 
 EXPORT int omp_target_disassociate_ptr(const void *host, int device) {
-  return PYTHON(omp_target_disassociate_ptr, WORD(host), device);
+  return PYTHON(omp_target_disassociate_ptr, WORD(CALLER), WORD(host), device);
 }
 
 /* libomp's target allocators need all six. Pinned and shared memory are the host's own. */
