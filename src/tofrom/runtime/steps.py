@@ -23,6 +23,7 @@ from tofrom.mapping.items import IMPLICIT, IMPLIED, POINTER_SIZE, Construct, Ite
 from tofrom.mapping.leave import finish, leave
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.mapping.update import update
+from tofrom.runtime.copies import one_by_one
 from tofrom.runtime.state import Runtime
 from tofrom.runtime.storage import free_entry
 
@@ -102,7 +103,10 @@ class Execution:
             event = PlanEvent(within, plan, phase)
             for subscriber in self.runtime.subscribers:
                 subscriber.plan_began(event)
-            self._copy(plan)
+            if self.runtime.copy_watchers:
+                one_by_one(self.runtime, event, self._copy)
+            else:
+                self._copy(plan)
             for subscriber in self.runtime.subscribers:
                 subscriber.plan_ended(event)
         for entry in plan.removed:
