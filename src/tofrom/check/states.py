@@ -350,10 +350,12 @@ class States(Subscriber):
         return sum(1 << n for n in range(WRITTEN_FLAGS) if words[n >> 3] >> 8 * (n & 7) & 0xFF)
 
     def _pad(self, allocation: Allocation) -> None:
-        end = allocation.address + allocation.size
-        self._shadow.set_state(allocation.begin, allocation.address - allocation.begin, SPECIAL)
+        if not allocation.is_padded:
+            end = allocation.address + allocation.size
+            self._shadow.set_state(allocation.begin, allocation.address - allocation.begin, SPECIAL)
+            self._shadow.set_state(end, allocation.end - end, SPECIAL)
+            allocation.is_padded = True
         self._shadow.set_state(allocation.address, allocation.size, OWN)
-        self._shadow.set_state(end, allocation.end - end, SPECIAL)
 
 
 def _forget_clearing(record: Record, copy: Copy) -> None:

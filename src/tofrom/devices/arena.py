@@ -1,4 +1,6 @@
-"""Handing out device addresses. Slots are never split or joined, so reuse takes no search."""
+"""Handing out device addresses. A spare slot waits on the shelf for its size, so reuse takes no
+search. An arena may also join and split its large slots, so that they serve any size.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +13,7 @@ from tofrom.mapping.ranges import RangeIndex, Span
 from tofrom.native.layout import PAGE_SIZE
 
 ALIGNMENT: Final = 64
+_WORTH_JOINING: Final = 16 * 1024
 
 
 @mypyc_attr(acyclic=True)  # an arena keeps its allocations for good
@@ -25,6 +28,7 @@ class Allocation(Span):
         self.live = False
         self.resident = False  # whether its pages may take memory
         self.reached = False  # whether a device process has them in its page tables
+        self.is_padded = False  # by the checker, whose marks outlast each use of the slot
         self.entry: Entry | None = None  # what it is the device copy of
         self.allocated_by: Directive | None = None
         self.freed_by: Directive | None = None
@@ -44,12 +48,15 @@ class _Shelf:
 
 
 class Arena:
-    def __init__(self, begin: int, end: int) -> None:
+    def __init__(self, begin: int, end: int, joins: bool = False) -> None:
         self.top = begin
         self.end = end
         self.allocations: RangeIndex[Allocation] = RangeIndex()
         self._shelf = _Shelf(0)  # the last one used
         self._shelves: dict[int, _Shelf] = {}
+        self._joins = joins
+        self._joined: RangeIndex[Span] = RangeIndex()  # the spare addresses of large slots
+        self.spare_bytes = 0  # in the slots that are `resident` and not live
 
     def take(self, size: int, like: int, before: int, after: int) -> Allocation | None:
         """It has at least that much padding, and its address agrees with `like` in its low bits.
@@ -57,11 +64,12 @@ class Arena:
         That keeps a partly mapped struct aligned, and an over-aligned array too.
         """
         alignment = max(min(like & -like, PAGE_SIZE), ALIGNMENT)
-        shelf = self._shelf_for(_size_class(before + alignment + size + after))
-        allocation = shelf.first or self._carve(shelf)
+        needed = before + alignment + size + after
+        if self._joins and size >= _WORTH_JOINING:
+            allocation = self._split_off((needed + PAGE_SIZE - 1) & -PAGE_SIZE)
+        else:
+            allocation = self._from_shelf(self._shelf_for(_size_class(needed)))
         if allocation is not None:
-            shelf.first = allocation.next_spare
-            allocation.next_spare = None
             lowest = allocation.begin + before
             allocation.address = lowest + ((like - lowest) & (alignment - 1))
             allocation.size = size
@@ -72,9 +80,49 @@ class Arena:
 
     def give_back(self, allocation: Allocation) -> None:
         shelf = allocation.shelf
-        assert shelf is not None
-        allocation.next_spare = shelf.first
-        shelf.first = allocation
+        if shelf is None:
+            self._join(allocation.begin, allocation.end)
+        else:
+            allocation.next_spare = shelf.first
+            shelf.first = allocation
+
+    def _from_shelf(self, shelf: _Shelf) -> Allocation | None:
+        allocation = shelf.first
+        if allocation is None:
+            allocation = self._carve(shelf.size)
+            if allocation is not None:
+                allocation.shelf = shelf
+        else:
+            shelf.first = allocation.next_spare
+            allocation.next_spare = None
+            if allocation.resident:
+                self.spare_bytes -= shelf.size
+        return allocation
+
+    def _join(self, begin: int, end: int) -> None:
+        for neighbour in self._joined.overlapping(begin - 1, end + 1):
+            self._joined.remove(neighbour)
+            begin, end = min(begin, neighbour.begin), max(end, neighbour.end)
+        self._joined.add(Span(begin, end))
+
+    def _split_off(self, size: int) -> Allocation | None:
+        """The lowest addresses that will do, since those are the likeliest to have pages."""
+        spare = self._joined.after(0)
+        while spare is not None and spare.end - spare.begin < size:
+            spare = self._joined.after(spare.end)
+        if spare is None:
+            return self._carve(size)
+        allocation = Allocation(spare.begin, spare.begin + size)
+        self._joined.remove(spare)
+        if allocation.end < spare.end:
+            self._joined.add(Span(allocation.end, spare.end))
+        for old in self.allocations.overlapping(allocation.begin, allocation.end):
+            self.allocations.remove(old)
+            if old.resident:
+                self.spare_bytes -= old.end - old.begin
+            allocation.reached = allocation.reached or old.reached
+        self.allocations.add(allocation)
+        return allocation
 
     def _shelf_for(self, size: int) -> _Shelf:
         if self._shelf.size != size:
@@ -83,11 +131,10 @@ class Arena:
             self._shelf = self._shelves[size]
         return self._shelf
 
-    def _carve(self, shelf: _Shelf) -> Allocation | None:
-        if self.top + shelf.size > self.end:
+    def _carve(self, size: int) -> Allocation | None:
+        if self.top + size > self.end:
             return None
-        allocation = Allocation(self.top, self.top + shelf.size)
-        allocation.shelf = shelf
+        allocation = Allocation(self.top, self.top + size)
         self.top = allocation.end
         self.allocations.add(allocation)
         return allocation

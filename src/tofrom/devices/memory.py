@@ -42,11 +42,14 @@ class Memory:
         self.capacity = _capacity()
         self.used = 0
         self.mapped = 0
-        self.arena = Arena(self.base + _MEBIBYTE, self.base + DEVICE_SPAN - 2 * _GROWTH)
+        # Slots that wait before reuse would otherwise pile up in every size that was ever used.
+        self.arena = Arena(
+            self.base + _MEBIBYTE, self.base + DEVICE_SPAN - 2 * _GROWTH, joins=checked
+        )
         self._live_allocations = 0
         self._peak = 0
         self._prepared = 0
-        self._spare_bytes = 0
+        self._spare_limit = _QUARANTINE_BYTES + _SPARE_LIMIT if checked else _SPARE_LIMIT
         self._quarantine: deque[Allocation] = deque()
         self._quarantined_bytes = 0
 
@@ -62,12 +65,10 @@ class Memory:
         if allocation is None:
             return None
         if allocation.end > self.base + self.mapped and not self._grow(allocation.end):
-            allocation.live = False
+            allocation.live = allocation.resident = False
             self.arena.give_back(allocation)
             return None
-        if allocation.resident:
-            self._spare_bytes -= allocation.end - allocation.begin
-        elif allocation.end > self._prepared and not self.checked:
+        if not allocation.resident and allocation.end > self._prepared and not self.checked:
             self._prepare_pages(allocation)
         self.used += size
         self._peak = max(self._peak, self.used)
@@ -80,10 +81,10 @@ class Memory:
         self._live_allocations -= 1
         size = allocation.end - allocation.begin
         allocation.resident = (
-            allocation.size < _WORTH_RETURNING or self._spare_bytes + size <= _SPARE_LIMIT
+            allocation.size < _WORTH_RETURNING or self.arena.spare_bytes + size <= self._spare_limit
         )
         if allocation.resident:
-            self._spare_bytes += size
+            self.arena.spare_bytes += size
         else:
             self._return_pages(allocation)
         if self.checked:

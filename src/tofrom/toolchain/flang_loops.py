@@ -9,7 +9,8 @@ import re
 
 from tofrom.toolchain.instrument.launches import element_stores
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Opcode, Predicate, ValueKind
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate, TypeKind, ValueKind
+from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
@@ -28,7 +29,7 @@ def run_in_blocks(module: Module) -> None:
                 for call in function.calls():
                     chunks = call.arguments[_CHUNK_ARGUMENTS[match[1]]]
                     if all(chunk.integer == 0 for chunk in chunks) and _can_repeat(call.operand(1)):
-                        _localize_descriptors(builder, call.operand(1), call.operand(2))
+                        _localize(builder, call.operand(1), call.operand(2))
                         _repeat(builder, call.operand(1))
                         _count_blocks(builder, call)
 
@@ -44,15 +45,42 @@ def _can_repeat(body: Value) -> bool:
     )
 
 
-def _localize_descriptors(builder: Builder, body: Value, struct: Value) -> None:
-    """Flang copies each descriptor before using it, to a temporary that lies outside the body."""
+def _localize(builder: Builder, body: Value, struct: Value) -> None:
+    """Give the body the temporaries that Flang keeps outside it, where they hinder the optimiser.
+
+    Those are its copies of descriptors, and its loop variables and other private scalars.
+    """
     stores = element_stores(struct)
+    entry = body.blocks()[0]
     for field in list(body.parameters[-1].users()):
         store = stores.get(_field_number(field))
-        if store and (temporary := _unused_descriptor(store.operand(0))):
-            local = builder.before(body.blocks()[0].first).alloca(temporary.allocated_type, 1, "")
-            for load in list(field.users()):
+        if not store:
+            continue
+        address, loads = store.operand(0), list(field.users())
+        temporary = address if _is_scratch(address, loads) else _unused_descriptor(address)
+        if temporary:
+            local = builder.before(entry.first).alloca(temporary.allocated_type, 1, "")
+            for load in loads:
                 load.replace_with(local)
+
+
+def _is_scratch(address: Value, loads: list[Value]) -> bool:
+    """Whether it is one thread's scalar, which each iteration sets before it uses it."""
+    if address.opcode != Opcode.ALLOCA or len(list(address.users())) != 1 or len(loads) != 1:
+        return False
+    if address.allocated_type.kind != TypeKind.INTEGER or address.operand(0).integer != 1:
+        return False
+    (pointer,) = loads
+    users, flow = set(pointer.users()), Flow(pointer.function)
+    first = next(
+        (each for block in flow.order for each in block.instructions() if each in users), None
+    )
+    return (
+        first is not None
+        and first.opcode == Opcode.STORE
+        and first.operand(0).type == address.allocated_type
+        and all(flow.dominates(first.block, user.block) for user in users)
+    )
 
 
 def _unused_descriptor(address: Value) -> Value | None:
@@ -93,7 +121,7 @@ def _count_blocks(builder: Builder, call: Value) -> None:
     whole = builder.binary(Opcode.DIVIDE_UNSIGNED, count, size)
     rest = builder.subtract(count, builder.multiply(whole, size))
     call.set_operand(2, plan)
-    call.set_operand(3, builder.add(whole, _smaller(builder, rest, count.type.constant(1))))
+    call.set_operand(3, builder.add(whole, builder.smaller(rest, count.type.constant(1))))
 
 
 def _repeat(builder: Builder, body: Value) -> None:
@@ -112,7 +140,7 @@ def _repeat(builder: Builder, body: Value) -> None:
 
     count, size = (builder.load(number.type, _field(builder, plan, at)) for at in (_COUNT, _SIZE))
     begin = builder.multiply(number, size)
-    end = builder.add(begin, _smaller(builder, builder.subtract(count, begin), size))
+    end = builder.add(begin, builder.smaller(builder.subtract(count, begin), size))
     for instruction in invariants:
         builder.move_here(instruction)
     builder.located(0).jump(header)
@@ -143,8 +171,4 @@ def _block_size(builder: Builder, count: Value) -> Value:
     constant = count.type.constant
     share = builder.binary(Opcode.DIVIDE_UNSIGNED, count, constant(_FEWEST_BLOCKS))
     is_short = builder.compare(Predicate.EQUAL, share, constant(0))
-    return builder.select(is_short, constant(1), _smaller(builder, share, constant(_LARGEST_BLOCK)))
-
-
-def _smaller(builder: Builder, left: Value, right: Value) -> Value:
-    return builder.select(builder.compare(Predicate.BELOW, left, right), left, right)
+    return builder.select(is_short, constant(1), builder.smaller(share, constant(_LARGEST_BLOCK)))

@@ -54,8 +54,9 @@ void take_digests(uintptr_t block, uint64_t changed, intptr_t window) {
   uint64_t bad = lanes_with(*block_of(block), BAD);
   uint64_t groups = whole_groups(changed) & whole_groups(bad);
   if (!groups) return;
-  flag_page(block, DIGESTED);
   uint64_t digests = hash_lanes(block + window, bad);
+  if (!digests && !(*flags_of(block) & DIGESTED)) return;
+  flag_page(block, DIGESTED);
   if (groups == -1ull) *(uint64_t *)digest_of(block) = digests;
   else /* other threads may be taking those of the other groups */
     for (groups &= 0x0101010101010101ull; groups; groups &= groups - 1) {

@@ -21,9 +21,11 @@ from tofrom.toolchain.instrument import (
     stack,
 )
 from tofrom.toolchain.instrument.hooks import Hooks
+from tofrom.toolchain.instrument.induction import simple_loops
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.pins import copies_pinned
 from tofrom.toolchain.instrument.repeats import drop_repeated_loads
+from tofrom.toolchain.instrument.rows import split_into_rows
 from tofrom.toolchain.instrument.traced import Tracer
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.builder import Builder
@@ -61,7 +63,7 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
             accesses.mark(frame, markers, side)
             if side.device:
                 tracer.examine(function, frame)
-            frame.announce(hooks)
+            frame.announce(markers)
         tracer.mark_kernels()
         if side.device:
             _mark_kernels_as_checked(module)
@@ -139,13 +141,15 @@ def _speed_up(markers: Markers, side: Side) -> None:
         if _is_fallback(function, side):
             continue
         flow = Flow(function)
-        all_loops = flow.loops()
-        hot = set().union(*(loop.blocks for loop in all_loops))
+        if sum(split_into_rows(markers, flow, loop) for loop in simple_loops(flow)):
+            flow = Flow(function)
+        hot = set().union(*(loop.blocks for loop in flow.loops))
         if side.device:  # Flang makes the body of a parallel loop a function of its own
             hot.update(flow.order)
         inlined = [marker for marker in found if marker.block in hot]
         blocks = {marker.block for marker in inlined}
         erased = set().union(*(drop_repeated_loads(block, markers) for block in blocks))
         inlined = [marker for marker in inlined if marker not in erased]
-        inlined += loops.add_range_tests(markers, flow, all_loops)
+        for loop in simple_loops(flow):
+            inlined += loops.add_range_tests(markers, flow, loop)
         markers.inline(inlined)

@@ -4,8 +4,12 @@ from typing import NamedTuple
 
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode, Predicate, TypeKind
+from tofrom.toolchain.ir.flow import Flow, Loop
 from tofrom.toolchain.ir.values import Block, Value
 
+FEWEST_ITERATIONS = 12  # that repay a test of their whole range
+
+_ODD_BRANCHES = (Opcode.SWITCH, Opcode.INDIRECT_BRANCH, Opcode.INVOKE, Opcode.CALL_BRANCH)
 _RESIZES = (Opcode.TRUNCATE, Opcode.ZERO_EXTEND, Opcode.SIGN_EXTEND)
 _LONGEST_CHAIN = 50
 _LOW_WORD = 0xFFFFFFFF
@@ -40,6 +44,27 @@ class SimpleLoop(NamedTuple):
     latch: Block
     exit: Block
     blocks: list[Block]
+
+
+def simple_loops(flow: Flow) -> list[SimpleLoop]:
+    """The innermost loops that have that form."""
+    headers = {loop.header for loop in flow.loops}
+    innermost = [loop for loop in flow.loops if len(headers & loop.blocks) == 1]
+    return [simple for loop in innermost if (simple := _simple_form(flow, loop))]
+
+
+def _simple_form(flow: Flow, loop: Loop) -> SimpleLoop | None:
+    entries = [block for block in flow.predecessors[loop.header] if block not in loop.blocks]
+    exits = [(a, b) for a in loop.blocks for b in flow.successors[a] if b not in loop.blocks]
+    if len(entries) != 1 or len(exits) != 1 or loop.latches != [exits[0][0]]:
+        return None
+    (preheader,), ((latch, exit_),) = entries, exits
+    if len(flow.successors[preheader]) != 1 or flow.predecessors[exit_] != [latch]:
+        return None
+    if any(block.terminator.opcode in _ODD_BRANCHES for block in (preheader, latch)):
+        return None
+    blocks = sorted(loop.blocks, key=flow.rank.__getitem__)
+    return SimpleLoop(preheader, loop.header, latch, exit_, blocks)
 
 
 class Continuation(NamedTuple):
@@ -143,12 +168,12 @@ class Induction:
             predicate, counter, bound = _MIRRORED.get(predicate, predicate), bound, counter
         if bound in self._inside or predicate == Predicate.EQUAL or not self.is_linear(counter):
             return None
-        step = self._constant_step(counter)
+        step = self.constant_step(counter)
         if not step or (predicate != Predicate.NOT_EQUAL and (step > 0) != (predicate in _RISING)):
             return None
         return Continuation(counter, predicate, bound, step)
 
-    def _constant_step(self, value: Value) -> int | None:
+    def constant_step(self, value: Value) -> int | None:
         if value not in self._inside:
             return None
         if value.opcode == Opcode.PHI and (found := self._advance(value)):
@@ -158,7 +183,7 @@ class Induction:
             return (amount.integer or 0) * (1 if advance.opcode == Opcode.ADD else -1)
         offsets = (Opcode.ADD, Opcode.SUBTRACT, Opcode.ELEMENT_POINTER, Opcode.TRUNCATE)
         if value.opcode in offsets and self._inside.isdisjoint(value.operands[1:]):
-            return self._constant_step(value.operand(0))
+            return self.constant_step(value.operand(0))
         return None
 
     def last_iteration(self, continuation: Continuation) -> Value:

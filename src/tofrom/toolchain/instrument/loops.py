@@ -11,17 +11,15 @@ whole range. That is sound only if no check left in the loop could read what it 
 from typing import NamedTuple
 
 from tofrom.native.layout import RANGE_ALWAYS_HAPPENS
-from tofrom.toolchain.instrument.induction import Induction, SimpleLoop
+from tofrom.toolchain.instrument.induction import FEWEST_ITERATIONS, Induction, SimpleLoop
 from tofrom.toolchain.instrument.markers import LOAD_MASK, MASKS, STORE_MASK, Markers
 from tofrom.toolchain.instrument.repeats import is_quiet
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate
-from tofrom.toolchain.ir.flow import Flow, Loop
+from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Block, Value
 
-_FEWEST_ITERATIONS = 12
 _MOST_INSTRUCTIONS = 1000
-_ODD_BRANCHES = (Opcode.SWITCH, Opcode.INDIRECT_BRANCH, Opcode.INVOKE, Opcode.CALL_BRANCH)
 
 # An inline test fails whenever all accesses are watched, and the hook can often do better.
 _SECOND_TEST = """
@@ -50,28 +48,9 @@ def define_helpers(module: Module) -> None:
     module.function("tofrom.test_again").set_linkage(Linkage.INTERNAL)
 
 
-def add_range_tests(markers: Markers, flow: Flow, loops: list[Loop]) -> list[Value]:
-    """Version the innermost loops. Returns the markers that remain in the new copies."""
-    headers = {loop.header for loop in loops}
-    remaining = []
-    for loop in loops:
-        if len(headers & loop.blocks) == 1 and (simple := _simple_form(flow, loop)):
-            remaining += _Versioner(markers, flow, simple).run()
-    return remaining
-
-
-def _simple_form(flow: Flow, loop: Loop) -> SimpleLoop | None:
-    entries = [block for block in flow.predecessors[loop.header] if block not in loop.blocks]
-    exits = [(a, b) for a in loop.blocks for b in flow.successors[a] if b not in loop.blocks]
-    if len(entries) != 1 or len(exits) != 1 or loop.latches != [exits[0][0]]:
-        return None
-    (preheader,), ((latch, exit_),) = entries, exits
-    if len(flow.successors[preheader]) != 1 or flow.predecessors[exit_] != [latch]:
-        return None
-    if any(block.terminator.opcode in _ODD_BRANCHES for block in (preheader, latch)):
-        return None
-    blocks = sorted(loop.blocks, key=flow.rank.__getitem__)
-    return SimpleLoop(preheader, loop.header, latch, exit_, blocks)
+def add_range_tests(markers: Markers, flow: Flow, loop: SimpleLoop) -> list[Value]:
+    """Returns the markers that remain in the new copy."""
+    return _Versioner(markers, flow, loop).run()
 
 
 class _Versioner:
@@ -99,7 +78,7 @@ class _Versioner:
         ranges = self._ranges([check for check in checks if check in covered], may_defer)
         self._builder.before(self._loop.preheader.terminator)
         last = self._induction.last_iteration(continuation)
-        if last.integer is not None and last.integer < _FEWEST_ITERATIONS - 1:
+        if last.integer is not None and last.integer < FEWEST_ITERATIONS - 1:
             return []
         copies = self._version(last, ranges, covered)
         return [copies[check] for check in left]
@@ -148,7 +127,7 @@ class _Versioner:
         function = loop.header.first.function
         test, finish = builder.new_block(function), builder.new_block(function)
         count = builder.add(last, i64(1))
-        long_enough = builder.compare(Predicate.GREATER_OR_EQUAL, count, i64(_FEWEST_ITERATIONS))
+        long_enough = builder.compare(Predicate.GREATER_OR_EQUAL, count, i64(FEWEST_ITERATIONS))
         jump = loop.preheader.terminator
         builder.branch(long_enough, test, loop.header)
         jump.erase()

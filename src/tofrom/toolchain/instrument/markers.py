@@ -10,11 +10,13 @@ from tofrom.toolchain.ir.values import Value
 
 LOAD_MASK = 0xAA
 STORE_MASK = 0xFF
+LIFETIMES = ("stack_begin", "stack_end")  # on a device, these only clear states
 # For each address that a hook takes, the shadow bits that make the call necessary.
 MASKS = {
     **dict.fromkeys(("load", "volatile_load", "atomic_load", "acquiring_load"), (LOAD_MASK,)),
     **dict.fromkeys(("store", "atomic_store", "releasing_store"), (STORE_MASK,)),
     "copy": (STORE_MASK, LOAD_MASK),
+    **dict.fromkeys(LIFETIMES, (STORE_MASK,)),
 }
 # These need their hooks in every launch under --races, where a thread that polls must give way.
 _POLLING = ("volatile_load", "atomic_load", "acquiring_load")

@@ -41,5 +41,5 @@ def _copies_to_pin(function: Value) -> list[Value]:
     ]
     if not copies:
         return []
-    in_loops = set().union(*(loop.blocks for loop in Flow(function).loops()))
+    in_loops = set().union(*(loop.blocks for loop in Flow(function).loops))
     return [copy for copy in copies if copy.block not in in_loops]

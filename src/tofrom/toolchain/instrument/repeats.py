@@ -2,7 +2,7 @@
 
 import re
 
-from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.instrument.markers import LIFETIMES, Markers
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.values import Block, Value
 
@@ -19,7 +19,9 @@ def is_quiet(instruction: Value, markers: Markers) -> bool:
     if opcode in (Opcode.LOAD, Opcode.STORE):
         return not instruction.is_atomic_or_volatile
     if opcode == Opcode.CALL:
-        return bool(markers.of(instruction) or _QUIET_CALL.match(instruction.callee_name))
+        if marker := markers.of(instruction):
+            return marker.hook not in LIFETIMES
+        return bool(_QUIET_CALL.match(instruction.callee_name))
     return opcode not in _BARRIERS
 
 

@@ -4,7 +4,7 @@ import functools
 import re
 
 from tofrom.native.layout import WRITTEN_SUFFIX
-from tofrom.toolchain.instrument.hooks import Hooks
+from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
@@ -26,6 +26,7 @@ class Frame:
     def __init__(self, function: Value, module: Module, side: Side) -> None:
         self._function = function
         self._module = module
+        self._device = side.device
         self.instructions = [(found, found.opcode) for found in function.instructions()]
         self._by_value = {
             parameter: type_
@@ -65,9 +66,9 @@ class Frame:
             return is_flag or base.is_constant_global
         return base in self._private or address.type != self._module.pointer_type
 
-    def announce(self, hooks: Hooks) -> None:
+    def announce(self, markers: Markers) -> None:
         """Call the stack hooks around each escaping variable."""
-        builder = hooks.builder
+        builder = markers.hooks.builder
         for variable in self._escaping:
             calls = [user for user in variable.users() if user.opcode == Opcode.CALL]
             starts = [call for call in calls if call.callee_name.startswith("llvm.lifetime.start")]
@@ -80,13 +81,21 @@ class Frame:
                 element = self._module.i64(self._module.size_of(variable.allocated_type))
                 size = builder.multiply(builder.to_size(variable.operand(0), signed=False), element)
             if not starts:
-                hooks.call("stack_begin", variable, size)
+                self._call(markers, "stack_begin", variable, size)
             for start in starts:
                 builder.after(start)
-                hooks.call("stack_begin", variable, size)
+                self._call(markers, "stack_begin", variable, size)
             for end in ends if starts else self._ends(variable):
                 builder.before(end)
-                hooks.call("stack_end", variable, size)
+                self._call(markers, "stack_end", variable, size)
+
+    def _call(self, markers: Markers, hook: str, variable: Value, size: Value) -> None:
+        """The host must also learn each variable's extent, since a map may overflow it."""
+        if self._device:
+            alignment = 1 if variable in self._by_value else variable.alignment
+            markers.add(hook, [variable], size, alignment)
+        else:
+            markers.hooks.call(hook, variable, size)
 
     @staticmethod
     def _after_allocas(instruction: Value) -> Value:

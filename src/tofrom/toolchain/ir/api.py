@@ -148,6 +148,7 @@ _SIGNATURES = {
     "RunPasses": "p:pspp",
     "SetAlignment": "v:pu",
     "SetComdat": "v:pp",
+    "SetCondition": "v:pp",
     "SetCurrentDebugLocation2": "v:pp",
     "SetGlobalConstant": "v:pu",
     "SetInitializer": "v:pp",

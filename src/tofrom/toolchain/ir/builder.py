@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tofrom.toolchain.ir.api import api, pointers
-from tofrom.toolchain.ir.enumerations import Opcode, TypeKind
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate, TypeKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Block, Type, Value
 
@@ -90,6 +90,10 @@ class Builder:
 
     def select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
         return Value(api.BuildSelect(self._handle, condition, if_true, if_false, b""))
+
+    def smaller(self, left: Value, right: Value) -> Value:
+        """Of two unsigned numbers."""
+        return self.select(self.compare(Predicate.BELOW, left, right), left, right)
 
     def freeze(self, value: Value) -> Value:
         return Value(api.BuildFreeze(self._handle, value, b""))

@@ -22,6 +22,9 @@ class Opcode:
     SUBTRACT: Final = 10
     MULTIPLY: Final = 12
     DIVIDE_UNSIGNED: Final = 14
+    DIVIDE_SIGNED: Final = 15
+    REMAINDER_UNSIGNED: Final = 17
+    REMAINDER_SIGNED: Final = 18
     SHIFT_LEFT: Final = 20
     SHIFT_RIGHT: Final = 21
     SHIFT_RIGHT_SIGNED: Final = 22

@@ -32,6 +32,7 @@ class Flow:
             rank = self._dominators[rank]
         return rank == wanted
 
+    @functools.cached_property
     def loops(self) -> list[Loop]:
         found = []
         for header in self.order:

@@ -71,6 +71,13 @@ class Block(int):
         return Value(api.GetFirstInstruction(self))
 
     @property
+    def first_after_phis(self) -> "Value":
+        instruction = self.first
+        while instruction.opcode == Opcode.PHI:
+            instruction = instruction.next
+        return instruction
+
+    @property
     def terminator(self) -> "Value":
         return Value(api.GetBasicBlockTerminator(self))
 
@@ -252,6 +259,9 @@ class Value(int):
     @property
     def condition(self) -> "Value":
         return Value(api.GetCondition(self))
+
+    def set_condition(self, condition: "Value") -> None:
+        api.SetCondition(self, condition)
 
     @property
     def incoming(self) -> dict[Block, "Value"]:
