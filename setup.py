@@ -69,7 +69,9 @@ def build_native(output: Path, scratch: Path) -> None:
     link("libtofrom.so", "-shared", *objects, "-Wl,-soname,libtofrom.so,-z,nodelete", "-ldl")
     ours = ("-Wl,--no-as-needed,-rpath,$ORIGIN", f"-L{output}", "-ltofrom")
     link("bridge.so", "-shared", NATIVE / "bridge.c", f"-I{include}", *ours, "-lm")
-    placement = f"-Wl,-Ttext-segment={LAYOUT['DEVICE_PROGRAM_ADDRESS']:#x},--export-dynamic"
+    placement = (
+        f"-Wl,-Ttext-segment={LAYOUT['DEVICE_PROGRAM_ADDRESS']:#x},--export-dynamic,--wrap=main"
+    )
     link("tofrom-device", "-pie", NATIVE / "device_main.c", placement, *ours)
     for release in LLVM_RELEASES:
         name = f"libomptarget.so.{release}.1"

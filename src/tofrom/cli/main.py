@@ -89,6 +89,11 @@ def _parser() -> Parser:
 
     run = command("run", "run a program and check its maps", "%(prog)s [OPTIONS] FILE [ARGS...]")
     _add_program(run, "a C, C++ or Fortran source or any executable, then its own arguments")
+    run.add_argument(
+        "--debug",
+        action="store_true",
+        help="run under gdb, with breakpoints in kernels and a stop at each finding",
+    )
     # Created if the program ran. It lets tofrom.run() tell our exit status 2 from the program's.
     run.add_argument("--started-file", help=argparse.SUPPRESS)
 

@@ -31,6 +31,10 @@ def find_executable(name: str) -> str:
     return path
 
 
+def is_binary(path: str) -> bool:
+    return _architecture(path) is not None
+
+
 def _architecture(path: str) -> bytes | None:
     """An ELF file's word size, byte order and machine; None for scripts and unreadable files."""
     try:

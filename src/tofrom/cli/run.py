@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from tofrom import native
-from tofrom.cli import process, program
+from tofrom.cli import debug, process, program
 from tofrom.cli.messages import complain
 from tofrom.errors import FAILURE_STATUS, Miscompiled, TofromError, UsageError
 from tofrom.native.layout import TALLY_UNCHECKED_BUILDS
@@ -27,6 +27,7 @@ def main(parsed: Namespace) -> int:
     command = parsed.program[1:] if parsed.program[:1] == ["--"] else parsed.program
     if not command or not command[0]:
         raise UsageError("name a source file or an executable (see `tofrom run --help`)")
+    gdb = debug.find_gdb() if parsed.debug else None
     run = disown_reports(options, command)
     process.unwind_on_signals()
     with tempfile.TemporaryDirectory(prefix="tofrom-", ignore_cleanup_errors=True) as scratch:
@@ -36,10 +37,16 @@ def main(parsed: Namespace) -> int:
             executable, environment = _locate(command[0], flags), _environment(collection)
             if executable is None:
                 ending = runs.NOT_BUILT
+                flags = ["-O0", *flags] if gdb else flags  # so that locals can be printed
                 executable = _build(Path(command[0]), Path(scratch, "build"), flags, options)
                 ending, command = runs.NOT_STARTED, [executable, *command[1:]]
-            status = process.run_to_end(executable, command, environment)
+            if gdb:
+                ended = debug.run_under(gdb, [executable, *command[1:]], environment, scratch)
+            else:
+                ended = process.run_to_end(executable, command, environment)
+            status = ended or 0
             ending = runs.SIGNALLED if status < 0 else runs.EXITED
+            ending = runs.UNFINISHED if ended is None else ending
             reason = process.describe_signal(-status) if status < 0 else ""
             if parsed.started_file:
                 Path(parsed.started_file).touch()

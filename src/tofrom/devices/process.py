@@ -71,6 +71,7 @@ class DeviceProcess:
         if not openmp:
             raise DeviceError("the program is not linked with LLVM's libomp")
         files = {self.memory_file: MEMORY_FILE, lifeline: LIFELINE, self.output: 1}
+        calls.tell_debugger(address_of(b"device-starts"))
         starter = os.posix_spawn(
             DEVICE_PROGRAM,
             [DEVICE_PROGRAM, "start", str(number), str(count), openmp, "emulated"],

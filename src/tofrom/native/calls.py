@@ -34,6 +34,7 @@ count: Final = bind("tofrom_count", CALL_QUICK)
 save_on_signals: Final = bind("tofrom_save_on_signals", CALL_QUICK)
 stop: Final = bind("tofrom_stop", CALL_QUICK)
 
+tell_debugger: Final = bind("tofrom_tell_debugger", CALL_QUICK)
 has_tool: Final = bind("tofrom_has_tool", CALL_QUICK)
 openmp_path: Final = bind("tofrom_openmp_path", CALL_QUICK)
 

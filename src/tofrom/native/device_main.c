@@ -16,6 +16,7 @@
 
 #include "device/traps.h"
 #include "device/process.h"
+#include "runtime/debugger.h"
 
 #define TEBIBYTE (1ull << 40)
 #define THREAD_STACK_SIZE (16ull << 20)
@@ -48,6 +49,7 @@ static int start_again(char **arguments) {
   stack.rlim_cur = 104 * TEBIBYTE + atoi(arguments[2]) * (TEBIBYTE / 16);
   if (setrlimit(RLIMIT_STACK, &stack)) personality(personality(0xffffffff) | ADDR_COMPAT_LAYOUT);
   /* No child of the program's, which may wait for all of its own. */
+  tofrom_tell_debugger("device-forks");
   pid_t child = fork();
   if (child > 0) _exit(0);
   arguments[1] = "serve";
@@ -67,7 +69,8 @@ static void restore_stack_sizes(void) {
   pthread_setattr_default_np(&attributes);
 }
 
-int main(int count, char **arguments) {
+/* The linker makes this the entry. Named `main`, it would catch a debugger's `break main`. */
+int __wrap_main(int count, char **arguments) {
   if (count != 6) {
     fputs("tofrom-device is started by the runtime; use `tofrom run`\n", stderr);
     return 2;
@@ -76,6 +79,7 @@ int main(int count, char **arguments) {
   static const int ignored[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
   for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++) signal(ignored[i], SIG_IGN);
   if (strcmp(arguments[1], "serve")) return start_again(arguments);
+  tofrom_tell_debugger("device-serves");
   closefrom(LIFELINE + 1);
   restore_stack_sizes();
   return tofrom_device_main(arguments + 2);

@@ -73,6 +73,7 @@ TRAP_MUTED_RANGE: Final = 48
 TRAP_FRAMES: Final = 72
 TRAP_PARTIES: Final = TRAP_FRAMES + 8 * MAX_FRAMES
 PARTY_WORDS: Final = 7
+TRAP_THREAD: Final = TRAP_PARTIES + 2 * 8 * PARTY_WORDS
 
 TRAP_DIED: Final = 0  # the device's process is gone
 TRAP_SIGNAL: Final = 1  # `size` says whether it was a write; `detail` is the signal

@@ -21,6 +21,7 @@ from tofrom.mapping.items import Directive
 from tofrom.native import calls, layout
 from tofrom.native.waiting import stay_for_good, under_loader
 from tofrom.runtime.state import Runtime
+from tofrom.session import debugger
 from tofrom.session.analyses import Analyses
 from tofrom.session.packages import find_packages
 
@@ -75,18 +76,25 @@ class Reporter:
 
     def _record(self, evidence: Evidence) -> None:
         finding = self._word(evidence)
-        if finding and self._the_recorder().record(finding) and finding.severity == "error":
+        if finding and self._show(finding, evidence) and finding.severity == "error":
             if self._options.halt_on_error:
                 self._stop_after(finding)
             if self._options.error_exitcode:
                 calls.set_error_status(self._status_after(finding))
+
+    def _show(self, finding: Finding, evidence: Evidence) -> bool:
+        """False if it is suppressed or was reported before."""
+        is_new = self._the_recorder().record(finding)
+        if is_new:
+            debugger.stop_at(self._runtime.process, finding, evidence)
+        return is_new
 
     def report_crash(self, evidence: Evidence) -> None:
         """The program is about to die of a signal. If a finding says why, it ends with that."""
 
         def explain() -> None:
             if finding := self._word(evidence):
-                self._the_recorder().record(finding)
+                self._show(finding, evidence)
                 self._stop_after(finding)
 
         under_loader(explain)
@@ -142,7 +150,7 @@ class Reporter:
             for evidence in self._runtime.evidence if self._options.check else []:
                 self._record(evidence)
             if isinstance(error, Fatal) and (finding := self._word(error.evidence)):
-                self._the_recorder().record(finding)
+                self._show(finding, error.evidence)
                 self._stop_after(finding)
             caller = error.caller if isinstance(error, TofromError) else 0
             place = self.scene.describe_call(caller) if caller else ""

@@ -46,14 +46,20 @@ static bool share_data(const struct image *image) {
                        MAP_SHARED | MAP_FIXED, memory_file, image->data_begin) != MAP_FAILED;
 }
 
+/* A debugger opens this path too. Under /proc/self it would find one of its own files. */
+static void name_file(struct image *image) {
+  char process[16] = "";
+  if (readlink("/proc/self", process, sizeof process - 1) < 0) fail("the emulated device needs /proc");
+  snprintf(image->path, sizeof image->path, "/proc/%s/fd/%d", process, image->file);
+}
+
 static const char *open_image(struct image *image, const void *bytes, size_t size) {
-  char path[32];
   /* The file stays open: the loader would take a second image of the same name for the first. */
   image->file = memfd_create("tofrom-image", MFD_CLOEXEC);
   if (image->file < 0 || !write_all(image->file, bytes, size, 0)) return strerror(errno);
-  snprintf(path, sizeof path, "/proc/self/fd/%d", image->file);
+  name_file(image);
   open_first_stack();
-  image->handle = dlopen(path, RTLD_NOW);
+  image->handle = dlopen(image->path, RTLD_NOW);
   close_first_stack();
   if (!image->handle) return dlerror();
   struct link_map *loaded;
@@ -69,9 +75,7 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
 static void close_unloaded_files(void) {
   for (struct image *image = images; image; image = image->next) {
     if (image->end || image->file < 0) continue;
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", image->file);
-    void *still_loaded = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    void *still_loaded = dlopen(image->path, RTLD_LAZY | RTLD_NOLOAD);
     if (still_loaded) {
       dlclose(still_loaded);
     } else {

@@ -7,6 +7,7 @@ struct image {
   uintptr_t bias, end;
   uintptr_t data_begin, data_end; /* the writable part */
   char error[480];
+  char path[40];
   void *handle;
   const void *dynamic; /* its dynamic section */
   bool is_redirected;

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "../runtime/crossing.h"
+#include "../runtime/debugger.h"
 #include "channel.h"
 
 static uintptr_t first_stack_begin, first_stack_end;
@@ -74,6 +75,7 @@ static void follow_lifeline(void) {
   while ((count = read(LIFELINE, &number, 1)) > 0 || (count < 0 && errno == EINTR)) {
     if (count > 0) serve_or_refuse((void *)(channels + number * CHANNEL_SIZE));
   }
+  tofrom_tell_debugger("device-ends");
   _exit(0);
 }
 

@@ -23,12 +23,14 @@ struct trap {
   int64_t frame_count;
   uintptr_t frames[MAX_FRAMES];
   struct party parties[2];
+  int64_t thread; /* by the system's number, for a debugger */
 };
 CHECK_OFFSET(trap, muted_begin, TRAP_MUTED_RANGE);
 CHECK_OFFSET(trap, frames, TRAP_FRAMES);
 CHECK_OFFSET(trap, parties, TRAP_PARTIES);
+CHECK_OFFSET(trap, thread, TRAP_THREAD);
 
-/* Wait for Python's reply, from whichever process this is. Fills in `launch`. */
+/* Wait for Python's reply, from whichever process this is. Fills in `launch` and `thread`. */
 int64_t raise_trap(struct trap *trap);
 /* The same, from the thread that serves a launch. */
 int64_t raise_kernel_trap(struct trap *trap);

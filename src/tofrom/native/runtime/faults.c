@@ -12,6 +12,7 @@
 #include "../device/traps.h"
 #include "../device/images.h"
 #include "crossing.h"
+#include "debugger.h"
 #include "endings.h"
 
 static THREAD_LOCAL sigjmp_buf *volatile guard;
@@ -76,6 +77,7 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     return;
   }
   signal(number, SIG_DFL);
+  tofrom_tell_debugger("crash");
   save_before_dying(number);
   raise(number);
 }
