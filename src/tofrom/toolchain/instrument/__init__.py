@@ -21,16 +21,13 @@ from tofrom.toolchain.instrument import (
     stack,
 )
 from tofrom.toolchain.instrument.hooks import Hooks
-from tofrom.toolchain.instrument.induction import simple_loops
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.pins import copies_pinned
-from tofrom.toolchain.instrument.repeats import drop_repeated_loads
-from tofrom.toolchain.instrument.rows import split_into_rows
+from tofrom.toolchain.instrument.speed import speed_up
 from tofrom.toolchain.instrument.traced import Tracer
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode
-from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side, WrittenScalars
@@ -138,18 +135,5 @@ def _is_fallback(function: Value, side: Side) -> bool:
 
 def _speed_up(markers: Markers, side: Side) -> None:
     for function, found in markers.by_function().items():
-        if _is_fallback(function, side):
-            continue
-        flow = Flow(function)
-        if sum(split_into_rows(markers, flow, loop) for loop in simple_loops(flow)):
-            flow = Flow(function)
-        hot = set().union(*(loop.blocks for loop in flow.loops))
-        if side.device:  # Flang makes the body of a parallel loop a function of its own
-            hot.update(flow.order)
-        inlined = [marker for marker in found if marker.block in hot]
-        blocks = {marker.block for marker in inlined}
-        erased = set().union(*(drop_repeated_loads(block, markers) for block in blocks))
-        inlined = [marker for marker in inlined if marker not in erased]
-        for loop in simple_loops(flow):
-            inlined += loops.add_range_tests(markers, flow, loop)
-        markers.inline(inlined)
+        if not _is_fallback(function, side):
+            speed_up(markers, function, found, side)

@@ -48,8 +48,8 @@ def define_helpers(module: Module) -> None:
     module.function("tofrom.test_again").set_linkage(Linkage.INTERNAL)
 
 
-def add_range_tests(markers: Markers, flow: Flow, loop: SimpleLoop) -> list[Value]:
-    """Returns the markers that remain in the new copy."""
+def add_range_tests(markers: Markers, flow: Flow, loop: SimpleLoop) -> list[Value] | None:
+    """Returns the markers that remain in the new copy, or None if the loop gets none."""
     return _Versioner(markers, flow, loop).run()
 
 
@@ -64,22 +64,22 @@ class _Versioner:
         self._instructions = [found for block in loop.blocks for found in block.instructions()]
         self._induction = Induction(loop, self._instructions, self._builder)
 
-    def run(self) -> list[Value]:
+    def run(self) -> list[Value] | None:
         if len(self._instructions) > _MOST_INSTRUCTIONS:
-            return []
+            return None
         checks = [found for found in self._instructions if self._markers.of(found)]
         covered = {check for check in checks if self._is_linear(check)}
         if not covered or not all(map(self._can_be_copied, self._instructions)):
-            return []
+            return None
         if not (continuation := self._induction.continuation()):
-            return []
+            return None
         left = [check for check in checks if check not in covered]
         may_defer = not any(LOAD_MASK in self._masks(check) for check in left)
         ranges = self._ranges([check for check in checks if check in covered], may_defer)
         self._builder.before(self._loop.preheader.terminator)
         last = self._induction.last_iteration(continuation)
         if last.integer is not None and last.integer < FEWEST_ITERATIONS - 1:
-            return []
+            return None
         copies = self._version(last, ranges, covered)
         return [copies[check] for check in left]
 

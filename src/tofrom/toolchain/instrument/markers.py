@@ -80,13 +80,14 @@ class Markers:
                 found.setdefault(call.function, []).append(call)
         return found
 
-    def inline(self, calls: Iterable[Value]) -> None:
-        """Trade compile time for speed at these markers."""
+    def inline(self, function: Value, calls: Iterable[Value]) -> None:
+        """Trade compile time for speed at these of its markers."""
+        too_early = _before_last_alloca(function)
         for call in calls:
             marker = self._markers[call.callee]
-            if marker.size and not _precedes_static_alloca(call):
-                function = self._function(marker._replace(inline=True))
-                call.set_operand(len(MASKS[marker.hook]) + 1, function)
+            if marker.size and call not in too_early:
+                inlined = self._function(marker._replace(inline=True))
+                call.set_operand(len(MASKS[marker.hook]) + 1, inlined)
 
     def define(self) -> None:
         """Give the markers their bodies. LLVM's own pipeline does the inlining."""
@@ -116,14 +117,12 @@ class Markers:
         return self._functions[marker]
 
 
-def _precedes_static_alloca(call: Value) -> bool:
-    """Splitting the entry block here would turn a later local into a dynamic allocation."""
-    if any(call.block.value.users()):
-        return False
-    instruction = call
-    while instruction and instruction.opcode != Opcode.ALLOCA:
-        instruction = instruction.next
-    return bool(instruction)
+def _before_last_alloca(function: Value) -> set[Value]:
+    """Splitting the entry block at these would turn a later local into a dynamic allocation."""
+    instructions = function.blocks()[0].instructions()
+    while instructions and instructions[-1].opcode != Opcode.ALLOCA:
+        instructions.pop()
+    return set(instructions)
 
 
 def _definition(marker: Marker) -> str:
