@@ -25,6 +25,7 @@ def test_shows_each_finding_once(run_tofrom):
     assert run.stdout == (
         "error[stale-read]: the host reads é\n --> /project/a.c:4\n\n"
         "warning[mapping-leak]: x is still mapped\n\n"
+        "tofrom: not a full check: the report does not say how its run ended, or what was checked\n"
         "tofrom: 1 error, 1 warning\n"
     )
 

@@ -14,8 +14,11 @@ SHARED = OWN.parents[1] / "programs"
 _NOTE = re.compile(r"(?://|!) (expect|stdout|flags|options|env): (.*)$")
 _COMPILERS = {".c": "c", ".cpp": "cxx", ".f90": "fortran"}
 # A GPU has no Fortran input and output, and its driver cannot reach the kernels' heap.
-# Nor can its kernels ask for a device's unique identifier.
+# Nor can its kernels ask for a device's unique identifier, or use `copyprivate`.
+# At a barrier, libomp does not wait for a deferred `nowait` construct that a task has launched.
 _UNSUPPORTED = {
+    "races-awaited_in_every_way",
+    "races-ordered_by_constructs",
     "fortran-printing",
     "constructs-copy_from_kernel_heap",
     "constructs-routine_results",
@@ -38,6 +41,7 @@ class Program:
         self.environment = dict(word.split("=", 1) for word in self.words("env"))
         counts = [word for word in self.words("options") if word.startswith("--devices=")]
         self.devices = int(counts[0].partition("=")[2]) if counts else 1
+        self.options = ["--device=cuda", *(w for w in self.words("options") if w != "--races")]
         self.findings = {(value, line) for key, value, line in self._notes if key == "expect"}
 
     def values(self, key: str) -> list[str]:

@@ -40,7 +40,7 @@ def run_on_gpu(program: Program, folder: Path, name: str = "") -> tofrom.Result:
         environment["LD_LIBRARY_PATH"] = ":".join(filter(None, libraries))
     elif program.is_fortran and not has_fortran():
         pytest.skip("there is no usable Flang")
-    options = ["--device=cuda", *program.words("options")]
+    options = program.options
     return tofrom.run(path, cflags=flags, options=options, env=environment, cwd=folder, timeout=120)
 
 

@@ -81,8 +81,8 @@ def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver,
     environment |= {"FAKE_MODULE": str(tmp_path / "module.so"), **program.environment}
     if "requires unified_shared_memory" in program.text:
         environment["FAKE_PAGEABLE"] = "1"
-    options = ["--device=cuda", *program.words("options")]
-    result = tofrom.run(tmp_path / program.name, options=options, env=environment, timeout=300)
+    path = tmp_path / program.name
+    result = tofrom.run(path, options=program.options, env=environment, timeout=300)
     program.assert_as_stated(result)
 
 

@@ -22,7 +22,9 @@ def test_checks_say_that_they_need_address_space(mishaps):
 def test_an_unchecked_program_runs_in_little_address_space(mishaps, unchecked_program):
     mishaps.program = unchecked_program
     result = mishaps.run("kernel", preexec_fn=limited(resource.RLIMIT_AS, 2 * GIBIBYTE))
-    assert (result.returncode, result.stdout, result.stderr) == (0, "doubled 42\n", "")
+    assert (result.returncode, result.stdout) == (0, "doubled 42\n")
+    remark = "tofrom: 1 kernel had no checks, after a build with --no-check\n"
+    assert result.stderr == (remark if mishaps.supervised else "")
 
 
 @pytest.mark.parametrize("mebibytes", [60, 80, 100, 140, 200])

@@ -80,7 +80,7 @@ def test_a_workers_crash_names_its_own_kernel(check_case, memory):
         #pragma omp parallel num_threads(2)
           if (omp_get_thread_num() == 0) {{
         #pragma omp target
-            sleep(60);
+            sleep(60); // expect: not-portable
           }} else {{
             usleep(500000);
         #pragma omp target parallel num_threads(2)

@@ -91,6 +91,12 @@ void __tofrom_volatile_load(const void *at, size_t size) {}
 void __tofrom_atomic_load(const void *at, size_t size) {}
 void __tofrom_atomic_store(const void *at, size_t size) {}
 
+void *__kmpc_omp_task_alloc(void *, int, int, size_t, size_t, void *);
+void *__tofrom_target_task_alloc(void *ident, int thread, int flags, size_t size, size_t shared,
+                                 void *entry) {
+  return __kmpc_omp_task_alloc(ident, thread, flags, size, shared, entry);
+}
+
 #define IGNORED(name) \
   int name(void) { return 0; }
 IGNORED(__tgt_register_lib)

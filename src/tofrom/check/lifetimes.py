@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from tofrom.check.evidence import FreedWhileMapped
 from tofrom.check.records import LostScalar, Records, Use
 from tofrom.check.twins import Twins
 from tofrom.events.evidence import Evidence
 from tofrom.mapping.items import IMPLIED
 from tofrom.native.access import Process
-from tofrom.native.layout import BAD, ENDING_FREED, HOST_SIDE, OWN, SPECIAL, SYNCED
+from tofrom.native.layout import BAD, ENDING_FREED, HOST_SIDE, MARKED_BYTES, OWN, SPECIAL, SYNCED
 from tofrom.native.shadow import Shadow
-
-_MARKED_BYTES: Final = 16
 
 
 class Lifetimes:
@@ -53,14 +49,9 @@ class Lifetimes:
     def _unmark(self, begin: int, end: int) -> None:
         """One mark covers several bytes, so the object's neighbours may share those at its ends."""
         self._shadow.mark_mapped(begin, end - begin, False)
-        records = self._records
-        below, above = begin & -_MARKED_BYTES, (end + _MARKED_BYTES - 1) & -_MARKED_BYTES
+        below, above = begin & -MARKED_BYTES, (end + MARKED_BYTES - 1) & -MARKED_BYTES
         for low, high in ((below, begin), (end, above)):
-            if low < high and (
-                records.mapped_over(low, high)
-                or records.past.overlapping(low, high)
-                or records.lost_scalars.overlapping(low, high)
-            ):
+            if low < high and self._records.remembers(low, high):
                 self._shadow.mark_mapped(low, 1, True)
 
     def lose_scalar(self, thread: int, begin: int, size: int, parameter: int) -> None:

@@ -110,6 +110,14 @@ class Records:
     def is_mapped(self, begin: int, end: int) -> bool:
         return len(self.mapped_over(begin, end)) > 0
 
+    def remembers(self, begin: int, end: int) -> bool:
+        """Whether the end of these host bytes' life would matter."""
+        return (
+            self.is_mapped(begin, end)
+            or len(self.past.overlapping(begin, end)) > 0
+            or len(self.lost_scalars.overlapping(begin, end)) > 0
+        )
+
     def is_tracked(self, entry: Entry) -> bool:
         record = self.live.get(entry)
         return record is not None and record.tracked

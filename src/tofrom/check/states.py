@@ -39,6 +39,7 @@ from tofrom.native.layout import (
     BAD,
     CONTEST_OVERRULE,
     HOST_SIDE,
+    MARKED_BYTES,
     OWN,
     SPECIAL,
     SYNCED,
@@ -274,6 +275,9 @@ class States(Subscriber):
             self.records.untrack(record)
         if entry.separate:
             self._shadow.set_state(entry.device, size, SPECIAL)
+        first = entry.begin & -MARKED_BYTES
+        if not self.records.remembers(first, first + MARKED_BYTES):
+            self._shadow.mark_mapped(first, 1, False)  # so that freeing it needs no Python
 
     def allocated(self, event: StorageEvent) -> None:
         allocation = event.allocation

@@ -138,6 +138,7 @@ BAD: Final = 2
 SPECIAL: Final = 3
 POISON: Final = 0xFA  # fills storage that nobody wrote
 HOST_SIDE: Final = -1  # in place of a device's number
+MARKED_BYTES: Final = 16  # that share one mark of what Python remembers
 DIRTY_RUN_WORDS: Final = 4  # struct run
 
 # What `outdate` does where both sides are OWN.

@@ -114,9 +114,11 @@ class _Build:
 
     def _compile_ir(self, job: Job) -> None:
         if source_job := self._source_jobs.pop(job.input, None):
-            if self._gpu and not source_job.is_device:
-                self._gpu.add_to(source_job, self._standard_input)
+            gpu = None if source_job.is_device else self._gpu
+            unit = gpu.compile(source_job, self._standard_input) if gpu else None
             self._step(source_job)
+            if gpu and unit:
+                gpu.embed(unit, source_job.output)
             if self._check and not job.is_flang:
                 job = job.adding("-Wno-pass-failed")  # a checked `simd` loop may stay scalar
         self._run(job)

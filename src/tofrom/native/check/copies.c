@@ -61,14 +61,7 @@ static bool copy_groups(uintptr_t to, uintptr_t from, size_t size, void *caller)
   uint64_t states = states_from(from), lanes = first_lanes(size);
   uint64_t bad = lanes & lanes_with(states, BAD);
   if (lanes & lanes_with(states, SPECIAL) || (bad && !(*flags_of(from) & EXAMINED))) return false;
-  if (states_from(to) & 3 * lanes) {
-    size_t in_first_block = BLOCK - to % BLOCK;
-    if (size <= in_first_block || *flags_of(to) & WATCHED) change_to_own(to, size, 0, caller);
-    else {
-      change_to_own(to, in_first_block, 0, caller);
-      change_to_own(to + in_first_block, size - in_first_block, 0, caller);
-    }
-  }
+  if (states_from(to) & 3 * lanes) change_to_own(to, size, 0, caller);
   if (!bad) return true;
   flag_page(to, TRACKED | DIGESTED);
   for (size_t at = 0; bad; at += GROUP, bad >>= 8) {

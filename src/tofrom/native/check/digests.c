@@ -43,6 +43,18 @@ void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window) {
     *(uint64_t *)digest_of(block) = hash_block(block + window, _mm_set1_epi8(-1), _mm_set1_epi8(-1));
 }
 
+/* It may undo what another thread has just done to a digest, which can only hide a finding. */
+void take_page_digests(uintptr_t page, const uint64_t *changed, intptr_t window) {
+  flag_page(page, DIGESTED);
+  const uint64_t *states = block_of(page);
+  uint64_t *digests = (uint64_t *)digest_of(page);
+  for (size_t i = 0; i < PAGE_SIZE / BLOCK; i++) {
+    if (!changed[i]) continue;
+    uint64_t fresh = hash_lanes(page + i * BLOCK + window, lanes_with(states[i], BAD));
+    digests[i] ^= (digests[i] ^ fresh) & whole_groups(changed[i]);
+  }
+}
+
 void take_poison_digests(uintptr_t page) {
   if (!(*flags_of(page) & DIGESTED)) return;
   memset(digest_of(page), 0, PAGE_SIZE / GROUP);

@@ -168,7 +168,7 @@ bool any_watched(uintptr_t begin, uintptr_t end) {
 
 bool any_mapped(uintptr_t begin, uintptr_t end) {
   FOR_EACH_FLAGGED_PAGE(from, to, begin, end, TRACKED)
-    if (any_bit(mapped_of, 16, from, to)) return true;
+    if (any_bit(mapped_of, MARKED_BYTES, from, to)) return true;
   return false;
 }
 
@@ -181,7 +181,7 @@ EXPORT void tofrom_watch(uintptr_t begin, size_t size, bool on) {
 EXPORT void tofrom_mark_mapped(uintptr_t begin, size_t size, bool on) {
   if (on) flag_pages(begin, begin + size, TRACKED);
   FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED)
-    put_bits(mapped_of, 16, from, to, on);
+    put_bits(mapped_of, MARKED_BYTES, from, to, on);
 }
 
 void tofrom_set_state(uintptr_t begin, size_t size, byte_state state) {

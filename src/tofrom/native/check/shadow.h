@@ -31,9 +31,9 @@ static inline uint8_t *watched_of(uintptr_t address) {
   return (uint8_t *)(WATCHED_BASE + (address >> 6));
 }
 
-/* A bit for each 16 bytes in which something that Python remembers begins. */
+/* A bit for each MARKED_BYTES in which something that Python remembers begins. */
 static inline uint8_t *mapped_of(uintptr_t address) {
-  return (uint8_t *)(MAPPED_BASE + (address >> 7));
+  return (uint8_t *)(MAPPED_BASE + address / (8 * MARKED_BYTES));
 }
 
 enum page_flag {
@@ -117,9 +117,12 @@ static inline bool page_is_all(uintptr_t begin, uintptr_t end, byte_state state)
 
 /* Whether a byte has this state in any of the blocks that the range touches. */
 static inline bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
-  uint64_t found = 0;
-  for (const uint64_t *states = block_of(begin); states <= block_of(end - 1); states++)
-    found |= lanes_with(*states, state);
+  const uint64_t *states = block_of(begin);
+  size_t count = block_of(end - 1) + 1 - states;
+  uint64_t bits = 0, found = 0;
+  for (size_t i = 0; i < count; i++) bits |= states[i];
+  if ((state & 1 && !(bits & ALL_LANES)) || (state & 2 && !(bits & ALL_LANES << 1))) return false;
+  for (size_t i = 0; i < count; i++) found |= lanes_with(states[i], state);
   return found;
 }
 
@@ -176,6 +179,8 @@ static inline uint8_t digest_for(uintptr_t group, uint8_t lanes) {
 void take_digests(uintptr_t block, uint64_t changed, intptr_t window);
 /* The same for whole blocks that are all BAD. */
 void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window);
+/* The same for a page, given the changed lanes of each of its blocks. */
+void take_page_digests(uintptr_t page, const uint64_t *changed, intptr_t window);
 /* The same for a page of poison. Its digests take no memory, unless they once had other values. */
 void take_poison_digests(uintptr_t page);
 /* Of the given BAD lanes, those whose bytes no longer match their digest, or hold poison. */

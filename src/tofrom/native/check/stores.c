@@ -67,7 +67,8 @@ static inline void clear_groups(uintptr_t address, size_t size) {
 /* The usual case is one element, on a page that is already dirty. */
 static inline __attribute__((always_inline)) void change(uintptr_t address, size_t size,
                                                          unsigned how, void *caller) {
-  if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && address % BLOCK + size <= BLOCK) {
+  if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && size <= BLOCK &&
+      address % PAGE_SIZE + size <= PAGE_SIZE) {
     /* A load of the whole block would have to wait for the last element's store to it. */
     if ((size == 4 || size == 8) && address % GROUP == 0) {
       unsigned states = size == 4 ? *shadow_of(address) : *(uint16_t *)shadow_of(address);
@@ -76,11 +77,13 @@ static inline __attribute__((always_inline)) void change(uintptr_t address, size
       if (states) note_news(address, size, how, caller);
       return;
     }
-    uint64_t states = *block_of(address), lanes = first_lanes(size) << 2 * (address % BLOCK);
-    if (!(lanes & lanes_with(states, SPECIAL))) {
+    uint64_t states = states_from(address), lanes = first_lanes(size);
+    bool is_in_groups = (address | size) % GROUP == 0;
+    unsigned offset = address % BLOCK;
+    if (!(lanes & lanes_with(states, SPECIAL)) && (is_in_groups || offset + size <= BLOCK)) {
       if (!(states & 3 * lanes)) return;
-      if ((address | size) % GROUP == 0) clear_groups(address, size);
-      else clear_lanes(address & -BLOCK, states, lanes);
+      if (is_in_groups) clear_groups(address, size);
+      else clear_lanes(address - offset, states << 2 * offset, lanes << 2 * offset);
       note_news(address, size, how, caller);
       return;
     }

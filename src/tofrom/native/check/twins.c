@@ -30,12 +30,29 @@ static int64_t on_pair(void (*operation)(void *), uintptr_t begin, intptr_t wind
   return pair.result;
 }
 
+/* For a page that is not all in one state. Other threads may be writing its other bytes. */
+static bool outdate_mixed_page(uintptr_t page, uintptr_t twin, intptr_t window) {
+  enum { BLOCKS = PAGE_SIZE / BLOCK };
+  uint64_t *states = block_of(page), changed[BLOCKS], any = 0;
+  const uint64_t *twins = block_of(twin);
+  for (size_t i = 0; i < BLOCKS; i++)
+    any |= changed[i] = lanes_with(twins[i], OWN) & ~lanes_with(states[i], BAD);
+  if (!any) return false;
+  for (size_t i = 0; i < BLOCKS; i++) set_lanes(&states[i], changed[i], BAD);
+  take_page_digests(page, changed, window);
+  return true;
+}
+
 static bool outdate_page(struct pair *pair, uintptr_t page) {
-  if (!page_is_all(page, pair->end, SYNCED) ||
-      !page_is_all(page + pair->to_twin, pair->end + pair->to_twin, OWN))
+  uintptr_t twin = page + pair->to_twin;
+  if (page_is_all(page, pair->end, SYNCED) && page_is_all(twin, pair->end + pair->to_twin, OWN)) {
+    take_all_digests(page, page + PAGE_SIZE, pair->window);
+    set_page(page, BAD);
+  } else if (pair->mode != CONTEST_OVERRULE || page + PAGE_SIZE > pair->end || twin % BLOCK) {
     return false;
-  take_all_digests(page, page + PAGE_SIZE, pair->window);
-  set_page(page, BAD);
+  } else if (!outdate_mixed_page(page, twin, pair->window)) {
+    return true;
+  }
   forget_examination(page);
   pair->result = true;
   return true;

@@ -35,14 +35,14 @@ class GpuUnits:
         jobs, _ = list_jobs([command[0], *flags, *words], scratch)
         self._jobs = [job for job in jobs if job.is_device and job.makes_code and not job.reads_ir]
 
-    def add_to(self, host_job: Job, standard_input: bytes | None) -> None:
-        """Put the file's GPU code into the IR that this job has written."""
+    def compile(self, host_job: Job, standard_input: bytes | None) -> sections.GpuUnit | None:
+        """The file's GPU code. It needs the IR that this job has written, before our changes."""
         from tofrom.toolchain.faults import repair_device
         from tofrom.toolchain.ir.module import edit_module
         from tofrom.toolchain.side import DeviceNotes
 
         if not self._jobs:
-            return
+            return None
         try:
             run_job(self._emitting_ir(self._jobs.pop(0), host_job.output), standard_input)
         except JobFailedError:
@@ -51,8 +51,13 @@ class GpuUnits:
         with edit_module(self._llvm.library, self._bitcode) as module:
             source, host_ir = host_job.input, host_job.output
             repair_device(module, source, host_ir, DeviceNotes(), fortran=host_job.is_flang)
-        unit = sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
-        with edit_module(self._llvm.library, host_job.output) as module:
+        return sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
+
+    def embed(self, unit: sections.GpuUnit, host_ir: str) -> None:
+        """This comes last, since a repair may have the front end write the host's IR anew."""
+        from tofrom.toolchain.ir.module import edit_module
+
+        with edit_module(self._llvm.library, host_ir) as module:
             sections.embed(module, unit)
 
     def _emitting_ir(self, job: Job, host_ir: str) -> Job:
