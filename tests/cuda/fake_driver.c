@@ -141,6 +141,8 @@ int cuMemFree(uintptr_t address) {
 }
 
 int cuStreamCreate(struct stream **stream, unsigned flags) { IN_CONTEXT(" "); return *stream = calloc(1, sizeof **stream), 0; }
+int cuStreamDestroy(struct stream *stream) { CALL(" "); return free(stream), 0; }
+int cuFuncSetAttribute(const void *function, int attribute, int value) { CALL("%d", value); return value > 227 << 10; }
 int cuStreamSynchronize(struct stream *stream) { CALL(" "); return run_until(stream, stream->issued); }
 int cuEventCreate(struct event **event, unsigned flags) { IN_CONTEXT(" "); return *event = calloc(1, sizeof **event), 0; }
 int cuEventRecord(struct event *event, struct stream *stream) { CALL(" "); return *event = (struct event){stream, stream->issued}, 0; }

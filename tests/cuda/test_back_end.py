@@ -251,6 +251,23 @@ def test_a_profile_measures_its_transfers(on_fake, write_source, tmp_path):
     assert [note.kind for note in result.notes] == ["round-trip-transfer", "repeated-allocation"]
 
 
+def test_a_library_shares_the_stream_of_an_interop_object(on_fake, built, tmp_path):
+    program = tmp_path / "interop"
+    flags = ["--offload-arch=sm_80", built / "libcuda.so.1", "-o", program]
+    build = compile_with(".c", HERE / "interop.c", *flags)
+    assert build.returncode == 0, build.stderr
+    result, calls = on_fake(program=program)
+    assert result.stdout.splitlines() == [
+        "cuda 1 from nvidia, device 0, context 1",
+        "targetsync is a cudaStream_t; as a number: the property is a pointer; "
+        "use omp_get_interop_ptr",
+        "platform 1, beyond the first -2, kept 0",
+        "after use 0x1010102, after destroy 0x2020202, none 1",
+    ]
+    assert len(calls["cuStreamDestroy"]) == 1
+    assert_one_line(result, 70, "interop.c:39: this interop object was never initialised, or has")
+
+
 def test_an_ompt_tool_sees_the_gpu(on_fake, recorder, tmp_path):
     record = tmp_path / "record"
     result, _ = on_fake("round-trip 100", OMP_TOOL_LIBRARIES=recorder, RECORD=record)

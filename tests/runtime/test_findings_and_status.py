@@ -96,14 +96,18 @@ def test_during_kernels_refuses_a_kernel_that_may_overlap_the_host(run_source):
 @pytest.mark.parametrize(
     ("statement", "named"),
     [
-        ("omp_target_alloc(8, 0);", "calls omp_target_alloc"),
-        ("llvm_omp_target_dynamic_shared_alloc();", "calls llvm_omp_target_dynamic_shared_alloc"),
+        ("omp_target_alloc(8, 0);", "uses omp_target_alloc,"),
+        ("omp_target_memset_async(pinned, 0, 4, 0, 0, 0);", "uses omp_target_memset_async,"),
+        ("omp_alloc(8, llvm_omp_target_shared_mem_alloc);", "uses llvm_omp_target_alloc_shared,"),
+        ("ompx_ballot_sync(1, 1);", "uses ompx_ballot_sync,"),
+        ('_Pragma("omp parallel") ompx_dump_mapping_tables();', "uses ompx_dump_mapping_tables,"),
         ("*pinned = 1;", "touches pinned host memory"),
     ],
 )
 def test_what_a_kernel_cannot_do_here_is_refused_by_name(run_source, statement, named):
     result = run_source(f"""
         #include <omp.h>
+        #include <ompx.h>
         int main(void) {{
           int *pinned = omp_alloc(4, llvm_omp_target_host_mem_alloc);
         #pragma omp target is_device_ptr(pinned)
@@ -111,4 +115,25 @@ def test_what_a_kernel_cannot_do_here_is_refused_by_name(run_source, statement, 
         }}
     """)
     assert (result.returncode, result.findings) == (70, ())
-    assert result.stderr.startswith(f"tofrom: main.c:4: this kernel {named}")
+    assert result.stderr.startswith(f"tofrom: main.c:5: this kernel {named}")
+
+
+def test_a_bare_kernel_is_refused_when_it_is_launched(run_source):
+    result = run_source("""
+        #include <stdio.h>
+        int main(void) {
+          int threads = 0;
+        #pragma omp target
+          puts("ordinary");
+        #pragma omp target teams ompx_bare num_teams(2) thread_limit(4) map(threads)
+          { threads++; }
+        }
+    """)
+    assert (result.returncode, result.stdout) == (70, "ordinary\n")
+    assert result.stderr.startswith("tofrom: main.c:6: this kernel uses ompx_bare,")
+
+
+@pytest.mark.parametrize("name", ["shared_allocator.c", "team_memory.c"])
+def test_llvm_s_kinds_of_memory_work_on_a_second_device_and_under_races(check_case, name):
+    source = Path(__file__).parents[1] / "programs" / "constructs" / name
+    check_case(source, options=["--devices=2", "--races"])

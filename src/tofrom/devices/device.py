@@ -8,7 +8,7 @@ from tofrom.abi.libraries import Image
 from tofrom.compilation import mypyc_attr
 from tofrom.devices.arena import Allocation
 from tofrom.devices.traps import Trap
-from tofrom.errors import TofromError
+from tofrom.errors import TofromError, UnsupportedError
 
 
 class DeviceFull(Exception):
@@ -68,6 +68,20 @@ class DeviceSettings:
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
+class ForeignQueue:
+    """Where another library puts its work for the device. `properties` go by OpenMP's names."""
+
+    properties: dict[str, int | bytes]
+
+    def wait(self) -> None:
+        """Until the work so far is done. Other threads may enter the runtime meanwhile."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Device:
     """A back end. Copies may be put off until `flush`, but keep their order.
 
@@ -123,6 +137,17 @@ class Device:
         """The allocation, live or lately freed, that the address lies in or beside."""
         raise NotImplementedError
 
+    def allocate_shared(self, size: int, devices: list[Device]) -> int:
+        """Storage that the host and all these devices can touch, or 0 if there is no room."""
+        raise UnsupportedError("this device cannot share memory with the host")
+
+    def free_shared(self, address: int) -> None:
+        """For what `allocate_shared` gave."""
+
+    def open_foreign_queue(self) -> ForeignQueue | None:
+        """For an interop object, if the device has a runtime that other libraries can use."""
+        return None
+
     def copy_in(self, address: int, host_address: int, size: int) -> None:
         raise NotImplementedError
 
@@ -167,4 +192,5 @@ class Grid:
         self.trip_count = trip_count
         self.version = version
         self.tag = tag  # for its traps to carry
+        self.team_memory = 0  # the bytes that each team gets for itself
         self.style = 0  # how to watch it, in the STYLE bits of native/layout.py

@@ -8,10 +8,10 @@ from typing import Final
 from tofrom.abi.libraries import Image
 from tofrom.devices.arena import Allocation
 from tofrom.devices.channels import Output, trap_in
-from tofrom.devices.device import BadAddress, DeviceSettings, LoadedImage
+from tofrom.devices.device import BadAddress, Device, DeviceSettings, LoadedImage
 from tofrom.devices.memory import Memory
-from tofrom.devices.process import DeviceProcess
-from tofrom.devices.served import CHANNELS_SIZE, ServedDevice
+from tofrom.devices.process import DeviceProcess, new_sparse_file
+from tofrom.devices.served import CHANNELS_SIZE, ServedDevice, words_of
 from tofrom.errors import DeviceClosed, DeviceError
 from tofrom.mapping.ranges import RangeIndex, Span
 from tofrom.native import calls, layout
@@ -20,6 +20,8 @@ from tofrom.native.layout import DEVICE_SPAN, PAGE_SIZE, WINDOW
 from tofrom.native.memory import map_memory
 
 _WORTH_MAPPING: Final = 1 << 20
+# Memory that all sides share lies where this device's would: above the others and their windows.
+_SHARED_NUMBER: Final = 2 * layout.MAX_DEVICES
 
 
 class _Globals(Span):
@@ -41,6 +43,8 @@ class EmulatedDevice(ServedDevice):
         self.process.request_server(0)
         self._globals: RangeIndex[_Globals] = RangeIndex()
         self._images: list[LoadedImage] = []
+        self._shared: Memory | None = None  # the first device holds it for all
+        self._shared_reached = 0
         calls.add_device_range(0, 0)
         self._share_states(memory.base, memory.arena.end - memory.base)
 
@@ -120,6 +124,31 @@ class EmulatedDevice(ServedDevice):
             word = bytearray(8)
             write_words(address_of(word), [value])
             self.copy_in(address, address_of(word), len(word))
+
+    def allocate_shared(self, size: int, devices: list[Device]) -> int:
+        if self._shared is None:
+            self._shared = Memory(_SHARED_NUMBER, new_sparse_file("tofrom-shared-memory"), 0, False)
+        allocation = self._shared.allocate(size, 0, 0)
+        for device in devices:
+            assert isinstance(device, EmulatedDevice)
+            device._reach_shared(self._shared)
+        return 0 if allocation is None else allocation.address
+
+    def free_shared(self, address: int) -> None:
+        shared = self._shared
+        allocation = None if shared is None else shared.arena.allocations.containing(address)
+        if shared is not None and allocation is not None:
+            shared.free(allocation)
+
+    def _reach_shared(self, shared: Memory) -> None:
+        reached = self._shared_reached
+        if reached < shared.mapped:
+            path = words_of(f"/proc/{os.readlink('/proc/self')}/fd/{shared.file}")
+            place = [shared.base + reached, shared.mapped - reached]
+            if error := self.ask(layout.REQUEST_SHARE, place + path):
+                reason = os.strerror(error)
+                raise DeviceError(f"device {self.number} cannot share the host's memory: {reason}")
+            self._shared_reached = shared.mapped
 
     def close(self) -> None:
         super().close()

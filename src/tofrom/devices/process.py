@@ -50,8 +50,7 @@ class DeviceProcess:
                 "the emulated device's memory is a large sparse file; lift `ulimit -f`"
             )
         try:
-            self.memory_file = _out_of_the_way(new_memory_file("tofrom-device-memory"))
-            os.ftruncate(self.memory_file, MEMORY_FILE_SIZE)
+            self.memory_file = new_sparse_file("tofrom-device-memory")
             self.output = _out_of_the_way(new_memory_file("tofrom-device-output"))
             ours, theirs = (_out_of_the_way(end.detach()) for end in socketpair())
             self.lifeline = ours
@@ -108,6 +107,13 @@ class DeviceProcess:
         waiting = select.poll()
         waiting.register(self.lifeline, select.POLLIN)
         waiting.poll(_GRACE_MILLISECONDS)
+
+
+def new_sparse_file(name: str) -> int:
+    """One that has an offset for every address."""
+    file = _out_of_the_way(new_memory_file(name))
+    os.ftruncate(file, MEMORY_FILE_SIZE)
+    return file
 
 
 @contextlib.contextmanager

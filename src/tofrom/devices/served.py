@@ -62,7 +62,7 @@ class ServedDevice(Device):
         self.ask(layout.REQUEST_UNLOAD, [image.handle])
 
     def find_variable(self, image: LoadedImage, name: str) -> int:
-        words = _words_of(name)
+        words = words_of(name)
         if len(words) > _MAX_PARAMETERS:
             raise UnsupportedError(
                 f"the symbol {name[:60]}... has over {8 * _MAX_PARAMETERS} bytes"
@@ -119,6 +119,7 @@ class ServedDevice(Device):
             style | layout.STYLE_TAKES_SLOTS if takes_slots else style,
             grid.teams,
             grid.threads,
+            grid.team_memory,
             len(parameters) if takes_slots else len(parameters) + 1,
         ]
         if not takes_slots:
@@ -130,7 +131,7 @@ class ServedDevice(Device):
         self.kernel_channels.closed = True
 
 
-def _words_of(text: str) -> list[int]:
+def words_of(text: str) -> list[int]:
     """A C string, as arguments."""
     encoded = text.encode(errors="surrogateescape") + b"\0"
     return [int.from_bytes(encoded[at : at + 8], "little") for at in range(0, len(encoded), 8)]

@@ -51,9 +51,10 @@ REQUEST_FIND: Final = 3
 REQUEST_COPY: Final = 4
 REQUEST_FILL: Final = 5
 REQUEST_MAP_PAGES: Final = 6
+REQUEST_SHARE: Final = 7
 
 # A request to run (struct launch) has this many words before the kernel's parameters.
-LAUNCH_WORDS: Final = 6
+LAUNCH_WORDS: Final = 7
 STYLE_ONCE_PER_TEAM: Final = 1
 STYLE_TAKES_SLOTS: Final = 2
 STYLE_ON_STRANDS: Final = 4  # run it on logical threads; see races/strands.h
@@ -87,7 +88,7 @@ TRAP_STALE_COPY: Final = 8  # stale bytes are about to pass their state on
 TRAP_SPECIAL_READ: Final = 9
 TRAP_SPECIAL_WRITE: Final = 10
 TRAP_WATCHED_WRITE: Final = 11
-TRAP_HOST_ROUTINE: Final = 12  # a kernel called the routine whose name is at `address`
+TRAP_HOST_ROUTINE: Final = 12  # a kernel used the routine or feature whose name is at `address`
 TRAP_GPU_FAULT: Final = 13  # `detail` is the driver's status
 TRAP_NO_SERVER: Final = 14  # the channel's thread could not start; `detail` is the error number
 TRAP_HOST_CRASH: Final = 15  # any other fault on the host; `size` as for a signal
@@ -173,6 +174,7 @@ HEAP_BLOCK_WORDS: Final = 3  # what tofrom_heap_block finds: begin, end and the 
 # The NVIDIA device runtime's struct thread, and the room for its struct launch_environment.
 GPU_THREAD_SIZE: Final = 8
 GPU_ENVIRONMENT_ROOM: Final = 256
+GPU_TEAM_MEMORY_ALIGNMENT: Final = 16
 
 # The profiler's struct probe.
 PROBE_END: Final = 8
@@ -259,12 +261,22 @@ HANDLERS: Final = {
     "omp_target_memcpy": 6,
     "omp_target_memcpy_rect": 8,
     "device_exists": 1,
-    "allocate_pinned": 3,
-    "allocate_shared": 3,
-    "free_pinned": 1,
-    "set_info_flags": 1,
-    "dump_tables": 1,
-    "print_device": 1,
+    "llvm_omp_target_alloc_host": 1,
+    "llvm_omp_target_alloc_shared": 1,
+    "llvm_omp_target_free_host": 1,
+    "llvm_omp_target_free_shared": 2,
+    "interop_init": 1,
+    "interop_use": 2,
+    "interop_destroy": 2,
+    "omp_get_interop_int": 3,
+    "omp_get_interop_ptr": 3,
+    "omp_get_interop_str": 3,
+    "omp_get_interop_name": 1,
+    "omp_get_interop_type_desc": 1,
+    "omp_get_interop_rc_desc": 1,
+    "__tgt_set_info_flag": 1,
+    "ompx_dump_mapping_tables": 1,
+    "__tgt_print_device_info": 1,
     "unsupported_call": 2,
     "host_trap": 1,
     "is_device_address": 1,

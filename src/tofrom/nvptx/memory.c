@@ -33,6 +33,12 @@ void __kmpc_free_shared(void *address, size_t size) {
     free(address);
 }
 
+/* What `ompx_dyn_cgroup_mem` asks for follows the threads' records; see devices/cuda/kernels.py. */
+void *llvm_omp_target_dynamic_shared_alloc(void) {
+  char *end = (char *)&__tofrom_threads[hardware_threads()];
+  return end + -(uintptr_t)end % GPU_TEAM_MEMORY_ALIGNMENT;
+}
+
 /* Every allocator uses the heap. The word before the storage remembers what malloc gave. */
 void *omp_aligned_alloc(size_t alignment, size_t size, UNUSED uintptr_t allocator) {
   if (alignment < ALIGNMENT) alignment = ALIGNMENT;

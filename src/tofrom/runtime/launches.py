@@ -24,6 +24,7 @@ _RUN_ON_HOST: Final = 1
 _ARRAYS: Final = 8
 _TRIP_COUNT: Final = 56
 _FLAGS: Final = 64
+_TEAM_MEMORY: Final = 96
 _NOWAIT: Final = 1
 
 
@@ -70,6 +71,7 @@ def launch(
     running.parameters = _parameters(environment, running)
     runtime.report_evidence()
     grid = Grid(teams, threads, process.read_word(record + _TRIP_COUNT), version, tag)
+    grid.team_memory = process.read_word(record + _TEAM_MEMORY) & 0xFFFFFFFF
     if environment.table.deferred:
         nowait = process.read_word(record + _FLAGS) & _NOWAIT != 0
         attachments = deferred.attach(runtime, environment, arguments.directive, nowait)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.errors import UnsupportedError
 from tofrom.events.environment import Environment, in_use
 from tofrom.events.evidence import InvalidPointer
 from tofrom.events.stream import StorageEvent
 from tofrom.mapping.entries import ASSOCIATED, Entry
 from tofrom.mapping.items import NAMELESS, DirectiveKind
-from tofrom.mapping.ranges import Span
 from tofrom.native import calls
 from tofrom.native.layout import INVALID_DEVICE
 from tofrom.runtime.state import Runtime
@@ -75,29 +73,6 @@ def omp_target_free(runtime: Runtime, caller: int, address: int, device: int) ->
     environment.device.free(allocation)
 
 
-def allocate_pinned(runtime: Runtime, caller: int, size: int, device: int) -> int:
-    """Pinning only makes copies faster, so this is ordinary host memory."""
-    address = calls.malloc(size)
-    if address and size:
-        free_pinned(runtime, address)
-        runtime.pinned.add(Span(address, address + size))
-    return address
-
-
-def allocate_shared(runtime: Runtime, caller: int, size: int, device: int) -> int:
-    """For LLVM's shared allocator, whose memory both sides can touch."""
-    environment = runtime.environment(device) if device_exists(runtime, device) else None
-    if environment is not None and not environment.table.unified:
-        message = "memory that host and device share needs `requires unified_shared_memory`"
-        raise UnsupportedError(message).at(caller)
-    return calls.malloc(size)
-
-
-def free_pinned(runtime: Runtime, address: int) -> None:
-    if pinned := runtime.pinned.containing(address):
-        runtime.pinned.remove(pinned)
-
-
 def omp_target_is_present(runtime: Runtime, address: int, device: int) -> bool:
     if address == 0 or not device_exists(runtime, device):
         return False
@@ -120,6 +95,8 @@ def omp_target_is_accessible(runtime: Runtime, address: int, size: int, device: 
     if address == 0 or not device_exists(runtime, device):
         return False
     environment = runtime.environment(device)
+    if shared := runtime.shared.containing(address):
+        return address + size <= shared.end
     if environment is None:
         return _owner(runtime, address) is None
     allocation = environment.device.allocation_at(address)
@@ -165,6 +142,8 @@ def is_valid(runtime: Runtime, environment: Environment | None, address: int, si
     allocation = None if environment is None else environment.device.allocation_at(address)
     if allocation is not None:
         return allocation.live and allocation.holds(address, size)
+    if shared := runtime.shared.containing(address):
+        return address + size <= shared.end
     owner = _owner(runtime, address)
     if owner is not None:
         return owner is environment

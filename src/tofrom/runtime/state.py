@@ -59,6 +59,7 @@ class Runtime:
         self.conflicts: Final[dict[int, AttachConflict]] = {}  # behind each deferred pointer
         self.descriptor_copies: Final[dict[tuple[int, int], bytearray]] = {}
         self.pinned: Final[RangeIndex[Span]] = RangeIndex()
+        self.shared: Final[RangeIndex[Span]] = RangeIndex()  # from the shared allocator
         self.launches = 0
         self._operations = 0
 

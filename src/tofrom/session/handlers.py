@@ -9,7 +9,7 @@ from functools import partial
 from tofrom.errors import TofromError
 from tofrom.native import calls, layout
 from tofrom.native.bridge import OWNS_INTERPRETER
-from tofrom.runtime import constructs, launches, routines, transfers
+from tofrom.runtime import allocators, constructs, launches, routines, transfers
 from tofrom.session import traps
 from tofrom.session.reporter import stop_with_error
 from tofrom.session.session import Session
@@ -50,12 +50,22 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "omp_target_memcpy": partial(transfers.omp_target_memcpy, runtime),
         "omp_target_memcpy_rect": partial(transfers.omp_target_memcpy_rect, runtime),
         "device_exists": partial(routines.device_exists, runtime),
-        "allocate_pinned": partial(routines.allocate_pinned, runtime),
-        "allocate_shared": partial(routines.allocate_shared, runtime),
-        "free_pinned": partial(routines.free_pinned, runtime),
-        "set_info_flags": session.analyses.set_info_flags,
-        "dump_tables": session.dump_tables,
-        "print_device": session.print_device,
+        "llvm_omp_target_alloc_host": partial(allocators.allocate_pinned, runtime),
+        "llvm_omp_target_alloc_shared": partial(allocators.allocate_shared, runtime),
+        "llvm_omp_target_free_host": partial(allocators.free_pinned, runtime),
+        "llvm_omp_target_free_shared": partial(traps.shared_freed, runtime, session.analyses),
+        "interop_init": lambda *words: session.interop.init(*words),
+        "interop_use": lambda *words: session.interop.use(*words),
+        "interop_destroy": lambda *words: session.interop.destroy(*words),
+        "omp_get_interop_int": lambda *words: session.interop.integer(*words),
+        "omp_get_interop_ptr": lambda *words: session.interop.pointer(*words),
+        "omp_get_interop_str": lambda *words: session.interop.string(*words),
+        "omp_get_interop_name": lambda number: session.interop.name(number),
+        "omp_get_interop_type_desc": lambda number: session.interop.type_description(number),
+        "omp_get_interop_rc_desc": lambda code: session.interop.code_description(code),
+        "__tgt_set_info_flag": session.analyses.set_info_flags,
+        "ompx_dump_mapping_tables": session.dump_tables,
+        "__tgt_print_device_info": session.print_device,
         "unsupported_call": session.unsupported_call,
         "host_trap": partial(traps.host_trap, runtime, session.analyses, session.reporter),
         "is_device_address": partial(traps.is_device_address, runtime),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from tofrom import options
 from tofrom.abi.libraries import REVERSE_OFFLOAD, UNIFIED_SHARED_MEMORY, Library, Symbol
@@ -24,6 +25,9 @@ from tofrom.session.analyses import Analyses
 from tofrom.session.back_ends import BACK_ENDS
 from tofrom.session.reporter import Reporter
 
+if TYPE_CHECKING:
+    from tofrom.runtime.interop import Interop
+
 
 class Session(Services):
     def __init__(self) -> None:
@@ -34,6 +38,12 @@ class Session(Services):
         self._registered: set[int] = set()
         back_end = self.runtime.options.device.encode()
         calls.set_devices(len(self.runtime.environments), THIS_PROCESS.address_of(back_end))
+
+    @cached_property
+    def interop(self) -> Interop:
+        from tofrom.runtime.interop import Interop
+
+        return Interop(self.runtime)
 
     def register_library(self, registration: int) -> None:
         library = Library(self.runtime.process, registration)
@@ -172,6 +182,5 @@ class Session(Services):
 
     def unsupported_call(self, caller: int, name: int) -> None:
         function = self.runtime.process.read_string(name)
-        what = "the `interop` construct" if "interop" in function else "a call"
-        message = f"{what} needs {function}, which tofrom does not implement"
+        message = f"this call needs {function}, which tofrom does not implement"
         raise UnsupportedError(message).at(caller)

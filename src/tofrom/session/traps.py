@@ -20,6 +20,7 @@ from tofrom.events.evidence import (
     NotPortable,
 )
 from tofrom.native import layout
+from tofrom.runtime import allocators
 from tofrom.runtime.state import Runtime
 from tofrom.session.analyses import Analyses
 from tofrom.session.reporter import Reporter
@@ -123,11 +124,11 @@ def _refuse_unsupported(runtime: Runtime, access: Access) -> None:
     trap, launch = access.trap, access.launch
     if trap.kind == layout.TRAP_HOST_ROUTINE:
         name = _name_in(runtime, access)
-        message = f"this kernel calls {name}, which tofrom does not offer in kernels"
+        message = f"this kernel uses {name}, which tofrom does not offer in kernels"
     elif trap.kind == layout.TRAP_SIGNAL and runtime.pinned.containing(trap.address):
         message = (
             "this kernel touches pinned host memory directly, which the emulated device "
-            "cannot reach; map it, or use `requires unified_shared_memory`"
+            "cannot reach; map it, or use llvm_omp_target_shared_mem_alloc"
         )
     else:
         return
@@ -145,6 +146,18 @@ def object_ended(
     runtime.services.report(
         analyses.checker.lifetimes.end_object(caller, begin, begin + size, ending)
     )
+
+
+def shared_freed(runtime: Runtime, analyses: Analyses, caller: int, address: int) -> bool:
+    """False for memory that came from malloc, whose end the checker sees for itself."""
+    span = runtime.shared.containing(address)
+    if span is None:
+        return False
+    if analyses.checker is not None:
+        size = span.end - span.begin
+        object_ended(runtime, analyses, caller, span.begin, size, layout.ENDING_FREED)
+    allocators.free_shared(runtime, span)
+    return True
 
 
 def library_call(runtime: Runtime, analyses: Analyses, handler: str, *words: int) -> object:

@@ -2,7 +2,7 @@
 
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE, MODULE_WATCHABLE
-from tofrom.toolchain import faults, flang_loops, module_record, mpi_calls, regions
+from tofrom.toolchain import extensions, faults, flang_loops, module_record, mpi_calls, regions
 from tofrom.toolchain.faults import ignored, reductions, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument import instrument, nowait, scalars
@@ -59,6 +59,7 @@ def _rewrite_device(
         unified_globals.refuse_miscompiled(module)
         reductions.redirect(module)
     else:
+        extensions.refuse_when_reached(module, front_end.job.input)
         team_locals.mark_on_emulated_device(module, lambda: team_locals.names_in_source(front_end))
     host = front_end.job.host_ir
     if host:

@@ -52,7 +52,7 @@ static bool exists(uint64_t address, size_t size) {
   char *bytes = pointer_of(address);
   switch (address >> 56) {
   case HOST:
-    return address > 4096 && getenv("FAKE_PAGEABLE");
+    return address > 4096 && (getenv("FAKE_PAGEABLE") || bytes_at(address, size)); /* managed */
   case GLOBAL:
     return bytes_at(address, size);
   case GENERIC_SHARED:

@@ -10,14 +10,23 @@ from tofrom.abi.libraries import Image
 from tofrom.devices.arena import Allocation
 from tofrom.devices.cuda.cache import Cache
 from tofrom.devices.cuda.cards import Card
-from tofrom.devices.cuda.driver import SHUTTING_DOWN, Driver, DriverError
+from tofrom.devices.cuda.driver import OUT_OF_MEMORY, SHUTTING_DOWN, Driver, DriverError
+from tofrom.devices.cuda.foreign import ForeignStream
 from tofrom.devices.cuda.geometry import ENVIRONMENT, Shape
 from tofrom.devices.cuda.images import GpuImage, runs_on
 from tofrom.devices.cuda.kernels import GpuKernel, Launcher
-from tofrom.devices.cuda.pool import LINE_SIZE, Pool
+from tofrom.devices.cuda.pool import ANY_STREAM, LINE_SIZE, Pool
 from tofrom.devices.cuda.staging import Staging
 from tofrom.devices.cuda.streams import Context
-from tofrom.devices.device import BadAddress, Device, DeviceSettings, Grid, Kernel, LoadedImage
+from tofrom.devices.device import (
+    BadAddress,
+    Device,
+    DeviceSettings,
+    ForeignQueue,
+    Grid,
+    Kernel,
+    LoadedImage,
+)
 from tofrom.devices.traps import Trap
 from tofrom.errors import DeviceError, UnsupportedError, UsageError
 from tofrom.native import waiting
@@ -120,6 +129,22 @@ class CudaDevice(Device):
 
     def allocation_at(self, address: int) -> Allocation | None:
         return self._pool.allocations.containing(address)
+
+    def allocate_shared(self, size: int, devices: list[Device]) -> int:
+        """Managed memory, which every card reaches."""
+        self._context.enter()
+        returned = self._driver.api.cuMemAllocManaged(size, ANY_STREAM)
+        if returned[0] == OUT_OF_MEMORY:
+            return 0
+        return int(self._driver.check("allocate shared memory", returned))
+
+    def free_shared(self, address: int) -> None:
+        self._context.enter()
+        self._driver.check("free shared memory", self._driver.api.cuMemFree(address))
+
+    def open_foreign_queue(self) -> ForeignQueue:
+        self.expose_addresses()
+        return ForeignStream(self._context, self.number)
 
     def copy_in(self, address: int, host_address: int, size: int) -> None:
         if size <= LINE_SIZE and self.allocation_at(address) is not None:

@@ -10,7 +10,7 @@ from tofrom.devices.cuda.streams import Context, Stream
 from tofrom.devices.device import Grid, Kernel
 from tofrom.errors import UnsupportedError
 from tofrom.native.bridge import address_of, write_words
-from tofrom.native.layout import GPU_ENVIRONMENT_ROOM, GPU_THREAD_SIZE
+from tofrom.native.layout import GPU_ENVIRONMENT_ROOM, GPU_TEAM_MEMORY_ALIGNMENT, GPU_THREAD_SIZE
 
 _MOST_PARAMETERS: Final = 512  # 4 KiB
 _SLOTS_VERSION: Final = 5
@@ -21,6 +21,7 @@ class GpuKernel(Kernel):
         super().__init__(name, image, 0)
         self.handle = handle
         self.shape = shape
+        self.allowed_shared = 0
         self.has_our_runtime = image.has_our_runtime
 
 
@@ -48,7 +49,19 @@ class Launcher:
         else:
             write_words(self._values, [environment, *parameters])
         shared = threads * GPU_THREAD_SIZE if kernel.has_our_runtime else 0
+        if grid.team_memory:
+            shared += GPU_TEAM_MEMORY_ALIGNMENT + grid.team_memory
+            self._allow(kernel, shared)
         self.start_function(kernel.handle, teams, threads, shared, stream)
+
+    def _allow(self, kernel: GpuKernel, shared: int) -> None:
+        """A kernel gets more than 48 KiB of team memory only if that was announced."""
+        if shared > kernel.allowed_shared:
+            api = self._driver.api
+            attribute = api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+            returned = api.cuFuncSetAttribute(kernel.handle, attribute, min(shared, 2**31 - 1))
+            self._driver.check(f"give each team {shared} bytes of memory", returned)
+            kernel.allowed_shared = shared
 
     def start_function(
         self, handle: Any, teams: int, threads: int, shared: int, stream: Stream

@@ -11,12 +11,12 @@ from tofrom.devices.cuda.streams import Context
 # Whatever the pool holds begins and ends at a multiple of this, so that what surrounds any part
 # can be copied with it.
 LINE_SIZE: Final = 1 << 16
+ANY_STREAM: Final = 1  # may use managed memory
 
 _SLAB_SIZE: Final = 32 << 20
 _LARGE: Final = 1 << 20
 _MOST_SPARE: Final = 1 << 30  # other libraries in the program need memory too
 _WIDEST_ACCESS: Final = 16
-_ANY_STREAM: Final = 1
 
 
 class Pool:
@@ -98,7 +98,7 @@ class Pool:
     def _ask_for(self, size: int) -> Any:
         """Under unified memory, the host may use a device's storage too."""
         api = self._context.driver.api
-        return api.cuMemAllocManaged(size, _ANY_STREAM) if self._unified else api.cuMemAlloc(size)
+        return api.cuMemAllocManaged(size, ANY_STREAM) if self._unified else api.cuMemAlloc(size)
 
     def _release_oldest(self) -> None:
         allocation, driver = self._spare.pop(0), self._context.driver

@@ -51,6 +51,7 @@ class Context:
         self._handle = driver.check(
             "open the card", driver.api.cuDevicePrimaryCtxRetain(card.handle)
         )
+        self.address = int(self._handle)
         self._streams: dict[int, Stream] = {}
         # Bound directly, since cuda-bindings cannot let go of the runtime's lock.
         self._wait_unlocked = bind_waiting("cuStreamSynchronize")

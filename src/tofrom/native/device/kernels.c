@@ -6,6 +6,7 @@
 #include "../check/pending.h"
 #include "../races/teams.h"
 #include "channel.h"
+#include "team_memory.h"
 
 /* Words after the sixth go on the stack in order, just as a struct's fields do. */
 #define CALL_WITH(capacity)                                                                        \
@@ -72,6 +73,11 @@ static void run_on_threads(const struct launch *launch) {
                                                             launch);
 }
 
+static void run(const struct launch *launch) {
+  if (launch->style & STYLE_ON_STRANDS) run_on_strands(launch, call_on_strand);
+  else run_on_threads(launch);
+}
+
 void run_kernel(const struct launch *launch) {
   tofrom_forget_mutes();
   get_default_device = OPENMP(omp_get_default_device, int, void);
@@ -80,8 +86,8 @@ void run_kernel(const struct launch *launch) {
   bool notes_writes = (launch->style & (STYLE_WATCHED | STYLE_LEAVES_FOOTPRINT)) == STYLE_LEAVES_FOOTPRINT;
   if (sees_all) want_every_access(true);
   if (notes_writes) footprint_makers++;
-  if (launch->style & STYLE_ON_STRANDS) run_on_strands(launch, call_on_strand);
-  else run_on_threads(launch);
+  if (launch->team_memory) run_with_team_memory(launch, run);
+  else run(launch);
   if (notes_writes) footprint_makers--;
   if (sees_all) want_every_access(false);
 }

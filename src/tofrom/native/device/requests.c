@@ -1,5 +1,7 @@
 /* What a device does for each request that the host can make. */
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <string.h>
@@ -19,6 +21,17 @@ static void fill(void *context) {
   memset((void *)words[0], words[1], words[2]);
 }
 
+/* Map part of a file of the host's at the address that is its offset. Returns an error number. */
+static int64_t share(uintptr_t address, size_t size, const char *path) {
+  int file = open(path, O_RDWR | O_CLOEXEC);
+  if (file < 0) return errno;
+  void *mapped = mmap((void *)address, size, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_NORESERVE | MAP_FIXED_NOREPLACE, file, address);
+  int error = mapped == MAP_FAILED ? errno : 0;
+  close(file);
+  return error;
+}
+
 static int64_t perform(int request, int64_t *words) {
   switch (request) {
   case REQUEST_RUN:
@@ -35,6 +48,8 @@ static int64_t perform(int request, int64_t *words) {
     return tofrom_copy((void *)words[0], (void *)words[1], words[2]);
   case REQUEST_FILL:
     return guarded(fill, words);
+  case REQUEST_SHARE:
+    return share(words[0], words[1], (const char *)&words[2]);
   case REQUEST_MAP_PAGES: /* only a hint, which Linux takes from 5.14 on */
     return madvise((void *)words[0], words[1], POPULATE_READ);
   }

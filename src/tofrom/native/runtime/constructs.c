@@ -6,11 +6,6 @@
 #include "tasks.h"
 #include "tools.h"
 
-/* libomp is asked here because it must never be entered under the runtime's lock. */
-static int64_t chosen(int64_t device) {
-  return device == -1 ? OPENMP(omp_get_default_device, int, void)() : device;
-}
-
 /* A device process loads the program's own shared libraries too, when an image needs them. */
 EXPORT void __tgt_register_lib(void *registration) {
   if (this_device >= 0) return;
@@ -26,7 +21,7 @@ EXPORT void __tgt_unregister_lib(void *registration) {
 
 EXPORT int __tgt_target_kernel(void *ident, int64_t device, int teams, int threads, void *kernel,
                                void *arguments) {
-  return PYTHON(launch, WORD(CALLER), WORD(ident), chosen(device), current_task(), teams, threads,
+  return PYTHON(launch, WORD(CALLER), WORD(ident), chosen_device(device), current_task(), teams, threads,
                 WORD(kernel), WORD(arguments));
 }
 
@@ -40,7 +35,7 @@ EXPORT __typeof__(__tgt_target_kernel) __tgt_target_kernel_nowait
                                            void *mappers) {                                        \
     const int64_t arrays[] = {WORD(bases), WORD(begins), WORD(sizes),                              \
                               WORD(types), WORD(names),  WORD(mappers)};                           \
-    PYTHON(name, WORD(CALLER), WORD(ident), chosen(device), current_task(), count, WORD(arrays));  \
+    PYTHON(name, WORD(CALLER), WORD(ident), chosen_device(device), current_task(), count, WORD(arrays));  \
   }                                                                                                \
   EXPORT __typeof__(__tgt_target_##name##_mapper) __tgt_target_##name##_nowait_mapper              \
       __attribute__((alias("__tgt_target_" #name "_mapper")));
@@ -50,15 +45,18 @@ DATA_CONSTRUCT(data_end)
 DATA_CONSTRUCT(data_update)
 
 EXPORT void __tgt_target_nowait_query(void **handle) { *handle = NULL; }
-EXPORT void __tgt_set_info_flag(uint32_t flags) { PYTHON(set_info_flags, flags); }
-EXPORT void ompx_dump_mapping_tables(void) { PYTHON(dump_tables, 0); }
-EXPORT int __tgt_print_device_info(int64_t device) { return PYTHON(print_device, device); }
+EXPORT void __tgt_set_info_flag(uint32_t flags) { PYTHON(__tgt_set_info_flag, flags); }
+EXPORT void ompx_dump_mapping_tables(void) { PYTHON(ompx_dump_mapping_tables, 0); }
+EXPORT int __tgt_print_device_info(int64_t device) { return PYTHON(__tgt_print_device_info, device); }
 
 /* Devices start when first used, and `requires` arrives with the offload entries. */
 EXPORT void __tgt_rtl_init(void) {}
 EXPORT void __tgt_rtl_deinit(void) {}
 EXPORT void __tgt_init_all_rtls(void) {}
 EXPORT void __tgt_register_requires(UNUSED int64_t requirements) {}
+
+/* toolchain/extensions.py puts this into kernels. */
+EXPORT void __tofrom_refuse(const char *feature) { refuse_in_kernel(feature); }
 
 #define UNSUPPORTED(name)                                                                          \
   EXPORT void name(void) {                                                                         \
@@ -90,5 +88,4 @@ UNSUPPORTED(__tgt_target_teams_mapper)
 UNSUPPORTED(__tgt_target_teams_nowait)
 UNSUPPORTED(__tgt_target_teams_nowait_mapper)
 UNSUPPORTED(llvmLaunchKernel)
-UNSUPPORTED(llvm_omp_target_dynamic_shared_alloc)
 UNSUPPORTED(ompx_interop_add_completion_callback)

@@ -2,7 +2,8 @@
 #pragma once
 #include "../common.h"
 
-/* One of the HANDLERS in layout.py. `function` is found on first use. */
+/* One of the HANDLERS in layout.py. A kernel that calls one is refused by its name, so a routine's
+   handler is named as the routine is. `function` is found on first use. */
 struct handler {
   const char *name;
   void *function;
@@ -14,8 +15,13 @@ int64_t cross(struct handler *handler, int count, const int64_t *words);
 /* Tell Python of a crash, even one in a mapper or a read that Python itself has started. */
 void cross_for_the_last_time(void *trap);
 
-/* End the run because a kernel has called the routine with this name. */
+/* End the run because a kernel has used the routine or feature with this name. */
 __attribute__((noreturn)) void refuse_in_kernel(const char *routine);
+
+/* libomp is asked on this side because it must never be entered under the runtime's lock. */
+static inline int64_t chosen_device(int64_t device) {
+  return device == -1 ? OPENMP(omp_get_default_device, int, void)() : device;
+}
 
 #define WORD(value) ((int64_t)(uintptr_t)(value))
 #define HANDLER(name) {#name, NULL}

@@ -35,26 +35,28 @@ EXPORT int omp_target_disassociate_ptr(const void *host, int device) {
   return PYTHON(omp_target_disassociate_ptr, WORD(CALLER), WORD(host), device);
 }
 
-/* libomp's target allocators need all six. Pinned and shared memory are the host's own. */
+/* libomp's target allocators need all six. */
 EXPORT __typeof__(omp_target_alloc) llvm_omp_target_alloc_device
     __attribute__((alias("omp_target_alloc")));
 EXPORT __typeof__(omp_target_free) llvm_omp_target_free_device
     __attribute__((alias("omp_target_free")));
 
-EXPORT void *llvm_omp_target_alloc_host(size_t size, int device) {
-  return (void *)PYTHON(allocate_pinned, WORD(CALLER), size, device);
+EXPORT void *llvm_omp_target_alloc_host(size_t size, UNUSED int device) {
+  return (void *)PYTHON(llvm_omp_target_alloc_host, size);
 }
 
-EXPORT void *llvm_omp_target_alloc_shared(size_t size, int device) {
-  return (void *)PYTHON(allocate_shared, WORD(CALLER), size, device);
+EXPORT void *llvm_omp_target_alloc_shared(size_t size, UNUSED int device) {
+  return (void *)PYTHON(llvm_omp_target_alloc_shared, size);
 }
 
 EXPORT void llvm_omp_target_free_host(void *address, UNUSED int device) {
-  PYTHON(free_pinned, WORD(address));
+  PYTHON(llvm_omp_target_free_host, WORD(address));
   free(address); /* outside the runtime, so that the checker sees it */
 }
-EXPORT __typeof__(llvm_omp_target_free_host) llvm_omp_target_free_shared
-    __attribute__((alias("llvm_omp_target_free_host")));
+
+EXPORT void llvm_omp_target_free_shared(void *address, UNUSED int device) {
+  if (!PYTHON(llvm_omp_target_free_shared, WORD(CALLER), WORD(address))) free(address);
+}
 
 /* Page locking only makes copies faster. */
 EXPORT void *llvm_omp_target_lock_mem(void *address, UNUSED size_t size, UNUSED int device) {
@@ -87,6 +89,10 @@ static int run_task(UNUSED int thread, struct task *task) {
 }
 
 static int defer(const struct transfer *transfer, int count, struct dependence **objects) {
+  static const char *const names[] = {[LINEAR] = "omp_target_memcpy_async",
+                                      [RECTANGLE] = "omp_target_memcpy_rect_async",
+                                      [FILL] = "omp_target_memset_async"};
+  if (this_device >= 0) refuse_in_kernel(names[transfer->kind]);
   if (count < 0 || (count && !objects)) return -1;
   /* Nobody could be told of a wrong device number later. */
   if (!PYTHON(device_exists, transfer->to_device) || !PYTHON(device_exists, transfer->from_device))
