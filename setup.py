@@ -19,7 +19,7 @@ LLVM_RELEASES = range(19, 24)
 LAYOUT = runpy.run_path(str(NATIVE / "layout.py"))
 
 COMPILED = {
-    "native": "access layout shadow",
+    "native": "access journal layout shadow",
     "mapping": "attach counts enter entries flang items leave plan ranges resolve storage table "
     "update",
     "abi": "arguments components derived_types descriptors flang maps marks names objects sites "
@@ -28,7 +28,8 @@ COMPILED = {
     "devices/cuda": "cache device driver geometry images kernels pool streams",
     "events": "environment stream",
     "runtime": "constructs launches state steps storage",
-    "check": "checker overflow records states twins",
+    "check": "checker lifetimes overflow records states twins",
+    "races": "ordering pending tables uses",
 }
 
 C_FLAGS = [

@@ -26,6 +26,7 @@ class PlainBridge:
         return self.read_words(address, 1)[0]
 
     def read_words(self, address, count):
+        self.bind("tofrom_note_reads", 0)(address, count)
         return list(struct.unpack(f"{count}q", ctypes.string_at(address, 8 * count)))
 
     def read_columns(self, address, width, height):

@@ -30,6 +30,7 @@ class Arguments(Construct):
         self.returned: list[Returned] = []
         self.wholes: list[Whole] = []  # objects of Fortran derived types
         self.repeatable = True  # whether the arrays alone, and the pointers' values, decide it
+        self.runs_mapper = False  # which may read anything at all
         self.movable = True  # whether other addresses and sizes would decode the same way
         self.rows: list[Item] = []  # one for each place in the arrays
         self.attach_rows: list[int] = []  # those that ask for an attachment

@@ -317,6 +317,7 @@ def _expand(
     # Flang's updates name no mapper, so we note how a default one would move each pointer's target.
     is_default = mapper in names.types.mappers.values()
     outer_bits = bits | TO | FROM if is_default else bits
+    arguments.runs_mapper = True
     listed = process.run_mapper(mapper, base, item.begin, item.size, outer_bits, name)
     words = process.read_words(
         process.read_word(listed + 8), process.read_word(listed) * COMPONENT_WORDS

@@ -10,6 +10,7 @@ from tofrom.abi.maps import COLUMNS, decode
 from tofrom.abi.names import Names
 from tofrom.mapping.items import Directive, DirectiveKind, Item
 from tofrom.native.access import Process
+from tofrom.native.journal import Journal
 
 _PLACE_COLUMNS: Final = 3  # base, begin and size; the others give a row's kind
 
@@ -56,12 +57,27 @@ class _Site:
             request.size = source.size
 
 
+class _Launch:
+    """The last arguments of a kernel whose rows lead into memory, such as Fortran's descriptors."""
+
+    def __init__(
+        self, arguments: Arguments, snapshot: bytes, arrays: int, reads: bytearray, mappers: int
+    ) -> None:
+        self.arguments = arguments
+        self.snapshot = snapshot
+        self.arrays = arrays
+        self.reads = reads
+        self.mappers = mappers
+
+
 class Decoder:
     def __init__(self, process: Process) -> None:
         self._process = process
         self.types = DerivedTypes(process)
         self.names = Names(process, self.types)
         self._sites: dict[Directive, _Site] = {}
+        self._launches: dict[Directive, _Launch] = {}
+        self._journal = Journal(process)
 
     def arguments(
         self, kind: DirectiveKind, caller: int, ident: int, arrays: int, count: int
@@ -77,9 +93,35 @@ class Decoder:
             if site.can_move_to(snapshot):
                 site.move_to(snapshot, process.read_columns(arrays, _PLACE_COLUMNS, count))
                 return self._with_current_pointers(site.arguments)
-        arguments = decode(process, self.names, directive, arrays, count)
+        if kind is DirectiveKind.TARGET:
+            arguments = self._decode_launch(directive, snapshot, arrays, count)
+        else:
+            arguments = decode(process, self.names, directive, arrays, count)
         if arguments.repeatable:
             self._sites[directive] = _Site(arguments, snapshot)
+        return arguments
+
+    def _decode_launch(
+        self, directive: Directive, snapshot: bytes, arrays: int, count: int
+    ) -> Arguments:
+        """Looking at the words that decided the last one is far quicker than decoding them."""
+        last, mappers = self._launches.get(directive), len(self.types.mappers)
+        if (
+            last is not None
+            and not last.arguments.running
+            and last.snapshot == snapshot
+            and last.arrays == arrays
+            and last.mappers == mappers
+            and self._journal.holds(last.reads)
+        ):
+            return last.arguments
+        self._journal.begin()
+        try:
+            arguments = decode(self._process, self.names, directive, arrays, count)
+        finally:
+            reads = self._journal.end()
+        if not arguments.repeatable and not arguments.runs_mapper:
+            self._launches[directive] = _Launch(arguments, snapshot, arrays, reads, mappers)
         return arguments
 
     def forget(self) -> None:
@@ -87,6 +129,7 @@ class Decoder:
         self.names = Names(self._process, self.types)
         self.types.forget()
         self._sites.clear()
+        self._launches.clear()
 
     def _with_current_pointers(self, arguments: Arguments) -> Arguments:
         for request in arguments.attach_requests:

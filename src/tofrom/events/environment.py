@@ -12,7 +12,7 @@ from tofrom.devices.arena import Allocation
 from tofrom.devices.device import Device, Kernel, LoadedImage
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Item
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import FEW, Plan
 from tofrom.mapping.table import Table
 
 
@@ -29,9 +29,16 @@ class Launch:
         self.paused = 0.0  # the seconds that its traps have taken
         self.parameters: list[int] = []
         self.privates: dict[Item, Allocation] = {}
+        self._items: dict[Entry | None, list[Item]] | None = None
 
     def items_of(self, entry: Entry) -> list[Item]:
-        return [item for item in self.arguments.items if self.plan.entry_of(item) is entry]
+        if len(self.arguments.items) <= FEW:
+            return [item for item in self.arguments.items if self.plan.entry_of(item) is entry]
+        if self._items is None:
+            self._items = {}
+            for item in self.arguments.items:
+                self._items.setdefault(self.plan.entry_of(item), []).append(item)
+        return self._items.get(entry, [])
 
     def entries(self) -> list[Entry]:
         return [entry for entry in self.plan.entries if entry is not None]

@@ -7,6 +7,7 @@
 #include <signal.h>
 
 #include "runtime/crossing.h"
+#include "runtime/journal.h"
 
 enum { MAX_WORDS = 12 };
 enum { USUAL_MODES = 0x1f80, RAISED_FLAGS = 0x3f }; /* of the floating-point unit */
@@ -55,7 +56,9 @@ static PyObject *bind(UNUSED PyObject *module, PyObject *arguments) {
 
 static PyObject *read_word(UNUSED PyObject *module, PyObject *address) {
   int64_t word;
-  memcpy(&word, (void *)word_of(address), sizeof word);
+  const void *place = (const void *)word_of(address);
+  memcpy(&word, place, sizeof word);
+  if (tofrom_keeps_journal) tofrom_note_reads(place, 1);
   return PyLong_FromLongLong(word);
 }
 
@@ -63,6 +66,7 @@ static PyObject *read_words(UNUSED PyObject *module, PyObject *const *arguments,
                             UNUSED Py_ssize_t count) {
   const int64_t *words = (const int64_t *)word_of(arguments[0]);
   Py_ssize_t length = word_of(arguments[1]);
+  if (tofrom_keeps_journal) tofrom_note_reads(words, length);
   PyObject *list = PyList_New(length);
   for (Py_ssize_t i = 0; list && i < length; i++)
     PyList_SET_ITEM(list, i, PyLong_FromLongLong(words[i]));

@@ -55,6 +55,20 @@ class Ordering:
         if len(self.pending) > MOST_PENDING:
             self._complete({self.pending[0]})
 
+    def drop_covered_by(self, work: Work) -> None:
+        """Forget each earlier construct that adds nothing to this one, so that loops stay cheap.
+
+        Whatever waits for such a one also waits for this one, which has all the same uses.
+        """
+        alike = [
+            each
+            for each in work.after
+            if each.place == work.place and each.dependences == work.dependences
+        ]
+        if alike:
+            uses = set(work.uses.all)
+            self._complete({each for each in alike if uses.issuperset(each.uses.all)})
+
     def unordered_with(self, work: Work | None) -> list[Work]:
         if work is None:
             return self.pending

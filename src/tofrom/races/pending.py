@@ -67,7 +67,8 @@ class Pending(Subscriber):
         self._watch_host()
 
     def nowait_ended(self, _: int) -> None:
-        self._running.pop(get_ident(), None)
+        if work := self._running.pop(get_ident(), None):
+            self._ordering.drop_covered_by(work)
         self._watch_host()
 
     def host_synchronized(
