@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import functools
-import json
 import mmap
 import os
 import re
-import subprocess
-from collections.abc import Iterable
 from typing import Any, Final, NamedTuple
 
+from tofrom.debuginfo.symbolizer_process import SymbolizerProcess
 from tofrom.native import LIBRARY_DIRECTORY
 
-_PATIENCE_SECONDS: Final = 60
 _NOT_THE_USERS: Final = re.compile(r"^/usr/(include|lib)|/include/c\+\+/|/lib/clang/|/sysroot/")
 _SYSTEM_LIBRARY: Final = re.compile(
     r"/(lib(c|m|stdc\+\+|c\+\+|gcc_s|omp|python.*)|ld-.*)\.so[.\d]*$"
@@ -46,38 +43,24 @@ class Symbolizer:
     def __init__(self, program: str) -> None:
         self._program = program
         self._frames: dict[Code, list[Frame]] = {}
+        self._processes: dict[str, SymbolizerProcess] = {}
 
     def frames(self, code: Code) -> list[Frame]:
         """For a return address, innermost first; none without debug information or a symbolizer."""
-        self.learn([code])
+        if code not in self._frames:
+            records = self._ask(code) if self._program and may_have_lines(code.path) else []
+            self._frames[code] = [_frame(each) for each in records if each["FileName"]]
         return self._frames[code]
 
-    def learn(self, codes: Iterable[Code]) -> None:
-        """Starting the symbolizer takes most of the time, so ask about many addresses at once."""
-        unknown: dict[str, dict[int, None]] = {}
-        for code in codes:
-            if code not in self._frames:
-                self._frames[code] = []
-                unknown.setdefault(code.path, {})[code.address] = None
-        for path, addresses in unknown.items():
-            answers = self._ask(path, addresses) if self._program and may_have_lines(path) else []
-            for address, answer in zip(addresses, answers, strict=False):
-                frames = [_frame(each) for each in answer.get("Symbol", []) if each["FileName"]]
-                self._frames[Code(path, address)] = frames
-
-    def _ask(self, path: str, addresses: Iterable[int]) -> list[dict[str, Any]]:
-        command = [self._program, "--output-style=JSON", "--no-debuginfod", "--functions=short"]
-        try:
-            answer = subprocess.run(
-                [*command, f"--obj={path}", *(hex(address - 1) for address in addresses)],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                env={"LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
-                timeout=_PATIENCE_SECONDS,
-            )
-            return list(json.loads(os.fsdecode(answer.stdout)))
-        except (OSError, ValueError, subprocess.TimeoutExpired):
-            return []
+    def _ask(self, code: Code) -> list[dict[str, Any]]:
+        for _ in range(2):  # a signal to the program's group may have ended the first process
+            try:
+                if code.path not in self._processes:
+                    self._processes[code.path] = SymbolizerProcess(self._program, code.path)
+                return list(self._processes[code.path].ask(code.address - 1).get("Symbol", []))
+            except (OSError, ValueError):
+                self._processes.pop(code.path, None)
+        return []
 
 
 def _frame(record: dict[str, Any]) -> Frame:

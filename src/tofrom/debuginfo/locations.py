@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Mapping
 from typing import Final, NamedTuple
@@ -9,6 +10,7 @@ from typing import Final, NamedTuple
 from elftools.dwarf.die import DIE
 from elftools.dwarf.dwarf_expr import DWARFExprOp, DWARFExprParser
 from elftools.dwarf.locationlists import BaseAddressEntry, LocationEntry
+from elftools.dwarf.structs import DWARFStructs
 
 _WORD: Final = 8
 _WORD_MASK: Final = (1 << 64) - 1
@@ -57,21 +59,33 @@ def _operations(entry: DIE, name: str, address: int) -> list[DWARFExprOp]:
         return []
     is_list = isinstance(attribute.value, int)
     code = _listed(entry, attribute.value, address) if is_list else attribute.value
-    return list(DWARFExprParser(entry.cu.structs).parse_expr(code))
+    return list(_parser(entry.cu.structs).parse_expr(code))
 
 
 def _listed(entry: DIE, offset: int, address: int) -> list[int]:
+    parts = _location_list(entry, offset)
+    return next((code for begin, end, code in parts if begin <= address < end), [])
+
+
+@functools.lru_cache(maxsize=1024)
+def _location_list(entry: DIE, offset: int) -> list[tuple[int, int, list[int]]]:
+    """The addresses between which each expression holds."""
     low = entry.cu.get_top_DIE().attributes.get("DW_AT_low_pc")
     base = 0 if low is None else low.value
     lists = entry.dwarfinfo.location_lists()
+    parts = []
     for part in lists.get_location_list_at_offset(offset, entry) if lists else []:
         if isinstance(part, BaseAddressEntry):
             base = part.base_address
         elif isinstance(part, LocationEntry):
-            offset = address - (0 if part.is_absolute else base)
-            if part.begin_offset <= offset < part.end_offset:
-                return list(part.loc_expr)
-    return []
+            start = 0 if part.is_absolute else base
+            parts.append((start + part.begin_offset, start + part.end_offset, list(part.loc_expr)))
+    return parts
+
+
+@functools.lru_cache(maxsize=8)
+def _parser(structs: DWARFStructs) -> DWARFExprParser:
+    return DWARFExprParser(structs)
 
 
 def _try(

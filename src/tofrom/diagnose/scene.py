@@ -82,18 +82,12 @@ class Scene:
     ) -> list[tuple[Frame, Code]]:
         """Those in the user's own source, inlined ones too."""
         codes = [code for each in addresses if (code := self.code_at(each, environment))]
-        self._symbolizer.learn(codes)
         return [
             (frame, code)
             for code in codes
             for frame in self._symbolizer.frames(code)
             if frame.line and frame.is_users
         ]
-
-    def learn(self, addresses: list[int], environment: Environment | None) -> None:
-        self._symbolizer.learn(
-            code for each in addresses if (code := self.code_at(each, environment))
-        )
 
     def function_at(self, address: int) -> Frame | None:
         """Where the host function that starts at the address is defined."""

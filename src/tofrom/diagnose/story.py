@@ -81,7 +81,6 @@ class Story:
         nearby = (
             [frames[0] - back for back in range(0, _FOLDED_REACH, 4)] if frames and name else []
         )
-        self.scene.learn(nearby, access.environment)
         for address in nearby:
             sites = sites_of(self.scene, [address, *frames[1:]], access.environment)
             place = sites[0].location if sites else Location()
