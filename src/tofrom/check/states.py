@@ -374,4 +374,6 @@ def _forget_clearing(record: Record, copy: Copy) -> None:
 
 
 def _is_news(known: Use | None, item: Item) -> bool:
-    return known is None or not item.flags & IMPLICIT or known.item.flags & IMPLICIT != 0
+    if known is None or known.item is item:
+        return known is None
+    return not item.flags & IMPLICIT or known.item.flags & IMPLICIT != 0

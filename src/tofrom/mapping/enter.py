@@ -26,7 +26,8 @@ def enter(table: Table, construct: Construct) -> Plan:
     except BaseException:
         _undo(table, plan)
         raise
-    for claim in claims_of(construct, plan):
+    plan.claims = claims = claims_of(construct, plan)
+    for claim in claims:
         claim.acquire()
     if attachments:
         attach.record(table, attachments, plan)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tofrom.mapping.claims import Claim
 from tofrom.mapping.counts import claims_of
 from tofrom.mapping.faults import MapExtension
 from tofrom.mapping.flang import is_left_over
@@ -25,7 +26,7 @@ def leave(table: Table, construct: Construct) -> Plan:
                 plan.faults += (MapExtension(item, entry),)
             entry = None
         plan.entries.append(entry)
-    _release(table, construct, plan)
+    _release(table, construct, plan, claims_of(construct, plan))
     return plan
 
 
@@ -35,14 +36,15 @@ def finish(table: Table, construct: Construct, entered: Plan) -> Plan:
     for entry in entered.entries:
         # Another thread may have deleted the entry while the kernel ran.
         plan.entries.append(entry if entry is not None and entry.live else None)
-    _release(table, construct, plan)
+    assert entered.claims is not None
+    _release(table, construct, plan, entered.claims)
     return plan
 
 
-def _release(table: Table, construct: Construct, plan: Plan) -> None:
+def _release(table: Table, construct: Construct, plan: Plan, claims: list[Claim]) -> None:
     """Rule 2: copy when the count reaches zero, or the item says `always`."""
-    for claim in claims_of(construct, plan):
-        if claim.release():
+    for claim in claims:
+        if claim.entry.live and claim.release():
             table.remove(claim.entry)
             plan.removed.append(claim.entry)
     for item in construct.items:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.compilation import mypyc_attr
+from tofrom.mapping.claims import Claim
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.faults import MappingFault
 from tofrom.mapping.items import POINTER_SIZE, Item
@@ -34,6 +35,7 @@ class Plan:
 
     def __init__(self) -> None:
         self.entries: list[Entry | None] = []  # where each item of the construct lies
+        self.claims: list[Claim] | None = None  # those that entering acquired
         self.created: list[Entry] = []
         self.to_host: list[Copy] = []
         self.removed: list[Entry] = []

@@ -125,6 +125,12 @@ SYNCHRONIZED_BY_ARRIVAL: Final = 3  # at a barrier
 SYNCHRONIZED_BY_BARRIER: Final = 4  # which has been passed
 SYNCHRONIZED_BY_JOIN: Final = 5  # every region below the thread's level has ended
 
+# How `nowait` constructs are run.
+NOWAIT_UNDECIDED: Final = 0
+NOWAIT_DEFERRED: Final = 1  # by libomp's helper threads
+NOWAIT_AT_ONCE: Final = 2
+NOWAIT_TRACKED: Final = 3  # at once, and then pending until the program waits
+
 REPLY_GO_ON: Final = 0
 REPLY_MUTE: Final = 1  # and do not ask again about this instruction, in the trap's muted range
 REPLY_CLEAR: Final = 2  # and make the rewritten bytes of this block SYNCED
@@ -283,7 +289,7 @@ HANDLERS: Final = {
     "object_ended": 4,
     "device_memory_freed": 2,
     "scalar_lost": 3,
-    "tracks_nowait": 1,
+    "nowait_manner": 1,
     "nowait_began": 6,
     "nowait_ended": 1,
     "host_synchronized": 6,

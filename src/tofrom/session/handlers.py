@@ -72,7 +72,7 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "object_ended": partial(traps.object_ended, runtime, session.analyses),
         "device_memory_freed": traps.device_memory_freed,
         "scalar_lost": partial(traps.scalar_lost, session.analyses),
-        "tracks_nowait": session.tracks_nowait,
+        "nowait_manner": session.nowait_manner,
         "nowait_began": lambda *words: pending().nowait_began(*words),
         "nowait_ended": lambda *words: pending().nowait_ended(*words),
         "host_synchronized": lambda *words: pending().host_synchronized(*words),

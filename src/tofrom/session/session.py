@@ -15,7 +15,7 @@ from tofrom.events.environment import Environment, in_use
 from tofrom.events.evidence import Evidence, Leak
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive, DirectiveKind
-from tofrom.native import calls
+from tofrom.native import calls, layout
 from tofrom.native.memory import THIS_PROCESS
 from tofrom.native.waiting import under_loader
 from tofrom.runtime import loading
@@ -153,8 +153,11 @@ class Session(Services):
             leaks += [Leak(environment, entries) for entries in by_clause.values()]
         return leaks
 
-    def tracks_nowait(self, _: int) -> bool:
-        return under_loader(self.analyses.track_nowait)
+    def nowait_manner(self, _: int) -> int:
+        if under_loader(self.analyses.track_nowait):
+            return layout.NOWAIT_TRACKED
+        is_emulated = self.runtime.options.device == "emulated"
+        return layout.NOWAIT_AT_ONCE if is_emulated else layout.NOWAIT_DEFERRED
 
     def after_fork(self, _: int) -> None:
         """This is a child's first call. A device that the parent started is the parent's alone."""

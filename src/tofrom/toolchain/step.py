@@ -48,8 +48,8 @@ def _rewrite_host(
     _complete(module, llvm, side, requirements, variables)
     if side.checked:
         _add_checks(module, side, notes.written)
-        if not notes.may_wait_for_host:
-            nowait.run_at_once(module)
+    if not notes.may_wait_for_host:
+        nowait.run_at_once(module)
 
 
 def _rewrite_device(
@@ -65,8 +65,8 @@ def _rewrite_device(
     if host:
         notes.warnings += ignored.find(module, host, front_end.job.input, llvm.release)
     faults.repair_device(module, front_end.job.input, host, notes, fortran=side.fortran)
+    notes.may_wait_for_host = nowait.may_wait_for_host(module)
     if side.checked:
-        notes.may_wait_for_host = nowait.may_wait_for_host(module)
         notes.written.update(scalars.flag_writes(module))
     _complete(module, llvm, side, 0, [])
     if side.fortran:

@@ -61,16 +61,24 @@ static bool copy_groups(uintptr_t to, uintptr_t from, size_t size, void *caller)
   uint64_t states = states_from(from), lanes = first_lanes(size);
   uint64_t bad = lanes & lanes_with(states, BAD);
   if (lanes & lanes_with(states, SPECIAL) || (bad && !(*flags_of(from) & EXAMINED))) return false;
-  if (states_from(to) & 3 * lanes) change_to_own(to, size, 0, caller);
+  uint8_t digests[BLOCK / GROUP];
+  for (uint64_t rest = bad; rest;) {
+    unsigned group = __builtin_ctzll(rest) / 8;
+    uint64_t own = rest & 0xffull << 8 * group;
+    digests[group] = digest_for(from + GROUP * group, own >> 8 * group);
+    if (digests[group] != digest_of(from)[group]) return false; /* rewritten without checks */
+    rest &= ~own;
+  }
+  bool changes_states = (states_from(to) & 3 * lanes) != bad * BAD;
+  if (changes_states) change_to_own(to, size, 0, caller);
   if (!bad) return true;
   flag_page(to, TRACKED | DIGESTED);
-  for (size_t at = 0; bad; at += GROUP, bad >>= 8) {
-    uint8_t group = bad;
-    if (!group || *shadow_of(to + at) != OWN) continue;
-    uint8_t digest = digest_for(from + at, group);
-    if (digest != *digest_of(from + at)) continue; /* code without checks has written it since */
-    *shadow_of(to + at) = group * BAD;
-    *digest_of(to + at) = digest;
+  for (uint64_t rest = bad; rest;) {
+    unsigned group = __builtin_ctzll(rest) / 8;
+    if (changes_states && shadow_of(to)[group] == OWN)
+      shadow_of(to)[group] = (uint8_t)(bad >> 8 * group) * BAD;
+    digest_of(to)[group] = digests[group];
+    rest &= ~(0xffull << 8 * group);
   }
   note_origin(to, from, size);
   return true;

@@ -77,6 +77,15 @@ static inline __attribute__((always_inline)) void change(uintptr_t address, size
       if (states) note_news(address, size, how, caller);
       return;
     }
+    if (address % GROUP + size <= GROUP) {
+      uint8_t states = *shadow_of(address), lanes = first_lanes(size) << 2 * (address % GROUP);
+      if (lanes & lanes_with(states, SPECIAL)) return store_slowly(address, size, how, caller);
+      if (!(states & 3 * lanes)) return;
+      __atomic_fetch_and(shadow_of(address), ~(3 * lanes), __ATOMIC_RELAXED);
+      if (lanes & lanes_with(states, BAD))
+        take_digests(address & -BLOCK, 1ull << 2 * (address % BLOCK), 0);
+      return note_news(address, size, how, caller);
+    }
     uint64_t states = states_from(address), lanes = first_lanes(size);
     bool is_in_groups = (address | size) % GROUP == 0;
     unsigned offset = address % BLOCK;

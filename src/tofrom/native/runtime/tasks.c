@@ -1,8 +1,9 @@
 /* Telling Python when a `nowait` construct begins, and what may complete it. These come before
    libomp's own functions in load order. races/pending.py has the rules.
 
-   With checks, such a construct runs at once, as OpenMP allows. It then stays pending until the
-   program waits for it, so what is found does not depend on which side was quicker. */
+   On the emulated device such a construct runs at once, as OpenMP allows, since libomp's helper
+   threads would spin on the cores that the kernel needs. With checks it then stays pending until
+   the program waits for it, so what is found does not depend on which side was quicker. */
 #include "tasks.h"
 
 #include <dlfcn.h>
@@ -16,7 +17,7 @@ static THREAD_LOCAL struct task *allocated;
 static THREAD_LOCAL int taskgroups;
 /* A task whose own host tasks have dependences. Waiting for those might never end. */
 static THREAD_LOCAL int64_t has_host_dependences;
-static _Atomic int tracking = -1;
+static _Atomic int manner = NOWAIT_UNDECIDED;
 
 /* libomp keeps this handle inside its record of the task. */
 int64_t current_task(void) {
@@ -41,8 +42,9 @@ static bool hears_waits(void) {
 
 struct task *__tofrom_target_task_alloc(void *ident, int thread, int flags, size_t size,
                                         size_t shared_size, task_entry *entry, int64_t device) {
-  if (tracking < 0) tracking = this_device < 0 && hears_waits() && PYTHON(tracks_nowait, 0);
-  if (!tracking)
+  if (manner == NOWAIT_UNDECIDED)
+    manner = this_device < 0 && hears_waits() ? PYTHON(nowait_manner, 0) : NOWAIT_DEFERRED;
+  if (manner == NOWAIT_DEFERRED)
     return OPENMP(__kmpc_omp_target_task_alloc, void *, void *, int, int, size_t, size_t, void *,
                   int64_t)(ident, thread, flags, size, shared_size, entry, device);
   return allocated = OPENMP(__kmpc_omp_task_alloc, void *, void *, int, int, size_t, size_t,
@@ -51,15 +53,16 @@ struct task *__tofrom_target_task_alloc(void *ident, int thread, int flags, size
 
 static int run_at_once(void *ident, int thread, struct task *task, int count,
                        struct dependence *list) {
-  PYTHON(nowait_began, current_task(), level(), taskgroups,
-         OPENMP(omp_in_explicit_task, int, void)(), count, WORD(list));
+  if (manner == NOWAIT_TRACKED)
+    PYTHON(nowait_began, current_task(), level(), taskgroups,
+           OPENMP(omp_in_explicit_task, int, void)(), count, WORD(list));
   if (count)
     OPENMP(__kmpc_omp_wait_deps, void, void *, int, int, void *, int, void *)
     (ident, thread, count, list, 0, NULL);
   OPENMP(__kmpc_omp_task_begin_if0, void, void *, int, void *)(ident, thread, task);
   task->entry(thread, task);
   OPENMP(__kmpc_omp_task_complete_if0, void, void *, int, void *)(ident, thread, task);
-  PYTHON(nowait_ended, 0);
+  if (manner == NOWAIT_TRACKED) PYTHON(nowait_ended, 0);
   return 0;
 }
 
@@ -120,7 +123,8 @@ EXPORT void __kmpc_end_taskgroup(void *ident, int thread) {
   EXPORT int name parameters {                                                                     \
     static int(*next) parameters;                                                                  \
     if (!next) next = openmp_symbol(#name);                                                        \
-    if (!tracking || !first_library) return next arguments;                                        \
+    if (manner == NOWAIT_DEFERRED || manner == NOWAIT_AT_ONCE || !first_library)                   \
+      return next arguments;                                                                       \
     tell(SYNCHRONIZED_BY_ARRIVAL, 0, NULL);                                                        \
     int result = next arguments;                                                                   \
     tell(SYNCHRONIZED_BY_BARRIER, 0, NULL);                                                        \
