@@ -2,20 +2,26 @@
 
 usage: python benchmarks/compare.py [SUITE...]
 
-The suites are directives, kernels, scaling, startup, memory, sharing and idle; by default, all.
+The suites are directives, kernels, workloads, races, fortran, findings, compiling, scaling,
+startup, memory, sharing and idle; by default, all.
 
 Needs LLVM's libomptarget (Debian's liboffload-22-dev) and an otherwise idle machine.
 """
 
+import functools
+import itertools
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import generated
 
 from tofrom.native import LIBRARY_DIRECTORY, RUNTIME_LIBRARY
 from tofrom.toolchain import interpreter
@@ -44,7 +50,7 @@ class Command:
         started = time.perf_counter()
         output = subprocess.check_output(self.words, env=self.environment, text=True)
         elapsed = (time.perf_counter() - started) * 1e6
-        printed = {name: float(value) for name, value in map(str.split, output.splitlines())}
+        printed = {name: float(value) for name, value, *_ in map(str.split, output.splitlines())}
         return printed or {"start-to-exit": elapsed}
 
     def seconds_together(self, copies: int) -> float:
@@ -98,13 +104,14 @@ def plain(scratch: Path, name: str, *flags: str) -> Path:
     llvm = find_llvm()
     libraries = Path(llvm.clang).resolve().parents[1] / "lib"
     command = [llvm.clang, "-O2", "-fopenmp", f"-fopenmp-targets={llvm.triple}", *flags]
-    output = scratch / f"{name}-plain"
+    command += ["--driver-mode=g++"] * name.endswith(".cpp")
+    output = scratch / f"{Path(name).name}-plain"
     subprocess.run([*command, f"-Wl,-rpath,{libraries}", HERE / name, "-o", output], check=True)
     return output
 
 
 def checked(scratch: Path, name: str, *flags: str) -> Path:
-    output = scratch / f"{name}-checked"
+    output = scratch / f"{Path(name).name}-checked"
     build_program(HERE / name, output, ["-O2", *flags], check=True)
     return output
 
@@ -128,6 +135,55 @@ def kernels(scratch: Path) -> None:
     commands = [Command(program, ours=False), Command(program, ours=True)]
     commands.append(Command(checked(scratch, "kernels.c"), ours=True))
     compare(["LLVM", "tofrom", "tofrom with checks"], commands)
+
+
+def workloads(scratch: Path) -> None:
+    commands = [Command(plain(scratch, "workloads.cpp"), ours=False)]
+    commands.append(Command(checked(scratch, "workloads.cpp"), ours=True))
+    compare(["LLVM", "tofrom with checks"], commands)
+    flag = "-DTEMPORARY_STEPS=4000"
+    theirs, ours = (
+        Command(build(scratch, "workloads.cpp", flag), "temporaries", ours=build is checked)
+        for build in (plain, checked)
+    )
+    print(f"{'peak megabytes':14}{theirs.peak_megabytes():16.0f}{ours.peak_megabytes():24.0f}")
+
+
+def races(scratch: Path) -> None:
+    watched = Command(checked(scratch, "kernels.c"), ours=True)
+    watched.environment = ON_TOFROM | {"TOFROM_OPTIONS": "--races"}
+    compare(["LLVM", "--races"], [Command(plain(scratch, "kernels.c"), ours=False), watched])
+
+
+def fortran(scratch: Path) -> None:
+    """LLVM's CPU device cannot run Flang's kernels."""
+    source, unchecked = HERE / "launches.f90", scratch / "launches-unchecked"
+    build_program(source, unchecked, ["-O2"], check=False)
+    programs = (unchecked, checked(scratch, source.name))
+    compare(["tofrom", "with checks"], [Command(each, ours=True) for each in programs])
+
+
+def findings(scratch: Path) -> None:
+    times = []
+    for count in (1, 501):
+        source = scratch / "findings.c"
+        source.write_text(generated.findings(count))
+        program = checked(scratch, str(source))
+        run = functools.partial(subprocess.run, program, capture_output=True)
+        times.append(min(timeit.repeat(run, number=1, repeat=RUNS)))
+    print(f"\nmilliseconds for each finding after the first: {(times[1] - times[0]) * 2:.1f}")
+
+
+def compiling(scratch: Path) -> None:
+    print(f"\n{'seconds':24}{'Clang -g':>12}{'with checks':>14}")
+    for shape, count in itertools.product(generated.SHAPES, (250, 500)):
+        source = scratch / "generated.c"
+        source.write_text(shape(count))
+        theirs, ours = (
+            timeit.timeit(functools.partial(build, scratch, str(source), "-g"), number=1)
+            for build in (plain, checked)
+        )
+        print(f"{shape.__name__:14}{count:10}{theirs:12.1f}{ours:14.1f}{ours / theirs:8.2f}x")
 
 
 def scaling(scratch: Path) -> None:
@@ -177,7 +233,8 @@ def idle(scratch: Path) -> None:
 
 
 def main() -> int:
-    everything = (directives, kernels, scaling, startup, memory, sharing, idle)
+    everything = (directives, kernels, workloads, races, fortran, findings, compiling, scaling)
+    everything += (startup, memory, sharing, idle)
     suites = {suite.__name__: suite for suite in everything}
     if set(sys.argv[1:]) - set(suites):
         print(__doc__, file=sys.stderr)

@@ -10,9 +10,9 @@ requests = st.tuples(
 )
 
 
-@given(st.lists(requests | st.integers(0, 50), max_size=60))
-def test_live_blocks_keep_their_alignment_and_padding(steps):
-    arena = Arena(1 << 32, 1 << 40)
+@given(st.lists(requests | st.integers(0, 50), max_size=60), st.booleans())
+def test_live_blocks_keep_their_alignment_and_padding(steps, joins):
+    arena = Arena(1 << 32, 1 << 40, joins)
     live = []
     for step in steps:
         if isinstance(step, int):
@@ -26,6 +26,15 @@ def test_live_blocks_keep_their_alignment_and_padding(steps):
         assert arena.allocations.containing(block.address + size - 1) is block
         assert all(other.end <= block.begin or block.end <= other.begin for other in live)
         live.append(block)
+
+
+def test_joined_slots_serve_ever_larger_blocks():
+    arena, waiting = Arena(1 << 32, 1 << 40, joins=True), []
+    for size in range(1 << 15, 1 << 21, 1000):
+        waiting.append(arena.take(size, 0, 0, 0))
+        if len(waiting) > 10:
+            arena.give_back(waiting.pop(0))
+    assert arena.top - (1 << 32) < 2 * 11 << 21
 
 
 def test_full_arena_refuses():

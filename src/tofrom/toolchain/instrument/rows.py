@@ -131,9 +131,9 @@ class _Splitter:
         row_end = builder.split_before(loop.exit.first_after_phis)
         phis, branch = list(loop.header.phis()), loop.latch.terminator
 
+        done = builder.at_start(loop.preheader).phi(last.type)
+        self._starts = {phi: builder.at_start(loop.preheader).phi(phi.type) for phi in phis}
         builder.before(loop.preheader.terminator).located(branch.location)
-        done = builder.phi(last.type)
-        self._starts = {phi: builder.phi(phi.type) for phi in phis}
         changing = [
             value
             for value in indices
@@ -144,7 +144,7 @@ class _Splitter:
         for limit in self._limits:
             row_last = builder.smaller(row_last, builder.to_size(limit, signed=False))
 
-        column = builder.before(loop.header.first).phi(last.type)
+        column = builder.at_start(loop.header).phi(last.type)
         for value, start in zip(changing, starts, strict=True):
             if self._motion(value) is _Motion.COUNTING:
                 start = builder.before(value).add(start, builder.resize(column, value.type))
@@ -153,7 +153,7 @@ class _Splitter:
         column.add_incoming(loop.latch, builder.before(branch).add(column, i64(1)))
 
         def after_row(value: Value) -> Value:
-            result = builder.before(row_end.first).phi(value.type)
+            result = builder.at_start(row_end).phi(value.type)
             result.add_incoming(loop.latch, value)
             return result
 

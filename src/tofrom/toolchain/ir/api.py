@@ -143,6 +143,7 @@ _SIGNATURES = {
     "PointerTypeInContext": "p:pu",
     "PositionBuilderAtEnd": "v:pp",
     "PositionBuilderBefore": "v:pp",
+    "PositionBuilderBeforeInstrAndDbgRecords": "v:pp",
     "RemoveEnumAttributeAtIndex": "v:puu",
     "ReplaceAllUsesWith": "v:pp",
     "RunPasses": "p:pspp",

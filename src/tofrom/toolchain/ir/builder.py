@@ -29,6 +29,11 @@ class Builder:
         api.PositionBuilderBefore(self._handle, following)
         return self.located(instruction.location)
 
+    def at_start(self, block: Block) -> "Builder":
+        """Ahead of the debug records there too, as a phi must be."""
+        api.PositionBuilderBeforeInstrAndDbgRecords(self._handle, block.first)
+        return self
+
     def at_end(self, block: Block) -> "Builder":
         api.PositionBuilderAtEnd(self._handle, block)
         return self
