@@ -28,7 +28,7 @@ class Process:
         self.read_string: Final[Callable[[int], str]] = bridge.read_string
         self.address_of: Final[Callable[[bytes | bytearray], int]] = bridge.address_of
         self.run_mapper: Final = self.function("tofrom_run_mapper")
-        self._copy = self.function("tofrom_copy")
+        self._peek = self.function("tofrom_peek")
         self._file_at = self.function("tofrom_file_at")
 
     def function(self, name: str) -> Callable[..., int]:
@@ -38,7 +38,7 @@ class Process:
     def try_read(self, address: int, size: int) -> bytes | None:
         """None if any of the bytes is not readable."""
         buffer = bytearray(size)
-        return None if self._copy(self.address_of(buffer), address, size) else bytes(buffer)
+        return None if self._peek(self.address_of(buffer), address, size) else bytes(buffer)
 
     def file_at(self, address: int) -> tuple[int, str] | None:
         """The load bias and path of the file that holds an address. The program's path is empty."""

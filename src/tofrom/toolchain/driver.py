@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 
-from tofrom.toolchain import fortran_modules
+from tofrom.toolchain import fortran_modules, sanitizers
 from tofrom.toolchain.arguments import (
     expand_response_files,
     select_target,
@@ -19,6 +19,8 @@ from tofrom.toolchain.side import DeviceNotes, Side
 
 _NO_CHECK = "--no-check"
 _DEEP_COPY = "--deep-copy-pointers"
+_COUNT_LINES = "--coverage"
+_COVERAGE = frozenset({_COUNT_LINES, "-coverage", "-fprofile-arcs", "-ftest-coverage"})
 
 
 class Language(enum.Enum):
@@ -35,10 +37,16 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
     try:
         with tempfile.TemporaryDirectory(prefix="tofrom-") as scratch:
             theirs = [word for word in arguments if word not in ours]
+            if _COVERAGE.intersection(theirs):
+                ours.add(_COUNT_LINES)
+            if language is Language.FORTRAN:
+                theirs = [word for word in theirs if word not in _COVERAGE]
             command = _driver_command(llvm, language, theirs, scratch)
             jobs, remarks = ([], "") if "-###" in command else list_jobs(command, scratch)
             if any(job.makes_code or job.is_link for job in jobs):
                 show(remarks)
+                sanitizers.refuse_unusable(jobs, checked=_NO_CHECK not in ours)
+                jobs = list(map(sanitizers.on_host_only, jobs))
                 gpu = gpu_units(llvm, arguments, command, jobs, scratch)
                 _Build(llvm, scratch, gpu, ours, verbose="-v" in command).run(jobs)
             else:
@@ -85,6 +93,8 @@ class _Build:
         self._scratch = scratch
         self._check = _NO_CHECK not in ours
         self._follows_pointers = _DEEP_COPY in ours
+        self._counts_lines = _COUNT_LINES in ours
+        self._object_file = ""  # that the jobs in hand lead to, if the user gets it
         self._verbose = verbose
         self._standard_input: bytes | None = None
         self._source_jobs: dict[str, Job] = {}  # by the IR file that each wrote
@@ -95,6 +105,8 @@ class _Build:
             self._standard_input = sys.stdin.buffer.read()  # each side reads it again
         intermediates = {job.input for job in jobs if job.reads_ir}
         for number, job in enumerate(jobs):
+            if self._counts_lines:
+                job = self._with_coverage(job, jobs[number:], intermediates)
             if job.is_link:
                 self._link(job)
             elif not job.makes_code:
@@ -108,6 +120,16 @@ class _Build:
                 self._emit_ir(job.writing("-emit-llvm-bc", path))
                 self._compile_ir(job.without_option("-dependency-file").reading_ir(path))
 
+    def _with_coverage(self, job: Job, rest: list[Job], intermediates: set[str]) -> Job:
+        from tofrom.toolchain import coverage
+
+        outputs = (each.output for each in rest if each.makes_code and not each.is_device)
+        output = next((each for each in outputs if each not in intermediates), "")
+        self._object_file = "" if output.startswith(self._scratch) else output
+        return (
+            coverage.with_library(job, self._llvm) if job.is_link else coverage.with_own_files(job)
+        )
+
     def _emit_ir(self, job: Job) -> None:
         self._source_jobs[job.output] = job
         self._run(job.unoptimized())
@@ -119,6 +141,10 @@ class _Build:
             self._step(source_job)
             if gpu and unit:
                 gpu.embed(unit, source_job.output)
+            if self._counts_lines:
+                from tofrom.toolchain import coverage
+
+                coverage.prepare(self._llvm, source_job, self._object_file)
             if self._check and not job.is_flang:
                 job = job.adding("-Wno-pass-failed")  # a checked `simd` loop may stay scalar
         self._run(job)
@@ -130,7 +156,8 @@ class _Build:
         side = Side(
             device=source_job.is_device,
             fortran=source_job.is_flang,
-            optimized=source_job.optimizes,
+            # Lines are counted after our step, whose inlining and copies of loops would lose some.
+            optimized=source_job.optimizes and not self._counts_lines,
             checked=self._check,
             follows_pointers=self._follows_pointers,
         )

@@ -6,6 +6,7 @@ import sys
 
 from tofrom.errors import UsageError
 from tofrom.native import LIBRARY_DIRECTORY, RUNTIME_LIBRARY
+from tofrom.toolchain import sanitizers
 from tofrom.toolchain.interpreter import libpython
 from tofrom.toolchain.jobs import Job, run_job
 from tofrom.toolchain.llvm import Llvm, find_symbolizer
@@ -24,8 +25,11 @@ def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
         raise UsageError("the runtime is a shared library, so -static cannot work; leave it out")
     if not os.path.exists(RUNTIME_LIBRARY):
         raise UsageError(f"{RUNTIME_LIBRARY} is missing; install tofrom again to build it")
+    _require_compiler_runtimes(words, llvm)
     paths = _baked_paths(llvm)
-    ours = [_compile_strings(paths, llvm, scratch)]
+    source = _definitions_of(paths) + sanitizers.LEAK_SUPPRESSIONS * sanitizers.is_linked(words)
+    words = sanitizers.hidden_from_image(words, scratch)
+    ours = [_compile(source, llvm, scratch)]
     ours += [f"--export-dynamic-symbol={name}" for name in paths]
     # First in load order, so that our omp_* device routines win over libomp's.
     ours += ["--no-as-needed", RUNTIME_LIBRARY, llvm.openmp_library]
@@ -41,6 +45,16 @@ def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
         # It asks for LTO, which the image has no bitcode for and the linker may have no plugin for.
         words.insert(1, "--device-compiler=-fno-lto")
     return Job(tuple(words))
+
+
+def _require_compiler_runtimes(words: list[str], llvm: Llvm) -> None:
+    for word in words:
+        name = os.path.basename(word)
+        if name.startswith("libclang_rt.") and os.path.isabs(word) and not os.path.exists(word):
+            raise UsageError(
+                f"coverage and sanitizers need LLVM's {name}; install Debian's "
+                f"libclang-rt-{llvm.release}-dev, or conda-forge's compiler-rt"
+            )
 
 
 def _image_options(scratch: str) -> str:
@@ -63,11 +77,15 @@ def _baked_paths(llvm: Llvm) -> dict[str, str]:
     }
 
 
-def _compile_strings(strings: dict[str, str], llvm: Llvm, scratch: str) -> str:
+def _definitions_of(strings: dict[str, str]) -> str:
     source = ""
     for name, text in strings.items():
         escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(text))
         source += f'__attribute__((weak)) const char {name}[] = "{escaped}";\n'
+    return source
+
+
+def _compile(source: str, llvm: Llvm, scratch: str) -> str:
     output = os.path.join(scratch, "tofrom-paths.o")
     command = (llvm.clang, "-cc1", "-triple", llvm.triple, "-emit-obj", "-o", output)
     run_job(Job((*command, "-x", "c", "-")), source.encode())

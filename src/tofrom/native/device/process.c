@@ -14,6 +14,7 @@
 #include "../runtime/crossing.h"
 #include "../runtime/debugger.h"
 #include "channel.h"
+#include "images.h"
 
 static uintptr_t first_stack_begin, first_stack_end;
 
@@ -64,6 +65,12 @@ static void move_off_first_stack(void) {
   program_invocation_name = program_invocation_short_name = "tofrom-device";
 }
 
+/* An image that was built with --coverage would do this in a destructor, and we run none. */
+static void save_coverage(struct image *image) {
+  void (*dump)(void) = dlsym(image->handle, "__gcov_dump");
+  if (dump && device_of_code((uintptr_t)dump) >= 0) dump();
+}
+
 /* Each byte on the lifeline asks for a channel's server. Its end means that the host is gone. */
 static void follow_lifeline(void) {
   uintptr_t channels = memory_base() + DEVICE_SPAN - MAX_CHANNELS * CHANNEL_SIZE;
@@ -75,6 +82,7 @@ static void follow_lifeline(void) {
   while ((count = read(LIFELINE, &number, 1)) > 0 || (count < 0 && errno == EINTR)) {
     if (count > 0) serve_or_refuse((void *)(channels + number * CHANNEL_SIZE));
   }
+  for_each_image(save_coverage);
   tofrom_tell_debugger("device-ends");
   _exit(0);
 }

@@ -1,5 +1,6 @@
 #include "faults.h"
 
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 #include <setjmp.h>
@@ -51,6 +52,20 @@ static void move(void *context) {
 
 uintptr_t tofrom_copy(void *to, const void *from, size_t size) {
   return guarded(move, &(struct copy){to, from, size});
+}
+
+/* The C library's own, which is behind any sanitizer's in load order. */
+static void *(*plain_memmove)(void *, const void *, size_t);
+__attribute__((constructor)) static void find_memmove(void) { plain_memmove = dlsym(RTLD_NEXT, "memmove"); }
+
+static void move_unseen(void *context) {
+  const struct copy *copy = context;
+  plain_memmove(copy->to, copy->from, copy->size);
+}
+
+/* Like tofrom_copy, for bytes that the program never asked us to read. */
+EXPORT uintptr_t tofrom_peek(void *to, const void *from, size_t size) {
+  return guarded(move_unseen, &(struct copy){to, from, size});
 }
 
 int tofrom_backtrace(uintptr_t first, uintptr_t *frames, int capacity) {
