@@ -189,11 +189,14 @@ class States(Subscriber):
         if allocation is None or window is None:
             return
         self._pad(allocation)
-        if (
+        is_followed = not (
             entry.flags & TEMPORARY
             or entry in environment.overflows
             or entry in environment.strided
-        ):
+        )
+        if filled or not is_followed:
+            self._shadow.set_state(allocation.address, allocation.size, OWN)
+        if not is_followed:
             return
         self.records.track(record, window)
         for earlier in self.records.past.overlapping(entry.begin, entry.end):
@@ -359,7 +362,6 @@ class States(Subscriber):
             self._shadow.set_state(allocation.begin, allocation.address - allocation.begin, SPECIAL)
             self._shadow.set_state(end, allocation.end - end, SPECIAL)
             allocation.is_padded = True
-        self._shadow.set_state(allocation.address, allocation.size, OWN)
 
 
 def _forget_clearing(record: Record, copy: Copy) -> None:

@@ -6,10 +6,13 @@ from typing import Final
 
 from tofrom.check.records import Record, Records
 from tofrom.events.environment import Environment, Launch
+from tofrom.mapping.entries import Entry
+from tofrom.mapping.items import FROM
 from tofrom.mapping.ranges import Span
 from tofrom.native.access import Process
 from tofrom.native.layout import (
     BAD,
+    CONTEST_BEFORE_COPY,
     CONTEST_DRAW,
     CONTEST_OVERRULE,
     CONTEST_SPARE_OWN,
@@ -18,6 +21,7 @@ from tofrom.native.layout import (
     FILL_ZEROS,
     HOST_SIDE,
     OWN,
+    PAGE_SIZE,
     SETTLE_ALL,
     SETTLE_DEVICE_ADDRESSES,
     SETTLE_EQUAL,
@@ -114,8 +118,10 @@ class Twins:
         for side in self._records.device_sides.overlapping(run.begin, run.end):
             begin = max(run.begin, side.begin)
             size = min(run.end, side.end) - begin
-            if self._shadow.outdate(side.host_address(begin), 0, begin, size, CONTEST_OVERRULE):
-                record = side.record
+            record = side.record
+            is_brief = size >= PAGE_SIZE and launch is not None and _returns(launch, record.entry)
+            contest = CONTEST_BEFORE_COPY if is_brief else CONTEST_OVERRULE
+            if self._shadow.outdate(side.host_address(begin), 0, begin, size, contest):
                 if side.begin <= run.first < side.end:
                     record.kernel_store = run.store
                 elif record.kernel is not kernel:
@@ -177,3 +183,12 @@ class Twins:
         if self._shadow.find_state(address, end - begin, BAD):
             rewritten = self._shadow.is_rewritten(address, record.window, end - begin) != 0
             self.settle_device(record, begin, end, everything=rewritten)
+
+
+def _returns(launch: Launch, entry: Entry) -> bool:
+    """Whether the end of this launch will copy all of the entry back to the host."""
+    if not launch.plan.creates(entry) or entry.count + entry.hold_count != 1:
+        return False
+    size = entry.end - entry.begin
+    is_whole = any(item.flags & FROM and item.size == size for item in launch.items_of(entry))
+    return is_whole and entry.attachments is None

@@ -47,6 +47,13 @@ class _Shelf:
         self.first: Allocation | None = None
 
 
+class _Spare(Span):
+    def __init__(self, begin: int, end: int, is_padded: bool) -> None:
+        self.begin = begin
+        self.end = end
+        self.is_padded = is_padded
+
+
 class Arena:
     def __init__(self, begin: int, end: int, joins: bool = False) -> None:
         self.top = begin
@@ -55,7 +62,7 @@ class Arena:
         self._shelf = _Shelf(0)  # the last one used
         self._shelves: dict[int, _Shelf] = {}
         self._joins = joins
-        self._joined: RangeIndex[Span] = RangeIndex()  # the spare addresses of large slots
+        self._joined: RangeIndex[_Spare] = RangeIndex()  # the spare addresses of large slots
         self.spare_bytes = 0  # in the slots that are `resident` and not live
 
     def take(self, size: int, like: int, before: int, after: int) -> Allocation | None:
@@ -81,7 +88,7 @@ class Arena:
     def give_back(self, allocation: Allocation) -> None:
         shelf = allocation.shelf
         if shelf is None:
-            self._join(allocation.begin, allocation.end)
+            self._join(_Spare(allocation.begin, allocation.end, allocation.is_padded))
         else:
             allocation.next_spare = shelf.first
             shelf.first = allocation
@@ -99,11 +106,13 @@ class Arena:
                 self.spare_bytes -= shelf.size
         return allocation
 
-    def _join(self, begin: int, end: int) -> None:
-        for neighbour in self._joined.overlapping(begin - 1, end + 1):
+    def _join(self, spare: _Spare) -> None:
+        for neighbour in self._joined.overlapping(spare.begin - 1, spare.end + 1):
             self._joined.remove(neighbour)
-            begin, end = min(begin, neighbour.begin), max(end, neighbour.end)
-        self._joined.add(Span(begin, end))
+            spare.begin = min(spare.begin, neighbour.begin)
+            spare.end = max(spare.end, neighbour.end)
+            spare.is_padded = spare.is_padded and neighbour.is_padded
+        self._joined.add(spare)
 
     def _split_off(self, size: int) -> Allocation | None:
         """The lowest addresses that will do, since those are the likeliest to have pages."""
@@ -113,9 +122,10 @@ class Arena:
         if spare is None:
             return self._carve(size)
         allocation = Allocation(spare.begin, spare.begin + size)
+        allocation.is_padded = spare.is_padded
         self._joined.remove(spare)
         if allocation.end < spare.end:
-            self._joined.add(Span(allocation.end, spare.end))
+            self._joined.add(_Spare(allocation.end, spare.end, spare.is_padded))
         for old in self.allocations.overlapping(allocation.begin, allocation.end):
             self.allocations.remove(old)
             if old.resident:

@@ -152,6 +152,7 @@ DIRTY_RUN_WORDS: Final = 4  # struct run
 CONTEST_OVERRULE: Final = 0
 CONTEST_DRAW: Final = 1  # host and kernel ran at once, so either may be newer
 CONTEST_SPARE_OWN: Final = 2
+CONTEST_BEFORE_COPY: Final = 3  # overrule, and take no digests, since a copy is about to follow
 
 # Which BAD bytes `settle` clears. These bits combine.
 SETTLE_ALL: Final = 1

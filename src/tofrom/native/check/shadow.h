@@ -105,33 +105,20 @@ static inline void set_lanes_from(uintptr_t address, uint64_t lanes, byte_state 
   if (shift) set_lanes(block_of(address) + 1, lanes >> (64 - shift), state);
 }
 
-/* Large arrays change state a page at a time. Are the next PAGE_SIZE bytes all in this state? */
+/* Large arrays change state a page at a time. These take the PAGE_SIZE bytes from any block on. */
+bool has_only(const uint64_t *states, byte_state state);
+void set_page(uintptr_t begin, byte_state state);
+
 static inline bool page_is_all(uintptr_t begin, uintptr_t end, byte_state state) {
-  if (begin % BLOCK || begin + PAGE_SIZE > end) return false;
-  const uint64_t *states = block_of(begin);
-  if (*states != ALL_LANES * state) return false;
-  uint64_t differences = 0;
-  for (size_t i = 0; i < PAGE_SIZE / BLOCK; i++) differences |= states[i] ^ ALL_LANES * state;
-  return !differences;
+  return begin % BLOCK == 0 && begin + PAGE_SIZE <= end && *block_of(begin) == ALL_LANES * state &&
+         has_only(block_of(begin), state);
 }
 
 /* Whether a byte has this state in any of the blocks that the range touches. */
-static inline bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
-  const uint64_t *states = block_of(begin);
-  size_t count = block_of(end - 1) + 1 - states;
-  uint64_t bits = 0, found = 0;
-  for (size_t i = 0; i < count; i++) bits |= states[i];
-  if ((state & 1 && !(bits & ALL_LANES)) || (state & 2 && !(bits & ALL_LANES << 1))) return false;
-  for (size_t i = 0; i < count; i++) found |= lanes_with(states[i], state);
-  return found;
-}
+bool any_near(uintptr_t begin, uintptr_t end, byte_state state);
 
 static inline bool starts_page(uintptr_t block, uint64_t lanes) {
   return block % PAGE_SIZE == 0 && lanes == ALL_LANES;
-}
-
-static inline void set_page(uintptr_t begin, byte_state state) {
-  __builtin_memset(block_of(begin), 0x55 * state, PAGE_SIZE / 4);
 }
 
 /* In a FOR_EACH_BLOCK loop whose `block` starts a page. */

@@ -1,6 +1,7 @@
 /* Operations on a range of bytes together with its twin on the other side. Python decides when;
    shadow.py says what each is for. A window is what to add to reach a side's bytes. */
 #include <string.h>
+#include <sys/single_threaded.h>
 
 #include "../runtime/faults.h"
 #include "shadow.h"
@@ -30,27 +31,35 @@ static int64_t on_pair(void (*operation)(void *), uintptr_t begin, intptr_t wind
   return pair.result;
 }
 
-/* For a page that is not all in one state. Other threads may be writing its other bytes. */
-static bool outdate_mixed_page(uintptr_t page, uintptr_t twin, intptr_t window) {
+static bool overrules(const struct pair *pair) {
+  return pair->mode == CONTEST_OVERRULE || pair->mode == CONTEST_BEFORE_COPY;
+}
+
+static bool outdate_mixed_page(uintptr_t page, uintptr_t twin, intptr_t window, bool is_brief) {
   enum { BLOCKS = PAGE_SIZE / BLOCK };
   uint64_t *states = block_of(page), changed[BLOCKS], any = 0;
   const uint64_t *twins = block_of(twin);
   for (size_t i = 0; i < BLOCKS; i++)
     any |= changed[i] = lanes_with(twins[i], OWN) & ~lanes_with(states[i], BAD);
   if (!any) return false;
-  for (size_t i = 0; i < BLOCKS; i++) set_lanes(&states[i], changed[i], BAD);
-  take_page_digests(page, changed, window);
+  /* A device is overruled only between kernels. Host threads may be writing the other bytes. */
+  if (is_device_memory(page) || __libc_single_threaded)
+    for (size_t i = 0; i < BLOCKS; i++) states[i] = (states[i] & ~changed[i]) | changed[i] * BAD;
+  else
+    for (size_t i = 0; i < BLOCKS; i++) set_lanes(&states[i], changed[i], BAD);
+  if (!is_brief) take_page_digests(page, changed, window);
   return true;
 }
 
 static bool outdate_page(struct pair *pair, uintptr_t page) {
   uintptr_t twin = page + pair->to_twin;
+  bool is_brief = pair->mode == CONTEST_BEFORE_COPY;
   if (page_is_all(page, pair->end, SYNCED) && page_is_all(twin, pair->end + pair->to_twin, OWN)) {
-    take_all_digests(page, page + PAGE_SIZE, pair->window);
+    if (!is_brief) take_all_digests(page, page + PAGE_SIZE, pair->window);
     set_page(page, BAD);
-  } else if (pair->mode != CONTEST_OVERRULE || page + PAGE_SIZE > pair->end || twin % BLOCK) {
+  } else if (!overrules(pair) || page + PAGE_SIZE > pair->end || twin % BLOCK) {
     return false;
-  } else if (!outdate_mixed_page(page, twin, pair->window)) {
+  } else if (!outdate_mixed_page(page, twin, pair->window, is_brief)) {
     return true;
   }
   forget_examination(page);
@@ -69,7 +78,7 @@ static void outdate(void *context) {
     uint64_t states = *block_of(block);
     lanes &= lanes_with(states_from(block + pair->to_twin), OWN) & ~lanes_with(states, BAD);
     if (!lanes) continue;
-    uint64_t contested = pair->mode == CONTEST_OVERRULE ? 0 : lanes & lanes_with(states, OWN);
+    uint64_t contested = overrules(pair) ? 0 : lanes & lanes_with(states, OWN);
     if (contested && pair->mode == CONTEST_DRAW) {
       set_lanes(block_of(block), contested, SYNCED);
       set_lanes_from(block + pair->to_twin, contested, SYNCED);
@@ -152,8 +161,10 @@ EXPORT int64_t tofrom_is_rewritten(uintptr_t begin, intptr_t window, size_t size
 /* Both pages are being copied whole, so no other thread may be changing their states. */
 static bool synchronize_page(uintptr_t page, uintptr_t end, intptr_t to_twin) {
   uintptr_t twin = page + to_twin;
-  if (page + PAGE_SIZE > end || twin % BLOCK || any_near(twin, twin + PAGE_SIZE, BAD) ||
-      any_near(twin, twin + PAGE_SIZE, SPECIAL) || any_near(page, page + PAGE_SIZE, SPECIAL))
+  if (page + PAGE_SIZE > end || twin % BLOCK || any_near(page, page + PAGE_SIZE, SPECIAL))
+    return false;
+  if (!page_is_all(twin, end + to_twin, OWN) &&
+      (any_near(twin, twin + PAGE_SIZE, BAD) || any_near(twin, twin + PAGE_SIZE, SPECIAL)))
     return false;
   set_page(page, SYNCED);
   set_page(twin, SYNCED);

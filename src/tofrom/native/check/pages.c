@@ -1,0 +1,28 @@
+/* The loops over many states at once. Wider vectors repay a second version of each. */
+#include <string.h>
+
+#include "shadow.h"
+
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+
+VECTORISED bool has_only(const uint64_t *states, byte_state state) {
+  uint64_t differences = 0;
+  for (size_t i = 0; i < PAGE_SIZE / BLOCK; i++) differences |= states[i] ^ ALL_LANES * state;
+  return !differences;
+}
+
+VECTORISED bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
+  const uint64_t *states = block_of(begin);
+  size_t count = block_of(end - 1) + 1 - states;
+  uint64_t bits = 0, found = 0;
+  for (size_t i = 0; i < count; i++) bits |= states[i];
+  if ((state & 1 && !(bits & ALL_LANES)) || (state & 2 && !(bits & ALL_LANES << 1))) return false;
+  for (size_t i = 0; i < count; i++) found |= lanes_with(states[i], state);
+  return found;
+}
+
+/* The size is hidden from the compiler, whose own expansion is slower than the C library's. */
+void set_page(uintptr_t begin, byte_state state) {
+  static volatile const size_t size = PAGE_SIZE / GROUP;
+  memset(block_of(begin), 0x55 * state, size);
+}
