@@ -61,6 +61,7 @@ class Memory:
             few = self._live_allocations < _WIDE_PADDING_ALLOCATIONS
             after = max(_WIDE_PADDING if few else _NARROW_PADDING, min(size >> 1, 4 * _MEBIBYTE))
             before = after + min(max(lead, 0), 64 * _MEBIBYTE)
+        top = self.arena.top
         allocation = self.arena.take(size, like, before, after)
         if allocation is None:
             return None
@@ -70,6 +71,9 @@ class Memory:
             return None
         if not allocation.resident and allocation.end > self._prepared and not self.checked:
             self._prepare_pages(allocation)
+        elif self.checked and size >= _WORTH_RETURNING and allocation.end > top:
+            first = allocation.address & -PAGE_SIZE  # it is about to be filled, or poisoned
+            calls.madvise(first + self.window, size, _MADV_POPULATE_WRITE)
         self.used += size
         self._peak = max(self._peak, self.used)
         self._live_allocations += 1
