@@ -181,6 +181,8 @@ HEAP_BLOCK_WORDS: Final = 3  # what tofrom_heap_block finds: begin, end and the 
 # The NVIDIA device runtime's struct thread, and the room for its struct launch_environment.
 GPU_THREAD_SIZE: Final = 8
 GPU_ENVIRONMENT_ROOM: Final = 256
+GPU_ONE_CHUNK_EACH: Final = 1000  # a schedule of our own, beside those that the compilers pass
+GPU_STATIC_TEAM_MEMORY: Final = 48 << 10  # the most that a kernel may declare
 GPU_TEAM_MEMORY_ALIGNMENT: Final = 16
 
 # The profiler's struct probe.

@@ -14,19 +14,30 @@ enum {
 
 static inline bool is_chunked(int32_t schedule) {
   schedule &= ~MODIFIERS;
-  return schedule == STATIC_CHUNKED || schedule == SIMD_CHUNKED || schedule == DISTRIBUTE_CHUNKED;
+  return schedule == STATIC_CHUNKED || schedule == SIMD_CHUNKED || schedule == DISTRIBUTE_CHUNKED ||
+         schedule == GPU_ONE_CHUNK_EACH;
 }
 
-#define STATIC_LOOPS(suffix, type, step_type, count_type)                                          \
+/* A team count times a chunk size may pass the counter's range. Then the results stop at its
+   largest value, which no iteration has. toolchain/nvptx/loops.py makes the steps stop there too. */
+static inline uint64_t at_most(uint64_t largest, uint64_t first, uint64_t times, uint64_t each) {
+  uint64_t sum;
+  bool overflows = __builtin_mul_overflow(times, each, &sum) || __builtin_add_overflow(sum, first, &sum);
+  return overflows || sum > largest ? largest : sum;
+}
+
+#define STATIC_LOOPS(suffix, type, step_type, count_type, largest)                                 \
   static inline void share_##suffix(count_type worker, count_type workers, int32_t schedule,       \
                                     int32_t *is_last, type *lower, type *upper, step_type *stride, \
-                                    step_type chunk) {                                             \
-    count_type first = *lower, count = (count_type)*upper - first + 1;                             \
-    if (is_chunked(schedule) && chunk > 0) {                                                       \
+                                    step_type requested) {                                         \
+    count_type first = *lower, count = (count_type)*upper - first + 1, chunk = requested;          \
+    if (schedule == GPU_ONE_CHUNK_EACH) /* in whole multiples of the team's size */                \
+      chunk = at_most(largest, 0, chunk, (count - 1) / chunk / workers + 1);                       \
+    if (is_chunked(schedule) && requested > 0) {                                                   \
       *is_last = (count - 1) / chunk % workers == worker;                                          \
-      *lower = first + worker * chunk;                                                             \
-      *upper = first + worker * chunk + chunk - 1;                                                 \
-      *stride = workers * chunk;                                                                   \
+      *lower = at_most(largest, first, worker, chunk);                                             \
+      *upper = at_most(largest, (count_type)*lower, 1, chunk - 1);                                 \
+      *stride = at_most(largest, 0, workers, chunk);                                               \
       return;                                                                                      \
     }                                                                                              \
     count_type each = count / workers, extra = count % workers, size = each + (worker < extra);    \
@@ -66,6 +77,7 @@ static void start_dispatch(struct dispatch *loop, int32_t schedule, uint64_t fir
   if (schedule >= FIRST_ORDERED && schedule <= LAST_ORDERED) chunk = count;
   if ((schedule == STATIC || schedule == GUIDED) && chunk * threads < count)
     chunk = (count + threads - 1) / threads;
+  if (chunk > count) chunk = count;
   *loop = (struct dispatch){first, count, thread_number() * chunk, chunk, threads * chunk};
 }
 
@@ -126,12 +138,12 @@ void __kmpc_end_ordered(UNUSED void *location, UNUSED int32_t thread) {}
                              each);                                                                \
   }
 
-#define LOOPS(suffix, type, step_type, count_type)                                                 \
-  STATIC_LOOPS(suffix, type, step_type, count_type)                                                \
+#define LOOPS(suffix, type, step_type, count_type, largest)                                        \
+  STATIC_LOOPS(suffix, type, step_type, count_type, largest)                                       \
   DISPATCHED_LOOPS(suffix, type, step_type, count_type)                                            \
   FLANG_LOOPS(suffix, type)
 
-LOOPS(4, int32_t, int32_t, uint32_t)
-LOOPS(4u, uint32_t, int32_t, uint32_t)
-LOOPS(8, int64_t, int64_t, uint64_t)
-LOOPS(8u, uint64_t, int64_t, uint64_t)
+LOOPS(4, int32_t, int32_t, uint32_t, INT32_MAX)
+LOOPS(4u, uint32_t, int32_t, uint32_t, UINT32_MAX)
+LOOPS(8, int64_t, int64_t, uint64_t, INT64_MAX)
+LOOPS(8u, uint64_t, int64_t, uint64_t, UINT64_MAX)

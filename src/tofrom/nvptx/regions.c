@@ -1,7 +1,7 @@
 /* Starting a kernel, and running its parallel regions. */
 #include "team.h"
 
-enum { MODE_SPMD = 2, RUN_THE_BODY = -1 };
+enum { MODE_SPMD = 2, RUN_THE_BODY = -1, FEW_ARGUMENTS = 32 };
 
 struct kernel_environment {
   uint8_t uses_state_machine, may_nest, mode;
@@ -10,16 +10,19 @@ struct kernel_environment {
 /* toolchain/nvptx/regions.py passes one in place of the source location. It calls `body`. */
 typedef void region_caller(void *body, int32_t *thread, void **arguments);
 /* Clang makes a wrapper for each region that a generic kernel may reach. The same module numbers
-   them from 1, passes the number in place of the pointer, and defines this function. */
-void __tofrom_run_wrapper(uintptr_t number, uint32_t thread);
+   them from 1, and gives each kernel a joiner, which calls __tofrom_join_region for its own. */
+typedef bool joiner(void);
+typedef void wrapper_caller(uint32_t number, uint32_t thread);
 
 typedef struct launch_environment *launch_pointer;
 PER_TEAM launch_pointer launch;
 PER_TEAM struct {
-  uintptr_t wrapper; /* 0 when the kernel is over */
   void **arguments;
+  uint32_t number; /* 0 when the kernel is over */
   uint32_t size;
 } posted;
+typedef void *argument;
+PER_TEAM argument few_arguments[FEW_ARGUMENTS];
 PER_TEAM uint32_t arrivals;
 
 struct launch_environment *launch_environment(void) { return launch; }
@@ -30,62 +33,66 @@ static inline void enter_region(struct thread self, uint32_t size) {
   set_self(self);
 }
 
-/* Not inlined, so that the main thread can converge with the rest of its warp. */
-static __attribute__((noinline)) bool join_posted_region(void) {
+/* False when the kernel is over. */
+INLINE bool __tofrom_join_region(wrapper_caller *call) {
   team_barrier();
-  uintptr_t wrapper = posted.wrapper;
-  if (!wrapper) return false;
-  struct thread outside = get_self();
+  uint32_t number = posted.number;
+  if (!number) return false;
+  struct thread outside = {.generic = true, .wanted = SELF.wanted};
   enter_region(outside, posted.size);
-  if (hardware_thread() < posted.size) __tofrom_run_wrapper(wrapper, hardware_thread());
+  if (hardware_thread() < posted.size) call(number, hardware_thread());
   team_barrier();
   set_self(outside);
   return true;
 }
 
-INLINE int32_t __kmpc_target_init(const struct kernel_environment *kernel,
-                                  struct launch_environment *environment) {
+/* In place of __kmpc_target_init. */
+INLINE int32_t __tofrom_target_init(const struct kernel_environment *kernel,
+                                    struct launch_environment *environment, joiner *join) {
   bool generic = !(kernel->mode & MODE_SPMD);
   if (hardware_thread() == 0) launch = environment, reset_team_stack();
   set_self((struct thread){.generic = generic, .wanted = hardware_threads()});
   if (!generic || hardware_thread() == 0) return RUN_THE_BODY;
-  while (join_posted_region()) continue;
+  while (join()) continue;
   return hardware_thread();
 }
 
 INLINE void __kmpc_target_deinit(void) {
   if (!SELF.generic) return;
-  posted.wrapper = 0;
+  posted.number = 0;
   team_barrier();
 }
 
-static void share_region(uintptr_t wrapper, void **arguments, int64_t count, uint32_t size) {
-  void **copy = __kmpc_alloc_shared(count * sizeof *copy);
+static inline INLINE void share_region(joiner *join, uint32_t number, void **arguments,
+                                       int64_t count, uint32_t size) {
+  bool are_few = count <= FEW_ARGUMENTS;
+  void **copy = are_few ? (void **)few_arguments : __kmpc_alloc_shared(count * sizeof *copy);
   for (int64_t i = 0; i < count; i++) copy[i] = arguments[i];
-  posted.wrapper = wrapper, posted.arguments = copy, posted.size = size;
+  posted.number = number, posted.arguments = copy, posted.size = size;
   arrivals = 0;
-  join_posted_region();
-  __kmpc_free_shared(copy, count * sizeof *copy);
+  join();
+  if (!are_few) __kmpc_free_shared(copy, count * sizeof *copy);
 }
 
-void __kmpc_get_shared_variables(void ***arguments) { *arguments = posted.arguments; }
+INLINE void __kmpc_get_shared_variables(void ***arguments) { *arguments = posted.arguments; }
 
 static inline bool fits_hardware_barrier(uint32_t size) {
   return size == hardware_threads() || size % WARP_SIZE == 0;
 }
 
 /* Nested regions have one thread. So have those of Flang's generic kernels, which have no
-   wrapper: what they share lies on the main thread's stack, where no other thread can reach. */
-INLINE void __kmpc_parallel_60(region_caller *call, UNUSED int32_t caller, int32_t condition,
-                               int32_t requested, UNUSED int32_t binding, void *body,
-                               void *wrapper, void **arguments, int64_t count,
+   wrapper: what they share lies on the main thread's stack, where no other thread can reach.
+   `is_alone` says that only the main thread of a generic kernel can come here. */
+INLINE void __kmpc_parallel_60(region_caller *call, int32_t is_alone, int32_t condition,
+                               int32_t requested, uint32_t number, void *body,
+                               joiner *join, void **arguments, int64_t count,
                                UNUSED int32_t strict) {
   struct thread outside = get_self();
   bool all_are_here = !outside.generic && !outside.level;
   uint32_t size = smaller(requested > 0 ? requested : outside.wanted, hardware_threads());
-  if (!condition || outside.level || (outside.generic && !wrapper)) size = 1;
-  if (wrapper && outside.generic && size > 1)
-    return share_region((uintptr_t)wrapper, arguments, count, size);
+  if (!condition || outside.level || (outside.generic && !join)) size = 1;
+  if (join && (is_alone || (outside.generic && size > 1)))
+    return share_region(join, number, arguments, count, size);
 
   if (all_are_here && !fits_hardware_barrier(size)) {
     if (hardware_thread() == 0) arrivals = 0;

@@ -9,7 +9,7 @@ from pathlib import Path
 from tofrom.errors import UsageError
 from tofrom.toolchain.ir.module import edit_module
 from tofrom.toolchain.llvm import Llvm
-from tofrom.toolchain.nvptx import rewrites
+from tofrom.toolchain.nvptx import rewrites, team_memory
 from tofrom.toolchain.nvptx.sections import GpuUnit
 from tofrom.toolchain.nvptx.target import PTX_FEATURE, TRIPLE, Target, tool
 from tofrom.toolchain.nvptx.units import EMULATED_ONLY
@@ -22,6 +22,9 @@ _KEEP_TO_THE_STACK = [
     f"-openmp-opt-disable-{part}"
     for part in ("spmdization", "state-machine-rewrite", "folding", "barrier-elimination")
 ]
+# That pass moves up to so many bytes of a function's shared locals to team memory, and leaves the
+# rest on the heap. If a kernel then has too much there, we try again with less.
+_ROOM_FOR_LOCALS = (40 << 10, 8 << 10, 0)
 _FROM_THE_DRIVER = {"malloc", "free", "vprintf", "__assertfail", "__tofrom_threads"}
 _UNDEFINED = re.compile(r"^\.extern (?:\.func\s+(?:\([^)]*\)\s*)?|(?:\.\w+ |\d+ )+)([\w$]+)", re.M)
 _CONSTRUCTS = {
@@ -42,22 +45,28 @@ def link_image(llvm: Llvm, target: Target, units: Sequence[GpuUnit], scratch: st
     for path, unit in zip(parts, units, strict=True):
         Path(path).write_bytes(unit.bitcode)
     machine = [f"-mcpu={target.name}", f"-mattr={PTX_FEATURE}"]
-
     _run(tool(llvm, "llvm-link"), *parts, "-o", program)
     with edit_module(llvm.library, program) as module:
         rewrites.prepare(module)
-    passes = "-passes=globaldce,function(sroa),openmp-opt,globaldce"
-    _run(tool(llvm, "opt"), passes, *_KEEP_TO_THE_STACK, program, "-o", program)
-    libdevice = set(_run(tool(llvm, "llvm-nm"), "--defined-only", "-j", target.libdevice).split())
-    with edit_module(llvm.library, program) as module:
-        rewrites.connect(module, libdevice)
-
     _compile_runtime(llvm, target, runtime)
     libraries = ["--only-needed", "--internalize", "--suppress-warnings", runtime, target.libdevice]
-    _run(tool(llvm, "llvm-link"), program, *libraries, "-o", linked)
-    _run(tool(llvm, "opt"), "-O3", "-openmp-opt-disable", *machine, linked, "-o", linked)
-    with edit_module(llvm.library, linked) as module:
-        rewrites.align_globals(module)
+    libdevice = set(_run(tool(llvm, "llvm-nm"), "--defined-only", "-j", target.libdevice).split())
+
+    for room in _ROOM_FOR_LOCALS:
+        passes = "-passes=globaldce,function(sroa),openmp-opt,globaldce"
+        limit = f"-openmp-opt-shared-limit={room}"
+        _run(tool(llvm, "opt"), passes, *_KEEP_TO_THE_STACK, limit, program, "-o", linked)
+        with edit_module(llvm.library, linked) as module:
+            rewrites.connect(module, libdevice)
+        _run(tool(llvm, "llvm-link"), linked, *libraries, "-o", linked)
+        _run(tool(llvm, "opt"), "-O3", "-openmp-opt-disable", *machine, linked, "-o", linked)
+        with edit_module(llvm.library, linked) as module:
+            rewrites.align_globals(module)
+            excess = team_memory.first_excess(module)
+        if excess is None:
+            break
+    else:
+        raise UsageError(f"{excess}; {EMULATED_ONLY}")
     ptx = os.path.join(scratch, "gpu.ptx")
     _run(tool(llvm, "llc"), "-O3", *machine, linked, "-o", ptx)
     _refuse_undefined(llvm, Path(ptx).read_text(errors="replace"))

@@ -4,9 +4,9 @@ import contextlib
 
 from tofrom.native.layout import HOST_ADDRESS_SUFFIX
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
+from tofrom.toolchain.ir.enumerations import Linkage, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
-from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.nvptx.reach import is_call_through_pointer
 from tofrom.toolchain.side import KERNEL_PREFIX
 
 
@@ -26,16 +26,10 @@ def translate_calls(module: Module) -> None:
         return
     calls = [each for body in module.definitions() for each in body.instructions()]
     with contextlib.closing(Builder(module)) as builder:
-        for call in filter(_is_through_pointer, calls):
+        for call in filter(is_call_through_pointer, calls):
             pointer = callee = call.callee
             for host_address, function in pairs:
                 on_host = builder.before(call).load(module.pointer_type, host_address)
                 matches = builder.compare(Predicate.EQUAL, pointer, on_host)
                 callee = builder.select(matches, function, callee)
             call.set_operand(len(call.operands) - 1, callee)
-
-
-def _is_through_pointer(instruction: Value) -> bool:
-    if instruction.opcode not in Opcode.CALLS:
-        return False
-    return instruction.callee.opcode != 0 or instruction.callee.kind == ValueKind.ARGUMENT

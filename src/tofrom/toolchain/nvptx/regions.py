@@ -1,51 +1,105 @@
 """Generating the calls from nvptx/regions.c to the program's parallel regions."""
 
 import contextlib
+from collections.abc import Iterable
 
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
+from tofrom.toolchain.ir.enumerations import Linkage, TypeKind, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.nvptx.reach import Reach
 
 # Arguments of __kmpc_parallel_60.
 _LOCATION = 0
+_IS_ALONE = 1  # in place of the thread's number
+_NUMBER = 4  # in place of the binding, which a GPU ignores
 _BODY = 5
 _WRAPPER = 6
+_MODE = 2  # in the configuration that begins a kernel's environment
+_SPMD = 2
+
+# A `joiner` of nvptx/regions.c. It has a switch, since with a call through a pointer the driver
+# cannot size the stack. It is not inlined, so that the main thread can converge with its warp.
+_JOINER = """
+define zeroext i1 @tofrom.join.{name}() noinline convergent {{
+  %goes_on = call zeroext i1 @__tofrom_join_region(ptr @tofrom.run.{name}) convergent
+  ret i1 %goes_on
+}}
+define internal void @tofrom.run.{name}(i32 %number, i32 %thread) alwaysinline convergent {{
+  switch i32 %number, label %end [ {cases} ]
+  {calls}
+end:
+  ret void
+}}
+"""
 
 
 def connect(module: Module) -> None:
+    """Each kernel gets only its own regions, or it would pay for the registers of them all."""
     calls = module.calls_to("__kmpc_parallel_60")
-    bodies = {call.operand(_BODY) for call in calls}
-    wrappers: list[Value] = []
+    inside = {call.operand(at) for call in calls for at in (_BODY, _WRAPPER)}
+    reach = Reach(module)
+    numbers = {
+        call: number
+        for number, call in enumerate(calls, 1)
+        if call.operand(_WRAPPER).kind == ValueKind.FUNCTION and call.function not in inside
+    }
+    homes = {call: call.function for call in numbers}
+    own: dict[Value, frozenset[int]] = {}
+    for kernel in reach.kernels:
+        reached = reach.of([kernel], left_out=inside)
+        own[kernel] = frozenset(numbers[call] for call in numbers if homes[call] in reached)
+    chosen = {call: _regions_beside(number, own.values()) for call, number in numbers.items()}
+    wrappers = {number: call.operand(_WRAPPER) for call, number in numbers.items()}
+    joiners = _define_joiners(module, [*own.values(), *chosen.values()], wrappers)
+    starts = module.calls_to("__kmpc_target_init")
+    crowded = reach.of([*inside, *(start.function for start in starts if _is_spmd(start))])
+    for call in calls:
+        call.set_operand(_IS_ALONE, module.i32(call.function not in crowded))
+        call.set_operand(_LOCATION, _region_caller(module, call.operand(_BODY)))
+        call.set_operand(_NUMBER, module.i32(numbers.get(call, 0)))
+        call.set_operand(_WRAPPER, joiners[chosen[call]] if call in chosen else module.null)
+    parameters = [module.pointer_type] * 3
+    function = module.declare("__tofrom_target_init", module.integer_type(32), parameters)
+    module.add_attribute(function, "convergent")
     with contextlib.closing(Builder(module)) as builder:
-        for call in calls:
-            call.set_operand(_LOCATION, _region_caller(module, call.operand(_BODY)))
-            number, wrapper = 0, call.operand(_WRAPPER)
-            if wrapper.kind == ValueKind.FUNCTION and call.function not in bodies:  # not nested
-                wrappers.append(wrapper)
-                number = len(wrappers)
-            token = builder.cast(Opcode.INTEGER_TO_POINTER, module.i64(number), module.pointer_type)
-            call.set_operand(_WRAPPER, token)
-    _define_run_wrapper(module, wrappers)
+        for start in starts:
+            arguments = [*start.arguments, joiners[own[start.function]]]
+            start.replace_with(builder.before(start).call(function, arguments))
+            start.erase()
 
 
-def _define_run_wrapper(module: Module, wrappers: list[Value]) -> None:
-    """A switch, since with a call through a pointer the driver cannot size the stack."""
-    numbers = range(1, len(wrappers) + 1)
-    module.link_text(
-        "".join(f"declare void @tofrom.wrapper.{n}(i16 zeroext, i32)\n" for n in numbers)
-        + "define void @__tofrom_run_wrapper(i64 %number, i32 %thread) convergent {\n"
-        + "switch i64 %number, label %end [\n"
-        + "".join(f"i64 {n}, label %case{n}\n" for n in numbers)
-        + "]\n"
-        + "".join(
-            f"case{n}: call void @tofrom.wrapper.{n}(i16 zeroext 0, i32 %thread)\nret void\n"
-            for n in numbers
+def _is_spmd(start: Value) -> bool:
+    mode = start.operand(0).base.initializer.element(0).element(_MODE).integer
+    return mode is None or bool(mode & _SPMD)
+
+
+def _regions_beside(number: int, kernels: Iterable[frozenset[int]]) -> frozenset[int]:
+    """Those of the main thread's joiner: the very one of its workers, wherever that is known."""
+    candidates = {regions for regions in kernels if number in regions}
+    return candidates.pop() if len(candidates) == 1 else frozenset([number])
+
+
+def _define_joiners(
+    module: Module, wanted: list[frozenset[int]], wrappers: dict[int, Value]
+) -> dict[frozenset[int], Value]:
+    names = {regions: name for name, regions in enumerate(dict.fromkeys(wanted))}
+    text = ["declare zeroext i1 @__tofrom_join_region(ptr) convergent"]
+    text += [f"declare void @tofrom.wrapper.{n}(i16 zeroext, i32)" for n in wrappers]
+    for regions, name in names.items():
+        cases = " ".join(f"i32 {n}, label %case{n}" for n in sorted(regions))
+        calls = "\n".join(
+            f"case{n}: call void @tofrom.wrapper.{n}(i16 zeroext 0, i32 %thread)\nret void"
+            for n in sorted(regions)
         )
-        + "end: ret void\n}\n"
-    )
-    for number, wrapper in zip(numbers, wrappers, strict=True):
+        text.append(_JOINER.format(name=name, cases=cases, calls=calls))
+    module.link_text("\n".join(text))
+    for number, wrapper in wrappers.items():
         module.function(f"tofrom.wrapper.{number}").replace_with(wrapper)
+    joiners = {regions: module.function(f"tofrom.join.{name}") for regions, name in names.items()}
+    for joiner in joiners.values():
+        joiner.set_linkage(Linkage.INTERNAL)
+    return joiners
 
 
 def _region_caller(module: Module, body: Value) -> Value:

@@ -9,14 +9,11 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.nvptx import indirect, regions, team_locals
-from tofrom.toolchain.side import KERNEL_PREFIX
+from tofrom.toolchain.nvptx import indirect, loops, regions, team_locals, team_memory
+from tofrom.toolchain.nvptx.reach import is_kernel
 
-_TEAM_MEMORY = 3  # the address space
 _ADDRESS_SPACE_CAST = 60
 _WIDEST_ACCESS = 16
-_DISPATCH = re.compile(r"__kmpc_dispatch_(init|next)_[48]u?")
-_DISPATCH_WORDS = 5  # `struct dispatch` in nvptx/loops.c
 # The GPU has no instruction for these, or only an approximate one.
 _MATHS_INTRINSIC = re.compile(
     r"llvm\.(a?(?:sin|cos|tan)h?|atan2|exp|exp2|exp10|log|log2|log10|powi?|ldexp)"
@@ -35,24 +32,24 @@ def prepare(module: Module) -> None:
         if function.has_attribute("optnone"):
             function.remove_attribute("optnone")
             function.remove_attribute("noinline")
-        if not _is_kernel(function):
+        if not is_kernel(function):
             api.SetComdat(function, None)
             function.set_linkage(Linkage.INTERNAL)
     for variable in list(module.globals()):
         if variable.name.endswith("$ref"):
             _drop_if_team_local(module, variable)
-        elif variable.type.address_space == _TEAM_MEMORY and team_locals.is_users(variable):
+        elif variable.type.address_space == team_memory.ADDRESS_SPACE and team_locals.is_users(
+            variable
+        ):
             team_locals.mark(module, variable)
-
-
-def _is_kernel(function: Value) -> bool:
-    return function.name.startswith(KERNEL_PREFIX) and function.linkage == Linkage.WEAK_ODR
+    with contextlib.closing(Builder(module)) as builder:
+        loops.fit_static_loops(builder)
 
 
 def _drop_if_team_local(module: Module, keeper: Value) -> None:
     """Clang keeps a file-local global alive by a pointer to it. None can point into team memory."""
     kept = keeper.initializer.base
-    if kept.type.address_space == _TEAM_MEMORY:
+    if kept.type.address_space == team_memory.ADDRESS_SPACE:
         with contextlib.closing(Builder(module)) as builder:
             # The global takes its keeper's place in the list of what must not be removed.
             keeper.replace_with(builder.cast(_ADDRESS_SPACE_CAST, kept, keeper.type))
@@ -66,7 +63,8 @@ def connect(module: Module, libdevice: Collection[str]) -> None:
             function.replace_with(_declared_like(module, name, function))
     indirect.translate_calls(module)
     regions.connect(module)
-    _give_dispatches_storage(module)
+    with contextlib.closing(Builder(module)) as builder:
+        loops.give_dispatches_storage(builder)
     module.link_text(_HOST_INTERFACE)
 
 
@@ -81,18 +79,6 @@ def _declared_like(module: Module, name: str, function: Value) -> Value:
     return module.function(name) or Value(
         api.AddFunction(module.handle, name.encode(), function.value_type)
     )
-
-
-def _give_dispatches_storage(module: Module) -> None:
-    """Worksharing loops do not nest within one function, so each function needs one record."""
-    records: dict[Value, Value] = {}
-    entry_points = [each for each in module.functions() if _DISPATCH.fullmatch(each.name)]
-    with contextlib.closing(Builder(module)) as builder:
-        for call in [call for function in entry_points for call in function.calls()]:
-            if call.function not in records:
-                builder.before(call.function.blocks()[0].first)
-                records[call.function] = builder.alloca(module.size_type, _DISPATCH_WORDS, "loop")
-            call.set_operand(0, records[call.function])
 
 
 def align_globals(module: Module) -> None:
