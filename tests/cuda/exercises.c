@@ -1,4 +1,5 @@
 // For the fake driver, whose kernels add 1 to the first int of their first parameter.
+#include <dlfcn.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,6 +116,72 @@ static void unreadable(long count) {
 #pragma omp target enter data map(to: nowhere[0:count])
 }
 
+static void fault_beside_copies(int count) {
+  int cell[4] = {0};
+#pragma omp target enter data map(to: cell)
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num()) fault(count);
+  else
+    for (;;) {
+#pragma omp target update from(cell)
+    }
+}
+
+// The first kernel must get past the copy, and the second must wait for it.
+static void overlap(long count) {
+  int *large = calloc(count, sizeof *large), small[1] = {0};
+  large[count - 1] = 41;
+#pragma omp target enter data map(to: small)
+  _Atomic int *is_waiting = dlsym(RTLD_DEFAULT, "fake_copy_is_waiting");
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num()) {
+#pragma omp target enter data map(to: large[0:count])
+  } else {
+    while (!*is_waiting) continue;
+    bump(small);
+    bump(large + count - 1);
+  }
+#pragma omp target exit data map(from: large[0:count], small)
+  REQUIRE(small[0] == 1 && large[count - 1] == 42);
+}
+
+static void within(long size) {
+  char *first = omp_target_alloc(size, 0), *second = omp_target_alloc(size, 0), last = 7;
+  int host = omp_get_initial_device();
+  omp_target_memcpy(first, &last, 1, size - 1, 0, 0, host);
+  omp_target_memcpy(second, first, size, 0, 0, 0, 0);
+  last = 0;
+  omp_target_memcpy(&last, second, 1, 0, size - 1, host, 0);
+  REQUIRE(last == 7);
+  omp_target_free(first, 0), omp_target_free(second, 0);
+}
+
+static void rectangle(void) {
+  static int from[3][210][9], back[2][200][3];
+  for (int i = 0; i < 3 * 210 * 9; i++) from[0][0][i] = i;
+  int *device = omp_target_alloc(4 * 220 * 5 * sizeof(int), 0), host = omp_get_initial_device();
+  size_t volume[] = {2, 200, 3}, none[] = {0, 0, 0}, here[] = {1, 5, 2}, there[] = {2, 20, 1};
+  size_t from_shape[] = {3, 210, 9}, device_shape[] = {4, 220, 5};
+  omp_target_memcpy_rect(device, from, 4, 3, volume, there, here, device_shape, from_shape, 0, host);
+  omp_target_memcpy_rect(back, device, 4, 3, volume, none, there, volume, device_shape, host, 0);
+  for (int i = 0; i < 1200; i++)
+    REQUIRE(back[0][0][i] == from[1 + i / 600][5 + i / 3 % 200][2 + i % 3]);
+  omp_target_free(device, 0);
+}
+
+static int lasting[1];
+
+static void fetch_at_exit(void) {
+#pragma omp target exit data map(from: lasting)
+  printf("at exit %d\n", lasting[0]);
+}
+
+static void at_exit(void) {
+  atexit(fetch_at_exit);
+#pragma omp target enter data map(to: lasting)
+  bump(lasting);
+}
+
 int main(int count, char **words) {
   for (int at = 1; at + 1 < count; at += 2) {
     const char *name = words[at];
@@ -127,6 +194,12 @@ int main(int count, char **words) {
     if (!strcmp(name, "geometry")) geometry(number);
     if (!strcmp(name, "fault")) fault(number);
     if (!strcmp(name, "unreadable")) unreadable(number);
+    if (!strcmp(name, "fault-beside-copies")) fault_beside_copies(number);
+    if (!strcmp(name, "overlap")) overlap(number);
+    if (!strcmp(name, "within")) within(number);
+    if (!strcmp(name, "rectangle")) rectangle();
+    if (!strcmp(name, "is-present")) REQUIRE(!omp_target_is_present(&number, 0));
+    if (!strcmp(name, "at-exit")) at_exit();
 #pragma omp parallel num_threads(4) if (!strcmp(name, "threads"))
     if (!strcmp(name, "threads")) random_updates(number);
   }

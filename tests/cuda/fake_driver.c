@@ -1,9 +1,10 @@
-/* A libcuda.so.1 for tests, with one sm_90 card. Its kernels do nothing, unless FAKE_MODULE names
-   the program's PTX as translated for the simulator.
+/* A libcuda.so.1 for tests, with one card of an H100's shape. Its kernels do nothing, unless
+   FAKE_TRANSLATOR is a command that turns PTX into a module for the simulator.
 
-   Like the real one, it keeps device memory out of the host's reach, and does a stream's copies
-   as late as it may. It logs its calls to FAKE_LOG. FAKE_FAIL="NAME STATUS" makes a call fail,
-   and FAKE_FAULT=STATUS every kernel. FAKE_MEMORY, FAKE_PAGEABLE and FAKE_KERNEL are below. */
+   Like the real one, it keeps device memory out of the host's reach, does a stream's copies as late
+   as it may, limits each kernel's resources, fails for good after a fault, and shuts down through
+   atexit. It logs its calls to FAKE_LOG. FAKE_FAIL="NAME STATUS" makes a call fail, and
+   FAKE_FAULT=STATUS every kernel. The other settings are below. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -12,10 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "simulator/machine.h"
 
-enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201, NOT_FOUND = 500, MOST = 4096 };
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NOT_STARTED = 3, SHUT_DOWN = 4, INVALID_CONTEXT = 201 };
+enum { INVALID_PTX = 218, NOT_FOUND = 500, OUT_OF_RESOURCES = 701, TIMEOUT = 909 };
+enum { MOST = 4096, REGISTERS = 65536, USUAL_SHARED = 48 << 10, MOST_SHARED = 227 << 10 };
 static const uintptr_t DEVICE_SIDE = ADDRESS(GLOBAL, 0);
 
 struct work { void *to; const void *from; size_t size; int kernel; struct launch *launch; struct work *next; };
@@ -24,11 +28,15 @@ struct event { struct stream *stream; uint64_t position; };
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct { char *bytes; size_t size; } allocations[MOST];
+static struct { char *bytes; size_t size; } pinned[MOST];
+static int pinned_count;
 static int places; /* that have ever been used in `allocations` */
 static size_t allocated;
 static int managed; /* whether any allocation has no DEVICE_SIDE */
 static const struct module *simulated;
 static __thread void *current;
+static _Atomic int state = NOT_STARTED, fault, faults_seen, launches;
+_Atomic int fake_copy_is_waiting;
 
 static long setting(const char *name, long otherwise) {
   return getenv(name) ? atol(getenv(name)) : otherwise;
@@ -46,12 +54,22 @@ static int begin(const char *name, const char *format, ...) {
   if (!log) log = fopen(getenv("FAKE_LOG"), "a");
   fprintf(log, "%s %s\n", name, details), fflush(log);
   pthread_mutex_unlock(&lock);
+  if (state && strcmp(name, "cuInit")) return state;
   const char *failure = getenv("FAKE_FAIL");
   return failure && sscanf(failure, "%63s %d", failing, &status) == 2 && !strcmp(failing, name) ? status : 0;
 }
 
 #define CALL(...) do { int status = begin(__func__, __VA_ARGS__); if (status) return status; } while (0)
-#define IN_CONTEXT(...) do { CALL(__VA_ARGS__); if (!current) return INVALID_CONTEXT; } while (0)
+#define IN_CONTEXT(...) do { CALL(__VA_ARGS__); if (!current) return INVALID_CONTEXT; \
+                             if (fault) return faults_seen = 1, fault; } while (0)
+
+/* With FAKE_MEETINGS, a large upload waits for another thread's launch, and the wait for a kernel
+   that has faulted goes on until another thread has met the fault. */
+static int meet(_Atomic int *count, int earlier) {
+  for (int tries = 0; getenv("FAKE_MEETINGS") && *count == earlier; tries++, usleep(1000))
+    if (tries == 60000) return TIMEOUT;
+  return 0;
+}
 
 char *bytes_at(uintptr_t address, size_t size) {
   char *bytes = (char *)(address - (managed && address < DEVICE_SIDE ? 0 : DEVICE_SIDE));
@@ -88,9 +106,9 @@ static int add_work(struct stream *stream, struct work work) {
 
 /* With FAKE_KERNEL, a kernel adds 1 to the int that its first parameter points to. */
 static int run_until(struct stream *stream, uint64_t position) {
-  int status = 0;
   pthread_mutex_lock(&lock);
-  for (; stream->done < position; stream->done++) {
+  int status = fault;
+  for (; stream->done < position && !status; stream->done++) {
     struct work *work = stream->first;
     if (!work->kernel) memcpy(work->to, work->from, work->size);
     if (work->kernel) status = setting("FAKE_FAULT", 0);
@@ -98,7 +116,10 @@ static int run_until(struct stream *stream, uint64_t position) {
     if (work->kernel && work->to) ++*(int *)work->to;
     stream->first = work->next, free(work);
   }
+  int is_new = status && !fault;
+  if (status) faults_seen = !is_new, fault = status;
   pthread_mutex_unlock(&lock);
+  if (is_new && getenv("FAKE_MEETINGS")) meet(&faults_seen, 0), usleep(200000);
   return status;
 }
 
@@ -109,17 +130,30 @@ int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t
 }
 
 int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
-int cuInit(unsigned flags) { CALL(" "); return 0; }
+static void shut_down(void) { state = SHUT_DOWN; }
+int cuInit(unsigned flags) {
+  CALL(" ");
+  if (state == NOT_STARTED) state = 0, atexit(shut_down);
+  return state;
+}
+
 int cuDeviceGetCount(int *count) { CALL(" "); return *count = 1, 0; }
 int cuDeviceGet(int *device, int number) { CALL("%d", number); return *device = number, 0; }
 int cuDeviceGetName(char *name, int size, int device) { CALL(" "); return strcpy(name, "Fake GPU"), 0; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { CALL(" "); return *context = &lock, 0; }
 int cuCtxSetCurrent(void *context) { CALL(" "); return current = context, 0; }
-int cuCtxSetLimit(int limit, size_t value) { IN_CONTEXT("%d %zu", limit, value); return 0; }
+
+int cuCtxSetLimit(int limit, size_t value) {
+  IN_CONTEXT("%d %zu", limit, value);
+  if (limit == 2 && launches) return INVALID_VALUE;
+  if (limit == 2) heap_left = value;
+  return 0;
+}
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   CALL("%d", attribute);
-  int values[128] = {[16] = 4, [39] = 2048, [75] = setting("FAKE_MAJOR", 9), [88] = setting("FAKE_PAGEABLE", 0)};
+  int values[128] = {[16] = setting("FAKE_MULTIPROCESSORS", 132), [39] = 2048,
+                     [75] = setting("FAKE_MAJOR", 9), [88] = setting("FAKE_PAGEABLE", 0)};
   return *value = values[attribute], 0;
 }
 
@@ -130,7 +164,13 @@ int cuMemAllocManaged(uintptr_t *address, size_t size, unsigned flags) {
   return managed = 1, *address %= DEVICE_SIDE, status;
 }
 
-int cuMemHostAlloc(void **address, size_t size, unsigned flags) { IN_CONTEXT("%zu", size); return *address = malloc(size), 0; }
+int cuMemHostAlloc(void **address, size_t size, unsigned flags) {
+  IN_CONTEXT("%zu", size);
+  pthread_mutex_lock(&lock);
+  pinned[pinned_count].size = size, *address = pinned[pinned_count++].bytes = malloc(size);
+  pthread_mutex_unlock(&lock);
+  return 0;
+}
 
 int cuMemFree(uintptr_t address) {
   IN_CONTEXT(" ");
@@ -142,27 +182,60 @@ int cuMemFree(uintptr_t address) {
 
 int cuStreamCreate(struct stream **stream, unsigned flags) { IN_CONTEXT(" "); return *stream = calloc(1, sizeof **stream), 0; }
 int cuStreamDestroy(struct stream *stream) { CALL(" "); return free(stream), 0; }
-int cuFuncSetAttribute(const void *function, int attribute, int value) { CALL("%d", value); return value > 227 << 10; }
 int cuStreamSynchronize(struct stream *stream) { CALL(" "); return run_until(stream, stream->issued); }
 int cuEventCreate(struct event **event, unsigned flags) { IN_CONTEXT(" "); return *event = calloc(1, sizeof **event), 0; }
 int cuEventRecord(struct event *event, struct stream *stream) { CALL(" "); return *event = (struct event){stream, stream->issued}, 0; }
 int cuEventSynchronize(struct event *event) { CALL(" "); return run_until(event->stream, event->position); }
 
-int cuMemcpyHtoDAsync(uintptr_t to, const void *from, size_t size, struct stream *stream) {
-  IN_CONTEXT("%zu", size);
-  char *bytes = bytes_at(to, size);
-  return bytes ? add_work(stream, (struct work){.to = bytes, .from = from, .size = size}) : INVALID_VALUE;
+/* Only pinned memory is copied later. The rest is staged, or waited for, before the call returns. */
+static int copy(struct stream *stream, char *to, const char *from, size_t size, const char *host) {
+  if (!to || !from || (to < from + size && from < to + size)) return INVALID_VALUE;
+  int is_pinned = !host;
+  for (int i = 0; i < pinned_count; i++)
+    if ((size_t)(host - pinned[i].bytes) < pinned[i].size) {
+      if (host + size > pinned[i].bytes + pinned[i].size) return INVALID_VALUE;
+      is_pinned = 1;
+    }
+  add_work(stream, (struct work){.to = to, .from = from, .size = size});
+  return is_pinned ? 0 : run_until(stream, stream->issued);
 }
 
-int cuMemcpyDtoHAsync(void *to, uintptr_t from, size_t size, struct stream *stream) {
+int cuMemcpyHtoDAsync(uintptr_t to, const char *from, size_t size, struct stream *stream) {
   IN_CONTEXT("%zu", size);
-  char *bytes = bytes_at(from, size);
-  return bytes ? add_work(stream, (struct work){.to = to, .from = bytes, .size = size}) : INVALID_VALUE;
+  int earlier = launches;
+  if (size >= 256 << 10 && !fake_copy_is_waiting++ && meet(&launches, earlier)) return TIMEOUT;
+  return copy(stream, bytes_at(to, size), from, size, from);
+}
+
+int cuMemcpyDtoHAsync(char *to, uintptr_t from, size_t size, struct stream *stream) {
+  IN_CONTEXT("%zu", size);
+  return copy(stream, to, bytes_at(from, size), size, to);
 }
 
 int cuMemcpyAsync(uintptr_t to, uintptr_t from, size_t size, struct stream *stream) {
   IN_CONTEXT("%zu", size);
-  return add_work(stream, (struct work){.to = (void *)(to % DEVICE_SIDE), .from = (void *)(from % DEVICE_SIDE), .size = size});
+  char *target = to < DEVICE_SIDE ? (char *)to : bytes_at(to, size);
+  char *source = from < DEVICE_SIDE ? (char *)from : bytes_at(from, size);
+  return copy(stream, target, source, size, to < DEVICE_SIDE ? target : from < DEVICE_SIDE ? source : NULL);
+}
+
+struct end { size_t x, y; int type; char *host; uintptr_t device; void *array; size_t pitch; };
+struct rectangle { struct end from, to; size_t width, height; };
+
+static char *row_of(const struct end *end, size_t row, size_t width) {
+  size_t offset = (end->y + row) * end->pitch + end->x;
+  if (end->pitch < width || end->pitch >> 31) return NULL;
+  return end->type == 1 ? end->host + offset : end->type == 2 ? bytes_at(end->device + offset, width) : NULL;
+}
+
+int cuMemcpy2DAsync(const struct rectangle *request, struct stream *stream) {
+  IN_CONTEXT("%zu %zu", request->width, request->height);
+  for (size_t row = 0; row < request->height; row++) {
+    char *to = row_of(&request->to, row, request->width), *from = row_of(&request->from, row, request->width);
+    int status = copy(stream, to, from, request->width, request->to.type == 1 ? to : from);
+    if (status) return status;
+  }
+  return 0;
 }
 
 int cuMemsetD8Async(uintptr_t to, unsigned char value, size_t size, struct stream *stream) {
@@ -171,20 +244,33 @@ int cuMemsetD8Async(uintptr_t to, unsigned char value, size_t size, struct strea
   return bytes ? run_until(stream, stream->issued), memset(bytes, value, size), 0 : INVALID_VALUE;
 }
 
+static int translate(const char *ptx) {
+  char library[] = "/tmp/fake-module-XXXXXX", command[4096];
+  close(mkstemp(library));
+  snprintf(command, sizeof command, "unset LD_PRELOAD; %s %s", getenv("FAKE_TRANSLATOR"), library);
+  FILE *translator = popen(command, "w");
+  fputs(ptx, translator);
+  void *loaded = pclose(translator) ? NULL : dlopen(library, RTLD_NOW);
+  unlink(library);
+  if (loaded) (simulated = dlsym(loaded, "module"))->initialize();
+  return loaded != NULL;
+}
+
 /* A module is its PTX. */
 int cuModuleLoadDataEx(char **module, const char *ptx, unsigned count, int *options, void **values) {
-  if (getenv("FAKE_FAIL")) strcpy(values[0], "ptxas fatal: no such instruction\nmore");
+  if (count && getenv("FAKE_FAIL")) strcpy(values[0], "ptxas fatal: no such instruction\nmore");
   IN_CONTEXT(" ");
-  if (getenv("FAKE_MODULE")) (simulated = dlsym(dlopen(getenv("FAKE_MODULE"), RTLD_NOW), "module"))->initialize();
+  if (getenv("FAKE_TRANSLATOR") && !translate(ptx)) return INVALID_PTX;
   return *module = strdup(ptx), 0;
 }
 
-static const struct symbol *find_symbol(const char *name) {
-  const struct symbol *symbol = simulated->symbols;
+static struct symbol *find_symbol(const char *name) {
+  struct symbol *symbol = simulated->symbols;
   while (symbol->name && strcmp(symbol->name, name)) symbol++;
   return symbol;
 }
 
+int cuModuleLoadData(char **module, const char *ptx) { return cuModuleLoadDataEx(module, ptx, 0, NULL, NULL); }
 int cuModuleUnload(char *module) { IN_CONTEXT(" "); return free(module), 0; }
 
 int cuModuleGetFunction(const void **function, const char *module, const char *name) {
@@ -193,9 +279,23 @@ int cuModuleGetFunction(const void **function, const char *module, const char *n
   return (*function = strstr(module, name)) ? 0 : NOT_FOUND;
 }
 
+/* Registers go to a warp in eights for each thread, and to four schedulers alike. */
+static unsigned threads_with_registers(const struct symbol *function) {
+  unsigned warps = REGISTERS / 4 / (32 * ((function->registers + 7) & -8)) * 4;
+  return 32 * warps < function->most_threads ? 32 * warps : function->most_threads;
+}
+
 int cuFuncGetAttribute(int *value, int attribute, const struct symbol *function) {
   IN_CONTEXT(" ");
-  return *value = simulated ? function->most_threads : 1024, 0;
+  if (attribute == 1) return *value = simulated ? function->shared : 0, 0;
+  return *value = simulated ? threads_with_registers(function) : 1024, attribute ? INVALID_VALUE : 0;
+}
+
+int cuFuncSetAttribute(struct symbol *function, int attribute, int value) {
+  CALL("%d", value);
+  if (attribute != 8 || value + (simulated ? function->shared : 0) > MOST_SHARED) return INVALID_VALUE;
+  if (simulated) function->allowed_shared = value;
+  return 0;
 }
 
 /* Unless simulated, each call makes the global anew, from the plain 64-bit words of its initialiser. */
@@ -218,8 +318,11 @@ int cuLaunchKernel(const struct symbol *function, unsigned teams, unsigned y, un
                    unsigned threads_y, unsigned threads_z, unsigned shared, struct stream *stream,
                    uintptr_t **parameters, void **extra) {
   IN_CONTEXT("%u %u %s", teams, threads, *parameters[0] ? "reduces" : "");
+  launches++;
   if (simulated) {
-    if (!teams || !threads || threads > function->most_threads) return INVALID_VALUE;
+    if (!teams || teams >> 31 || !threads || threads > function->most_threads) return INVALID_VALUE;
+    if (threads > threads_with_registers(function)) return OUT_OF_RESOURCES;
+    if (shared > (function->allowed_shared ?: USUAL_SHARED - function->shared)) return INVALID_VALUE;
     struct launch *launch = malloc(sizeof *launch);
     *launch = (struct launch){simulated, function, teams, threads, shared, {0}};
     for (unsigned i = 0; i < function->parameters; i++) launch->parameters[i] = *parameters[i];

@@ -76,6 +76,14 @@ def build_fake_driver(folder: Path) -> None:
     subprocess.run(["cc", *sources, *flags], check=True)
 
 
+def simulated(driver_folder: Path) -> dict[str, str]:
+    """The environment in which that fake driver runs a program's kernels."""
+    path = f"PATH={shlex.quote(os.environ['PATH'])} PYTHONPATH={shlex.quote(str(OWN.parent))}"
+    translator = f"unset PYTHONHOME; {path} {shlex.quote(sys.executable)} -m simulator.translate"
+    settings = {"LD_LIBRARY_PATH": str(driver_folder), "FAKE_LOG": os.devnull}
+    return settings | {"FAKE_TRANSLATOR": translator}
+
+
 def compile_with(suffix: str, *arguments, **keywords) -> subprocess.CompletedProcess[str]:
     script = f"from tofrom.cli import compilers; raise SystemExit(compilers.{_COMPILERS[suffix]}())"
     command = [sys.executable, "-P", "-c", script, *arguments]

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from gpu_programs import build_fake_driver, compile_with
+from gpu_programs import build_fake_driver, compile_with, simulated
 
 import tofrom
 
@@ -153,7 +153,7 @@ def test_a_full_device_names_the_map(on_fake):
 def test_geometry_follows_the_kernel_and_its_clauses(on_fake):
     result, calls = on_fake("geometry 1000")
     assert_clean(result)
-    assert calls["cuLaunchKernel"] == ["8 128", "1000 128", "3 40", "64 128 reduces"]
+    assert calls["cuLaunchKernel"] == ["8 128", "1000 128", "3 40", "782 128 reduces"]
 
 
 def test_a_fault_names_the_kernel_and_its_arguments(on_fake):
@@ -165,6 +165,58 @@ def test_a_fault_names_the_kernel_and_its_arguments(on_fake):
     assert f"_fault_l{finding.location.line} touches an address" in finding.message
     assert finding.history[0].startswith("mapped")
     assert "forgotten is not mapped" in finding.history[1]
+
+
+def test_another_thread_s_copy_does_not_hide_a_fault(on_fake):
+    result, _ = on_fake("fault-beside-copies 1", FAKE_FAULT=700, FAKE_MEETINGS=1)
+    assert ([each.kind for each in result.findings], result.returncode) == (["kernel-crash"], 66)
+    assert "driver" not in result.stderr
+
+
+def test_a_kernel_runs_during_a_large_copy_unless_it_needs_the_data(on_fake):
+    assert_clean(on_fake("overlap 3000000", FAKE_MEETINGS=1)[0])
+
+
+def test_bound_threads_leave_large_copies_their_cores(on_fake):
+    _, free = on_fake("round-trip 4000000")
+    result, bound = on_fake("threads 1 round-trip 4000000", OMP_PROC_BIND="true")
+    assert_clean(result)
+    assert set(free["cuMemcpyHtoDAsync"]) <= set(bound["cuMemcpyHtoDAsync"])
+
+
+def test_a_copy_within_the_card_does_not_cross_the_bus(on_fake):
+    result, calls = on_fake("within 4000000")
+    assert_clean(result)
+    assert calls["cuMemcpyAsync"] == ["4000000"]
+    crossed = calls["cuMemcpyHtoDAsync"] + calls["cuMemcpyDtoHAsync"]
+    assert sum(map(int, crossed)) <= 1 << 16
+
+
+def test_a_rectangle_takes_one_transfer_for_each_plane(on_fake):
+    result, calls = on_fake("rectangle 0")
+    assert_clean(result)
+    assert calls["cuMemcpy2DAsync"] == ["12 200"] * 4
+    assert not calls["cuMemcpyHtoDAsync"][1:] and not calls["cuMemcpyDtoHAsync"][1:]
+
+
+def test_asking_what_is_present_keeps_copies_in_batches(on_fake):
+    _, plain = on_fake("deep-copy 500")
+    _, asked = on_fake("is-present 0 deep-copy 500")
+    assert len(asked["cuStreamSynchronize"]) == len(plain["cuStreamSynchronize"])
+
+
+def test_an_exit_handler_from_before_the_first_directive_gets_its_data(on_fake):
+    result, _ = on_fake("at-exit 0")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "at exit 1\n", "")
+
+
+def test_the_self_test_passes_on_the_simulator_and_fails_on_an_idle_card(built, run_tofrom):
+    passed = run_tofrom("doctor", "--device=cuda", env=simulated(built))
+    assert passed.returncode == 0, passed.stdout + passed.stderr
+    assert "can be trusted" in passed.stdout
+    idle = {"LD_LIBRARY_PATH": str(built), "FAKE_LOG": os.devnull}
+    failed = run_tofrom("doctor", "--device=cuda", env=idle)
+    assert failed.returncode == 70 and "wrong   reductions" in failed.stdout
 
 
 def test_a_broken_card_is_not_blamed_on_the_kernel(on_fake):

@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 from elftools.elf.elffile import ELFFile
-from gpu_programs import OWN, build_fake_driver, compile_with, programs
-from simulator.translate import build_module
+from gpu_programs import OWN, build_fake_driver, compile_with, programs, simulated
+from simulator.translate import resources_of
 
 import tofrom
 from tofrom.toolchain.driver import Language, run_compiler
@@ -69,16 +69,16 @@ def cc(*arguments, **keywords):
 def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver, tmp_path):
     build = program.build(tmp_path, "sm_90")
     assert build.returncode == 0, build.stderr
-    ptx = assembled(tmp_path / program.name)
+    ptx = ptx_in(tmp_path / program.name)
     launches = re.search(r"omp target(?! (enter|exit|data|update))", program.text)
     assert (".entry __omp_offloading_" in ptx) == bool(launches)
     if program.source == OWN / "team_local.cpp":
         assert "scratch$ref" not in ptx
         assert "ordinary$ref" in ptx
 
-    build_module(ptx, tmp_path / "module.so")
-    environment = {"LD_LIBRARY_PATH": str(fake_driver), "FAKE_LOG": os.devnull}
-    environment |= {"FAKE_MODULE": str(tmp_path / "module.so"), **program.environment}
+    environment = simulated(fake_driver) | program.environment
+    if program.source.parent != OWN:  # thousands of teams would take the simulator too long
+        environment["FAKE_MULTIPROCESSORS"] = "4"
     if "requires unified_shared_memory" in program.text:
         environment["FAKE_PAGEABLE"] = "1"
     path = tmp_path / program.name
@@ -89,6 +89,66 @@ def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver,
 def test_the_host_cannot_update_a_team_local_global_on_the_emulated_device(check_case):
     (finding,) = check_case(OWN / "team_local.cpp").findings
     assert finding.variable == "visible"
+
+
+GENERIC = """
+    static double tile{0}[{1}];
+    #pragma omp allocate(tile{0}) allocator(omp_pteam_mem_alloc)
+    #pragma omp declare target(tile{0})
+    void work{0}(double *a, int n) {{
+    #pragma omp target teams distribute map(a[0:n])
+      for (int i = 0; i < n; i++) {{
+        double local[{2}];
+    #pragma omp parallel for
+        for (int j = 0; j < n; j++) tile{0}[j] = local[j] = a[j];
+    #pragma omp parallel for
+        for (int j = 0; j < n; j++) {{
+          double kept[{3}];
+    #pragma unroll
+          for (int k = 0; k < {3}; k++) kept[k] = a[j + k];
+          for (int round = 0; round < n; round++)
+    #pragma unroll
+            for (int k = 0; k < {3}; k++) kept[k] *= kept[(k + 3) % {3}];
+    #pragma unroll
+          for (int k = 0; k < {3}; k++) a[j + k] = kept[k] + tile{0}[n - j] + local[n - j];
+        }}
+      }}
+    }}
+"""
+
+
+def build_generic(write_source, tmp_path, *kernels):
+    """Each kernel has a tile, a team's local array and a thread's own, of these lengths."""
+    text = "".join(GENERIC.format(number, *sizes) for number, sizes in enumerate(kernels))
+    source = write_source(f"    #include <omp.h>\n{text}    int main(void) {{}}")
+    return compile_with(".c", source, "-O2", "--offload-arch=sm_90", "-o", tmp_path / "main")
+
+
+def test_a_kernel_pays_for_no_other_kernel(write_source, tmp_path):
+    light, heavy = (4096, 8, 1), (4096, 8, 60)
+    assert build_generic(write_source, tmp_path, light, heavy, light).returncode == 0
+    resources = resources_of(ptx_in(tmp_path / "main"))
+    first, second, third = (resources[name] for name in sorted(resources))
+    assert first[0] == third[0] <= 48 and second[0] > 120
+    assert all(32768 < shared < 34000 for _, shared in resources.values())
+
+
+def test_locals_leave_team_memory_to_the_program_s_own_variables(write_source, tmp_path):
+    assert build_generic(write_source, tmp_path, (4096, 4096, 1)).returncode == 0
+    ((_, shared),) = resources_of(ptx_in(tmp_path / "main")).values()
+    assert shared < 36000
+    refused = build_generic(write_source, tmp_path, (7000, 8, 1))
+    assert refused.returncode == 2 and refused.stderr.count("\n") == 1
+    assert "of team-shared memory, 56000 of them for tile0; the limit is 49152" in refused.stderr
+
+
+def test_the_device_runtime_keeps_nothing_that_teams_would_share(tmp_path):
+    """The simulator runs one team at a time, so it could not show this."""
+    llvm, output = find_llvm(), tmp_path / "runtime.bc"
+    image._compile_runtime(llvm, target.choose_target(llvm, [90]), str(output))
+    text = subprocess.check_output([target.tool(llvm, "llvm-dis"), output, "-o", "-"], text=True)
+    variables = re.findall(r"^@.* global .*", text, re.MULTILINE)
+    assert variables and all("addrspace(3) global" in each for each in variables)
 
 
 def test_objects_and_archives_bring_their_code_to_the_link(write_source, tmp_path):

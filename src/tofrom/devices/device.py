@@ -28,6 +28,32 @@ class BadAddress(TofromError):
         self.address = address
 
 
+class Rows:
+    """`count` pieces of `size` bytes each. A pitch is the distance from one to the next."""
+
+    def __init__(
+        self, address: int, pitch: int, source: int, source_pitch: int, size: int, count: int
+    ) -> None:
+        self.address = address
+        self.pitch = pitch
+        self.source = source
+        self.source_pitch = source_pitch
+        self.size = size
+        self.count = count
+        self.shape = (size, count)
+
+    def pieces(self) -> list[tuple[int, int]]:
+        """The address and the source of each."""
+        return [
+            (self.address + row * self.pitch, self.source + row * self.source_pitch)
+            for row in range(self.count)
+        ]
+
+    def part(self, first: int, count: int) -> Rows:
+        address, source = self.address + first * self.pitch, self.source + first * self.source_pitch
+        return Rows(address, self.pitch, source, self.source_pitch, self.size, count)
+
+
 class LoadedImage:
     """Code addresses from `bias` up to `end` are the image's own plus `bias`."""
 
@@ -85,13 +111,14 @@ class ForeignQueue:
 class Device:
     """A back end. Copies may be put off until `flush`, but keep their order.
 
-    Only `launch` may let other threads into the runtime.
+    Only `launch`, `copy_unlocked` and `pause` may let other threads into the runtime.
     """
 
     def __init__(self, settings: DeviceSettings) -> None:
         self.number = settings.number
         self.on_trap = settings.on_trap
         self.checked = False  # whether its memory has states for the checker
+        self.least_unlocked_copy = 1 << 60  # that is worth `copy_unlocked`
 
     def describe(self) -> str:
         raise NotImplementedError
@@ -153,6 +180,18 @@ class Device:
 
     def copy_out(self, host_address: int, address: int, size: int) -> None:
         raise NotImplementedError
+
+    def copy_unlocked(self, address: int, host_address: int, size: int, inward: bool) -> None:
+        """Make a large copy, letting other threads into the runtime meanwhile."""
+        raise NotImplementedError
+
+    def pause(self) -> None:
+        """Let another thread's `copy_unlocked` get on."""
+        raise NotImplementedError
+
+    def copy_rows(self, rows: Rows, from_device: bool, to_device: bool) -> bool:
+        """False if it has no better way than `copy_in` and `copy_out` of each row."""
+        return False
 
     def write_word(self, address: int, value: int) -> None:
         raise NotImplementedError

@@ -6,9 +6,9 @@ import os
 import resource
 import select
 from _socket import socketpair  # the socket module takes longer to import than a device to start
-from collections.abc import Iterator
 from typing import Final
 
+from tofrom.devices.cores import first_cores
 from tofrom.errors import DeviceError
 from tofrom.native import DEVICE_PROGRAM, LIBRARY_DIRECTORY, calls
 from tofrom.native.bridge import address_of, read_string
@@ -54,7 +54,7 @@ class DeviceProcess:
             self.output = _out_of_the_way(new_memory_file("tofrom-device-output"))
             ours, theirs = (_out_of_the_way(end.detach()) for end in socketpair())
             self.lifeline = ours
-            with _unbound():
+            with first_cores():
                 self._start(number, count, theirs)
         except OSError as error:
             raise DeviceError(
@@ -114,17 +114,6 @@ def new_sparse_file(name: str) -> int:
     file = _out_of_the_way(new_memory_file(name))
     os.ftruncate(file, MEMORY_FILE_SIZE)
     return file
-
-
-@contextlib.contextmanager
-def _unbound() -> Iterator[None]:
-    """The device inherits this thread's cores, of which OMP_PROC_BIND may have left just one."""
-    cores = os.sched_getaffinity(0)
-    calls.use_first_cores()
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
 
 
 def _out_of_the_way(file: int) -> int:

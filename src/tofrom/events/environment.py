@@ -72,6 +72,7 @@ class Environment:
         self.overflows: Final[dict[Entry, Overflow]] = {}
         self.strided: Final[set[Entry]] = set()  # mapped for an array that has gaps
         self.running: Final[list[Launch]] = []
+        self.in_transit: Final[list[Plan]] = []  # see runtime/transit.py
 
     def images(self) -> list[LoadedImage]:
         return [each.image for each in self.libraries.values() if each.image is not None]

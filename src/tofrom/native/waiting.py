@@ -1,7 +1,8 @@
 """The only calls during which other threads may enter the runtime.
 
-A construct is one step because nothing that plans or copies uses this module. Its users wait for
-a kernel, or work between constructs. The import contracts in pyproject.toml list them.
+A construct is one step because nothing that plans uses this module. Its users wait for a kernel or
+a GPU's large copy (see runtime/transit.py), or work between constructs.
+The import contracts in pyproject.toml list them.
 """
 
 from collections.abc import Callable

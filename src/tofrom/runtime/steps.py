@@ -1,8 +1,9 @@
-"""The steps of a construct: begin, plan, clip, copy, end. No other thread runs in the middle."""
+"""The steps of a construct: begin, plan, clip, copy, end. No other thread can tell them apart."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Final
 
 from tofrom.abi import descriptors
 from tofrom.abi.objects import HostObject
@@ -23,9 +24,12 @@ from tofrom.mapping.items import IMPLICIT, IMPLIED, POINTER_SIZE, Construct, Ite
 from tofrom.mapping.leave import finish, leave
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.mapping.update import update
+from tofrom.runtime import transit
 from tofrom.runtime.copies import one_by_one
 from tofrom.runtime.state import Runtime
 from tofrom.runtime.storage import free_entry
+
+_MOST_ITEMS_IN_TRANSIT: Final = 256
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -43,6 +47,8 @@ class Execution:
             if item.size < 0:
                 raise self.fatal(BadAddress(item.begin))
         runtime, environment = self.runtime, self.environment
+        if environment.in_transit:
+            transit.wait_for_others(environment, self.construct)
         if environment.team_locals:
             self._notice_team_locals()
         if runtime.subscribers:
@@ -79,6 +85,8 @@ class Execution:
         self._carry_out(plan, Phase.UPDATE)
 
     def finish(self, entered: Plan) -> None:
+        if self.environment.in_transit:
+            transit.wait_for_others(self.environment, self.construct)
         self._carry_out(finish(self.environment.table, self.construct, entered), Phase.LEAVE)
 
     def end(self) -> None:
@@ -117,9 +125,17 @@ class Execution:
         device = self.environment.device
         try:
             for copy in plan.to_host:
-                device.copy_out(copy.begin, copy.device, copy.size)
+                if copy.size >= device.least_unlocked_copy and self._may_unlock(plan):
+                    transit.copy_unlocked(
+                        self.environment, self.construct, plan, copy, inward=False
+                    )
+                else:
+                    device.copy_out(copy.begin, copy.device, copy.size)
             for copy in plan.to_device:
-                device.copy_in(copy.device, copy.begin, copy.size)
+                if copy.size >= device.least_unlocked_copy and self._may_unlock(plan):
+                    transit.copy_unlocked(self.environment, self.construct, plan, copy, inward=True)
+                else:
+                    device.copy_in(copy.device, copy.begin, copy.size)
             for attachment in plan.attached:
                 address = attachment.holder.translate(attachment.begin)
                 rest = attachment.end - attachment.begin - POINTER_SIZE
@@ -129,6 +145,10 @@ class Execution:
             device.flush()
         except BadAddress as error:
             raise self.fatal(error) from None
+
+    def _may_unlock(self, plan: Plan) -> bool:
+        """Subscribers count on whole steps, and a long plan would be slow to compare with."""
+        return self.event is None and len(plan.entries) <= _MOST_ITEMS_IN_TRANSIT
 
     def _find_gaps(self, plan: Plan) -> None:
         """Flang maps a strided array as so many neighbouring bytes, which are not its elements."""

@@ -6,7 +6,7 @@ import itertools
 import math
 from typing import Final
 
-from tofrom.devices.device import BadAddress
+from tofrom.devices.device import BadAddress, Rows
 from tofrom.events.environment import Environment
 from tofrom.events.evidence import InvalidPointer
 from tofrom.events.stream import CopyEvent, Operation, TransferEvent
@@ -52,11 +52,11 @@ class _Transfer:
         self._end(event, has_failed=False)
         return SUCCESS
 
-    def copy(self, pieces: list[tuple[int, int]], size: int) -> int:
-        """Each piece is an address and its source."""
+    def copy(self, rows: Rows) -> int:
+        size = rows.size
         if size < 0:
             return FAILURE
-        for address, source in pieces if size else []:
+        for address, source in rows.pieces() if size and not self._copy_at_once(rows) else []:
             if address == 0 or source == 0:
                 return FAILURE
             for environment, end in ((self._to, address), (self._of, source)):
@@ -73,6 +73,24 @@ class _Transfer:
             self._end(event, has_failed=False)
         return SUCCESS
 
+    def _copy_at_once(self, rows: Rows) -> bool:
+        """False wherever anything is amiss, which copying row by row then explains."""
+        to, of = self._to, self._of
+        environment = to or of
+        if environment is None or (to and of and to is not of) or self._runtime.subscribers:
+            return False
+        for side, first, pitch in (
+            (to, rows.address, rows.pitch),
+            (of, rows.source, rows.source_pitch),
+        ):
+            extent = pitch * (rows.count - 1) + rows.size
+            if first == 0 or extent <= 0 or not is_valid(self._runtime, side, first, extent):
+                return False
+        try:
+            return environment.device.copy_rows(rows, of is not None, to is not None)
+        except BadAddress:
+            return False
+
     def _move(
         self, to: Environment | None, address: int, of: Environment | None, source: int, size: int
     ) -> None:
@@ -86,6 +104,9 @@ class _Transfer:
             ends = (source, address) if to is None else (address, source)
             event = CopyEvent(self._watched, environment, *ends, size, to is not None)
             copies.make(self._runtime, event)
+        elif (environment := to or of) and self._may_unlock(environment, size):
+            ends = (source, address) if to is None else (address, source)
+            environment.device.copy_unlocked(*ends, size, to is not None)
         elif to is not None:
             to.device.copy_in(address, source, size)
             to.device.flush()
@@ -94,6 +115,9 @@ class _Transfer:
             of.device.flush()
         elif fault := calls.copy_slowly(address, source, size):
             raise BadAddress(fault - 1)
+
+    def _may_unlock(self, environment: Environment, size: int) -> bool:
+        return size >= environment.device.least_unlocked_copy and not self._runtime.subscribers
 
     def _begin(
         self, address: int, of: Environment | None, source: int, size: int
@@ -143,7 +167,7 @@ def omp_target_memcpy(
     if not (device_exists(runtime, to_device) and device_exists(runtime, from_device)):
         return FAILURE
     transfer = _Transfer(runtime, "omp_target_memcpy", caller, to_device, from_device)
-    return transfer.copy([(address, source)], size)
+    return transfer.copy(Rows(address, size, source, size, size, 1))
 
 
 def omp_target_memcpy_rect(
@@ -164,18 +188,21 @@ def omp_target_memcpy_rect(
         for row in range(RECTANGLE_ROWS)
     )
 
-    def starts(first: int, offsets: list[int], extents: list[int]) -> list[int]:
+    count = volume[-2] if dimensions > 1 else 1
+
+    def planes(first: int, offsets: list[int], extents: list[int]) -> list[tuple[int, int]]:
+        """The first address of each, and the pitch of its rows."""
         strides = [element_size * math.prod(extents[n + 1 :]) for n in range(dimensions)]
+        lengths = [*volume[:-2], 1, 1][:dimensions]
         steps = [
             [(offset + n) * stride for n in range(length)]
-            for offset, length, stride in zip(offsets, [*volume[:-1], 1], strides, strict=True)
+            for offset, length, stride in zip(offsets, lengths, strides, strict=True)
         ]
-        return [first + sum(each) for each in itertools.product(*steps)]
+        return [(first + sum(at), element_size * extents[-1]) for at in itertools.product(*steps)]
 
-    pieces = zip(
-        starts(address, to_offsets, to_extents),
-        starts(source, from_offsets, from_extents),
-        strict=True,
-    )
     transfer = _Transfer(runtime, "omp_target_memcpy_rect", caller, to_device, from_device)
-    return transfer.copy(list(pieces), volume[-1] * element_size)
+    to, of = planes(address, to_offsets, to_extents), planes(source, from_offsets, from_extents)
+    for target, origin in zip(to, of, strict=True) if count > 0 else ():
+        if transfer.copy(Rows(*target, *origin, volume[-1] * element_size, count)) != SUCCESS:
+            return FAILURE
+    return SUCCESS

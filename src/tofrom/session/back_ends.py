@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Callable
 from typing import Final
 
 from tofrom.devices.device import Device, DeviceSettings
+from tofrom.errors import DeviceError
 from tofrom.session.packages import find_packages
 
 
@@ -30,3 +33,16 @@ BACK_ENDS: Final[dict[str, Callable[[DeviceSettings], Device]]] = {
     "emulated": _open_emulated,
     "cuda": _open_cuda,
 }
+
+
+@functools.cache
+def start_gpu_driver() -> None:
+    """The driver shuts down through `atexit`, so it must start before the program's constructors.
+
+    Their destructors then run while it is still there. An error waits until a device is used.
+    """
+    find_packages()
+    from tofrom.devices.cuda.driver import Driver
+
+    with contextlib.suppress(DeviceError):
+        Driver()

@@ -22,7 +22,7 @@ from tofrom.runtime import loading
 from tofrom.runtime.state import Runtime, Services
 from tofrom.session import traps
 from tofrom.session.analyses import Analyses
-from tofrom.session.back_ends import BACK_ENDS
+from tofrom.session.back_ends import BACK_ENDS, start_gpu_driver
 from tofrom.session.reporter import Reporter
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class Session(Services):
         self.runtime.libraries[registration] = library
         self._registered.add(registration)
         under_loader(self._prepare)
+        if self.runtime.options.device == "cuda":
+            under_loader(start_gpu_driver)
 
     def _prepare(self) -> None:
         self.analyses.catch_up()

@@ -40,7 +40,7 @@ _INTEGER_FORMULAS = _FORMULAS | {
     "mad.lo": "{0} * {1} + {2}",
     "mul.hi": "(__int128){0} * {1} >> {bits}",
     "shfl.sync.down": "shuffle_down({0}, {1}, {3})",
-    "activemask": "1u << special_tid % 32",  # as if the warp had wholly diverged
+    "activemask": "active_lanes()",
 }
 _FLOAT_FORMULAS = _FORMULAS | {
     "div": "{0} / {1}",

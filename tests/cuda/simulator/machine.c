@@ -12,11 +12,12 @@
 
 enum { ILLEGAL_ADDRESS = 700, TIMEOUT = 702, ASSERTION = 710, ILLEGAL_INSTRUCTION = 715 };
 enum { MISALIGNED = 716, WRONG_SPACE = 717, TRAPPED = 719 };
-enum { WARP_SIZE = 32, MOST_THREADS = 1024, STACK_SIZE = 256 << 10, RUBBISH = 0xa5 };
+enum { WARP_SIZE = 32, MOST_THREADS = 1024, STACK_SIZE = 256 << 10, RUBBISH = 0xa5, HEAP_HEADER = 16 };
 
 static struct thread {
-  enum { RUNNING, AT_BARRIER, AT_SHUFFLE, ENDED } state;
+  enum { RUNNING, AT_BARRIER, AT_SHUFFLE, GATHERING, ENDED } state;
   uint32_t barrier, count, members, value, offset, received;
+  void *place; /* where it is gathering */
   ucontext_t context;
 } threads[MOST_THREADS], *self;
 
@@ -25,6 +26,7 @@ static ucontext_t scheduler;
 static const struct launch *launch;
 static int status;
 static unsigned seed;
+size_t heap_left = 8 << 20;
 uint32_t special_tid, special_ntid, special_ctaid, special_nctaid;
 
 void give_way(void) { swapcontext(&self->context, &scheduler); }
@@ -102,6 +104,23 @@ uint32_t shuffle_down(uint32_t value, uint32_t offset, uint32_t members) {
   return self->received;
 }
 
+/* The lanes that come to one place while the rest of the warp cannot move run on together. */
+uint32_t active_lanes(void) {
+  self->state = GATHERING, self->place = __builtin_return_address(0);
+  give_way();
+  return self->received;
+}
+
+static void finish_gathering(struct thread *warp, void *place) {
+  uint32_t members = 0;
+  for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+    if (warp[lane].state == RUNNING && rand_r(&seed) % 256) return; /* it may be spinning */
+    members |= (uint32_t)(warp[lane].state == GATHERING && warp[lane].place == place) << lane;
+  }
+  for (unsigned lane = 0; lane < WARP_SIZE; lane++)
+    if (members >> lane & 1) warp[lane].received = members, warp[lane].state = RUNNING;
+}
+
 static void finish_shuffle(struct thread *warp, uint32_t members) {
   for (unsigned lane = 0; lane < WARP_SIZE; lane++)
     if (members >> lane & 1 && warp[lane].state != ENDED &&
@@ -152,9 +171,11 @@ static void start_thread(unsigned number) {
 /* Says whether any thread could run. */
 static bool take_turns(void) {
   bool ran = false;
-  unsigned first = rand_r(&seed) % MOST_THREADS, step = rand_r(&seed) % MOST_THREADS | 1;
-  for (unsigned turn = 0; turn < MOST_THREADS && !status; turn++) {
-    self = &threads[special_tid = (first + turn * step) % MOST_THREADS];
+  unsigned count = WARP_SIZE;
+  while (count < special_ntid) count *= 2;
+  unsigned first = rand_r(&seed) % count, step = rand_r(&seed) % count | 1;
+  for (unsigned turn = 0; turn < count && !status; turn++) {
+    self = &threads[special_tid = (first + turn * step) & (count - 1)];
     if (self->state != RUNNING) continue;
     ran = true;
     swapcontext(&scheduler, &self->context);
@@ -167,9 +188,11 @@ static void run_team(void) {
   for (unsigned i = 0; i < MOST_THREADS; i++) threads[i].state = ENDED;
   for (unsigned i = 0; i < special_ntid; i++) start_thread(i);
   while (take_turns()) {
-    for (unsigned i = 0; i < special_ntid; i++)
-      if (threads[i].state == AT_SHUFFLE)
-        finish_shuffle(&threads[i - i % WARP_SIZE], threads[i].members);
+    for (unsigned i = 0; i < special_ntid; i++) {
+      struct thread *warp = &threads[i - i % WARP_SIZE];
+      if (threads[i].state == AT_SHUFFLE) finish_shuffle(warp, threads[i].members);
+      if (threads[i].state == GATHERING) finish_gathering(warp, threads[i].place);
+    }
     finish_barrier(0), finish_barrier(1);
   }
   for (unsigned i = 0; i < special_ntid && !status; i++)
@@ -217,14 +240,20 @@ void call_vprintf(char *result, char **parameters) {
 
 void call_malloc(char *result, char **parameters) {
   size_t size = word_at(parameters[0]);
-  uint64_t address = size > 8 << 20 ? 0 : ADDRESS(HEAP, memset(malloc(size), RUBBISH, size));
+  uint64_t address = 0;
+  if (size <= heap_left) {
+    size_t *block = memset(malloc(HEAP_HEADER + size), RUBBISH, HEAP_HEADER + size);
+    heap_left -= *block = size;
+    address = ADDRESS(HEAP, (char *)block + HEAP_HEADER);
+  }
   memcpy(result, &address, sizeof address);
 }
 
 void call_free(char *result, char **parameters) {
   uint64_t address = word_at(parameters[0]);
   if (address && address >> 56 != HEAP) fault(ILLEGAL_ADDRESS);
-  free(pointer_of(address));
+  size_t *block = address ? (size_t *)(pointer_of(address) - HEAP_HEADER) : NULL;
+  if (block) heap_left += *block, free(block);
 }
 
 void call___assertfail(char *result, char **parameters) {

@@ -16,13 +16,15 @@ struct symbol {
   char *bytes; /* of a global, or */
   function *kernel;
   unsigned parameters, most_threads;
+  unsigned registers, shared; /* as NVIDIA's assembler counts them */
+  unsigned allowed_shared;
 };
 
 struct module {
   char *globals, *shared;
   size_t globals_size, shared_size; /* the launch's dynamic part follows the shared variables */
   void (*initialize)(void);
-  const struct symbol *symbols;
+  struct symbol *symbols;
 };
 
 struct launch {
@@ -37,6 +39,7 @@ int simulate(const struct launch *launch);
 /* From the driver: where these bytes of global memory are, or null. */
 char *bytes_at(uintptr_t address, size_t size);
 
+extern size_t heap_left;
 extern uint32_t special_tid, special_ntid, special_ctaid, special_nctaid;
 
 char *reach(enum space space, uint64_t address, size_t size);
@@ -46,6 +49,7 @@ uint64_t from_generic(enum space space, uint64_t address);
 void give_way(void);
 void barrier(uint32_t number, uint32_t threads);
 uint32_t shuffle_down(uint32_t value, uint32_t offset, uint32_t members);
+uint32_t active_lanes(void);
 void end_thread(void);
 void trap(void);
 function call_vprintf, call_malloc, call_free, call___assertfail;

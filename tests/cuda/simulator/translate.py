@@ -1,14 +1,24 @@
-"""A PTX module as C. It knows the PTX that LLVM writes for the test programs, and no more."""
+"""A PTX module as C. It knows the PTX that LLVM writes for the test programs, and no more.
+
+As a command, for the fake driver: build the library LIBRARY from the PTX on standard input.
+"""
 
 import re
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 from simulator.instructions import Instruction
+from tofrom.toolchain.nvptx.target import find_nvidia_file
 
 HERE = Path(__file__).parent
 
-_MOST_SHARED = 48 << 10
+_MOST_DYNAMIC_SHARED = 227 << 10
+_RESOURCES = re.compile(
+    r"entry function '(?P<name>[^']+)'.*?Used (?P<registers>\d+) registers(?P<rest>[^\n]*)",
+    re.DOTALL,
+)
 _IGNORED = re.compile(r"//.*|^\s*\.(version|target|address_size|pragma) .*", re.MULTILINE)
 _FUNCTION = re.compile(
     r"\.(?P<kind>entry|func)\s*(?:\((?P<result>[^)]*)\))?\s*(?P<name>[\w$]+)"
@@ -30,7 +40,8 @@ def _size(variable: re.Match) -> int:
 
 
 class _Module:
-    def __init__(self, ptx: str) -> None:
+    def __init__(self, ptx: str, resources: dict[str, str]) -> None:
+        self._resources = resources
         ptx = _IGNORED.sub("", ptx)
         self._functions = list(_FUNCTION.finditer(ptx))
         self._addresses = {f["name"]: f"(uintptr_t)call_{f['name']}" for f in self._functions}
@@ -104,7 +115,8 @@ class _Module:
         if function["kind"] == "entry":
             limit = re.search(r"\.maxntid (\d+)", function["limits"])
             most = limit[1] if limit else 1024
-            self._symbols.append(f'{{"{name}", 0, call_{name}, {len(parameters)}, {most}}},')
+            numbers = f"{len(parameters)}, {most}, {self._resources[name]}"
+            self._symbols.append(f'{{"{name}", 0, call_{name}, {numbers}}},')
         return [
             f"void call_{name}(char *result, char **parameters) {{ uint64_t register__, carry;",
             *(
@@ -126,18 +138,39 @@ class _Module:
         sizes = f"{self._sizes['GLOBAL']}, {self._sizes['SHARED']}"
         return [
             '#include "machine.h"',
-            f"static _Alignas(4096) char global[{self._sizes['GLOBAL']}], shared[{_MOST_SHARED}];",
+            f"static _Alignas(4096) char global[{self._sizes['GLOBAL']}];",
+            f"static _Alignas(4096) char shared[{self._sizes['SHARED'] + _MOST_DYNAMIC_SHARED}];",
             *(f"function call_{each['name']};" for each in self._functions),
             *code,
             *("static void initialize(void) {", *values, "}"),
-            *("static const struct symbol symbols[] = {", *self._symbols, "{0}};"),
+            *("static struct symbol symbols[] = {", *self._symbols, "{0}};"),
             f"const struct module module = {{global, shared, {sizes}, initialize, symbols}};",
         ]
 
 
-def build_module(ptx: str, library: Path) -> None:
-    """For the fake driver's FAKE_MODULE."""
-    source = library.with_suffix(".c")
-    source.write_text("\n".join(_Module(ptx).lines()))
+def resources_of(ptx: str) -> dict[str, tuple[int, int]]:
+    """Each kernel's registers and shared bytes, from NVIDIA's assembler, which must accept it."""
+    with tempfile.NamedTemporaryFile("w", suffix=".ptx") as source:
+        source.write(ptx)
+        source.flush()
+        command = [find_nvidia_file("bin/ptxas"), "-arch=sm_90", "-O1", "-v", "-o", "/dev/null"]
+        run = subprocess.run([*command, source.name], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return {
+        each["name"]: (
+            int(each["registers"]),
+            sum(map(int, re.findall(r"(\d+) bytes smem", each["rest"]))),
+        )
+        for each in _RESOURCES.finditer(run.stderr)
+    }
+
+
+def build_module(ptx: str, library: str) -> None:
+    resources = {name: f"{a}, {b}" for name, (a, b) in resources_of(ptx).items()}
+    source = "\n".join(_Module(ptx, resources).lines())
     flags = ["-shared", "-fPIC", "-fwrapv", "-w", f"-I{HERE}", "-lm"]
-    subprocess.run(["cc", source, *flags, "-o", library], check=True)
+    subprocess.run(["cc", "-xc", "-", *flags, "-o", library], input=source, text=True, check=True)
+
+
+if __name__ == "__main__":
+    build_module(sys.stdin.read(), sys.argv[1])

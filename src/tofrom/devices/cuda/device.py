@@ -10,7 +10,13 @@ from tofrom.abi.libraries import Image
 from tofrom.devices.arena import Allocation
 from tofrom.devices.cuda.cache import Cache
 from tofrom.devices.cuda.cards import Card
-from tofrom.devices.cuda.driver import OUT_OF_MEMORY, SHUTTING_DOWN, Driver, DriverError
+from tofrom.devices.cuda.driver import (
+    KERNEL_FAULTS,
+    OUT_OF_MEMORY,
+    SHUTTING_DOWN,
+    Driver,
+    DriverError,
+)
 from tofrom.devices.cuda.foreign import ForeignStream
 from tofrom.devices.cuda.geometry import ENVIRONMENT, Shape
 from tofrom.devices.cuda.images import GpuImage, runs_on
@@ -26,6 +32,7 @@ from tofrom.devices.device import (
     Grid,
     Kernel,
     LoadedImage,
+    Rows,
 )
 from tofrom.devices.traps import Trap
 from tofrom.errors import DeviceError, UnsupportedError, UsageError
@@ -34,7 +41,10 @@ from tofrom.native.bridge import address_of, write_words
 from tofrom.native.layout import TRAP_GPU_FAULT
 
 _INVALID_VALUE: Final = 1
-_KERNEL_FAULTS: Final = (700, 702, 710, 714, 715, 716, 717, 718, 719)
+_WORTH_UNLOCKING: Final = 1 << 20
+_WIDEST_GATHERED_ROW: Final = 256 << 10
+_WIDEST_PITCH: Final = (1 << 31) - 1
+_PAUSE_MICROSECONDS: Final = 50
 _LIMITS: Final = {
     "LIBOMPTARGET_STACK_SIZE": "STACK_SIZE",
     "LIBOMPTARGET_HEAP_SIZE": "MALLOC_HEAP_SIZE",
@@ -66,6 +76,7 @@ class CudaDevice(Device):
         self._exposed = False
         self._closed = False
         self._unified = unified
+        self.least_unlocked_copy = _WORTH_UNLOCKING
         self._set_limits()
 
     def describe(self) -> str:
@@ -113,11 +124,17 @@ class CudaDevice(Device):
             return None
         environment, api = bytearray(ENVIRONMENT.size), self._driver.api
         self.copy_out(address_of(environment), address, len(environment))
-        attribute = api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
-        limit = self._driver.check("describe a kernel", api.cuFuncGetAttribute(attribute, handle))
+        attributes = api.CUfunction_attribute
+        limit, declared = (
+            self._driver.check("describe a kernel", api.cuFuncGetAttribute(attribute, handle))
+            for attribute in (
+                attributes.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                attributes.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+            )
+        )
         shape = Shape(bytes(environment), int(limit), self._card.resident_threads)
         shape.main_has_own_warp = shape.is_generic and not image.has_our_runtime
-        return GpuKernel(name, image, handle, shape)
+        return GpuKernel(name, image, handle, shape, int(declared))
 
     def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         return self._pool.allocate(size, like, lead)
@@ -158,6 +175,39 @@ class CudaDevice(Device):
         else:
             self._copy_past_cache(address, host_address, size, False)
 
+    def copy_unlocked(self, address: int, host_address: int, size: int, inward: bool) -> None:
+        self._cache.other_users += 1
+        try:
+            self._copy_past_cache(address, host_address, size, inward, unlocked=True)
+        finally:
+            self._stay_if_closed()
+            self._cache.other_users -= 1
+
+    def pause(self) -> None:
+        waiting.sleep(_PAUSE_MICROSECONDS)
+        self._stay_if_closed()
+
+    def copy_rows(self, rows: Rows, from_device: bool, to_device: bool) -> bool:
+        is_within = from_device and to_device
+        if not is_within and (
+            rows.count == 1
+            or rows.size > min(_WIDEST_GATHERED_ROW, rows.pitch, rows.source_pitch)
+            or max(rows.pitch, rows.source_pitch) > _WIDEST_PITCH
+        ):
+            return False
+        self._cache.empty()
+        try:
+            if is_within:
+                stream = self._context.stream()
+                for address, source in rows.pieces():
+                    stream.copy(address, source, rows.size)
+                stream.wait()
+            else:
+                self._staging.copy_rows(rows, inward=to_device)
+        except DriverError as error:
+            raise _blame(error, rows.address if to_device else rows.source) from None
+        return True
+
     def write_word(self, address: int, value: int) -> None:
         write_words(self._word, [value])
         self.copy_in(address, self._word, 8)
@@ -186,16 +236,18 @@ class CudaDevice(Device):
         stream = self._context.stream()
         self._cache.before_kernel(stream)
         self._launcher.start(kernel, parameters, grid, stream)
+        self._driver.awaited_kernels += 1
         try:
             self._context.wait_unlocked(stream)
         except DriverError as error:
             self._stay_if_closed()
-            if error.code in _KERNEL_FAULTS:
+            if error.code in KERNEL_FAULTS:
                 fault = Trap(TRAP_GPU_FAULT)
                 fault.detail = error.code
                 fault.launch = grid.tag
                 self.on_trap(fault)
             raise
+        self._driver.awaited_kernels -= 1
         self._stay_if_closed()
         self._cache.after_kernel(stream)
 
@@ -207,18 +259,20 @@ class CudaDevice(Device):
         if self._closed:
             waiting.stay_for_good()
 
-    def _copy_past_cache(self, address: int, host_address: int, size: int, inward: bool) -> None:
+    def _copy_past_cache(
+        self, address: int, host_address: int, size: int, inward: bool, unlocked: bool = False
+    ) -> None:
         if size == 0:
             return
         self._cache.empty()
         try:
             if self._unified and self.allocation_at(address) is None:  # it may be the host's own
                 ends = (address, host_address) if inward else (host_address, address)
-                self._context.stream().copy(ends[0], ends[1], size)
-            elif inward:
-                self._staging.copy_in(address, host_address, size)
+                stream = self._context.stream()
+                stream.copy(ends[0], ends[1], size)
+                stream.wait()
             else:
-                self._staging.copy_out(host_address, address, size)
+                self._staging.copy(address, host_address, size, inward=inward, unlocked=unlocked)
         except DriverError as error:
             raise _blame(error, address) from None
 

@@ -5,11 +5,13 @@ from __future__ import annotations
 import importlib
 from typing import Any, Final
 
-from tofrom.errors import DeviceError
+from tofrom.errors import DeviceClosed, DeviceError
 
 OUT_OF_MEMORY: Final = 2
 SHUTTING_DOWN: Final = 4
 NOT_FOUND: Final = 500
+# After one of these, every call in the process fails in the same way.
+KERNEL_FAULTS: Final = (700, 702, 710, 714, 715, 716, 717, 718, 719)
 LIBRARY: Final = "libcuda.so.1"
 
 _NO_GPU: Final = "--device=cuda needs an NVIDIA GPU, and there is none"
@@ -27,6 +29,7 @@ class Driver:
     """`api` is the module cuda.bindings.driver, whose functions return a status and results."""
 
     def __init__(self) -> None:
+        self.awaited_kernels = 0
         ctypes = importlib.import_module("ctypes")
         try:
             ctypes.CDLL(LIBRARY, ctypes.RTLD_GLOBAL)  # so that native.bridge can bind to it
@@ -49,10 +52,12 @@ class Driver:
     def check(self, action: str, returned: Any) -> Any:
         """The call's last result. `action` completes "the driver could not ..."."""
         if returned[0]:
-            raise self.failure(action, int(returned[0]))
+            if self.awaited_kernels and int(returned[0]) in KERNEL_FAULTS:
+                raise DeviceClosed  # the kernel's own thread is about to say what happened
+            raise self.describe(action, int(returned[0]))
         return returned[-1]
 
-    def failure(self, action: str, code: int) -> DriverError:
+    def describe(self, action: str, code: int) -> DriverError:
         try:
             name = self.api.CUresult(code).name
         except ValueError:  # the driver is newer than the bindings

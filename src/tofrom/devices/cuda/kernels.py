@@ -10,18 +10,27 @@ from tofrom.devices.cuda.streams import Context, Stream
 from tofrom.devices.device import Grid, Kernel
 from tofrom.errors import UnsupportedError
 from tofrom.native.bridge import address_of, write_words
-from tofrom.native.layout import GPU_ENVIRONMENT_ROOM, GPU_TEAM_MEMORY_ALIGNMENT, GPU_THREAD_SIZE
+from tofrom.native.layout import (
+    GPU_ENVIRONMENT_ROOM,
+    GPU_STATIC_TEAM_MEMORY,
+    GPU_TEAM_MEMORY_ALIGNMENT,
+    GPU_THREAD_SIZE,
+)
 
 _MOST_PARAMETERS: Final = 512  # 4 KiB
 _SLOTS_VERSION: Final = 5
 
 
 class GpuKernel(Kernel):
-    def __init__(self, name: str, image: GpuImage, handle: Any, shape: Shape) -> None:
+    """`declared` is the size of its own variables in team memory."""
+
+    def __init__(
+        self, name: str, image: GpuImage, handle: Any, shape: Shape, declared: int
+    ) -> None:
         super().__init__(name, image, 0)
         self.handle = handle
         self.shape = shape
-        self.allowed_shared = 0
+        self.allowed_shared = GPU_STATIC_TEAM_MEMORY - declared
         self.has_our_runtime = image.has_our_runtime
 
 
@@ -37,6 +46,11 @@ class Launcher:
     def start(self, kernel: GpuKernel, parameters: list[int], grid: Grid, stream: Stream) -> None:
         if len(parameters) >= _MOST_PARAMETERS:
             raise UnsupportedError(f"a kernel may have at most {_MOST_PARAMETERS - 1} parameters")
+        if grid.version >= _SLOTS_VERSION and not kernel.has_our_runtime:
+            raise UnsupportedError(
+                "GPU code from a complete LLVM 23 is not supported, since its device runtime wants "
+                "another launch environment; build it with tofrom's compilers, or with LLVM 22"
+            )
         shape = kernel.shape
         threads = shape.threads(grid)
         teams = shape.teams(grid, threads)
@@ -51,7 +65,7 @@ class Launcher:
         shared = threads * GPU_THREAD_SIZE if kernel.has_our_runtime else 0
         if grid.team_memory:
             shared += GPU_TEAM_MEMORY_ALIGNMENT + grid.team_memory
-            self._allow(kernel, shared)
+        self._allow(kernel, shared)
         self.start_function(kernel.handle, teams, threads, shared, stream)
 
     def _allow(self, kernel: GpuKernel, shared: int) -> None:

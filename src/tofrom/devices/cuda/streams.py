@@ -3,14 +3,35 @@
 from __future__ import annotations
 
 from _thread import get_ident
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from tofrom.devices.cuda.cards import Card
 from tofrom.devices.cuda.driver import Driver
+from tofrom.devices.device import Rows
+from tofrom.native.memory import THIS_PROCESS
 from tofrom.native.waiting import bind_waiting
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 _NON_BLOCKING: Final = 1
 _WITHOUT_TIMING: Final = 2
+_SEMAPHORE_SIZE: Final = 32
+
+_make_semaphore: Final = THIS_PROCESS.function("sem_init")
+_post: Final = THIS_PROCESS.function("sem_post")
+_wait_unlocked_for_post: Final = bind_waiting("sem_wait")
+
+
+def wait_unlocked_for(futures: list[Future[None]]) -> None:
+    """Other threads may enter the runtime meanwhile."""
+    semaphore = bytearray(_SEMAPHORE_SIZE)  # each callback keeps it alive
+    _make_semaphore(THIS_PROCESS.address_of(semaphore), 0, 0)
+    for future in futures:
+        future.add_done_callback(lambda _: _post(THIS_PROCESS.address_of(semaphore)))
+    for future in futures:
+        while not future.done():
+            _wait_unlocked_for_post(THIS_PROCESS.address_of(semaphore))
 
 
 class Stream:
@@ -31,8 +52,23 @@ class Stream:
         self._driver.check("copy from the device", returned)
 
     def copy(self, to: int, source: int, size: int) -> None:
-        """Between any two kinds of memory, to the end."""
+        """Between any two kinds of memory."""
         self._driver.check("copy", self._driver.api.cuMemcpyAsync(to, source, size, self.handle))
+
+    def copy_rows(self, rows: Rows, inward: bool) -> None:
+        """Between the card and pinned memory, to the end."""
+        api = self._driver.api
+        host, card = api.CUmemorytype.CU_MEMORYTYPE_HOST, api.CUmemorytype.CU_MEMORYTYPE_DEVICE
+        request = api.CUDA_MEMCPY2D()
+        if inward:
+            request.srcMemoryType, request.srcHost = host, rows.source
+            request.dstMemoryType, request.dstDevice = card, rows.address
+        else:
+            request.srcMemoryType, request.srcDevice = card, rows.source
+            request.dstMemoryType, request.dstHost = host, rows.address
+        request.srcPitch, request.dstPitch = rows.source_pitch, rows.pitch
+        request.WidthInBytes, request.Height = rows.size, rows.count
+        self._driver.check("copy a rectangle", api.cuMemcpy2DAsync(request, self.handle))
         self.wait()
 
     def fill(self, address: int, value: int, size: int) -> None:
@@ -72,7 +108,7 @@ class Context:
         """Other threads may enter the runtime meanwhile."""
         status = self._wait_unlocked(stream.address) & 0xFFFFFFFF
         if status:
-            raise self.driver.failure("run a kernel", status)
+            raise self.driver.describe("run a kernel", status)
 
     def pinned(self, size: int) -> int:
         self.enter()
