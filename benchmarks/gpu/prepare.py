@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tofrom.cli import self_test
 from tofrom.toolchain.build import build_program
 from tofrom.toolchain.llvm import find_llvm
 from tofrom.toolchain.nvptx.target import PTX_FEATURE, find_nvidia_file
@@ -28,27 +29,38 @@ def build_with_peer(peer: Path, architecture: str, source: Path, output: Path) -
     subprocess.run([*command, source, "-o", output], env={**os.environ, "PATH": path}, check=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--arch", default="sm_90", help="the card's (default: sm_90)")
-    parser.add_argument("--peer", type=Path, help="the folder of LLVM 22's libomptarget-nvptx.bc")
-    options = parser.parse_args()
-    folder, architecture, llvm = options.folder, options.arch, find_llvm()
+def prepare(folder: Path, architecture: str, peer: Path | None) -> None:
+    llvm = find_llvm()
+    if peer and not (peer / "libomptarget-nvptx.bc").is_file():
+        sys.exit(f"{peer} has no libomptarget-nvptx.bc")
     folder.mkdir(parents=True, exist_ok=True)
-
-    subprocess.run([sys.executable, TEST_PROGRAMS, folder, architecture], check=True)
+    if subprocess.call([sys.executable, TEST_PROGRAMS, folder, architecture]):
+        sys.exit("a test program did not build")
     shutil.copy(llvm.openmp_library, folder / Path(llvm.openmp_library).resolve().name)
     flags = ["-O3", "-fopenmp-version=52", f"--offload-arch={architecture}"]
     build_program(HERE / "costs.c", folder / "costs", flags, check=False)
+    build_program(self_test.SOURCE, folder / "self-test", flags, check=False)
     cuda = ["-x", "cuda", "--cuda-device-only", f"--cuda-gpu-arch={architecture}", "-nogpulib"]
     cuda += ["-nogpuinc", f"--cuda-path={folder}", f"--cuda-feature={PTX_FEATURE}", "-O3", "-S"]
     subprocess.run([llvm.clang, *cuda, HERE / "triad.cu", "-o", folder / "triad.ptx"], check=True)
-    if options.peer:
-        build_with_peer(options.peer, architecture, HERE / "costs.c", folder / "costs-llvm")
+    if peer:
+        build_with_peer(peer, architecture, HERE / "costs.c", folder / "costs-llvm")
         for name in ("reductions", "schedules"):
             source = TEST_PROGRAMS.with_name("programs") / f"{name}.c"
-            build_with_peer(options.peer, architecture, source, folder / f"llvm-{name}")
+            build_with_peer(peer, architecture, source, folder / f"llvm-cuda-{name}")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--arch", default="sm_90", help="the card's (default: sm_90)")
+    parser.add_argument("--peer", type=Path, help="the folder of LLVM 22's libomptarget-nvptx.bc")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    add_options(parser)
+    options = parser.parse_args()
+    prepare(options.folder, options.arch, options.peer)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Run the GPU tests and the benchmark from what prepare.py built. Needs no compiler or network."""
+"""Run the GPU tests and the benchmark that prepare.py built. Needs no compiler or network."""
 
 import argparse
 import ctypes
@@ -7,30 +7,89 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tofrom.devices.cuda.cards import require_cards
 from tofrom.devices.cuda.driver import Driver
 from tofrom.errors import TofromError
+from tofrom.native import LIBRARY_DIRECTORY
+from tofrom.toolchain.interpreter import libpython
 
-TESTS = Path(__file__).resolve().parents[2] / "tests" / "cuda" / "test_on_gpu.py"
-TRIAD_LENGTH = 1 << 27  # as in costs.c
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "cuda"))
+from gpu_programs import programs
+
+TRIAD_LENGTH, SMALL_TRIAD_LENGTH = 1 << 27, 1 << 12  # as in costs.c
 # The most that our time may be, over LLVM's.
-LIMITS = {"launch": 0.5, "enter-exit": 0.5, "deep-copy": 0.1, "deep-copy-mapper": 0.1}
+LIMITS = {"launch": 0.5, "round-trip": 0.5, "deep-copy": 0.1, "deep-copy-mapper": 0.1}
 LIMITS |= {"copy-in": 1 / 3, "copy-out": 1.0}
 LEAST_OF_CUDA = 0.9
+# Seconds from the start by which each part must end, so that a hang cannot use up a borrowed card.
+TESTS_END, OURS_END, PEER_END = 240, 350, 460
+STARTED = time.monotonic()
 
 
-def times_of(command: list[str | Path], libraries: list[Path]) -> dict[str, float]:
-    path = ":".join([*map(str, libraries), os.environ.get("LD_LIBRARY_PATH", "")]).rstrip(":")
-    environment = {**os.environ, "LD_LIBRARY_PATH": path, "OMP_TARGET_OFFLOAD": "mandatory"}
-    run = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True)
+def seconds_until(end: float) -> float:
+    return max(STARTED + end - time.monotonic(), 0.01)
+
+
+def with_libraries(*folders: Path) -> dict[str, str]:
+    path = ":".join([*map(str, folders), os.environ.get("LD_LIBRARY_PATH", "")]).rstrip(":")
+    return {"LD_LIBRARY_PATH": path}
+
+
+def run_tests(cards, folder: Path) -> bool:
+    """Programs from a complete LLVM are tried too, where prepare.py had the peer to build them."""
+    cases = [(each, folder / each.name) for each in programs()]
+    cases += [(each, path) for each, _ in cases if (path := folder / f"llvm-{each.name}").exists()]
+
+    def outcome(case) -> str:
+        program, path = case
+        seconds = min(seconds_until(TESTS_END), 90)
+        try:
+            reason = program.try_on(cards, path, env=with_libraries(folder), timeout=seconds)
+        except (AssertionError, TofromError, subprocess.TimeoutExpired) as error:
+            print(f"FAILED {path.name}: {error}", flush=True)
+            return "failed"
+        if reason:
+            print(f"skipped {path.name}: {reason}", flush=True)
+        return "skipped" if reason else "passed"
+
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
+        outcomes = list(pool.map(outcome, cases))
+    print(", ".join(f"{outcomes.count(each)} {each}" for each in ("passed", "failed", "skipped")))
+    return "failed" not in outcomes
+
+
+def output_of(command: list, environment: dict[str, str], end: float) -> str:
+    environment = os.environ | environment | {"OMP_TARGET_OFFLOAD": "mandatory"}
+    run = subprocess.run(
+        command, env=environment, stdout=subprocess.PIPE, text=True, timeout=seconds_until(end)
+    )
     if run.returncode != 0:
-        sys.exit(f"{command[-1]} ended with status {run.returncode}")
-    return {name: float(value) for name, value in map(str.split, run.stdout.splitlines())}
+        raise TofromError(f"{run.stdout}{Path(command[0]).name} ended with status {run.returncode}")
+    return run.stdout
 
 
-def triad_by_hand(ptx: Path) -> float:
+def times_of(program: Path, environment: dict[str, str], size: str, end: float) -> dict[str, float]:
+    lines = output_of([program, size], environment, end).splitlines()
+    times = {name: float(value) for name, value in map(str.split, lines)}
+    # A whole process with one kernel, when the driver must compile it and when it has it cached.
+    for name, is_off in (("first-run", "1"), ("later-run", "0")):
+        start = time.perf_counter()
+        output_of([program, "first"], environment | {"CUDA_CACHE_DISABLE": is_off}, end)
+        times[name] = (time.perf_counter() - start) * 1e6
+    return times
+
+
+def on_tofrom(folder: Path) -> dict[str, str]:
+    """The programs name the tofrom and the Python that built them, which are not here."""
+    settings = {"TOFROM_PYTHON": sys.executable, "TOFROM_LIBPYTHON": libpython()}
+    settings |= {"TOFROM_OPTIONS": "--device=cuda"}
+    return settings | with_libraries(Path(LIBRARY_DIRECTORY), folder)
+
+
+def triad_by_hand(ptx: Path, length: int) -> float:
     """Microseconds for a launch and a wait, with the best of several block sizes."""
     driver = Driver()
     api = driver.api
@@ -42,9 +101,9 @@ def triad_by_hand(ptx: Path) -> float:
     kernel = call(
         "cuModuleGetFunction", call("cuModuleLoadData", ptx.read_bytes() + b"\0"), b"triad"
     )
-    arrays = [call("cuMemAlloc", 8 * TRIAD_LENGTH) for _ in range(3)]
+    arrays = [call("cuMemAlloc", 8 * length) for _ in range(3)]
     for number, array in enumerate(arrays):
-        call("cuMemsetD32", array, 0x3FF12345 + number, 2 * TRIAD_LENGTH)
+        call("cuMemsetD32", array, 0x3FF12345 + number, 2 * length)
     parameters = (tuple(map(int, arrays)), (ctypes.c_void_p,) * 3)
 
     def once(threads: int) -> float:
@@ -52,7 +111,7 @@ def triad_by_hand(ptx: Path) -> float:
         call(
             "cuLaunchKernel",
             kernel,
-            TRIAD_LENGTH // threads,
+            length // threads,
             1,
             1,
             threads,
@@ -89,28 +148,55 @@ def compare(ours: dict[str, float], llvm: dict[str, float], by_hand: float) -> b
     return all(held)
 
 
+def passes(part, *arguments) -> bool:
+    try:
+        return part(*arguments)
+    except (TofromError, subprocess.TimeoutExpired) as error:
+        print(f"FAILED: {error}", flush=True)
+        return False
+
+
+def run_self_test(folder: Path) -> bool:
+    print(output_of([folder / "self-test"], on_tofrom(folder), 60), end="", flush=True)
+    return True
+
+
+def run_benchmark(folder: Path, peer: Path | None, size: str) -> bool:
+    ours, llvm = times_of(folder / "costs", on_tofrom(folder), size, OURS_END), {}
+
+    def run_peer() -> bool:
+        llvm.update(times_of(folder / "costs-llvm", with_libraries(peer, folder), size, PEER_END))
+        return True
+
+    peer_ran = not peer or passes(run_peer)
+    length = SMALL_TRIAD_LENGTH if size == "small" else TRIAD_LENGTH
+    held = compare(ours, llvm, triad_by_hand(folder / "triad.ptx", length))
+    return peer_ran and (held or size == "small")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peer", type=Path, help="the folder of LLVM 22's libomptarget, with CUDA")
     parser.add_argument("--no-tests", action="store_true", help="only the benchmark")
+    parser.add_argument(
+        "--small", action="store_true", help="tiny sizes and no limits, for the simulator"
+    )
     options = parser.parse_args()
-    folder = options.folder.resolve()
-    if not (folder / "costs").exists() or (options.peer and not (folder / "costs-llvm").exists()):
+    folder, peer = options.folder.resolve(), options.peer and options.peer.resolve()
+    if not (folder / "costs").exists() or (peer and not (folder / "costs-llvm").exists()):
         sys.exit(f"{folder} lacks the programs; build them with prepare.py")
     try:
-        print(require_cards()[0].name(), flush=True)
+        libpython()
+        cards = require_cards()
     except TofromError as error:
         sys.exit(str(error))
 
-    failed = 0
-    if not options.no_tests:
-        environment = {**os.environ, "TOFROM_GPU_PROGRAMS": str(folder)}
-        failed = subprocess.call([sys.executable, "-m", "pytest", "-qn4", TESTS], env=environment)
-    tofrom = [sys.executable, "-m", "tofrom.cli", "run", "--device=cuda", folder / "costs"]
-    ours = times_of(tofrom, [folder])
-    llvm = times_of([folder / "costs-llvm"], [options.peer, folder]) if options.peer else {}
-    return 0 if compare(ours, llvm, triad_by_hand(folder / "triad.ptx")) and not failed else 1
+    print(cards[0].name(), flush=True)
+    results = [] if options.no_tests else [passes(run_self_test, folder), run_tests(cards, folder)]
+    results.append(passes(run_benchmark, folder, peer, "small" if options.small else "full"))
+    print(f"{'Passed' if all(results) else 'FAILED'} in {time.monotonic() - STARTED:.0f} seconds")
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ static int begin(const char *name, const char *format, ...) {
 
 #define CALL(...) do { int status = begin(__func__, __VA_ARGS__); if (status) return status; } while (0)
 #define IN_CONTEXT(...) do { CALL(__VA_ARGS__); if (!current) return INVALID_CONTEXT; \
-                             if (fault) return faults_seen = 1, fault; } while (0)
+                             if (fault) { faults_seen = 1; return fault; } } while (0)
 
 /* With FAKE_MEETINGS, a large upload waits for another thread's launch, and the wait for a kernel
    that has faulted goes on until another thread has met the fault. */
@@ -117,7 +117,10 @@ static int run_until(struct stream *stream, uint64_t position) {
     stream->first = work->next, free(work);
   }
   int is_new = status && !fault;
-  if (status) faults_seen = !is_new, fault = status;
+  if (status) {
+    faults_seen = !is_new;
+    fault = status;
+  }
   pthread_mutex_unlock(&lock);
   if (is_new && getenv("FAKE_MEETINGS")) meet(&faults_seen, 0), usleep(200000);
   return status;
@@ -133,7 +136,10 @@ int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
 static void shut_down(void) { state = SHUT_DOWN; }
 int cuInit(unsigned flags) {
   CALL(" ");
-  if (state == NOT_STARTED) state = 0, atexit(shut_down);
+  if (state == NOT_STARTED) {
+    state = 0;
+    atexit(shut_down);
+  }
   return state;
 }
 

@@ -5,14 +5,20 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # for when this runs as a command
+import warm_start
+
+import tofrom
 
 OWN = Path(__file__).resolve().parent / "programs"
 SHARED = OWN.parents[1] / "programs"
 
 _NOTE = re.compile(r"(?://|!) (expect|stdout|flags|options|env): (.*)$")
-_COMPILERS = {".c": "c", ".cpp": "cxx", ".f90": "fortran"}
+_COMPILERS = {".c": "tofrom-cc", ".cpp": "tofrom-c++", ".f90": "tofrom-fortran"}
 # A GPU has no Fortran input and output, and its driver cannot reach the kernels' heap.
 # Nor can its kernels ask for a device's unique identifier, or use `copyprivate`.
 # At a barrier, libomp does not wait for a deferred `nowait` construct that a task has launched.
@@ -58,6 +64,22 @@ class Program:
             flags += ["-module-dir", folder / "modules" / self.name]
         return compile_with(self.source.suffix, self.source, *flags, "-o", folder / self.name)
 
+    def try_on(self, cards, path: Path, *, flags=(), env=None, timeout=120) -> str:
+        """Run it from `path`, and assert its result. Returns the reason if these cards cannot."""
+        if self.devices > len(cards):
+            return "it needs more GPUs"
+        env = self.environment | (env or {})
+        with tempfile.TemporaryDirectory() as folder:
+            result = tofrom.run(
+                path, cflags=flags, options=self.options, env=env, cwd=folder, timeout=timeout
+            )
+        if "requires unified_shared_memory" in self.text and not cards[0].reaches_pageable_memory:
+            assert result.returncode == 70, result.stderr
+            assert "cannot reach the host's pageable memory" in result.stderr, result.stderr
+            return "refused, as it should be: the GPU cannot reach pageable memory"
+        self.assert_as_stated(result)
+        return ""
+
     def assert_as_stated(self, result) -> None:
         found = {(finding.kind, finding.location.line) for finding in result.findings}
         assert found == self.findings, result.stderr
@@ -85,9 +107,7 @@ def simulated(driver_folder: Path) -> dict[str, str]:
 
 
 def compile_with(suffix: str, *arguments, **keywords) -> subprocess.CompletedProcess[str]:
-    script = f"from tofrom.cli import compilers; raise SystemExit(compilers.{_COMPILERS[suffix]}())"
-    command = [sys.executable, "-P", "-c", script, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=600, **keywords)
+    return warm_start.run(_COMPILERS[suffix], arguments, timeout=600, **keywords)
 
 
 def programs(*folders: str) -> list[Program]:

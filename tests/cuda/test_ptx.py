@@ -13,7 +13,8 @@ from simulator.translate import resources_of
 
 import tofrom
 from tofrom.toolchain.driver import Language, run_compiler
-from tofrom.toolchain.nvptx import target
+from tofrom.toolchain.llvm import find_llvm
+from tofrom.toolchain.nvptx import image, target
 
 KERNEL = """
     int main(void) {
@@ -84,6 +85,15 @@ def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver,
     path = tmp_path / program.name
     result = tofrom.run(path, options=program.options, env=environment, timeout=300)
     program.assert_as_stated(result)
+
+
+def test_the_device_runtime_compiles_without_warnings(monkeypatch, tmp_path):
+    """A user's build leaves warnings off, since their Clang may be newer than ours."""
+    strict = (*image._RUNTIME_FLAGS, "-Wall", "-Wextra", "-Werror")
+    monkeypatch.setattr(image, "_RUNTIME_FLAGS", strict)
+    llvm = find_llvm()
+    image._compile_runtime(llvm, target.choose_target(llvm, [90]), str(tmp_path / "runtime.bc"))
+    assert (tmp_path / "runtime.bc").stat().st_size > 0
 
 
 def test_the_host_cannot_update_a_team_local_global_on_the_emulated_device(check_case):

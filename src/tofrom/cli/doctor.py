@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from tofrom.cli import self_test
 from tofrom.errors import USAGE_STATUS, TofromError, UsageError
 from tofrom.native import DEVICE_PROGRAM, RUNTIME_LIBRARY
 from tofrom.toolchain.build import build_program
@@ -25,13 +26,15 @@ int main(void) {
 """
 
 
-def main() -> int:
-    """Fail only for what every program needs: Flang, the symbolizer and a GPU are optional."""
+def main(device: str) -> int:
+    """Fail only for what every program on that device needs."""
     needed = [_show("Python", _python), _show("runtime", _runtime), _show("C, C++", _clang)]
     _show("Fortran", _flang)
     _show("symbolizer", _symbolizer)
-    _show("GPU", _gpu)
-    return 0 if all(needed) and _show("trial run", _trial) else USAGE_STATUS
+    needed.append(_show("GPU", _gpu) or device != "cuda")
+    if not all(needed) or not _show("trial run", _trial):
+        return USAGE_STATUS
+    return self_test.main() if device == "cuda" else 0
 
 
 def _show(subject: str, probe: Callable[[], str]) -> bool:

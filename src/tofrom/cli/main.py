@@ -66,7 +66,7 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         case "doctor":
             from tofrom.cli import doctor
 
-            return doctor.main()
+            return doctor.main(parsed.device)
     if not parsed.version:
         _parser().error("name a command: run, fix, report, explain, setup or doctor")
     from importlib.metadata import version
@@ -133,7 +133,13 @@ def _parser() -> Parser:
     setup = command("setup", "install a private LLVM if there is none")
     setup.add_argument("--force", action="store_true", help="install it even if there is one")
 
-    command("doctor", "say what was found and what is missing")
+    doctor = command("doctor", "say what was found and what is missing")
+    doctor.add_argument(
+        "--device",
+        choices=("emulated", "cuda"),
+        default="emulated",
+        help="with cuda, also run a self-test on the GPU",
+    )
     return parser
 
 

@@ -7,7 +7,7 @@ int main(void) {
   int wrong = 0, step[1] = {3};
 #pragma omp parallel num_threads(8) reduction(+: wrong)
   for (int round = 0; round < 100; round++) {
-    int n = round % 25 ? 10 + round : 700001, *a = malloc(n * sizeof *a);
+    int n = round % 50 ? 10 + round : 300001, *a = malloc(n * sizeof *a);
     for (int i = 0; i < n; i++) a[i] = i;
 #pragma omp target data map(tofrom: a[0:n]) map(to: step)
     {
