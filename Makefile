@@ -3,13 +3,18 @@
 PYTHON ?= python3
 # For example: make test PYTEST_FLAGS='-k suppression'
 PYTEST_FLAGS ?= -n auto
+# With COMPILED=1, mypyc compiles the hot modules, as in an installed tofrom. That takes minutes.
+COMPILED ?=
+WHEEL_PYTHONS ?= python3.11 python3.12 python3.13 python3.14
 
 BIN := .venv/bin
-INSTALLED := .venv/installed
-SOURCES := pyproject.toml $(wildcard setup.py) \
-	$(shell find src -type f \( -name '*.py' -o -name '*.pyi' -o -name '*.[chS]' -o -name '*.map' \))
+BUILT := .venv/built-$(if $(COMPILED),compiled,interpreted)
+TOOLS := .venv/tools
+C_SOURCES := $(shell find src/tofrom/native -path '*/lib' -prune -o -type f ! -name '*.pyc' ! -name '*.so' -print)
+SOURCES := pyproject.toml setup.py $(C_SOURCES) $(if $(COMPILED),$(shell find src -name '*.py'))
+PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: picture demo test lint golden llvm clean
+.PHONY: demo test quick lint golden picture wheels llvm bytecode clean
 
 demo: llvm
 	@printf '\n== A program with a wrong map clause\n'
@@ -17,17 +22,20 @@ demo: llvm
 	@printf '\n== The same program, mended\n'
 	$(BIN)/tofrom run examples/saxpy_fixed.c
 
-test: llvm
+test: $(TOOLS) llvm bytecode
 	$(BIN)/pytest $(PYTEST_FLAGS)
 
-lint: $(INSTALLED)
+quick: $(TOOLS) llvm bytecode
+	$(BIN)/pytest $(PYTEST_FLAGS) @tests/quick.txt
+
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
 # Rewrites the expected reports from what tofrom says now. Read the difference before committing.
-golden: llvm
+golden: $(TOOLS) llvm
 	$(BIN)/pytest $(PYTEST_FLAGS) tests/report/test_golden.py --update-golden
 
 # Redraws the README's picture. Needs Chromium.
@@ -37,16 +45,50 @@ picture: llvm
 	chromium --headless --no-sandbox --hide-scrollbars --window-size=1280,952 \
 		--screenshot=docs/images/report.png build/report.html
 
-llvm: $(INSTALLED)
-	$(BIN)/tofrom setup
+# Each wheel is built from the source archive, which shows that the archive is complete.
+wheels: | $(BIN)/pip
+	$(foreach python,$(WHEEL_PYTHONS),$(call need,$(python) -m pip --version,\
+		$(python) is missing or has no pip; WHEEL_PYTHONS lists the interpreters)$(newline))
+	$(PIP_INSTALL) auditwheel build patchelf twine
+	rm -rf dist build/wheels
+	$(BIN)/python -m build --sdist
+	$(foreach python,$(WHEEL_PYTHONS),\
+		$(python) -m pip wheel --no-deps --no-cache-dir --wheel-dir build/wheels dist/*.tar.gz$(newline))
+	PATH="$(BIN):$$PATH" auditwheel repair --plat manylinux_2_34_x86_64 --wheel-dir dist build/wheels/*
+	$(BIN)/twine check --strict dist/*
+
+llvm: $(BUILT)
+	@echo '== Looking for LLVM'
+	@$(BIN)/tofrom setup
+
+# The tests start Python thousands of times, and PYTHONDONTWRITEBYTECODE may be set.
+bytecode: $(BUILT)
+	@$(BIN)/python -m compileall -q src
 
 clean:
 	rm -rf .venv build dist src/*.egg-info src/tofrom/native/lib
 	find src -name '*.so' -delete
 
-$(INSTALLED): $(SOURCES) | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[dev]"
+# $(call install,EXTRAS). A compiled module that was left behind would hide its source.
+define install
+	@echo '== Installing tofrom$(1) in .venv, and compiling its C$(if $(COMPILED), and its hot modules)'
+	@rm -f .venv/built-*
+	@find src -name '*.cpython-*.so' -delete
+	@TOFROM_INTERPRETED=$(if $(COMPILED),,1) $(PIP_INSTALL) --editable '.$(1)'
+	@touch $(BUILT)
+endef
+
+$(BUILT): $(SOURCES) | $(BIN)/pip
+	$(call install)
+
+$(TOOLS): pyproject.toml | $(BIN)/pip
+	$(call install,[dev])
 	@touch $@
+
+define newline
+
+
+endef
 
 # $(call need,TEST,WHAT IS MISSING AND THE REMEDY)
 need = @$(1) >/dev/null 2>&1 || { echo "make: $(strip $(2))" >&2; exit 1; }
@@ -62,4 +104,5 @@ $(BIN)/pip:
 		$(PYTHON) has no Python.h; install python3-dev)
 	$(call need,ls $(call setting,LIBDIR)/libpython$(call setting,LDVERSION).so*,\
 		$(PYTHON) has no shared library; install python3-dev or build it with --enable-shared)
-	$(PYTHON) -m venv .venv
+	@echo '== Making a virtual environment in .venv'
+	@$(PYTHON) -m venv .venv

@@ -32,9 +32,11 @@ COMPILED = {
     "races": "ordering pending tables uses",
 }
 
+# For our own CI. A user's newer compiler may have warnings that we have never seen.
+IS_STRICT = bool(os.environ.get("TOFROM_WERROR"))
 C_FLAGS = [
-    *("-std=gnu11", "-O3", "-g", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-pthread"),
-    *("-Wall", "-Wextra", "-Werror"),
+    *("-std=gnu11", "-O3", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-pthread"),
+    *("-Wall", "-Wextra", *["-Werror"] * IS_STRICT),
     '-DPYTHON_VERSION="{}.{}"'.format(*sys.version_info),
 ]
 
@@ -81,8 +83,16 @@ def build_native(output: Path, scratch: Path) -> None:
 
 
 class BuildWithNative(build_ext):
+    def build_extensions(self) -> None:
+        """The modules need only the C library, so a wheel must not name this Python's folders."""
+        linker = self.compiler.linker_so
+        self.compiler.linker_so = [word for word in linker if not word.startswith("-Wl,-rpath")]
+        super().build_extensions()
+
     def run(self) -> None:
         in_place = self.inplace or self.editable_mode
+        # In a user's debugger, our own functions would only be in the way.
+        C_FLAGS.append("-g" if in_place else "-s")
         super().run()
         package = PACKAGE if in_place else Path(self.build_lib, "tofrom")
         build_native(package / "native" / "lib", Path(self.build_temp, "native"))
@@ -108,8 +118,10 @@ def compiled_modules() -> list[Extension]:
         group_name="tofrom.compiled",
         debug_level="0",
     )
-    for extension in extensions:  # lets the compiler inline and call directly within the library
-        extension.extra_compile_args += ["-fno-semantic-interposition", "-fno-plt"]
+    for extension in extensions:
+        flags = [flag for flag in extension.extra_compile_args if IS_STRICT or flag != "-Werror"]
+        # These let the compiler inline and call directly within the library.
+        extension.extra_compile_args = [*flags, "-fno-semantic-interposition", "-fno-plt"]
         extension.extra_link_args += ["-Wl,-Bsymbolic"]
     return extensions
 

@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pytest
+import warm_start
 from hypothesis import settings
 
 import tofrom
+import tofrom.api
 from tofrom.toolchain.llvm import find_llvm, has_fortran
 
 # Every run tries the same inputs, however busy the machine is.
@@ -56,6 +58,13 @@ def _plain_environment() -> Iterator[None]:
         yield
 
 
+@pytest.fixture(autouse=True)
+def _warm_start(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
+    """`tofrom.run` and `run_tofrom` start warm, except in the tests of the commands themselves."""
+    if request.path.name not in ("test_run.py", "test_examples.py", "test_installation.py"):
+        monkeypatch.setattr(tofrom.api, "_run_command", functools.partial(warm_start.run, "tofrom"))
+
+
 @pytest.fixture
 def run_tofrom(tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]]:
     """`run_tofrom("report", "a.json")` runs that command in `tmp_path`."""
@@ -63,15 +72,8 @@ def run_tofrom(tmp_path: Path) -> Callable[..., subprocess.CompletedProcess[str]
     def run(
         *arguments: str | Path, env: Mapping[str, str] | None = None, input: str = ""
     ) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            [sys.executable, "-P", "-m", "tofrom.cli", *arguments],
-            cwd=tmp_path,
-            env={**os.environ, **(env or {})},
-            input=input,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=HANG_LIMIT_SECONDS,
+        return tofrom.api._run_command(
+            arguments, input=input, env=env, cwd=tmp_path, timeout=HANG_LIMIT_SECONDS
         )
 
     return run
@@ -83,15 +85,13 @@ def shell():
 
     def run(*command, cwd, env=None, status=0):
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        result = subprocess.run(
-            command,
-            cwd=cwd,
-            env=os.environ | {"PATH": path} | (env or {}),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
+        keywords = {"cwd": cwd, "env": os.environ | {"PATH": path} | (env or {}), "timeout": 300}
+        if command[0] in warm_start.SCRIPTS:
+            result = warm_start.run(command[0], command[1:], **keywords)
+        else:
+            result = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, text=True, **keywords
+            )
         assert result.returncode == status, result.stdout + result.stderr
         return result
 

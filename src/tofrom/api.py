@@ -63,28 +63,39 @@ def run(
     with tempfile.TemporaryDirectory(prefix="tofrom-") as scratch:
         report = os.path.join(scratch, "report.json")
         started = os.path.join(scratch, "started")
-        command = [sys.executable, "-P", "-m", "tofrom.cli", "run"]
-        command += [f"--report={report}", f"--started-file={started}"]
+        command = ["run", f"--report={report}", f"--started-file={started}"]
         command += [f"--cflags={shlex.join(_words(cflags))}", *_words(options), "--"]
         command += [os.fspath(word) for word in (program, *arguments)]
-        with subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=cwd,
-            env={**os.environ, **(env or {})},
-            encoding="utf-8",
-            errors="replace",
-        ) as process:
-            try:
-                stdout, stderr = process.communicate(input, timeout)
-            finally:
-                _stop(process)
+        process = _run_command(command, input=input, env=env, cwd=cwd, timeout=timeout)
         if not os.path.exists(started):
-            raise UsageError(stderr.strip())
+            raise UsageError(process.stderr.strip())
         findings, profile = json_format.read_with_profile(report)
-        return Result(process.returncode, stdout, stderr, tuple(findings), profile)
+        return Result(process.returncode, process.stdout, process.stderr, tuple(findings), profile)
+
+
+def _run_command(
+    arguments: Sequence[str],
+    *,
+    input: str,
+    env: Mapping[str, str] | None,
+    cwd: PathLike | None,
+    timeout: float | None,
+) -> subprocess.CompletedProcess[str]:
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "tofrom.cli", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        try:
+            stdout, stderr = process.communicate(input, timeout)
+        finally:
+            _stop(process)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
 def _words(words: str | Sequence[str]) -> Sequence[str]:

@@ -48,8 +48,8 @@ def test_a_failed_download_leaves_the_old_installation(run_tofrom, tmp_path):
     ]
 
 
-def test_doctor_runs_a_kernel(run_tofrom):
-    result = run_tofrom("doctor")
+def test_doctor_runs_a_kernel_with_nothing_on_the_path(run_tofrom, tmp_path):
+    result = run_tofrom("doctor", env={"PATH": str(tmp_path), "TOFROM_LLVM": find_llvm().prefix})
     assert result.returncode == 0, result.stdout + result.stderr
     assert "a checked kernel ran" in result.stdout
 

@@ -103,6 +103,15 @@ def test_the_only_difference_in_a_deep_copy_is_that_pointers_are_left_out(on_bot
     assert ours == [line.replace("to host>0 32 bytes", "to host>0 8 bytes") for line in theirs]
 
 
+def test_a_tool_may_be_a_library_that_the_program_is_linked_with(shell, recorder, record, tmp_path):
+    shell("tofrom-cc", SHARED / "solvers/axpy.c", "-Wl,--no-as-needed", recorder, cwd=tmp_path)
+
+    def run(env):
+        shell("./a.out", cwd=tmp_path, env={"RECORD": env["RECORD"]})
+
+    assert "  end submit 0 teams" in record(run)
+
+
 def test_a_tool_calls_routines_from_its_callbacks(check_case):
     check_case(HERE / "programs/asking_tool.c")
 

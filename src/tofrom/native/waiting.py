@@ -11,7 +11,15 @@ from typing import Final, NoReturn
 from tofrom.native.bridge import bind, under_loader
 from tofrom.native.layout import CALL_WITHOUT_LOCK
 
-__all__ = ["bind_waiting", "exchange", "pass_output_on", "sleep", "stay_for_good", "under_loader"]
+__all__ = [
+    "bind_waiting",
+    "connect_to_tool",
+    "exchange",
+    "pass_output_on",
+    "sleep",
+    "stay_for_good",
+    "under_loader",
+]
 
 
 def bind_waiting(name: str) -> Callable[..., int]:
@@ -20,6 +28,7 @@ def bind_waiting(name: str) -> Callable[..., int]:
 
 exchange: Final = bind_waiting("tofrom_exchange")
 pass_output_on: Final = bind_waiting("tofrom_pass_output_on")
+connect_to_tool: Final = bind_waiting("tofrom_connect_to_tool")
 sleep: Final = bind_waiting("usleep")
 
 

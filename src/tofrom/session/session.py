@@ -17,7 +17,7 @@ from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import Directive, DirectiveKind
 from tofrom.native import calls, layout
 from tofrom.native.memory import THIS_PROCESS
-from tofrom.native.waiting import under_loader
+from tofrom.native.waiting import connect_to_tool, under_loader
 from tofrom.runtime import loading
 from tofrom.runtime.state import Runtime, Services
 from tofrom.session import traps
@@ -63,6 +63,7 @@ class Session(Services):
             prepare_openmp()
 
     def make_ready(self, number: int) -> Environment:
+        connect_to_tool()
         return under_loader(partial(self._make_ready, number))
 
     def _make_ready(self, number: int) -> Environment:

@@ -1,10 +1,12 @@
 """The Python that the runtime starts inside a program."""
 
+import functools
 import sys
 
 from tofrom.errors import UsageError
 
 
+@functools.cache
 def libpython() -> str:
     """The path of this interpreter's shared library."""
     from find_libpython import find_libpython  # type: ignore[import-untyped,unused-ignore]

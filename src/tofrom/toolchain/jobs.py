@@ -169,6 +169,9 @@ def _start(
     environment: dict[str, str] | None,
     stderr: int | None = subprocess.PIPE,
 ) -> subprocess.CompletedProcess[bytes]:
+    # We find Clang without PATH, but it looks only there for the system's linker.
+    environment = dict(environment or os.environ)
+    environment["PATH"] = os.pathsep.join(filter(None, [environment.get("PATH"), os.defpath]))
     try:
         return subprocess.run(
             words, input=standard_input, stdout=stdout, stderr=stderr, env=environment, check=False

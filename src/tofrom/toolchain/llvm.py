@@ -1,5 +1,6 @@
 """Finding an LLVM installation that can build offload programs."""
 
+import functools
 import glob
 import os
 import re
@@ -156,6 +157,7 @@ def examine(prefix: str, *, fortran: bool = False) -> Llvm:
     return llvm
 
 
+@functools.cache
 def _identify(clang: str) -> tuple[str, str]:
     try:
         run = subprocess.run(

@@ -12,7 +12,7 @@ EXPORT void __tgt_register_lib(void *registration) {
   if (!first_library) first_library = registration;
   catch_host_faults();
   register_library(registration);
-  connect_to_tool();
+  start_tool_early();
 }
 
 EXPORT void __tgt_unregister_lib(void *registration) {

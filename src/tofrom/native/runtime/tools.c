@@ -3,7 +3,6 @@
 #include "tools.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdlib.h>
 
 #include "../device/kernels.h"
@@ -24,26 +23,25 @@ static int on_connection(lookup_function *lookup, UNUSED int host, UNUSED void *
 
 static void on_disconnection(UNUSED void *data) { get_callback = NULL; }
 
-/* libomp has a stand-in of that name, so a tool is any other file that defines it. */
-static bool is_tool_loaded(void *stand_in) {
-  for (struct link_map *file = _r_debug.r_map; file; file = file->l_next) {
-    void *handle = dlopen(*file->l_name ? file->l_name : NULL, RTLD_LAZY | RTLD_NOLOAD);
-    if (!handle) continue;
-    void *start = dlsym(handle, "ompt_start_tool");
-    dlclose(handle);
-    if (start && start != stand_in) return true;
-  }
-  return false;
-}
-
-void connect_to_tool(void) {
+/* This starts libomp, and so any tool. The caller must not hold the runtime's lock. */
+EXPORT void tofrom_connect_to_tool(void) {
   static struct {
     void *initialize, *finalize, *data;
   } ours = {on_connection, on_disconnection, NULL};
-  void (*connect)(void *) = find_in_openmp("ompt_libomp_connect");
-  if (!connect || get_callback) return;
-  if (getenv("OMP_TOOL_LIBRARIES") || is_tool_loaded(find_in_openmp("ompt_start_tool")))
-    connect(&ours);
+  void (*connect)(void *) = get_callback ? NULL : find_in_openmp("ompt_libomp_connect");
+  if (connect) connect(&ours);
+}
+
+static void *file_with(const char *symbol) {
+  Dl_info file;
+  void *address = dlsym(RTLD_DEFAULT, symbol);
+  return address && dladdr(address, &file) ? file.dli_fbase : NULL;
+}
+
+/* libomp has an `ompt_start_tool` of its own, which only looks for the next. */
+void start_tool_early(void) {
+  if (getenv("OMP_TOOL_LIBRARIES") || file_with("ompt_start_tool") != file_with("ompt_libomp_connect"))
+    tofrom_connect_to_tool();
 }
 
 EXPORT int64_t tofrom_has_tool(void) { return get_callback != NULL; }

@@ -1,5 +1,5 @@
 #pragma once
 
-/* If the program has an OMPT tool, start libomp and so the tool. A tool that starts before the
+/* If a tool is in sight, start it now and not with the first device. A tool that starts before the
    program's static objects also outlives them, and their destructors may offload. */
-void connect_to_tool(void);
+void start_tool_early(void);

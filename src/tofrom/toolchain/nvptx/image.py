@@ -15,7 +15,7 @@ from tofrom.toolchain.nvptx.target import PTX_FEATURE, TRIPLE, Target, tool
 from tofrom.toolchain.nvptx.units import EMULATED_ONLY
 
 _RUNTIME_SOURCE = Path(__file__).parents[2] / "nvptx" / "runtime.c"
-_RUNTIME_FLAGS = ("-nogpulib", "-ffreestanding", "-O2", "-Wall", "-Wextra", "-Werror")
+_RUNTIME_FLAGS = ("-nogpulib", "-ffreestanding", "-O2")
 # Of LLVM's OpenMP pass we want only the moving of unshared variables to the stack. The rest
 # counts on the insides of LLVM's own device runtime.
 _KEEP_TO_THE_STACK = [
