@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -101,28 +102,17 @@ def triad_by_hand(ptx: Path, length: int) -> float:
     kernel = call(
         "cuModuleGetFunction", call("cuModuleLoadData", ptx.read_bytes() + b"\0"), b"triad"
     )
+    stream = call("cuStreamCreate", 0)
     arrays = [call("cuMemAlloc", 8 * length) for _ in range(3)]
     for number, array in enumerate(arrays):
-        call("cuMemsetD32", array, 0x3FF12345 + number, 2 * length)
+        call("cuMemsetD8Async", array, 0x3F + number, 8 * length, stream)
     parameters = (tuple(map(int, arrays)), (ctypes.c_void_p,) * 3)
 
     def once(threads: int) -> float:
+        shape = (length // threads, 1, 1, threads, 1, 1)
         start = time.perf_counter()
-        call(
-            "cuLaunchKernel",
-            kernel,
-            length // threads,
-            1,
-            1,
-            threads,
-            1,
-            1,
-            0,
-            0,
-            parameters,
-            0,
-        )
-        call("cuCtxSynchronize")
+        call("cuLaunchKernel", kernel, *shape, 0, stream, parameters, 0)
+        call("cuStreamSynchronize", stream)
         return (time.perf_counter() - start) * 1e6
 
     return min(statistics.median(once(size) for _ in range(101)) for size in (128, 256, 512, 1024))
@@ -161,16 +151,24 @@ def run_self_test(folder: Path) -> bool:
     return True
 
 
+def run_peer(folder: Path, peer: Path, size: str, times: dict[str, float]) -> bool:
+    """LLVM opens the driver as libcuda.so, a name that only a development package adds."""
+    files = (line.split(None, 5)[-1] for line in Path("/proc/self/maps").read_text().splitlines())
+    driver = next(file for file in files if Path(file).name.startswith("libcuda.so"))
+    with tempfile.TemporaryDirectory() as links:
+        Path(links, "libcuda.so").symlink_to(driver)
+        environment = with_libraries(peer, folder, Path(links))
+        times |= times_of(folder / "costs-llvm", environment, size, PEER_END)
+    return True
+
+
 def run_benchmark(folder: Path, peer: Path | None, size: str) -> bool:
     ours, llvm = times_of(folder / "costs", on_tofrom(folder), size, OURS_END), {}
-
-    def run_peer() -> bool:
-        llvm.update(times_of(folder / "costs-llvm", with_libraries(peer, folder), size, PEER_END))
-        return True
-
-    peer_ran = not peer or passes(run_peer)
+    peer_ran = not peer or passes(run_peer, folder, peer, size, llvm)
     length = SMALL_TRIAD_LENGTH if size == "small" else TRIAD_LENGTH
     held = compare(ours, llvm, triad_by_hand(folder / "triad.ptx", length))
+    if size == "small":
+        print("The limits do not apply at these sizes.")
     return peer_ran and (held or size == "small")
 
 
