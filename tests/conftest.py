@@ -10,6 +10,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import build_once
 import pytest
 import warm_start
 from hypothesis import settings
@@ -28,6 +29,7 @@ _ANNOTATION = re.compile(r"(?://|!) (expect|stdout|exit|flags|options|env): (.*)
 _INHERITED = re.compile(
     r"TOFROM_(OPTIONS|COLLECT)|(LIB)?OMP(TARGET)?_.*|OMPI_COMM_WORLD_RANK|PMIX?_RANK|SLURM_PROCID"
 )
+_COLD = ("test_run.py", "test_examples.py", "test_installation.py", "test_report_command.py")
 _has_fortran = functools.cache(has_fortran)
 
 
@@ -50,18 +52,22 @@ def _require_fortran() -> None:
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _plain_environment() -> Iterator[None]:
+def _plain_environment(tmp_path_factory, worker_id) -> Iterator[None]:
     """The developer's own OpenMP and tofrom settings must not reach the tests."""
     with pytest.MonkeyPatch.context() as patch:
         for name in filter(_INHERITED.fullmatch, list(os.environ)):
             patch.delenv(name)
+        base = tmp_path_factory.getbasetemp()
+        builds = (base if worker_id == "master" else base.parent) / "builds"
+        builds.mkdir(exist_ok=True)
+        patch.setenv(build_once.FOLDER_VARIABLE, str(builds))
         yield
 
 
 @pytest.fixture(autouse=True)
 def _warm_start(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
     """`tofrom.run` and `run_tofrom` start warm, except in the tests of the commands themselves."""
-    if request.path.name not in ("test_run.py", "test_examples.py", "test_installation.py"):
+    if request.path.name not in _COLD:
         monkeypatch.setattr(tofrom.api, "_run_command", functools.partial(warm_start.run, "tofrom"))
 
 

@@ -33,7 +33,7 @@ _STREAMS = ("stdin", "stdout", "stderr")
 class _Server:
     def __init__(self, library_path):
         self._server = subprocess.Popen(
-            [sys.executable, "-P", __file__],
+            [sys.executable, __file__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"LD_LIBRARY_PATH": library_path},
@@ -108,6 +108,7 @@ def _serve():
     for name in _PRELOADED.split():
         importlib.import_module(f"tofrom.{name}")
     _remember_installation()
+    importlib.import_module("build_once").install()
     gc.freeze()  # or each child's collector would touch, and so copy, every page
     while line := sys.stdin.readline():
         if (child := os.fork()) == 0:

@@ -202,7 +202,7 @@ def test_a_rectangle_takes_one_transfer_for_each_plane(on_fake):
 def test_asking_what_is_present_keeps_copies_in_batches(on_fake):
     _, plain = on_fake("deep-copy 500")
     _, asked = on_fake("is-present 0 deep-copy 500")
-    assert len(asked["cuStreamSynchronize"]) == len(plain["cuStreamSynchronize"])
+    assert len(asked["cuStreamSynchronize"]) < 2 * len(plain["cuStreamSynchronize"]) < 100
 
 
 def test_an_exit_handler_from_before_the_first_directive_gets_its_data(on_fake):

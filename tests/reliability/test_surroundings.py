@@ -86,7 +86,7 @@ def test_hostile_python_variables_and_an_empty_path(mishaps, tmp_path_factory):
     variables = dict.fromkeys(names, str(traps)) | {"PYTHONMALLOC": "no", "LC_ALL": "no"}
     result = mishaps.run("stale", env=variables)
     assert result.returncode == 66
-    assert "mishaps.c:26" in result.stderr
+    assert "mishaps.c:36" in result.stderr
     assert mishaps.kinds() == ["stale-read"]
 
 
@@ -102,11 +102,12 @@ def test_the_device_stays_on_the_cores_that_the_process_was_given(direct):
 
 
 @pytest.mark.parametrize(
-    ("step", "checked"), [("million", True), ("million", False), ("many-threads", True)]
+    ("step", "checked"),
+    [("many-directives", True), ("many-directives", False), ("many-threads", True)],
 )
 def test_memory_stays_flat(direct, unchecked_program, step, checked):
     if not checked:
         direct.program = unchecked_program
     result = direct.run(step)
     assert (result.returncode, result.stderr) == (0, "")
-    assert int(result.stdout.split()[1]) < 4096, "KiB"
+    assert int(result.stdout.split()[1]) < 2048, "KiB"

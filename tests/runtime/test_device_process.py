@@ -188,7 +188,7 @@ def test_call_that_we_lack_stops_with_its_name_and_line(run_source):
     """
     result = run_source(source)
     assert result.returncode == 70
-    assert "main.c:3: a call needs __tgt_activate_record_replay" in result.stderr
+    assert "main.c:3: this call needs __tgt_activate_record_replay" in result.stderr
 
 
 def test_program_without_offloading_just_runs(run_source):

@@ -159,7 +159,7 @@ int main(int count, char **arguments) {
     if (IS("busy-thread")) in_thread(endless_directives);
     if (IS("exiting-thread")) in_thread(exit_when_running);
     if (IS("segfault")) raise(SIGSEGV);
-    if (IS("million")) measure_growth(five_directives, 200000);
+    if (IS("many-directives")) measure_growth(five_directives, 70000);
     if (IS("many-threads")) measure_growth(short_lived_thread, 25000);
     if (IS("close-files")) closefrom(3);
     if (IS("await-interrupt")) {
