@@ -228,7 +228,7 @@ INVALID_DEVICE: Final = -2  # omp_invalid_device
 # Calls to libraries; see native/libraries.
 MPI_WORDS: Final = 14  # the most parameters that an MPI routine has
 MPI_STATUS_WORDS: Final = 4
-MPI_REQUEST_WORDS: Final = 7  # struct request
+MPI_REQUEST_WORDS: Final = 8  # struct request
 PIECE_WORDS: Final = 2
 CHECKED_FUNCTION_MARK: Final = 0x7F03_C4EC_4ED0_0001  # just before the code of a checked function
 MATRIX_WRITTEN: Final = 1

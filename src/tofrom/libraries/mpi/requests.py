@@ -38,7 +38,7 @@ class Requests:
         self._library = library
         self._buffers = buffers
         self.pending: Final = Pending(process, buffers, report, self._catch_up)
-        self._by_request: dict[int, list[Transfer]] = {}
+        self._by_serial: dict[int, list[Transfer]] = {}
         self._by_window: dict[int, list[Transfer]] = {}
         self._persistent: dict[int, Operation] = {}
         self._record = bytearray(8 * MPI_REQUEST_WORDS)
@@ -51,7 +51,7 @@ class Requests:
         process, taken = self._process, []
         record = process.address_of(self._record)
         while self._take_request(record):
-            handle, begin, size, receives, number, caller, _ = process.read_words(
+            serial, _, begin, size, receives, number, caller, _ = process.read_words(
                 record, MPI_REQUEST_WORDS
             )
             routine = ROUTINES[number]
@@ -59,7 +59,7 @@ class Requests:
             taken.append(
                 Transfer(buffer, use, receives=bool(receives), is_counted=routine.has_short_receive)
             )
-            self._by_request.setdefault(handle, []).append(taken[-1])
+            self._by_serial[serial] = [taken[-1]]
         if taken:
             self._buffers.reconcile()
         for transfer in taken:
@@ -83,8 +83,7 @@ class Requests:
 
     def follow(self, request: int, operation: Operation) -> None:
         if transfers := self._begin(operation):
-            self._by_request.setdefault(request, []).extend(transfers)
-            self._follow_request(request)
+            self._by_serial[self._follow_request(request)] = transfers
 
     def follow_in_window(self, window: int, operation: Operation) -> None:
         self._by_window.setdefault(window, []).extend(self._begin(operation))
@@ -100,9 +99,9 @@ class Requests:
             self.pending.begin(transfer)
         return transfers
 
-    def completed(self, request: int, status: int) -> None:
+    def completed(self, serial: int, status: int) -> None:
         # In reverse, since a buffer that is both sent and received has two guards.
-        for transfer in reversed(self._by_request.pop(request, [])):
+        for transfer in reversed(self._by_serial.pop(serial, [])):
             size = self._size(transfer.is_counted, status) if transfer.receives else 0
             self.pending.end(transfer, size)
 

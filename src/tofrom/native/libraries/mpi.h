@@ -67,4 +67,4 @@ static inline int64_t handle_at(const void *address) {
 static inline bool is_ignored(int64_t status) { return (uint64_t)status < PAGE_SIZE; }
 
 /* Follow a request whose buffer is of no interest to Python yet. */
-void add_request(int64_t handle, struct piece buffer, bool receives, int routine, void *caller);
+int64_t add_request(int64_t handle, struct piece buffer, bool receives, int routine, void *caller);

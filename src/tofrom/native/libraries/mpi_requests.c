@@ -6,9 +6,10 @@
 
 enum { FEW = 8 };
 
-/* Handles need not differ: a library may have one for all that were complete from the start. */
+/* Handles need not differ: a library may have one for all that were complete from the start, and
+   may give one to another thread as soon as it completes. So Python knows requests by serial. */
 static struct request {
-  int64_t handle;
+  int64_t serial, handle;
   struct piece buffer; /* empty once it is Python's */
   int64_t receives, routine;
   void *caller;
@@ -16,6 +17,7 @@ static struct request {
 } *requests;
 CHECK_WORDS(request, MPI_REQUEST_WORDS);
 static size_t request_count, capacity;
+static int64_t last_serial;
 static bool is_locked;
 static bool has_persistent_requests;
 
@@ -28,7 +30,7 @@ static void unlock(void) { __atomic_clear(&is_locked, __ATOMIC_RELEASE); }
 
 EXPORT void tofrom_set_persistent_requests(bool any) { has_persistent_requests = any; }
 
-void add_request(int64_t handle, struct piece buffer, bool receives, int routine, void *caller) {
+int64_t add_request(int64_t handle, struct piece buffer, bool receives, int routine, void *caller) {
   bool was_own = buffer.size && !(states_from(buffer.begin) & 3);
   lock();
   if (request_count == capacity) {
@@ -37,9 +39,12 @@ void add_request(int64_t handle, struct piece buffer, bool receives, int routine
     requests = __libc_realloc(requests, (capacity = 2 * capacity + FEW) * sizeof *requests);
     if (!requests) fail("out of memory");
   }
-  requests[request_count++] = (struct request){handle, buffer, receives, routine, caller, was_own};
+  int64_t serial = ++last_serial;
+  requests[request_count++] =
+      (struct request){serial, handle, buffer, receives, routine, caller, was_own};
   if (buffer.size) tofrom_guard(&buffer, 1, receives, NULL);
   unlock();
+  return serial;
 }
 
 static void unguard(const struct request *request) {
@@ -49,8 +54,8 @@ static void unguard(const struct request *request) {
 }
 
 /* Python wants to hear of this request's completion. */
-EXPORT void tofrom_follow_request(int64_t handle) {
-  add_request(handle, (struct piece){0, 0}, false, 0, NULL);
+EXPORT int64_t tofrom_follow_request(int64_t handle) {
+  return add_request(handle, (struct piece){0, 0}, false, 0, NULL);
 }
 
 /* Hands Python one of the requests that it does not know yet, and says whether there was one. */
@@ -68,19 +73,27 @@ EXPORT int64_t tofrom_take_request(struct request *taken) {
   return is_found;
 }
 
-/* `status` is null where it is not known how much was received. */
-static void complete(int64_t handle, const void *status) {
-  bool is_pythons = false;
+/* Completes the handle's requests up to the serial `newest`. `status` is null where it is not known
+   how much was received. */
+static void complete(int64_t handle, int64_t newest, const void *status) {
+  int64_t told = 0;
   lock();
   for (size_t i = request_count; i--;) {
     struct request *request = &requests[i];
-    if (request->handle != handle) continue;
-    if (request->buffer.size) unguard(request);
-    else is_pythons = true;
-    *request = requests[--request_count];
+    if (request->handle != handle || request->serial > newest) continue;
+    if (request->buffer.size || request->serial == told || !can_cross()) {
+      if (request->buffer.size) unguard(request);
+      *request = requests[--request_count];
+      continue;
+    }
+    /* It stays listed until Python knows, or a thread with the same handle would go on too early. */
+    told = request->serial;
+    unlock();
+    PYTHON(mpi_completed, told, WORD(status));
+    lock();
+    i = request_count;
   }
   unlock();
-  if (is_pythons && can_cross()) PYTHON(mpi_completed, handle, WORD(status));
 }
 
 /* Positions among a routine's parameters, or -1. Without `indices`, all complete together. */
@@ -89,7 +102,7 @@ struct completion {
 };
 
 static void complete_those_done(const struct completion *form, const int64_t *words, int count,
-                                const int64_t *handles, bool has_failed) {
+                                const int64_t *handles, int64_t newest, bool has_failed) {
   const char *statuses = (const char *)words[form->statuses];
   const int *indices = form->indices < 0 || has_failed ? NULL : (const int *)words[form->indices];
   if (!has_failed && form->flag >= 0 && !*(const int *)words[form->flag]) return;
@@ -97,7 +110,7 @@ static void complete_those_done(const struct completion *form, const int64_t *wo
   for (int i = 0; i < done; i++) {
     int index = indices ? indices[i] : i;
     if (0 <= index && index < count)
-      complete(handles[index], has_failed ? NULL : statuses + i * abi.status_size);
+      complete(handles[index], newest, has_failed ? NULL : statuses + i * abi.status_size);
   }
 }
 
@@ -111,8 +124,9 @@ static int wait_or_test(struct entry_point *entry, int64_t *words, UNUSED void *
   for (int i = 0; i < count; i++)
     handles[i] = handle_at((const char *)words[form.requests] + i * abi.handle_size);
   if (is_ignored(words[form.statuses])) words[form.statuses] = WORD(handles + count);
+  int64_t newest = last_serial;
   int result = call_next(entry, words);
-  complete_those_done(&form, words, count, handles, result != 0);
+  complete_those_done(&form, words, count, handles, newest, result != 0);
   if (handles != few) free(handles);
   return result;
 }
@@ -136,8 +150,10 @@ static int get_status(struct entry_point *entry, int64_t *words, UNUSED void *ca
   int64_t status[MPI_STATUS_WORDS];
   if (!request_count) return call_next(entry, words);
   if (is_ignored(words[flag + 1])) words[flag + 1] = WORD(status);
+  int64_t newest = last_serial;
   int result = call_next(entry, words);
-  if (!result && *(const int *)words[flag]) complete(handle_at(words), (void *)words[flag + 1]);
+  if (!result && *(const int *)words[flag])
+    complete(handle_at(words), newest, (void *)words[flag + 1]);
   return result;
 }
 STAND_IN_FOR_ALL(Request_get_status, request_get_status, get_status, 1)
@@ -146,7 +162,7 @@ STAND_IN_FOR_ALL(Request_get_status, request_get_status, get_status, 1)
 static int free_request(struct entry_point *entry, int64_t *words, UNUSED void *caller, int at) {
   if (abi.handle_size && words[at]) {
     int64_t handle = handle_at((const void *)words[at]);
-    complete(handle, NULL);
+    complete(handle, last_serial, NULL);
     if (has_persistent_requests) PYTHON(mpi_freed, handle);
   }
   return call_next(entry, words);
