@@ -9,12 +9,24 @@
 #define EVERY_BYTE 0x0101010101010101ull
 
 /* Up to this stride, reading all the shadow in between is quicker than picking. */
-enum { DENSE_STRIDE = 128, ANY_STATE = 0xff };
+enum { DENSE_STRIDE = 128, ANY_STATE = 0xff, LINE = 64 };
 
 typedef uint64_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
 
 static const uint8_t *shadow_of(uintptr_t address) {
   return (const uint8_t *)(SHADOW_BASE + (address >> 2));
+}
+
+static inline uint64_t bits_of_line(const uint8_t *states) {
+  const lanes *line = (const lanes *)states;
+  lanes any = line[0] | line[1] | line[2] | line[3];
+  return any[0] | any[1];
+}
+
+static inline uint16_t pair_at(const uint8_t *states) {
+  uint16_t pair;
+  memcpy(&pair, states, sizeof pair);
+  return pair;
 }
 
 static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
@@ -23,10 +35,10 @@ static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
   uint8_t head = mask & 0xff << 2 * (first & 3), tail = mask & 0xff >> 2 * (3 - (last & 3));
   if (at == end) return !(*at & head & tail);
   uint8_t bits = (*at++ & head) | (*end & tail);
-  for (; end - at >= 64; at += 64) {
-    const lanes *block = (const lanes *)at;
-    lanes any = block[0] | block[1] | block[2] | block[3];
-    if ((any[0] | any[1]) & mask * EVERY_BYTE) return false;
+  if (end - at >= LINE) {
+    for (; end - at > LINE; at += LINE)
+      if (bits_of_line(at) & mask * EVERY_BYTE) return false;
+    return !((bits_of_line(end - LINE) | bits) & mask * EVERY_BYTE);
   }
   uint64_t words = 0, word;
   for (; end - at >= 8; at += 8) memcpy(&word, at, 8), words |= word;
@@ -37,10 +49,13 @@ static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
 static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t size,
                                uint8_t mask) {
   if ((at | stride) % 4 == 0 && (size == 4 || size == 8)) {
-    uint16_t bits = 0, pair;
-    uint16_t wanted = size == 4 ? mask : mask * 0x101;
-    for (; count && !(bits & wanted); count--, at += stride)
-      memcpy(&pair, shadow_of(at), 2), bits |= pair;
+    uint16_t bits = 0, wanted = size == 4 ? mask : mask * 0x101;
+    const uint8_t *states = shadow_of(at);
+    size_t step = stride / 4;
+    for (; count >= 4 && !(bits & wanted); count -= 4, states += 4 * step)
+      bits |= pair_at(states) | pair_at(states + step) | pair_at(states + 2 * step) |
+              pair_at(states + 3 * step);
+    for (; count && !(bits & wanted); count--, states += step) bits |= pair_at(states);
     return !(bits & wanted);
   }
   for (; count; count--, at += stride)

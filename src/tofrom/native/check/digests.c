@@ -26,10 +26,16 @@ static inline __m128i bytes_of_four(__m128i copies) {
   return _mm_cmpeq_epi8(_mm_and_si128(copies, own_lane), own_lane);
 }
 
-static inline uint64_t hash_lanes(uintptr_t bytes, uint64_t lanes) {
+static inline void masks_of(uint64_t lanes, __m128i *low, __m128i *high) {
   __m128i pairs = _mm_unpacklo_epi8(_mm_cvtsi64_si128(lanes), _mm_cvtsi64_si128(lanes));
-  return hash_block(bytes, bytes_of_four(_mm_unpacklo_epi16(pairs, pairs)),
-                    bytes_of_four(_mm_unpackhi_epi16(pairs, pairs)));
+  *low = bytes_of_four(_mm_unpacklo_epi16(pairs, pairs));
+  *high = bytes_of_four(_mm_unpackhi_epi16(pairs, pairs));
+}
+
+static inline uint64_t hash_lanes(uintptr_t bytes, uint64_t lanes) {
+  __m128i low, high;
+  masks_of(lanes, &low, &high);
+  return hash_block(bytes, low, high);
 }
 
 /* All the bits of each byte that is not zero. */
@@ -48,10 +54,13 @@ void take_page_digests(uintptr_t page, const uint64_t *changed, intptr_t window)
   flag_page(page, DIGESTED);
   const uint64_t *states = block_of(page);
   uint64_t *digests = (uint64_t *)digest_of(page);
-  for (size_t i = 0; i < PAGE_SIZE / BLOCK; i++) {
-    if (!changed[i]) continue;
-    uint64_t fresh = hash_lanes(page + i * BLOCK + window, lanes_with(states[i], BAD));
-    digests[i] ^= (digests[i] ^ fresh) & whole_groups(changed[i]);
+  for (size_t i = 0; i < PAGE_SIZE / BLOCK;) {
+    uint64_t state = states[i], lanes = changed[i], groups = whole_groups(lanes);
+    __m128i low, high;
+    masks_of(lanes_with(state, BAD), &low, &high);
+    do /* strided writes leave runs of blocks that are alike */
+      if (lanes) digests[i] ^= (digests[i] ^ hash_block(page + i * BLOCK + window, low, high)) & groups;
+    while (++i < PAGE_SIZE / BLOCK && states[i] == state && changed[i] == lanes);
   }
 }
 
