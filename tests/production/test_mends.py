@@ -20,6 +20,7 @@ EXAMPLES = [
 GOLDEN = sorted(EXPLANATIONS.glob("*/wrong.*"))
 
 UNREADABLE = re.compile(r"0x[0-9a-f]{6,}|\b_Q[A-Z]|\b_Z[A-Z]|_vptr|\bbyte \d+ of")
+LAST_SUBSCRIPT = re.compile(r"([\[(])[\d,]+[\])]?$")
 MOST_ROUNDS = 4
 
 
@@ -53,7 +54,10 @@ def test_production_program_is_named_and_mended(program, run, apply_fix, tmp_pat
 
     first = result.findings[0]
     assert first.kind == said(path, "expect")[0], result.stderr
-    assert said(path, "names")[0] in first.message, result.stderr
+    name = said(path, "names")[0]
+    if first.message.startswith("the kernel") and first.kind != "out-of-bounds":
+        name = LAST_SUBSCRIPT.sub(r"\1", name)  # any of its threads may be the first to go wrong
+    assert name in first.message, result.stderr
     if said(path, "no edit"):
         assert not first.fixes, result.stderr
         return
