@@ -3,6 +3,7 @@
 import pytest
 from plain_device import Run
 
+from tofrom.diagnose.owners import Owners
 from tofrom.events.stream import Subscriber
 from tofrom.mapping.items import ALWAYS, FROM, TO
 
@@ -127,3 +128,8 @@ def test_a_constructs_events_nest_and_share_an_operation(run):
         for number, phase in ((1, "enter"), (2, "leave"))
         for what in ("construct", phase, "end of plan", "end")
     ]
+
+
+def test_the_interpreters_own_variables_name_nothing(run):
+    """Python may have debug information, and its frames are on the stack under every finding."""
+    assert Owners(run.scene).everything() == []

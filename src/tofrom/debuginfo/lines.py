@@ -9,12 +9,12 @@ import re
 from typing import Any, Final, NamedTuple
 
 from tofrom.debuginfo.symbolizer_process import SymbolizerProcess
-from tofrom.native import LIBRARY_DIRECTORY
 
 _NOT_THE_USERS: Final = re.compile(r"^/usr/(include|lib)|/include/c\+\+/|/lib/clang/|/sysroot/")
-_SYSTEM_LIBRARY: Final = re.compile(
-    r"/(lib(c|m|stdc\+\+|c\+\+|gcc_s|omp|python.*)|ld-.*)\.so[.\d]*$"
-)
+_SYSTEM_LIBRARY: Final = re.compile(r"/(lib(c|m|stdc\+\+|c\+\+|gcc_s|omp)|ld-.*)\.so[.\d]*$")
+# These are on the stack whenever tofrom looks at it, and their variables lead almost anywhere.
+_INTERPRETER: Final = re.compile(r"/lib-dynload/|/(python[\d.]*|lib(python|ffi)[^/]*)$")
+_PACKAGE_DIRECTORY: Final = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _KERNEL_NAME: Final = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l(\d+)")
 _OUTLINED: Final = re.compile(r"(\.omp_outlined|\.\.omp_par|_debug__|\.omp_task).*")
 _FORTRAN_PROCEDURE: Final = re.compile(r"_Q(?:.*P|Q)([^A-Z]+)")
@@ -73,7 +73,9 @@ def _frame(record: dict[str, Any]) -> Frame:
 @functools.cache
 def may_have_lines(path: str) -> bool:
     """Starting the symbolizer takes far longer than looking for the names of its sections."""
-    if path.startswith(LIBRARY_DIRECTORY) or _SYSTEM_LIBRARY.search(path):
+    if path.startswith(_PACKAGE_DIRECTORY) or _SYSTEM_LIBRARY.search(path):
+        return False
+    if _INTERPRETER.search(os.path.realpath(path)):
         return False
     try:
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
