@@ -16,8 +16,10 @@ def test_live_blocks_keep_their_alignment_and_padding(steps, joins):
     live = []
     for step in steps:
         if isinstance(step, int):
-            if live:
+            if live and step % 3:
                 arena.give_back(live.pop(step % len(live)))
+            elif live:
+                arena.trim(live[step % len(live)], 128)
             continue
         size, like, padding = step
         block = arena.take(size, like, padding, padding)
@@ -26,6 +28,8 @@ def test_live_blocks_keep_their_alignment_and_padding(steps, joins):
         assert arena.allocations.containing(block.address + size - 1) is block
         assert all(other.end <= block.begin or block.end <= other.begin for other in live)
         live.append(block)
+        assert all(arena.allocations.containing(each.address) is each for each in live)
+        assert block.end <= arena.top
 
 
 def test_joined_slots_serve_ever_larger_blocks():
@@ -35,6 +39,13 @@ def test_joined_slots_serve_ever_larger_blocks():
         if len(waiting) > 10:
             arena.give_back(waiting.pop(0))
     assert arena.top - (1 << 32) < 2 * 11 << 21
+
+
+def test_small_blocks_take_the_place_of_large_ones():
+    arena = Arena(1 << 32, 1 << 40, joins=True)
+    arena.give_back(arena.take(1 << 20, 0, 0, 0))
+    top = arena.top
+    assert all(arena.take(100, 0, 1000, 1000).end <= top for _ in range(100))
 
 
 def test_full_arena_refuses():

@@ -3,17 +3,13 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "instrumentation.h"
+#include "check/shadow.h"
 
 static uintptr_t watched;
 
-static unsigned char *shadow_of(uintptr_t address) {
-  return (unsigned char *)(SHADOW_BASE + (address >> 2));
-}
-
 static int state_of(uintptr_t address) { return *shadow_of(address) >> 2 * (address & 3) & 3; }
 
-__attribute__((constructor)) static void reserve_shadow(void) {
+__attribute__((constructor)) static void map_shadow(void) {
   int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
   void *first = (void *)(EVERY_ACCESS_FLAG & -PAGE_SIZE);
   if (mmap(first, (1ull << 45) + PAGE_SIZE, PROT_READ | PROT_WRITE, flags, -1, 0) != first) abort();
@@ -25,6 +21,7 @@ void watch(void *address, size_t size, int state) {
   if (!watched) watched = first;
   for (uintptr_t at = first; at < first + size; at++) {
     int shift = 2 * (at & 3);
+    admit_state(at, state);
     *shadow_of(at) = (*shadow_of(at) & ~(3 << shift)) | state << shift;
   }
 }
@@ -57,7 +54,6 @@ void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   record("store", to, size, 1, caller);
 }
 
-#define CALLER __builtin_return_address(0)
 void __tofrom_load(const void *at, size_t size) { check_load((uintptr_t)at, size, CALLER); }
 void __tofrom_store(const void *at, size_t size) { check_store((uintptr_t)at, size, CALLER); }
 void __tofrom_output(const void *at, size_t size) { check_output((uintptr_t)at, size, CALLER); }

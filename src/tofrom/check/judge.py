@@ -98,7 +98,10 @@ class Judge:
             return True
         if kind in (TRAP_STALE_READ, TRAP_STALE_COPY):
             begin = max(found.address & -_NEARBY, record.begin)
-            self._settle(found, begin, min(begin + 2 * _NEARBY, record.end), everything=False)
+            end = min(begin + 2 * _NEARBY, record.end)
+            self._settle(found, begin, end, everything=False)
+            if kind == TRAP_STALE_COPY:
+                self._shadow.mark_examined(access.trap.address + begin - found.address, end - begin)
             if kind == TRAP_STALE_COPY or self._is_cleared(access):
                 return True
         # Unchecked code may have written this byte's old value again, but not every byte's.

@@ -63,16 +63,19 @@ class Arena:
         self._shelves: dict[int, _Shelf] = {}
         self._joins = joins
         self._joined: RangeIndex[_Spare] = RangeIndex()  # the spare addresses of large slots
+        self._last_split = 0  # where the last slot that was split off ends
         self.spare_bytes = 0  # in the slots that are `resident` and not live
 
     def take(self, size: int, like: int, before: int, after: int) -> Allocation | None:
         """It has at least that much padding, and its address agrees with `like` in its low bits.
 
-        That keeps a partly mapped struct aligned, and an over-aligned array too.
+        That keeps a partly mapped struct aligned, and an over-aligned array too. The pages of a
+        slot that may be joined line up with the host's, so the checker can take them in pairs.
         """
-        alignment = max(min(like & -like, PAGE_SIZE), ALIGNMENT)
+        is_large = self._joins and size >= _WORTH_JOINING
+        alignment = PAGE_SIZE if is_large else max(min(like & -like, PAGE_SIZE), ALIGNMENT)
         needed = before + alignment + size + after
-        if self._joins and size >= _WORTH_JOINING:
+        if is_large:
             allocation = self._split_off((needed + PAGE_SIZE - 1) & -PAGE_SIZE)
         else:
             allocation = self._from_shelf(self._shelf_for(_size_class(needed)))
@@ -93,10 +96,17 @@ class Arena:
             allocation.next_spare = shelf.first
             shelf.first = allocation
 
+    def trim(self, allocation: Allocation, padding: int) -> None:
+        """Give back the end of a large slot, but for this much padding after its bytes."""
+        end = (allocation.address + allocation.size + padding + PAGE_SIZE - 1) & -PAGE_SIZE
+        if allocation.shelf is None and end + padding <= allocation.end:
+            self._join(_Spare(end, allocation.end, allocation.is_padded))
+            allocation.end = end
+
     def _from_shelf(self, shelf: _Shelf) -> Allocation | None:
         allocation = shelf.first
         if allocation is None:
-            allocation = self._carve(shelf.size)
+            allocation = self._split_off(shelf.size) if self._joins else self._carve(shelf.size)
             if allocation is not None:
                 allocation.shelf = shelf
         else:
@@ -115,13 +125,16 @@ class Arena:
         self._joined.add(spare)
 
     def _split_off(self, size: int) -> Allocation | None:
-        """The lowest addresses that will do, since those are the likeliest to have pages."""
-        spare = self._joined.after(0)
-        while spare is not None and spare.end - spare.begin < size:
-            spare = self._joined.after(spare.end)
+        """Spare addresses are better than new ones, since they may have pages already."""
+        spare = self._spare_for(size, self._last_split, self.top)
+        if spare is None:
+            spare = self._spare_for(size, 0, self._last_split)
+        if spare is None:
+            spare = self._extend_last_spare(size)
         if spare is None:
             return self._carve(size)
         allocation = Allocation(spare.begin, spare.begin + size)
+        self._last_split = allocation.end
         allocation.is_padded = spare.is_padded
         self._joined.remove(spare)
         if allocation.end < spare.end:
@@ -133,6 +146,22 @@ class Arena:
             allocation.reached = allocation.reached or old.reached
         self.allocations.add(allocation)
         return allocation
+
+    def _spare_for(self, size: int, begin: int, end: int) -> _Spare | None:
+        spare = self._joined.after(begin)
+        while spare is not None and spare.begin < end:
+            if spare.end - spare.begin >= size:
+                return spare
+            spare = self._joined.after(spare.end)
+        return None
+
+    def _extend_last_spare(self, size: int) -> _Spare | None:
+        spare = self._joined.containing(self.top - 1)
+        if spare is None or spare.begin + size > self.end:
+            return None
+        self.top = spare.end = spare.begin + size
+        spare.is_padded = False
+        return spare
 
     def _shelf_for(self, size: int) -> _Shelf:
         if self._shelf.size != size:

@@ -50,7 +50,7 @@ class Memory:
         self._peak = 0
         self._prepared = 0
         self._spare_limit = _QUARANTINE_BYTES + _SPARE_LIMIT if checked else _SPARE_LIMIT
-        self._quarantine: deque[Allocation] = deque()
+        self._quarantine: deque[tuple[Allocation, int]] = deque()  # with their slots' full sizes
         self._quarantined_bytes = 0
 
     def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
@@ -71,7 +71,7 @@ class Memory:
             return None
         if not allocation.resident and allocation.end > self._prepared and not self.checked:
             self._prepare_pages(allocation)
-        elif self.checked and size >= _WORTH_RETURNING and allocation.end > top:
+        elif self.checked and size >= (_WORTH_RETURNING if allocation.end > top else _MEBIBYTE):
             first = allocation.address & -PAGE_SIZE  # it is about to be filled, or poisoned
             calls.madvise(first + self.window, size, _MADV_POPULATE_WRITE)
         self.used += size
@@ -83,6 +83,9 @@ class Memory:
         allocation.live = False
         self.used -= allocation.size
         self._live_allocations -= 1
+        slot_size = allocation.end - allocation.begin
+        if self.checked:
+            self.arena.trim(allocation, _WIDE_PADDING)
         size = allocation.end - allocation.begin
         allocation.resident = (
             allocation.size < _WORTH_RETURNING or self.arena.spare_bytes + size <= self._spare_limit
@@ -92,7 +95,7 @@ class Memory:
         else:
             self._return_pages(allocation)
         if self.checked:
-            self._hold_back(allocation)
+            self._hold_back(allocation, slot_size)
         else:
             self.arena.give_back(allocation)
 
@@ -107,15 +110,15 @@ class Memory:
         """How much a device maps: no more than was handed out, so that a far stray faults."""
         return round_up(self.arena.top - self.base, PAGE_SIZE)
 
-    def _hold_back(self, allocation: Allocation) -> None:
-        self._quarantine.append(allocation)
-        self._quarantined_bytes += allocation.end - allocation.begin
+    def _hold_back(self, allocation: Allocation, slot_size: int) -> None:
+        self._quarantine.append((allocation, slot_size))
+        self._quarantined_bytes += slot_size
         limit = max(_QUARANTINE_BYTES, 2 * self._peak)
         while len(self._quarantine) > _QUARANTINE_ALLOCATIONS or (
             self._quarantined_bytes > limit and len(self._quarantine) > 1
         ):
-            oldest = self._quarantine.popleft()
-            self._quarantined_bytes -= oldest.end - oldest.begin
+            oldest, oldest_size = self._quarantine.popleft()
+            self._quarantined_bytes -= oldest_size
             self.arena.give_back(oldest)
 
     def _return_pages(self, allocation: Allocation) -> None:

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "instrumentation.h"
+#include "check/shadow.h"
 
 #define ADDRESS_LIMIT (1ull << 47)
 #define EVERY_BYTE 0x0101010101010101ull
@@ -11,11 +11,10 @@
 /* Up to this stride, reading all the shadow in between is quicker than picking. */
 enum { DENSE_STRIDE = 128, ANY_STATE = 0xff, LINE = 64 };
 
-typedef uint64_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
+/* Within these limits, the pages' summaries are quicker to read than the elements' states. */
+enum { FEWEST_SUMMARISED = 32, WIDEST_SUMMARISED = 16 * PAGE_SIZE };
 
-static const uint8_t *shadow_of(uintptr_t address) {
-  return (const uint8_t *)(SHADOW_BASE + (address >> 2));
-}
+typedef uint64_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
 
 static inline uint64_t bits_of_line(const uint8_t *states) {
   const lanes *line = (const lanes *)states;
@@ -29,7 +28,7 @@ static inline uint16_t pair_at(const uint8_t *states) {
   return pair;
 }
 
-static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
+static bool states_are_clean(uintptr_t first, size_t size, uint8_t mask) {
   uintptr_t last = first + size - 1;
   const uint8_t *at = shadow_of(first), *end = shadow_of(last);
   uint8_t head = mask & 0xff << 2 * (first & 3), tail = mask & 0xff >> 2 * (3 - (last & 3));
@@ -46,8 +45,23 @@ static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
   return !((words | bits) & mask * EVERY_BYTE);
 }
 
-static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t size,
-                               uint8_t mask) {
+/* The states that have a bit of `mask`, as a page's summary has them. */
+static inline uint8_t summary_for(uint8_t mask) {
+  return summary_bit(BAD) | summary_bit(SPECIAL) | (mask & SYNCED ? summary_bit(SYNCED) : 0);
+}
+
+static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
+  for (uintptr_t end = first + size, next; first < end; first = next) {
+    next = (first | (PAGE_SIZE - 1)) + 1;
+    if (*summary_of(first) & summary_for(mask) &&
+        !states_are_clean(first, (next < end ? next : end) - first, mask))
+      return false;
+  }
+  return true;
+}
+
+static bool each_is_clean(uintptr_t at, size_t stride, size_t count, size_t size,
+                          uint8_t mask) {
   if ((at | stride) % 4 == 0 && (size == 4 || size == 8)) {
     uint16_t bits = 0, wanted = size == 4 ? mask : mask * 0x101;
     const uint8_t *states = shadow_of(at);
@@ -61,6 +75,22 @@ static bool elements_are_clean(uintptr_t at, size_t stride, size_t count, size_t
   for (; count; count--, at += stride)
     if (!span_is_clean(at, size, mask)) return false;
   return true;
+}
+
+/* The pages at the two ends often hold padding, so their elements are looked at in any case. */
+static bool elements_are_clean(uintptr_t first, size_t stride, size_t count, size_t size,
+                               uint8_t mask) {
+  if (count < FEWEST_SUMMARISED || stride > WIDEST_SUMMARISED)
+    return each_is_clean(first, stride, count, size, mask);
+  size_t outer = (PAGE_SIZE + size) / stride + 1;
+  if (count <= 2 * outer) return each_is_clean(first, stride, count, size, mask);
+  uintptr_t tail = first + stride * (count - outer);
+  const uint8_t *last = summary_of(tail - stride + size - 1);
+  uint8_t summary = 0;
+  for (const uint8_t *at = summary_of(first + stride * outer); at <= last; at++) summary |= *at;
+  if (summary & summary_for(mask)) return each_is_clean(first, stride, count, size, mask);
+  return each_is_clean(first, stride, outer, size, mask) &&
+         each_is_clean(tail, stride, outer, size, mask);
 }
 
 static size_t magnitude(intptr_t stride) { return stride < 0 ? -(size_t)stride : (size_t)stride; }

@@ -33,6 +33,7 @@ class Shadow:
         self.written: Final = process.function("tofrom_written")
         self.watch: Final = process.function("tofrom_watch")
         self.mark_mapped: Final = process.function("tofrom_mark_mapped")
+        self.mark_examined: Final = process.function("tofrom_mark_examined")
         self.poison: Final = process.function("tofrom_poison")
 
         self.outdate: Final = process.function("tofrom_outdate")

@@ -37,7 +37,7 @@ static int judge_block(uintptr_t block, uint64_t lanes, uintptr_t end,
                                   : TRAP_STALE_READ;
     int reply = ask(kind, first_of(block, first), end - first_of(block, first), caller);
     if (reply == REPLY_MUTE) return reply;
-    if (reply == REPLY_CLEAR) set_lanes(block_of(block), rewritten, SYNCED);
+    if (reply == REPLY_CLEAR) set_lanes(block, rewritten, SYNCED);
     lanes &= ~first;
   }
 }

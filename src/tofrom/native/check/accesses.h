@@ -1,8 +1,8 @@
 /* What the hooks for reads, stores and copies share. */
 #pragma once
 #include "../races/history.h"
+#include "digests.h"
 #include "pending.h"
-#include "shadow.h"
 
 /* Let Python judge an access. `kind` and the result are layout.py's TRAP and REPLY values. */
 int ask(int kind, uintptr_t address, size_t size, void *caller);

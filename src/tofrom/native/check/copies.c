@@ -1,4 +1,6 @@
 /* Copies: they are no reads, but pass on the states of BAD bytes. */
+#include <string.h>
+
 #include "../profile/probes.h"
 #include "accesses.h"
 
@@ -49,44 +51,66 @@ static void examine(uintptr_t begin, uintptr_t end, void *caller) {
   }
 }
 
+/* Python has compared more than it was asked to. Other mappings may share the pages at the ends. */
+EXPORT void tofrom_mark_examined(uintptr_t begin, size_t size) {
+  flag_pages((begin + PAGE_SIZE - 1) & -PAGE_SIZE, (begin + size) & -PAGE_SIZE, EXAMINED);
+}
+
 static bool is_on_one_page(uintptr_t begin, size_t size) {
   return begin % PAGE_SIZE + size <= PAGE_SIZE;
 }
 
-/* A small aligned struct, a group at a time. False if it needs more care. */
-static bool copy_groups(uintptr_t to, uintptr_t from, size_t size, void *caller) {
+/* The states or digests of the first `count` groups, from 1 to 8. Others may be another thread's. */
+static inline void put_groups(uint8_t *place, uint64_t bytes, size_t count) {
+  if (count >= 4) {
+    memcpy(place, &(uint32_t){bytes}, 4);
+    memcpy(place + count - 4, &(uint32_t){bytes >> 8 * (count - 4)}, 4);
+  } else {
+    place[0] = bytes;
+    place[count / 2] = bytes >> 8 * (count / 2);
+    place[count - 1] = bytes >> 8 * (count - 1);
+  }
+}
+
+static inline uint64_t get_groups(const uint8_t *place) {
+  uint64_t bytes;
+  memcpy(&bytes, place, sizeof bytes);
+  return bytes;
+}
+
+/* A small aligned struct, all its groups at once. False if it needs more care. */
+static inline bool copy_groups(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   if (size > BLOCK || (to | from | size) % GROUP || to - from + size < 2 * size ||
-      !is_on_one_page(to, size) || !is_on_one_page(from, size) || probes_of(this_device)->used)
+      !is_on_one_page(to, size) || !is_on_one_page(from, BLOCK) || probes_of(this_device)->used)
     return false;
-  uint64_t states = states_from(from), lanes = first_lanes(size);
-  uint64_t bad = lanes & lanes_with(states, BAD);
-  if (lanes & lanes_with(states, SPECIAL) || (bad && !(*flags_of(from) & EXAMINED))) return false;
-  uint8_t digests[BLOCK / GROUP];
-  for (uint64_t rest = bad; rest;) {
-    unsigned group = __builtin_ctzll(rest) / 8;
-    uint64_t own = rest & 0xffull << 8 * group;
-    digests[group] = digest_for(from + GROUP * group, own >> 8 * group);
-    if (digests[group] != digest_of(from)[group]) return false; /* rewritten without checks */
-    rest &= ~own;
+  uint64_t states = get_groups(shadow_of(from)), lanes = first_lanes(size);
+  uint64_t bad = lanes & states >> 1, digests = 0;
+  if (bad) {
+    if (bad & states || !(*flags_of(from) & EXAMINED)) return false;
+    digests = hash_lanes(from, bad);
+    /* They differ if code without checks has rewritten the bytes. */
+    if ((digests ^ get_groups(digest_of(from))) & whole_groups(bad)) return false;
   }
-  bool changes_states = (states_from(to) & 3 * lanes) != bad * BAD;
-  if (changes_states) change_to_own(to, size, 0, caller);
+  if ((get_groups(shadow_of(to)) & 3 * lanes) != bad * BAD) {
+    change_to_own(to, size, 0, caller);
+    if (!bad) return true;
+    if (get_groups(shadow_of(to)) & 3 * lanes) { /* it lies in padding, or has an attached pointer */
+      carry_bad_bytes(to, from, size);
+      return true;
+    }
+    flag_page(to, TRACKED);
+    admit_state(to, BAD);
+    put_groups(shadow_of(to), bad * BAD, size / GROUP);
+  }
   if (!bad) return true;
-  flag_page(to, TRACKED | DIGESTED);
-  for (uint64_t rest = bad; rest;) {
-    unsigned group = __builtin_ctzll(rest) / 8;
-    if (changes_states && shadow_of(to)[group] == OWN)
-      shadow_of(to)[group] = (uint8_t)(bad >> 8 * group) * BAD;
-    digest_of(to)[group] = digests[group];
-    rest &= ~(0xffull << 8 * group);
-  }
+  flag_page(to, DIGESTED);
+  put_groups(digest_of(to), digests, size / GROUP);
   note_origin(to, from, size);
   return true;
 }
 
-void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
-  if (!checking || !size || to == from) return;
-  if (!sees_every_access() && copy_groups(to, from, size, caller)) return;
+static __attribute__((noinline)) void copy_slowly(uintptr_t to, uintptr_t from, size_t size,
+                                                  void *caller) {
   observe(from, size, 0, caller);
   touch_probes(from, size, PROBE_READ);
   uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
@@ -95,6 +119,11 @@ void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   if (carries) examine(from, from + size, caller);
   check_store(to, size, caller);
   if (carries) carry_bad_bytes(to, from, size);
+}
+
+void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
+  if (!checking || !size || to == from) return;
+  if (sees_every_access() || !copy_groups(to, from, size, caller)) copy_slowly(to, from, size, caller);
 }
 
 EXPORT void __tofrom_copy(const void *to, const void *from, size_t size) {

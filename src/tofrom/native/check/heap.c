@@ -52,6 +52,7 @@ static bool has_header(void) {
 /* The byte's group holds nothing of another block, so no other thread changes its states. */
 static inline void mark_byte(uintptr_t address) {
   flag_page(address, TRACKED);
+  admit_state(address, SPECIAL);
   *shadow_of(address) |= SPECIAL << 2 * (address % GROUP);
 }
 

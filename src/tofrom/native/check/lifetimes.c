@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "../profile/probes.h"
 #include "../races/history.h"
 #include "../runtime/crossing.h"
 #include "shadow.h"
@@ -92,30 +93,45 @@ static void drop_objects(uintptr_t begin, uintptr_t end, uintptr_t stack_top) {
   stack.count = kept;
 }
 
-EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
-  uintptr_t begin = (uintptr_t)address;
-  if (!checking || !size) return;
+/* True of most stack objects: they are small, and have had nothing to do with a device. */
+static inline bool has_nothing_to_forget(uintptr_t begin, size_t size) {
+  if (history || size > BLOCK || begin % PAGE_SIZE + size > PAGE_SIZE) return false;
+  uint8_t flags = *flags_of(begin);
+  return !(flags & TRACKED) ||
+         !(flags & WATCHED || states_from(begin) & 3 * first_lanes(size) || *mapped_of(begin) ||
+           *mapped_of(begin + size - 1) || probes_of(this_device)->used);
+}
+
+/* After a longjmp or an exception, the last owner may have left its states behind. */
+static __attribute__((noinline)) void forget_last_owner(uintptr_t begin, size_t size) {
   if (history) forget_accesses(begin, size);
-  /* After a longjmp or an exception, the last owner may have left its states behind. */
   if (any_page(begin, begin + size, TRACKED) &&
       (this_device >= 0 || !any_mapped(begin, begin + size)))
     tofrom_forget(begin, size);
+}
+
+EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
+  uintptr_t begin = (uintptr_t)address;
+  if (!checking || !size) return;
+  if (!has_nothing_to_forget(begin, size)) forget_last_owner(begin, size);
   if (this_device >= 0) return;
   /* Newer objects come first in a search, so a dead one can wait until it is on top. */
   uintptr_t stack_top = (uintptr_t)__builtin_frame_address(0);
-  while (stack.count && (stack.objects[stack.count - 1].begin < stack_top ||
-                         stack.objects[stack.count - 1].begin == begin))
-    stack.count--;
   if (!stack.objects) allocate_objects();
-  if (stack.count < stack.capacity)
-    stack.objects[stack.count++] = (struct stack_object){begin, size};
+  unsigned count = stack.count;
+  while (count && (stack.objects[count - 1].begin < stack_top || stack.objects[count - 1].begin == begin))
+    count--;
+  if (count < stack.capacity) stack.objects[count++] = (struct stack_object){begin, size};
+  stack.count = count;
 }
 
 EXPORT void __tofrom_stack_end(const void *address, size_t size) {
   uintptr_t begin = (uintptr_t)address;
   if (!checking || !size) return;
-  if (history) forget_accesses(begin, size);
-  end_object(begin, size, ENDING_LEFT_SCOPE, CALLER);
+  if (!has_nothing_to_forget(begin, size)) {
+    if (history) forget_accesses(begin, size);
+    end_object(begin, size, ENDING_LEFT_SCOPE, CALLER);
+  }
   if (this_device >= 0) return;
   if (stack.count && stack.objects[stack.count - 1].begin == begin)
     stack.count--;

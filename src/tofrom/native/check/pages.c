@@ -11,9 +11,7 @@ VECTORISED bool has_only(const uint64_t *states, byte_state state) {
   return !differences;
 }
 
-VECTORISED bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
-  const uint64_t *states = block_of(begin);
-  size_t count = block_of(end - 1) + 1 - states;
+VECTORISED bool has_any(const uint64_t *states, size_t count, byte_state state) {
   uint64_t bits = 0, found = 0;
   for (size_t i = 0; i < count; i++) bits |= states[i];
   if ((state & 1 && !(bits & ALL_LANES)) || (state & 2 && !(bits & ALL_LANES << 1))) return false;
@@ -24,5 +22,11 @@ VECTORISED bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
 /* The size is hidden from the compiler, whose own expansion is slower than the C library's. */
 void set_page(uintptr_t begin, byte_state state) {
   static volatile const size_t size = PAGE_SIZE / GROUP;
+  if (begin % PAGE_SIZE == 0) {
+    *summary_of(begin) = summary_bit(state);
+  } else {
+    admit_state(begin, state);
+    admit_state(begin + PAGE_SIZE, state);
+  }
   memset(block_of(begin), 0x55 * state, size);
 }

@@ -66,6 +66,7 @@ EXPORT int64_t tofrom_share_states(int file, int device, uintptr_t begin, size_t
          share(digest_of(begin), digest_of(end), file) &&
          share(watched_of(begin), watched_of(end), file) &&
          share(flags_of(begin), flags_of(end), file) &&
+         share(summary_of(begin), summary_of(end), file) &&
          share(list, list + DIRTY_LIST_SIZE - PAGE_SIZE, file);
 }
 
@@ -142,6 +143,11 @@ static uint8_t bits_between(uintptr_t at, uintptr_t begin, uintptr_t end, unsign
 }
 
 static bool any_bit(uint8_t *(*map)(uintptr_t), unsigned grain, uintptr_t begin, uintptr_t end) {
+  if (end - begin == PAGE_SIZE) { /* a whole page, a word at a time */
+    uint64_t bits = 0;
+    for (size_t i = 0; i < PAGE_SIZE / grain / 64; i++) bits |= ((const uint64_t *)map(begin))[i];
+    return bits;
+  }
   for (uintptr_t at = begin & -(8ull * grain); at < end; at += 8 * grain)
     if (*map(at) && *map(at) & bits_between(at, begin, end, grain)) return true;
   return false;
@@ -188,11 +194,11 @@ void tofrom_set_state(uintptr_t begin, size_t size, byte_state state) {
   if (state != OWN) flag_pages(begin, begin + size, TRACKED);
   FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED) {
     if (to - from == PAGE_SIZE) {
-      if (state != OWN || !page_is_all(from, to, OWN)) set_page(from, state);
+      if (state != OWN || *summary_of(from)) set_page(from, state);
       continue;
     }
     FOR_EACH_BLOCK(block, lanes, from, to)
-      if (*block_of(block) != ALL_LANES * state) set_lanes(block_of(block), lanes, state);
+      if (*block_of(block) != ALL_LANES * state) set_lanes(block, lanes, state);
   }
 }
 
@@ -203,7 +209,7 @@ EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, byte_state old,
     if (page_is_all(from, to, old)) set_page(from, new);
     else if (any_near(from, to, old))
       FOR_EACH_BLOCK(block, lanes, from, to)
-        set_lanes(block_of(block), lanes & lanes_with(*block_of(block), old), new);
+        set_lanes(block, lanes & lanes_with(*block_of(block), old), new);
   }
 }
 
@@ -215,7 +221,7 @@ void tofrom_forget(uintptr_t begin, size_t size) {
 
 uintptr_t tofrom_find_state(uintptr_t begin, size_t size, byte_state state) {
   FOR_EACH_FLAGGED_PAGE(from, to, begin, begin + size, TRACKED) {
-    if (state >= BAD && !any_near(from, to, state)) continue;
+    if (state >= BAD ? !any_near(from, to, state) : !may_have(from, state)) continue;
     FOR_EACH_BLOCK(block, lanes, from, to)
       if ((lanes &= lanes_with(*block_of(block), state))) return block + __builtin_ctzll(lanes) / 2;
   }

@@ -11,6 +11,7 @@ typedef unsigned byte_state;
 #define WATCHED_BASE 0x400000000000ull
 #define MAPPED_BASE 0x420000000000ull
 #define PAGES_BASE 0x430000000000ull
+#define SUMMARY_BASE 0x430800000000ull
 #define DIRTY_BASE 0x431000000000ull
 #define DIRTY_LIST_SIZE (1ull << 32)
 
@@ -52,6 +53,23 @@ static inline void flag_page(uintptr_t address, uint8_t flags) {
   if (~*flags_of(address) & flags) __atomic_fetch_or(flags_of(address), flags, __ATOMIC_RELAXED);
 }
 
+/* A bit for each state but OWN that a byte of the page may have, so that most searches can skip the
+   page's shadow. Whoever sets a state admits it first. Bits go only when the whole page is known. */
+static inline uint8_t *summary_of(uintptr_t address) {
+  return (uint8_t *)(SUMMARY_BASE + address / PAGE_SIZE);
+}
+
+static inline uint8_t summary_bit(byte_state state) { return 1 << state >> 1; }
+
+static inline void admit_state(uintptr_t address, byte_state state) {
+  if (~*summary_of(address) & summary_bit(state))
+    __atomic_fetch_or(summary_of(address), summary_bit(state), __ATOMIC_RELAXED);
+}
+
+static inline bool may_have(uintptr_t address, byte_state state) {
+  return state == OWN || *summary_of(address) & summary_bit(state);
+}
+
 /* States are handled 32 at a time. "Lanes" has the low bit of each chosen byte's pair set. */
 #define ALL_LANES 0x5555555555555555ull
 #define BLOCK 32ull
@@ -81,7 +99,10 @@ static inline uint64_t lanes_between(uintptr_t block, uintptr_t begin, uintptr_t
        block < (end) && (lanes = lanes_between(block, begin, end), true); block += BLOCK)
 
 /* Other threads may be changing the rest of the block. */
-static inline void set_lanes(uint64_t *states, uint64_t lanes, byte_state state) {
+static inline void set_lanes(uintptr_t block, uint64_t lanes, byte_state state) {
+  uint64_t *states = block_of(block);
+  if (!lanes) return;
+  admit_state(block, state);
   if (lanes == ALL_LANES) {
     *states = ALL_LANES * state;
     return;
@@ -101,8 +122,8 @@ static inline uint64_t states_from(uintptr_t address) {
 
 static inline void set_lanes_from(uintptr_t address, uint64_t lanes, byte_state state) {
   unsigned shift = 2 * (address % BLOCK);
-  set_lanes(block_of(address), lanes << shift, state);
-  if (shift) set_lanes(block_of(address) + 1, lanes >> (64 - shift), state);
+  set_lanes(address, lanes << shift, state);
+  if (shift) set_lanes(address + BLOCK, lanes >> (64 - shift), state);
 }
 
 /* Large arrays change state a page at a time. These take the PAGE_SIZE bytes from any block on. */
@@ -110,12 +131,18 @@ bool has_only(const uint64_t *states, byte_state state);
 void set_page(uintptr_t begin, byte_state state);
 
 static inline bool page_is_all(uintptr_t begin, uintptr_t end, byte_state state) {
-  return begin % BLOCK == 0 && begin + PAGE_SIZE <= end && *block_of(begin) == ALL_LANES * state &&
-         has_only(block_of(begin), state);
+  if (begin % BLOCK || begin + PAGE_SIZE > end) return false;
+  if (!*summary_of(begin) && !*summary_of(begin + PAGE_SIZE - 1)) return state == OWN;
+  return *block_of(begin) == ALL_LANES * state && has_only(block_of(begin), state);
 }
 
-/* Whether a byte has this state in any of the blocks that the range touches. */
-bool any_near(uintptr_t begin, uintptr_t end, byte_state state);
+bool has_any(const uint64_t *states, size_t count, byte_state state);
+
+/* Whether a byte has this state in any of the blocks that a range of up to a page touches. */
+static inline bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
+  return (may_have(begin, state) || may_have(end - 1, state)) &&
+         has_any(block_of(begin), block_of(end - 1) + 1 - block_of(begin), state);
+}
 
 static inline bool starts_page(uintptr_t block, uint64_t lanes) {
   return block % PAGE_SIZE == 0 && lanes == ALL_LANES;
@@ -143,33 +170,3 @@ EXPORT void tofrom_replace_state(uintptr_t begin, size_t size, byte_state old,
                                  byte_state new);
 /* The first byte with this state, or 0. */
 EXPORT uintptr_t tofrom_find_state(uintptr_t begin, size_t size, byte_state state);
-
-/* The bytes of a group that are in these lanes, as a mask. */
-static inline uint32_t bytes_of(uint8_t lanes) {
-  return ((lanes & 1) | (lanes & 4) << 6 | (lanes & 16) << 12 | (lanes & 64) << 18) * 0xffu;
-}
-
-/* What the bytes in these lanes of a group hold, with zeros for poison and for the other bytes. */
-static inline uint32_t contents_of(uintptr_t group, uint8_t lanes) {
-  uint32_t word;
-  __builtin_memcpy(&word, (const void *)group, sizeof word);
-  return (word ^ POISON * 0x01010101u) & bytes_of(lanes);
-}
-
-/* A change to any one byte changes it. */
-static inline uint8_t digest_for(uintptr_t group, uint8_t lanes) {
-  uint32_t word = contents_of(group, lanes);
-  return word + 3 * (word >> 8) + 29 * (word >> 16) + 113 * (word >> 24);
-}
-
-/* `window` is what to add to an address to reach its byte from this process. */
-void take_digests(uintptr_t block, uint64_t changed, intptr_t window);
-/* The same for whole blocks that are all BAD. */
-void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window);
-/* The same for a page, given the changed lanes of each of its blocks. */
-void take_page_digests(uintptr_t page, const uint64_t *changed, intptr_t window);
-/* The same for a page of poison. Its digests take no memory, unless they once had other values. */
-void take_poison_digests(uintptr_t page);
-/* Of the given BAD lanes, those whose bytes no longer match their digest, or hold poison. */
-uint64_t rewritten_lanes(uintptr_t block, uint64_t lanes, intptr_t window);
-uint64_t poisoned_lanes(uintptr_t block, uint64_t lanes, intptr_t window);

@@ -14,7 +14,8 @@ static uint64_t unwatched_lanes(uintptr_t block) {
 }
 
 /* The write has changed some byte's state. */
-static inline void note_news(uintptr_t address, size_t size, unsigned how, void *caller) {
+static inline __attribute__((always_inline)) void note_news(uintptr_t address, size_t size,
+                                                            unsigned how, void *caller) {
   if (this_device < 0) remember_write(address, size, caller);
   else if (footprint_makers) add_to_footprint(address, size, how | WRITES, caller);
 }
@@ -46,7 +47,7 @@ static __attribute__((noinline)) void store_slowly(uintptr_t address, size_t siz
     if (watched) lanes &= unwatched_lanes(block);
     if (!(lanes & ~lanes_with(states, OWN))) continue;
     is_news = true;
-    set_lanes(block_of(block), lanes, OWN);
+    set_lanes(block, lanes, OWN);
     if (lanes != ALL_LANES) take_digests(block, lanes & lanes_with(states, BAD), 0);
     if (!(*flags_of(block) & DIRTY)) mark_dirty(first_of(block, lanes), block + BLOCK, caller);
   }
@@ -64,28 +65,15 @@ static inline void clear_groups(uintptr_t address, size_t size) {
   for (size_t at = 0; at < size; at += GROUP) *(volatile uint8_t *)shadow_of(address + at) = OWN;
 }
 
-/* The usual case is one element, on a page that is already dirty. */
-static inline __attribute__((always_inline)) void change(uintptr_t address, size_t size,
-                                                         unsigned how, void *caller) {
-  if ((*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && size <= BLOCK &&
-      address % PAGE_SIZE + size <= PAGE_SIZE) {
-    /* A load of the whole block would have to wait for the last element's store to it. */
-    if ((size == 4 || size == 8) && address % GROUP == 0) {
-      unsigned states = size == 4 ? *shadow_of(address) : *(uint16_t *)shadow_of(address);
-      if (lanes_with(states, SPECIAL)) return store_slowly(address, size, how, caller);
-      clear_groups(address, size);
-      if (states) note_news(address, size, how, caller);
-      return;
-    }
-    if (address % GROUP + size <= GROUP) {
-      uint8_t states = *shadow_of(address), lanes = first_lanes(size) << 2 * (address % GROUP);
-      if (lanes & lanes_with(states, SPECIAL)) return store_slowly(address, size, how, caller);
-      if (!(states & 3 * lanes)) return;
-      __atomic_fetch_and(shadow_of(address), ~(3 * lanes), __ATOMIC_RELAXED);
-      if (lanes & lanes_with(states, BAD))
-        take_digests(address & -BLOCK, 1ull << 2 * (address % BLOCK), 0);
-      return note_news(address, size, how, caller);
-    }
+/* Whether the bytes lie on one page, whose writes need nothing but their states cleared. */
+static inline bool is_on_plain_page(uintptr_t address, size_t size) {
+  return (*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && address % PAGE_SIZE + size <= PAGE_SIZE;
+}
+
+/* A small struct, or a number that `change` does not take. */
+static __attribute__((noinline)) void change_several(uintptr_t address, size_t size, unsigned how,
+                                                     void *caller) {
+  if (size <= BLOCK && is_on_plain_page(address, size)) {
     uint64_t states = states_from(address), lanes = first_lanes(size);
     bool is_in_groups = (address | size) % GROUP == 0;
     unsigned offset = address % BLOCK;
@@ -93,21 +81,50 @@ static inline __attribute__((always_inline)) void change(uintptr_t address, size
       if (!(states & 3 * lanes)) return;
       if (is_in_groups) clear_groups(address, size);
       else clear_lanes(address - offset, states << 2 * offset, lanes << 2 * offset);
-      note_news(address, size, how, caller);
-      return;
+      return note_news(address, size, how, caller);
     }
   }
   store_slowly(address, size, how, caller);
+}
+
+/* The usual case is one number. Only its own groups are loaded, since a load of the whole block
+   would have to wait for the last element's store to it. */
+static inline __attribute__((always_inline)) void change(uintptr_t address, size_t size,
+                                                         unsigned how, void *caller) {
+  uint8_t *place = shadow_of(address);
+  unsigned states;
+  if (!is_on_plain_page(address, size)) return store_slowly(address, size, how, caller);
+  if (size == 8 && address % GROUP == 0 && !lanes_with(states = *(uint16_t *)place, SPECIAL)) {
+    *(uint16_t *)place = OWN;
+  } else if (size == 4 && address % GROUP == 0 && !lanes_with(states = *place, SPECIAL)) {
+    *place = OWN;
+  } else if (address % GROUP + size <= GROUP && !((states = *place) & ALL_LANES << 1)) {
+    /* An atomic operation would cost ten times as much. If another thread is writing the rest of
+       the group, its bytes may stay SYNCED, which can only hide a finding. */
+    unsigned bits = ((1 << 2 * size) - 1) << 2 * (address % GROUP);
+    if (!(states & bits)) return;
+    *place = states & ~bits;
+  } else {
+    return change_several(address, size, how, caller);
+  }
+  if (states) note_news(address, size, how, caller);
 }
 
 void change_to_own(uintptr_t address, size_t size, unsigned how, void *caller) {
   change(address, size, how, caller);
 }
 
+static __attribute__((noinline)) void store_observed(uintptr_t address, size_t size, unsigned how,
+                                                     void *caller) {
+  if (!observe(address, size, how | WRITES, caller)) change(address, size, how, caller);
+}
+
+/* Each way ends in a tail call, so that the quickest needs no frame. */
 static inline __attribute__((always_inline)) void store(uintptr_t address, size_t size,
                                                         unsigned how, void *caller) {
-  if (checking && size && !observe(address, size, how | WRITES, caller))
-    change(address, size, how, caller);
+  if (!checking || !size) return;
+  if (sees_every_access()) store_observed(address, size, how, caller);
+  else change(address, size, how, caller);
 }
 
 void check_store(uintptr_t address, size_t size, void *caller) { store(address, size, 0, caller); }
@@ -116,10 +133,9 @@ void check_possible_store(uintptr_t address, size_t size, void *caller) {
   if (checking && !tofrom_find_state(address, size, BAD)) check_store(address, size, caller);
 }
 
-/* Whether writes between these addresses, on one page, need nothing but their states cleared. */
-static bool is_plain(uintptr_t begin, uintptr_t end) {
-  return (*flags_of(begin) & (DIRTY | WATCHED)) == DIRTY && !sees_every_access() &&
-         !footprint_makers && !any_near(begin, end, SPECIAL);
+static bool may_clear_together(uintptr_t begin, uintptr_t end) {
+  return is_on_plain_page(begin, end - begin) && !sees_every_access() && !footprint_makers &&
+         !any_near(begin, end, SPECIAL);
 }
 
 static void clear_elements(uintptr_t first, size_t stride, size_t count, size_t size) {
@@ -148,7 +164,7 @@ void check_stores(uintptr_t first, size_t stride, size_t count, size_t size, voi
     size_t on_page = room < size ? 0 : (room - size) / stride + 1;
     if (on_page > count) on_page = count;
     uintptr_t end = first + stride * (on_page - 1) + size;
-    if (on_page >= FEWEST_WORTHWHILE && is_plain(first, end)) {
+    if (on_page >= FEWEST_WORTHWHILE && may_clear_together(first, end)) {
       clear_elements(first, stride, on_page, size);
       if (this_device < 0) remember_writes(first, stride, on_page, size, caller);
     } else {

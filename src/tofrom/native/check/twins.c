@@ -4,14 +4,14 @@
 #include <sys/single_threaded.h>
 
 #include "../runtime/faults.h"
-#include "shadow.h"
+#include "digests.h"
 
 static void forget_examination(uintptr_t page) {
   if (*flags_of(page) & EXAMINED) __atomic_fetch_and(flags_of(page), ~EXAMINED, __ATOMIC_RELAXED);
 }
 
 static void spoil(uintptr_t block, uint64_t lanes, intptr_t window) {
-  set_lanes(block_of(block), lanes, BAD);
+  set_lanes(block, lanes, BAD);
   take_digests(block, lanes, window);
   forget_examination(block);
 }
@@ -42,11 +42,12 @@ static bool outdate_mixed_page(uintptr_t page, uintptr_t twin, intptr_t window, 
   for (size_t i = 0; i < BLOCKS; i++)
     any |= changed[i] = lanes_with(twins[i], OWN) & ~lanes_with(states[i], BAD);
   if (!any) return false;
+  admit_state(page, BAD);
   /* A device is overruled only between kernels. Host threads may be writing the other bytes. */
   if (is_device_memory(page) || __libc_single_threaded)
     for (size_t i = 0; i < BLOCKS; i++) states[i] = (states[i] & ~changed[i]) | changed[i] * BAD;
   else
-    for (size_t i = 0; i < BLOCKS; i++) set_lanes(&states[i], changed[i], BAD);
+    for (size_t i = 0; i < BLOCKS; i++) set_lanes(page + i * BLOCK, changed[i], BAD);
   if (!is_brief) take_page_digests(page, changed, window);
   return true;
 }
@@ -57,6 +58,8 @@ static bool outdate_page(struct pair *pair, uintptr_t page) {
   if (page_is_all(page, pair->end, SYNCED) && page_is_all(twin, pair->end + pair->to_twin, OWN)) {
     if (!is_brief) take_all_digests(page, page + PAGE_SIZE, pair->window);
     set_page(page, BAD);
+    /* Narrow writes leave a summary as it was, and this one is now known to be too wide. */
+    if (twin % PAGE_SIZE == 0 && overrules(pair)) *summary_of(twin) = summary_bit(OWN);
   } else if (!overrules(pair) || page + PAGE_SIZE > pair->end || twin % BLOCK) {
     return false;
   } else if (!outdate_mixed_page(page, twin, pair->window, is_brief)) {
@@ -80,7 +83,7 @@ static void outdate(void *context) {
     if (!lanes) continue;
     uint64_t contested = overrules(pair) ? 0 : lanes & lanes_with(states, OWN);
     if (contested && pair->mode == CONTEST_DRAW) {
-      set_lanes(block_of(block), contested, SYNCED);
+      set_lanes(block, contested, SYNCED);
       set_lanes_from(block + pair->to_twin, contested, SYNCED);
     }
     if (lanes == contested) continue;
@@ -95,25 +98,21 @@ EXPORT int64_t tofrom_outdate(uintptr_t begin, intptr_t window, uintptr_t twin, 
   return on_pair(outdate, begin, window, twin, 0, size, contest);
 }
 
-static bool holds_device_address(const uint8_t *group) {
-  uintptr_t word;
-  memcpy(&word, (const void *)((uintptr_t)group & -sizeof word), sizeof word);
-  return is_device_memory(word);
-}
-
+/* Only the bytes in `lanes` are known to be readable, and the twins may start anywhere. */
 static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t lanes) {
-  const uint8_t *bytes = (const uint8_t *)(block + pair->window);
+  if (!lanes) return 0;
+  const __m128i *bytes = (const __m128i *)(block + pair->window);
   const uint8_t *twins = (const uint8_t *)(block + pair->to_twin + pair->twin_window);
-  uint64_t equal = 0;
-  for (unsigned at = 0; at < BLOCK; at += 4) {
+  __m128i copy[2] = {0};
+  unsigned first = __builtin_ctzll(lanes) / 2, last = (63 - __builtin_clzll(lanes)) / 2;
+  if ((uintptr_t)twins % PAGE_SIZE + BLOCK <= PAGE_SIZE) memcpy(copy, twins, BLOCK);
+  else memcpy((uint8_t *)copy + first, twins + first, last - first + 1);
+  uint64_t equal = lanes_in_equal_groups(lanes, _mm_xor_si128(_mm_loadu_si128(bytes), copy[0]),
+                                         _mm_xor_si128(_mm_loadu_si128(bytes + 1), copy[1]));
+  if (!(pair->mode & SETTLE_DEVICE_ADDRESSES)) return equal;
+  for (unsigned at = 0; at < BLOCK; at += GROUP) {
     uint64_t group = lanes & 0xffull << 2 * at;
-    bool same = true;
-    if (group == 0x55ull << 2 * at)
-      same = !memcmp(bytes + at, twins + at, 4);
-    else
-      for (unsigned i = at; i < at + 4; i++) same &= !(group >> 2 * i & 1) || bytes[i] == twins[i];
-    if (group && (same || (pair->mode & SETTLE_DEVICE_ADDRESSES && holds_device_address(twins + at))))
-      equal |= group;
+    if (group && is_device_memory(*(const uintptr_t *)((uintptr_t)(twins + at) & -8))) equal |= group;
   }
   return equal;
 }
@@ -130,7 +129,7 @@ static void settle(void *context) {
       settled |= equal_lanes(pair, block, lanes & ~lanes_with(twins, BAD));
     pair->result |= settled != lanes;
     if (!settled) continue;
-    set_lanes(block_of(block), settled, SYNCED);
+    set_lanes(block, settled, SYNCED);
     set_lanes_from(block + pair->to_twin, settled & lanes_with(twins, OWN), SYNCED);
     take_digests(block, settled, pair->window);
   }
@@ -190,7 +189,7 @@ EXPORT int64_t tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, 
     if (linked && old == twins && old == ALL_LANES * SYNCED) continue;
     uint64_t bad = lanes & lanes_with(twins, BAD);
     uint64_t good = lanes & ~bad & ~lanes_with(old, SPECIAL);
-    set_lanes(block_of(block), good, linked ? SYNCED : OWN);
+    set_lanes(block, good, linked ? SYNCED : OWN);
     if (linked) set_lanes_from(block + (twin - begin), lanes & lanes_with(twins, OWN), SYNCED);
     if (bad) spoil(block, bad, window);
     carried |= bad != 0;

@@ -12,7 +12,7 @@
 
 _Static_assert(sizeof(struct channel) <= CHANNEL_SIZE, "channels overlap");
 
-enum { SERVER_STACK_SIZE = 64 << 20, QUICK_SPINS = 64, SPIN_NANOSECONDS = 100000 };
+enum { SERVER_STACK_SIZE = 64 << 20, QUICK_SPINS = 64, SPIN_NANOSECONDS = 500000 };
 enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 1000 };
 
 static int lifelines[MAX_DEVICES];

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "../check/digests.h"
 #include "../profile/probes.h"
 #include "../runtime/faults.h"
 
@@ -43,8 +44,11 @@ static bool set_all_quickly(uintptr_t begin, uintptr_t end, byte_state old, byte
   uint8_t *states = shadow_of(begin), differences = 0;
   size_t count = (end - begin) / GROUP;
   for (size_t i = 0; i < count; i++) differences |= states[i] ^ 0x55 * old;
-  if (!differences) memset(states, 0x55 * new, count);
-  return !differences;
+  if (differences) return false;
+  admit_state(begin, new);
+  admit_state(end - 1, new);
+  memset(states, 0x55 * new, count);
+  return true;
 }
 
 static void guard_piece(uintptr_t begin, uintptr_t end, bool receives, uint64_t **saved) {
@@ -55,8 +59,8 @@ static void guard_piece(uintptr_t begin, uintptr_t end, bool receives, uint64_t 
   FOR_EACH_BLOCK(block, lanes, begin, end) {
     uint64_t states = *block_of(block);
     if (*saved) *(*saved)++ = states;
-    if (receives) set_lanes(block_of(block), lanes & ~lanes_with(states, SPECIAL), BAD);
-    else set_lanes(block_of(block), lanes & lanes_with(states, OWN), SYNCED);
+    if (receives) set_lanes(block, lanes & ~lanes_with(states, SPECIAL), BAD);
+    else set_lanes(block, lanes & lanes_with(states, OWN), SYNCED);
   }
 }
 
@@ -75,8 +79,8 @@ void tofrom_unguard(const struct piece *pieces, size_t count, bool receives,
     FOR_EACH_BLOCK(block, lanes, piece->begin, end) {
       uint64_t before = saved ? *saved++ : ALL_LANES * OWN;
       lanes &= lanes_with(*block_of(block), receives ? BAD : SYNCED);
-      set_lanes(block_of(block), lanes & lanes_with(before, OWN), OWN);
-      if (receives && saved) set_lanes(block_of(block), lanes & lanes_with(before, SYNCED), SYNCED);
+      set_lanes(block, lanes & lanes_with(before, OWN), OWN);
+      if (receives && saved) set_lanes(block, lanes & lanes_with(before, SYNCED), SYNCED);
     }
   }
 }
@@ -127,7 +131,7 @@ static void write_on_device(uintptr_t begin, uintptr_t end, intptr_t window) {
   touch_probes(begin, end - begin, PROBE_WRITE);
   FOR_EACH_BLOCK(block, lanes, begin, end) {
     uint64_t states = *block_of(block);
-    set_lanes(block_of(block), lanes & ~lanes_with(states, SPECIAL), OWN);
+    set_lanes(block, lanes & ~lanes_with(states, SPECIAL), OWN);
     if (lanes != ALL_LANES) take_digests(block, lanes & lanes_with(states, BAD), window);
   }
   mark_dirty(begin, end, NULL);

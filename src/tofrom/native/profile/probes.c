@@ -10,7 +10,7 @@ static void touch_on_device(struct probe *probe, uintptr_t begin, uintptr_t end,
   bool fresh = false;
   FOR_EACH_BLOCK(block, lanes, begin, end) {
     uint64_t states = *block_of(block), waiting = lanes & lanes_with(states, SPECIAL);
-    if (waiting) set_lanes(block_of(block), waiting, SYNCED);
+    if (waiting) set_lanes(block, waiting, SYNCED);
     fresh |= waiting != 0;
     /* The checker may now make many BAD bytes SYNCED, and reads of those would go unseen. */
     if (touch == PROBE_READ && lanes & lanes_with(states, BAD)) {

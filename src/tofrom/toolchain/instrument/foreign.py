@@ -16,7 +16,7 @@ _OWN_COPY = (Linkage.INTERNAL, Linkage.PRIVATE, Linkage.LINK_ONCE_ODR, Linkage.A
 
 
 def may_be_foreign(function: Value) -> bool:
-    return not function.name.startswith(_KNOWN)
+    return not function.name.startswith(_KNOWN) and function.name != "free"
 
 
 def watch(site: Site) -> None:
