@@ -89,19 +89,43 @@ def test_loops_report_only_the_reads_that_happen(record, level):
     ).assert_as_annotated()
 
 
-def test_stores_are_reported_in_order_when_the_loop_may_read_them(record):
+@pytest.mark.parametrize(("stale", "sizes"), [(0, [400]), (4, [4] * 100)])
+def test_stores_wait_for_their_hook_unless_the_loop_may_read_stale_bytes(record, stale, sizes):
     recording = record(
         """
+        #include <stdlib.h>
         int a[100], index_of[100];
         int main(int one, char **arguments) {
-          watch(a, sizeof a, SHARED);
+          watch(a, sizeof a, SHARED), watch(a + 99, atoi(getenv("STALE")), STALE);
           for (int i = 0; i < 100 * one; i++) a[i] = a[index_of[i]] + 1;
         }
         """,
         "-O2",
+        STALE=str(stale),
     )
-    assert [(event.offset, event.size) for event in recording.events] == [
-        (4 * index, 4) for index in range(100)
+    assert [event.size for event in recording.events] == sizes
+    assert [event.offset for event in recording.events] == list(range(0, 400, sizes[0]))
+
+
+def test_conditional_stores_are_reported_in_runs(record):
+    recording = record(
+        """
+        int a[100], b[100], skips[100];
+        int main(int one, char **arguments) {
+          watch(a, sizeof a, SHARED), watch(b, 4, SHARED);
+          skips[30 * one] = skips[31] = skips[98] = 1;
+          for (int i = 0; i < 100 * one; i++) if (!skips[i]) a[i] = i;
+          for (int i = 100 * one - 1; i >= 0; i--) if (skips[i]) a[i] = i;
+          for (int i = 0; i < 100 * one; i++) if (skips[i]) a[one] = i;
+          for (int i = 0; i < 100 * one; i++) if (skips[i]) b[i] = i;
+        }
+        """,
+        "-O2",
+    )
+    assert [event[1:] for event in recording.events] == [
+        *[(0, 120, 5), (128, 264, 5), (396, 4, 5)],
+        *[(392, 4, 6), (120, 8, 6)],
+        (4, 4, 7),
     ]
 
 

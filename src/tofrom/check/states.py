@@ -100,7 +100,7 @@ class States(Subscriber):
             self._shadow.forget(entry.begin, entry.end - entry.begin)
 
     def construct_began(self, event: ConstructEvent) -> None:
-        self.twins.reconcile(HOST_SIDE, None)
+        self.twins.reconcile(HOST_SIDE, None, event)
 
     def plan_began(self, event: PlanEvent) -> None:
         plan, live = event.plan, self.records.live

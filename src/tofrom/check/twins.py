@@ -6,8 +6,9 @@ from typing import Final
 
 from tofrom.check.records import Record, Records
 from tofrom.events.environment import Environment, Launch
+from tofrom.events.stream import ConstructEvent
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import FROM
+from tofrom.mapping.items import FROM, TO, DirectiveKind
 from tofrom.mapping.ranges import Span
 from tofrom.native.access import Process
 from tofrom.native.layout import (
@@ -31,6 +32,7 @@ from tofrom.native.layout import (
 from tofrom.native.shadow import Shadow
 
 _MOST_CLEARED_RANGES: Final = 64
+_FEW_ITEMS: Final = 64
 
 
 class _Run:
@@ -51,14 +53,19 @@ class Twins:
         self._run = bytearray(8 * DIRTY_RUN_WORDS)
         self._run_address = process.address_of(self._run)
 
-    def reconcile(self, device: int, kernel: Launch | None) -> None:
-        """Tell each side what the other has written: the host, and `device` if it is one."""
+    def reconcile(
+        self, device: int, kernel: Launch | None, coming: ConstructEvent | None = None
+    ) -> None:
+        """Tell each side what the other has written: the host, and `device` if it is one.
+
+        `kernel` has just ended, or the construct `coming` is about to begin.
+        """
         runs: list[_Run] = []
         self._take_runs(HOST_SIDE, runs)
         if device != HOST_SIDE:
             self._take_runs(device, runs)
         for run in runs:
-            self._host_wrote(run)
+            self._host_wrote(run, coming)
         for run in runs:
             self._device_wrote(run, kernel)
 
@@ -66,7 +73,7 @@ class Twins:
         while self._shadow.take_dirty(side, self._run_address):
             runs.append(_Run(self._process.read_words(self._run_address, DIRTY_RUN_WORDS)))
 
-    def _host_wrote(self, run: _Run) -> None:
+    def _host_wrote(self, run: _Run, coming: ConstructEvent | None) -> None:
         for record in self._records.mapped_over(run.begin, run.end):
             environment: Environment | None = self._records.environments[record.device]
             if not record.tracked or environment is None:
@@ -76,6 +83,9 @@ class Twins:
             if record.has_kernel_results:
                 self._note_clearing(record, begin, size)
             contest = CONTEST_DRAW if environment.running else CONTEST_OVERRULE
+            may_be_brief = contest == CONTEST_OVERRULE and size >= PAGE_SIZE
+            if may_be_brief and coming is not None and _sends(coming, record, begin, size):
+                contest = CONTEST_BEFORE_COPY
             twin = record.entry.translate(begin)
             if self._shadow.outdate(twin, record.window, begin, size, contest):
                 record.host_store = run.store if record.begin <= run.first < record.end else 0
@@ -183,6 +193,25 @@ class Twins:
         if self._shadow.find_state(address, end - begin, BAD):
             rewritten = self._shadow.is_rewritten(address, record.window, end - begin) != 0
             self.settle_device(record, begin, end, everything=rewritten)
+
+
+def _sends(event: ConstructEvent, record: Record, begin: int, size: int) -> bool:
+    """Whether this construct will do nothing with these bytes but copy them to the device."""
+    construct = event.construct
+    if construct.directive.kind is not DirectiveKind.UPDATE or len(construct.items) > _FEW_ITEMS:
+        return False
+    if event.environment.number != record.device or record.entry.attachments is not None:
+        return False
+    items = [
+        item
+        for item in construct.items
+        if item.begin < begin + size and begin < item.begin + item.size
+    ]
+    return len(items) == 1 and (
+        items[0].flags & (TO | FROM) == TO
+        and items[0].begin <= begin
+        and begin + size <= items[0].begin + items[0].size
+    )
 
 
 def _returns(launch: Launch, entry: Entry) -> bool:

@@ -78,37 +78,6 @@ static inline uint64_t get_groups(const uint8_t *place) {
   return bytes;
 }
 
-/* A small aligned struct, all its groups at once. False if it needs more care. */
-static inline bool copy_groups(uintptr_t to, uintptr_t from, size_t size, void *caller) {
-  if (size > BLOCK || (to | from | size) % GROUP || to - from + size < 2 * size ||
-      !is_on_one_page(to, size) || !is_on_one_page(from, BLOCK) || probes_of(this_device)->used)
-    return false;
-  uint64_t states = get_groups(shadow_of(from)), lanes = first_lanes(size);
-  uint64_t bad = lanes & states >> 1, digests = 0;
-  if (bad) {
-    if (bad & states || !(*flags_of(from) & EXAMINED)) return false;
-    digests = hash_lanes(from, bad);
-    /* They differ if code without checks has rewritten the bytes. */
-    if ((digests ^ get_groups(digest_of(from))) & whole_groups(bad)) return false;
-  }
-  if ((get_groups(shadow_of(to)) & 3 * lanes) != bad * BAD) {
-    change_to_own(to, size, 0, caller);
-    if (!bad) return true;
-    if (get_groups(shadow_of(to)) & 3 * lanes) { /* it lies in padding, or has an attached pointer */
-      carry_bad_bytes(to, from, size);
-      return true;
-    }
-    flag_page(to, TRACKED);
-    admit_state(to, BAD);
-    put_groups(shadow_of(to), bad * BAD, size / GROUP);
-  }
-  if (!bad) return true;
-  flag_page(to, DIGESTED);
-  put_groups(digest_of(to), digests, size / GROUP);
-  note_origin(to, from, size);
-  return true;
-}
-
 static __attribute__((noinline)) void copy_slowly(uintptr_t to, uintptr_t from, size_t size,
                                                   void *caller) {
   observe(from, size, 0, caller);
@@ -121,11 +90,54 @@ static __attribute__((noinline)) void copy_slowly(uintptr_t to, uintptr_t from, 
   if (carries) carry_bad_bytes(to, from, size);
 }
 
-void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
+/* A small aligned struct, all its groups at once. `bad` has the lanes of its BAD bytes. */
+static __attribute__((noinline)) void copy_groups(uintptr_t to, uintptr_t from, size_t size,
+                                                  void *caller, uint64_t bad) {
+  uint64_t digests = hash_lanes(from, bad);
+  bool is_rewritten = (digests ^ get_groups(digest_of(from))) & whole_groups(bad);
+  if (is_rewritten) return copy_slowly(to, from, size, caller);
+  change_to_own(to, size, 0, caller);
+  /* States remain in padding, and on an attached pointer. */
+  if (get_groups(shadow_of(to)) & 3 * first_lanes(size)) return carry_bad_bytes(to, from, size);
+  flag_page(to, TRACKED | DIGESTED);
+  admit_state(to, BAD);
+  put_groups(shadow_of(to), bad * BAD, size / GROUP);
+  put_groups(digest_of(to), digests, size / GROUP);
+  note_origin(to, from, size);
+}
+
+/* The hook is too long for the processor to reach the next copies by itself. */
+static inline void fetch_ahead(uintptr_t from) {
+  enum { COPIES_AHEAD = 16 };
+  uintptr_t later = from + COPIES_AHEAD * (from - origins[(origin_count - 1) % ORIGINS].from);
+  __builtin_prefetch((void *)later);
+  __builtin_prefetch(shadow_of(later));
+  __builtin_prefetch(digest_of(later));
+}
+
+static inline __attribute__((always_inline)) void copy(uintptr_t to, uintptr_t from, size_t size,
+                                                       void *caller) {
   if (!checking || !size || to == from) return;
-  if (sees_every_access() || !copy_groups(to, from, size, caller)) copy_slowly(to, from, size, caller);
+  if (sees_every_access() || size > BLOCK || (to | from | size) % GROUP ||
+      to - from + size < 2 * size || !is_on_one_page(to, size) || !is_on_one_page(from, BLOCK) ||
+      probes_of(this_device)->used)
+    return copy_slowly(to, from, size, caller);
+  uint64_t states = get_groups(shadow_of(from)), lanes = first_lanes(size);
+  uint64_t bad = lanes & states >> 1;
+  if (!bad) return change_to_own(to, size, 0, caller);
+  if (bad & states || !(*flags_of(from) & EXAMINED)) return copy_slowly(to, from, size, caller);
+  fetch_ahead(from);
+  if ((get_groups(shadow_of(to)) & 3 * lanes) != bad * BAD || !(*flags_of(to) & DIGESTED))
+    return copy_groups(to, from, size, caller, bad);
+  /* No state changes. If code without checks has rewritten the source, the digests still show it. */
+  put_groups(digest_of(to), get_groups(digest_of(from)), size / GROUP);
+  note_origin(to, from, size);
+}
+
+void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
+  copy(to, from, size, caller);
 }
 
 EXPORT void __tofrom_copy(const void *to, const void *from, size_t size) {
-  check_copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
+  copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
 }

@@ -5,14 +5,16 @@
 
 typedef unsigned byte_state;
 
-/* The other maps lie in the shadow of the shadow, which nothing else needs. */
+/* The other maps lie in the shadow of the shadow, which nothing else needs. They are staggered,
+   since addresses that differ only in their high bits compete for one place in the caches. */
 #define SHADOW_SIZE (1ull << 45)
-#define DIGEST_BASE 0x3c0000000000ull
-#define WATCHED_BASE 0x400000000000ull
-#define MAPPED_BASE 0x420000000000ull
-#define PAGES_BASE 0x430000000000ull
-#define SUMMARY_BASE 0x430800000000ull
-#define DIRTY_BASE 0x431000000000ull
+#define STAGGER 0x13540ull
+#define DIGEST_BASE (0x3c0000000000ull + STAGGER)
+#define WATCHED_BASE (0x400000000000ull + 2 * STAGGER)
+#define MAPPED_BASE (0x420000000000ull + 3 * STAGGER)
+#define PAGES_BASE (0x430000000000ull + 4 * STAGGER)
+#define SUMMARY_BASE (0x430800000000ull + 5 * STAGGER)
+#define DIRTY_BASE 0x432000000000ull
 #define DIRTY_LIST_SIZE (1ull << 32)
 
 static inline uint8_t *shadow_of(uintptr_t address) {

@@ -14,7 +14,7 @@ from tofrom.toolchain.instrument import (
     accesses,
     chunks,
     libraries,
-    loops,
+    loop_helpers,
     portability,
     reads,
     scalars,
@@ -68,7 +68,7 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
             scalars.mark_shared(markers)
         if side.optimized:
             module.run_passes(_TIDY_LOOPS)
-            loops.define_helpers(module)
+            loop_helpers.define_helpers(module)
             _speed_up(markers, side)
         if side.device:
             portability.add_hooks(hooks, _checked_functions(module))

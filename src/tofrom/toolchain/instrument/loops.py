@@ -6,33 +6,26 @@ does. A test reports nothing, so it may safely cover accesses that never happen.
 
 A store that happens in every iteration needs no test: one hook call after the loop covers its
 whole range. That is sound only if no check left in the loop could read what it wrote.
+
+Other stores fail their test when they are the first since a transfer. If they cover nothing stale,
+no read can tell when their hook is called, so a third copy collects them into runs.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tofrom.native.layout import RANGE_ALWAYS_HAPPENS
 from tofrom.toolchain.instrument.induction import FEWEST_ITERATIONS, Induction, SimpleLoop
+from tofrom.toolchain.instrument.loop_helpers import Run, may_wait, test_again
 from tofrom.toolchain.instrument.markers import LOAD_MASK, MASKS, STORE_MASK, Markers
 from tofrom.toolchain.instrument.repeats import is_quiet
-from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate
 from tofrom.toolchain.ir.flow import Flow
-from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Block, Value
 
 _MOST_INSTRUCTIONS = 1000
-
-# An inline test fails whenever all accesses are watched, and the hook can often do better.
-_SECOND_TEST = """
-declare i1 @__tofrom_range_is_clean(i64, i64, i64, i64, i64) nounwind nomerge
-define i1 @tofrom.test_again(i1 %passed, i64 %first, i64 %size, i64 %mask) alwaysinline {
-  br i1 %passed, label %done, label %ask
-done:
-  ret i1 true
-ask:
-  %answer = notail call i1 @__tofrom_range_is_clean(i64 %first, i64 0, i64 1, i64 %size, i64 %mask)
-  ret i1 %answer
-}
-"""
+# Builds what takes a check's place in a copy, given the copies of the instructions before it.
+_Replacer = Callable[[Value, dict[Value, Value]], None]
 
 
 class _Range(NamedTuple):
@@ -42,14 +35,20 @@ class _Range(NamedTuple):
     deferred: bool
     always: bool
 
+    @property
+    def is_tested_store(self) -> bool:
+        return self.mask == STORE_MASK and not self.deferred
 
-def define_helpers(module: Module) -> None:
-    module.link_text(_SECOND_TEST)
-    module.function("tofrom.test_again").set_linkage(Linkage.INTERNAL)
+
+class _Span(NamedTuple):
+    first: Value
+    stride: Value
+    length: Value
+    size: Value
 
 
 def add_range_tests(markers: Markers, flow: Flow, loop: SimpleLoop) -> list[Value] | None:
-    """Returns the markers that remain in the new copy, or None if the loop gets none."""
+    """Returns the markers that remain in the new copies, or None if the loop gets none."""
     return _Versioner(markers, flow, loop).run()
 
 
@@ -61,6 +60,7 @@ class _Versioner:
         self._hooks = markers.hooks
         self._builder = markers.hooks.builder
         self._module = markers.hooks.module
+        self._function = loop.header.first.function
         self._instructions = [found for block in loop.blocks for found in block.instructions()]
         self._induction = Induction(loop, self._instructions, self._builder)
 
@@ -80,8 +80,12 @@ class _Versioner:
         last = self._induction.last_iteration(continuation)
         if last.integer is not None and last.integer < FEWEST_ITERATIONS - 1:
             return None
-        copies = self._version(last, ranges, covered)
-        return [copies[check] for check in left]
+        # A copy that is left in the loop could make bytes stale under a store that is waiting.
+        has_runs = any(range_.is_tested_store for range_ in ranges) and all(
+            len(self._masks(check)) == 1 for check in left
+        )
+        versions = self._version(last, ranges, covered, has_runs)
+        return [copies[check] for copies in versions for check in left]
 
     def _masks(self, check: Value) -> tuple[int, ...]:
         marker = self._markers.of(check)
@@ -120,12 +124,11 @@ class _Versioner:
         )
 
     def _version(
-        self, last: Value, ranges: dict[_Range, int], covered: set[Value]
-    ) -> dict[Value, Value]:
-        """preheader -> test -> copy -> finish -> exit, with two ways back to the original."""
+        self, last: Value, ranges: dict[_Range, int], covered: set[Value], has_runs: bool
+    ) -> list[dict[Value, Value]]:
+        """preheader -> test -> copy -> finish -> exit. Each failure leads on to the original."""
         builder, loop, i64 = self._builder, self._loop, self._module.i64
-        function = loop.header.first.function
-        test, finish = builder.new_block(function), builder.new_block(function)
+        test = builder.new_block(self._function)
         count = builder.add(last, i64(1))
         long_enough = builder.compare(Predicate.GREATER_OR_EQUAL, count, i64(FEWEST_ITERATIONS))
         jump = loop.preheader.terminator
@@ -133,39 +136,102 @@ class _Versioner:
         jump.erase()
 
         builder.at_end(test)
-        passed, spans = self._module.integer_type(1).constant(1), {}
+        passed = stores_passed = self._module.integer_type(1).constant(1)
+        spans = {}
         for range_, location in ranges.items():
             builder.located(location)
             first, stride, is_linear = self._measure(range_.address, last)
-            spans[range_] = (first, stride, count, range_.size)
-            passed = builder.binary(Opcode.AND, passed, is_linear)
-            if not range_.deferred:
-                passed = builder.binary(Opcode.AND, passed, self._test(range_, spans[range_]))
-        blocks = {block: builder.new_block(function) for block in loop.blocks}
-        builder.branch(passed, blocks[loop.header], loop.header)
+            spans[range_] = _Span(first, stride, count, range_.size)
+            passed = self._both(passed, is_linear)
+            if range_.is_tested_store:
+                stores_passed = self._both(stores_passed, self._test(range_, spans[range_]))
+            elif not range_.deferred:
+                passed = self._both(passed, self._test(range_, spans[range_]))
 
-        copies = self._copy_body({**blocks, loop.preheader: test, loop.exit: finish}, covered)
-        for phi in loop.header.phis():
-            phi.add_incoming(test, phi.incoming[loop.preheader])
-        for phi in loop.exit.phis():
-            result = phi.incoming[loop.latch]
-            phi.add_incoming(finish, copies.get(result, result))
-        builder.at_end(finish)
+        otherwise = builder.new_block(self._function) if has_runs else loop.header
+        copies = self._add_copy(test, self._both(passed, stores_passed), otherwise, covered)
         for range_, location in ranges.items():
             if range_.deferred:
                 builder.located(location)
                 self._hooks.call("store_range", *spans[range_])
         builder.jump(loop.exit)
+        if not has_runs:
+            return [copies]
+        return [copies, self._add_copy_with_runs(otherwise, passed, ranges, spans, covered)]
+
+    def _add_copy_with_runs(
+        self,
+        test: Block,
+        passed: Value,
+        ranges: dict[_Range, int],
+        spans: dict[_Range, _Span],
+        covered: set[Value],
+    ) -> dict[Value, Value]:
+        builder = self._builder
+        stores = {range_: ranges[range_] for range_ in ranges if range_.mask == STORE_MASK}
+        runs = {
+            range_: Run(self._markers, self._function, spans[range_].stride, range_.size)
+            for range_ in stores
+            if not range_.always
+        }
+        builder.at_end(test)
+        for range_, location in stores.items():
+            builder.located(location)
+            if range_.is_tested_store:
+                passed = may_wait(self._markers, passed, *spans[range_])
+        for run in runs.values():
+            run.clear()
+
+        def extend_run(check: Value, copies: dict[Value, Value]) -> None:
+            address, size = check.arguments[0], check.arguments[-1]
+            run = runs.get(_Range(address, size, self._masks(check)[0], False, False))
+            if run is not None:
+                builder.located(check.location)
+                run.extend(copies.get(address, address))
+
+        copies = self._add_copy(test, passed, self._loop.header, covered, extend_run)
+        for range_, location in stores.items():
+            builder.located(location)
+            if range_ in runs:
+                runs[range_].report()
+            else:
+                self._hooks.call("store_range", *spans[range_])
+        builder.jump(self._loop.exit)
         return copies
 
-    def _test(self, range_: _Range, span: tuple[Value, ...]) -> Value:
+    def _add_copy(
+        self,
+        test: Block,
+        passed: Value,
+        otherwise: Block,
+        covered: set[Value],
+        replace: _Replacer | None = None,
+    ) -> dict[Value, Value]:
+        """Ends the `test` block, and leaves the builder where the copy finishes."""
+        builder, loop = self._builder, self._loop
+        finish = builder.new_block(self._function)
+        blocks = {block: builder.new_block(self._function) for block in loop.blocks}
+        builder.branch(passed, blocks[loop.header], otherwise)
+        blocks |= {loop.preheader: test, loop.exit: finish}
+        copies = self._copy_body(blocks, covered, replace)
+        for phi in loop.header.phis() if otherwise == loop.header else ():
+            phi.add_incoming(test, phi.incoming[loop.preheader])
+        for phi in loop.exit.phis():
+            result = phi.incoming[loop.latch]
+            phi.add_incoming(finish, copies.get(result, result))
+        builder.at_end(finish)
+        return copies
+
+    def _both(self, left: Value, right: Value) -> Value:
+        return self._builder.binary(Opcode.AND, left, right)
+
+    def _test(self, range_: _Range, span: _Span) -> Value:
         module, size = self._module, range_.size.integer or 0
         mask = module.i64(range_.mask | RANGE_ALWAYS_HAPPENS * range_.always)
         if not self._induction.is_invariant(range_.address) or not 0 < size <= 16:
             return self._hooks.call("range_is_clean", *span, mask, result=module.integer_type(1))
         passed = self._markers.is_clean(range_.address, size, range_.mask)
-        arguments = [passed, span[0], range_.size, mask]
-        return self._builder.call(module.function("tofrom.test_again"), arguments)
+        return test_again(self._markers, passed, span.first, range_.size, mask)
 
     def _measure(self, address: Value, last: Value) -> tuple[Value, Value, Value]:
         """The first address, the stride, and whether the last address agrees with them."""
@@ -180,14 +246,18 @@ class _Versioner:
         # The address of an access that never happens may be poison.
         return builder.freeze(first), builder.freeze(stride), builder.freeze(agrees)
 
-    def _copy_body(self, blocks: dict[Block, Block], left_out: set[Value]) -> dict[Value, Value]:
+    def _copy_body(
+        self, blocks: dict[Block, Block], left_out: set[Value], replace: _Replacer | None
+    ) -> dict[Value, Value]:
         builder = self._builder
         copies: dict[Value, Value] = {}
         for original in self._instructions:
+            builder.at_end(blocks[original.block])
             if original not in left_out:
-                builder.at_end(blocks[original.block])
                 is_phi = original.opcode == Opcode.PHI
                 copies[original] = builder.phi(original.type) if is_phi else builder.clone(original)
+            elif replace is not None:
+                replace(original, copies)
         replacements = {**copies, **{old.value: new.value for old, new in blocks.items()}}
         for original, copy in copies.items():
             if original.opcode == Opcode.PHI:
