@@ -52,9 +52,8 @@ static inline uint8_t summary_for(uint8_t mask) {
 
 static bool span_is_clean(uintptr_t first, size_t size, uint8_t mask) {
   for (uintptr_t end = first + size, next; first < end; first = next) {
-    next = (first | (PAGE_SIZE - 1)) + 1;
-    if (*summary_of(first) & summary_for(mask) &&
-        !states_are_clean(first, (next < end ? next : end) - first, mask))
+    next = page_end(first, end);
+    if (*summary_of(first) & summary_for(mask) && !states_are_clean(first, next - first, mask))
       return false;
   }
   return true;

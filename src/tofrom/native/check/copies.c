@@ -60,6 +60,10 @@ static bool is_on_one_page(uintptr_t begin, size_t size) {
   return begin % PAGE_SIZE + size <= PAGE_SIZE;
 }
 
+static inline bool has_flag(uintptr_t begin, size_t size, enum page_flag flag) {
+  return *flags_of(begin) & *flags_of(begin + size - 1) & flag;
+}
+
 /* The states or digests of the first `count` groups, from 1 to 8. Others may be another thread's. */
 static inline void put_groups(uint8_t *place, uint64_t bytes, size_t count) {
   if (count >= 4) {
@@ -93,6 +97,8 @@ static __attribute__((noinline)) void copy_slowly(uintptr_t to, uintptr_t from, 
 /* A small aligned struct, all its groups at once. `bad` has the lanes of its BAD bytes. */
 static __attribute__((noinline)) void copy_groups(uintptr_t to, uintptr_t from, size_t size,
                                                   void *caller, uint64_t bad) {
+  if (!is_on_one_page(to, size) || !is_on_one_page(from, BLOCK))
+    return copy_slowly(to, from, size, caller);
   uint64_t digests = hash_lanes(from, bad);
   bool is_rewritten = (digests ^ get_groups(digest_of(from))) & whole_groups(bad);
   if (is_rewritten) return copy_slowly(to, from, size, caller);
@@ -119,15 +125,14 @@ static inline __attribute__((always_inline)) void copy(uintptr_t to, uintptr_t f
                                                        void *caller) {
   if (!checking || !size || to == from) return;
   if (sees_every_access() || size > BLOCK || (to | from | size) % GROUP ||
-      to - from + size < 2 * size || !is_on_one_page(to, size) || !is_on_one_page(from, BLOCK) ||
-      probes_of(this_device)->used)
+      to - from + size < 2 * size || probes_of(this_device)->used)
     return copy_slowly(to, from, size, caller);
   uint64_t states = get_groups(shadow_of(from)), lanes = first_lanes(size);
   uint64_t bad = lanes & states >> 1;
   if (!bad) return change_to_own(to, size, 0, caller);
-  if (bad & states || !(*flags_of(from) & EXAMINED)) return copy_slowly(to, from, size, caller);
+  if (bad & states || !has_flag(from, size, EXAMINED)) return copy_slowly(to, from, size, caller);
   fetch_ahead(from);
-  if ((get_groups(shadow_of(to)) & 3 * lanes) != bad * BAD || !(*flags_of(to) & DIGESTED))
+  if ((get_groups(shadow_of(to)) & 3 * lanes) != bad * BAD || !has_flag(to, size, DIGESTED))
     return copy_groups(to, from, size, caller, bad);
   /* No state changes. If code without checks has rewritten the source, the digests still show it. */
   put_groups(digest_of(to), get_groups(digest_of(from)), size / GROUP);

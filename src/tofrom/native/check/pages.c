@@ -5,9 +5,9 @@
 
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 
-VECTORISED bool has_only(const uint64_t *states, byte_state state) {
+VECTORISED bool has_only(const uint64_t *states, size_t count, byte_state state) {
   uint64_t differences = 0;
-  for (size_t i = 0; i < PAGE_SIZE / BLOCK; i++) differences |= states[i] ^ ALL_LANES * state;
+  for (size_t i = 0; i < count; i++) differences |= states[i] ^ ALL_LANES * state;
   return !differences;
 }
 

@@ -26,6 +26,9 @@ void reserve_shadow(void) {
          strerror(errno));
   madvise(shadow, SHADOW_SIZE, MADV_DONTDUMP);
   madvise(shadow, SHADOW_SIZE, MADV_NOHUGEPAGE);
+  /* Hooks read these all the time, which is slow while they share the kernel's page of zeros. */
+  *(volatile bool *)EVERY_ACCESS_FLAG = false;
+  __atomic_fetch_or(&probes_of(this_device)->used, 0, __ATOMIC_RELAXED);
   if (this_device >= 0) checking = true;
 }
 
@@ -123,11 +126,6 @@ bool any_page(uintptr_t begin, uintptr_t end, enum page_flag flag) {
   for (uintptr_t page = begin & -PAGE_SIZE; page < end; page += PAGE_SIZE)
     if (*flags_of(page) & flag) return true;
   return false;
-}
-
-static uintptr_t page_end(uintptr_t address, uintptr_t end) {
-  uintptr_t next = (address | (PAGE_SIZE - 1)) + 1;
-  return next < end ? next : end;
 }
 
 /* Skipping the other pages also keeps their shadow from taking memory. */

@@ -128,22 +128,28 @@ static inline void set_lanes_from(uintptr_t address, uint64_t lanes, byte_state 
   if (shift) set_lanes(address + BLOCK, lanes >> (64 - shift), state);
 }
 
+bool has_only(const uint64_t *states, size_t count, byte_state state);
+bool has_any(const uint64_t *states, size_t count, byte_state state);
+
 /* Large arrays change state a page at a time. These take the PAGE_SIZE bytes from any block on. */
-bool has_only(const uint64_t *states, byte_state state);
 void set_page(uintptr_t begin, byte_state state);
 
 static inline bool page_is_all(uintptr_t begin, uintptr_t end, byte_state state) {
   if (begin % BLOCK || begin + PAGE_SIZE > end) return false;
   if (!*summary_of(begin) && !*summary_of(begin + PAGE_SIZE - 1)) return state == OWN;
-  return *block_of(begin) == ALL_LANES * state && has_only(block_of(begin), state);
+  return *block_of(begin) == ALL_LANES * state &&
+         has_only(block_of(begin), PAGE_SIZE / BLOCK, state);
 }
-
-bool has_any(const uint64_t *states, size_t count, byte_state state);
 
 /* Whether a byte has this state in any of the blocks that a range of up to a page touches. */
 static inline bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
   return (may_have(begin, state) || may_have(end - 1, state)) &&
          has_any(block_of(begin), block_of(end - 1) + 1 - block_of(begin), state);
+}
+
+static inline uintptr_t page_end(uintptr_t address, uintptr_t end) {
+  uintptr_t next = (address | (PAGE_SIZE - 1)) + 1;
+  return next < end ? next : end;
 }
 
 static inline bool starts_page(uintptr_t block, uint64_t lanes) {

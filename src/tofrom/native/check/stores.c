@@ -1,4 +1,6 @@
 /* Writes: each makes its bytes OWN, and their page dirty. */
+#include <string.h>
+
 #include "../profile/probes.h"
 #include "../races/locks.h"
 #include "accesses.h"
@@ -20,6 +22,16 @@ static inline __attribute__((always_inline)) void note_news(uintptr_t address, s
   else if (footprint_makers) add_to_footprint(address, size, how | WRITES, caller);
 }
 
+/* Whole blocks on one page. Says whether any state changed. */
+static bool clear_blocks(uintptr_t begin, uintptr_t end, void *caller) {
+  size_t count = (end - begin) / BLOCK;
+  if (!*summary_of(begin) || has_only(block_of(begin), count, OWN)) return false;
+  if (end - begin == PAGE_SIZE) set_page(begin, OWN);
+  else memset(block_of(begin), OWN, count * sizeof(uint64_t));
+  mark_dirty(begin, end, caller);
+  return true;
+}
+
 static __attribute__((noinline)) void store_slowly(uintptr_t address, size_t size, unsigned how,
                                                    void *caller) {
   uintptr_t end = address + size;
@@ -27,14 +39,11 @@ static __attribute__((noinline)) void store_slowly(uintptr_t address, size_t siz
   bool watched = any_watched(address, end), strayed = false, is_news = false;
   if (watched) ask(TRAP_WATCHED_WRITE, address, size, caller);
   FOR_EACH_BLOCK(block, lanes, address, end) {
-    if (!watched && starts_page(block, lanes) && block + PAGE_SIZE <= end &&
-        !any_near(block, block + PAGE_SIZE, SPECIAL)) {
-      if (!page_is_all(block, end, OWN)) {
-        is_news = true;
-        set_page(block, OWN);
-        mark_dirty(block, block + PAGE_SIZE, caller);
-      }
-      SKIP_PAGE(block);
+    uintptr_t stop = page_end(block, end) & -BLOCK;
+    bool is_first_whole = lanes == ALL_LANES && (block % PAGE_SIZE == 0 || block < address + BLOCK);
+    if (!watched && is_first_whole && !any_near(block, stop, SPECIAL)) {
+      is_news |= clear_blocks(block, stop, caller);
+      block = stop - BLOCK;
       continue;
     }
     uint64_t states = *block_of(block), special = lanes & lanes_with(states, SPECIAL);
@@ -63,6 +72,11 @@ static inline void clear_lanes(uintptr_t block, uint64_t states, uint64_t lanes)
 /* No other thread's bytes share the shadow of whole groups, so this needs no atomic operation. */
 static inline void clear_groups(uintptr_t address, size_t size) {
   for (size_t at = 0; at < size; at += GROUP) *(volatile uint8_t *)shadow_of(address + at) = OWN;
+}
+
+/* Another thread may be writing the rest of the group, so these bits must change atomically. */
+static inline uint8_t bits_in_group(uintptr_t address, size_t size) {
+  return ((1 << 2 * size) - 1) << 2 * (address % GROUP);
 }
 
 /* Whether the bytes lie on one page, whose writes need nothing but their states cleared. */
@@ -99,11 +113,8 @@ static inline __attribute__((always_inline)) void change(uintptr_t address, size
   } else if (size == 4 && address % GROUP == 0 && !lanes_with(states = *place, SPECIAL)) {
     *place = OWN;
   } else if (address % GROUP + size <= GROUP && !((states = *place) & ALL_LANES << 1)) {
-    /* An atomic operation would cost ten times as much. If another thread is writing the rest of
-       the group, its bytes may stay SYNCED, which can only hide a finding. */
-    unsigned bits = ((1 << 2 * size) - 1) << 2 * (address % GROUP);
-    if (!(states & bits)) return;
-    *place = states & ~bits;
+    if (!(states & bits_in_group(address, size))) return;
+    __atomic_fetch_and(place, ~bits_in_group(address, size), __ATOMIC_RELAXED);
   } else {
     return change_several(address, size, how, caller);
   }
@@ -147,6 +158,13 @@ static void clear_elements(uintptr_t first, size_t stride, size_t count, size_t 
     return;
   }
   uintptr_t end = first + stride * (count - 1) + size;
+  if (stride >= BLOCK / 2 && stride % GROUP == 0 && first % GROUP + size <= GROUP &&
+      !any_near(first, end, BAD)) {
+    uint8_t *states = shadow_of(first), bits = bits_in_group(first, size);
+    for (; count; count--, states += stride / GROUP)
+      if (*states & bits) __atomic_fetch_and(states, ~bits, __ATOMIC_RELAXED);
+    return;
+  }
   for (uintptr_t block = first & -BLOCK; block < end; block += BLOCK) {
     uint64_t lanes = 0, states = *block_of(block);
     for (; first < end && first < block + BLOCK; first += stride) {
