@@ -102,9 +102,12 @@ static __attribute__((noinline)) void copy_groups(uintptr_t to, uintptr_t from, 
   uint64_t digests = hash_lanes(from, bad);
   bool is_rewritten = (digests ^ get_groups(digest_of(from))) & whole_groups(bad);
   if (is_rewritten) return copy_slowly(to, from, size, caller);
-  change_to_own(to, size, 0, caller);
-  /* States remain in padding, and on an attached pointer. */
-  if (get_groups(shadow_of(to)) & 3 * first_lanes(size)) return carry_bad_bytes(to, from, size);
+  uint64_t bits = 3 * first_lanes(size);
+  if (get_groups(shadow_of(to)) & bits) {
+    change_to_own(to, size, 0, caller);
+    /* States remain in padding, and on an attached pointer. */
+    if (get_groups(shadow_of(to)) & bits) return carry_bad_bytes(to, from, size);
+  }
   flag_page(to, TRACKED | DIGESTED);
   admit_state(to, BAD);
   put_groups(shadow_of(to), bad * BAD, size / GROUP);
@@ -112,11 +115,13 @@ static __attribute__((noinline)) void copy_groups(uintptr_t to, uintptr_t from, 
   note_origin(to, from, size);
 }
 
-/* The hook is too long for the processor to reach the next copies by itself. */
-static inline void fetch_ahead(uintptr_t from) {
-  enum { COPIES_AHEAD = 16 };
+/* The hook is too long for the processor to reach the next copies by itself. GCC drops a call
+   of a function that only prefetches, unless it is inlined first. */
+static inline __attribute__((always_inline)) void fetch_ahead(uintptr_t from) {
+  enum { COPIES_AHEAD = 32 };
   uintptr_t later = from + COPIES_AHEAD * (from - origins[(origin_count - 1) % ORIGINS].from);
   __builtin_prefetch((void *)later);
+  __builtin_prefetch((void *)(later + BLOCK - 1));
   __builtin_prefetch(shadow_of(later));
   __builtin_prefetch(digest_of(later));
 }

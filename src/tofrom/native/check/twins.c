@@ -110,9 +110,11 @@ static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t l
   uint64_t equal = lanes_in_equal_groups(lanes, _mm_xor_si128(_mm_loadu_si128(bytes), copy[0]),
                                          _mm_xor_si128(_mm_loadu_si128(bytes + 1), copy[1]));
   if (!(pair->mode & SETTLE_DEVICE_ADDRESSES)) return equal;
-  for (unsigned at = 0; at < BLOCK; at += GROUP) {
-    uint64_t group = lanes & 0xffull << 2 * at;
-    if (group && is_device_memory(*(const uintptr_t *)((uintptr_t)(twins + at) & -8))) equal |= group;
+  for (uint64_t rest = lanes & ~equal; rest;) {
+    unsigned at = __builtin_ctzll(rest) / 2 & -GROUP;
+    uint64_t group = rest & 0xffull << 2 * at;
+    if (is_device_memory(*(const uintptr_t *)((uintptr_t)(twins + at) & -8))) equal |= group;
+    rest &= ~group;
   }
   return equal;
 }
@@ -131,7 +133,8 @@ static void settle(void *context) {
     if (!settled) continue;
     set_lanes(block, settled, SYNCED);
     set_lanes_from(block + pair->to_twin, settled & lanes_with(twins, OWN), SYNCED);
-    take_digests(block, settled, pair->window);
+    if (whole_groups(settled) & lanes_with(*block_of(block), BAD))
+      take_digests(block, settled, pair->window);
   }
 }
 
