@@ -1,5 +1,7 @@
 /* What is known about each byte of memory. shadow.py explains the states and their use. */
 #pragma once
+#include <sys/single_threaded.h>
+
 #include "../common.h"
 #include "../instrumentation.h"
 
@@ -100,6 +102,11 @@ static inline uint64_t lanes_between(uintptr_t block, uintptr_t begin, uintptr_t
   for (uint64_t block = (begin) & -BLOCK, lanes;                                                   \
        block < (end) && (lanes = lanes_between(block, begin, end), true); block += BLOCK)
 
+/* Whether no other thread, of this process or of a device's, can be changing this byte's state. */
+static inline bool is_alone_with(uintptr_t address) {
+  return __libc_single_threaded && !is_device_memory(address);
+}
+
 /* Other threads may be changing the rest of the block. */
 static inline void set_lanes(uintptr_t block, uint64_t lanes, byte_state state) {
   uint64_t *states = block_of(block);
@@ -107,6 +114,10 @@ static inline void set_lanes(uintptr_t block, uint64_t lanes, byte_state state) 
   admit_state(block, state);
   if (lanes == ALL_LANES) {
     *states = ALL_LANES * state;
+    return;
+  }
+  if (is_alone_with(block)) {
+    *states = (*states & ~(lanes * 3)) | lanes * state;
     return;
   }
   uint64_t old = *states, new;

@@ -1,7 +1,6 @@
 /* Operations on a range of bytes together with its twin on the other side. Python decides when;
    shadow.py says what each is for. A window is what to add to reach a side's bytes. */
 #include <string.h>
-#include <sys/single_threaded.h>
 
 #include "../runtime/faults.h"
 #include "digests.h"
@@ -44,7 +43,7 @@ static bool outdate_mixed_page(uintptr_t page, uintptr_t twin, intptr_t window, 
   if (!any) return false;
   admit_state(page, BAD);
   /* A device is overruled only between kernels. Host threads may be writing the other bytes. */
-  if (is_device_memory(page) || __libc_single_threaded)
+  if (is_device_memory(page) || is_alone_with(page))
     for (size_t i = 0; i < BLOCKS; i++) states[i] = (states[i] & ~changed[i]) | changed[i] * BAD;
   else
     for (size_t i = 0; i < BLOCKS; i++) set_lanes(page + i * BLOCK, changed[i], BAD);
