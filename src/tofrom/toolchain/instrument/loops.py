@@ -47,9 +47,11 @@ class _Span(NamedTuple):
     size: Value
 
 
-def add_range_tests(markers: Markers, flow: Flow, loop: SimpleLoop) -> list[Value] | None:
+def add_range_tests(
+    markers: Markers, flow: Flow, loop: SimpleLoop, *, may_use_runs: bool
+) -> list[Value] | None:
     """Returns the markers that remain in the new copies, or None if the loop gets none."""
-    return _Versioner(markers, flow, loop).run()
+    return _Versioner(markers, flow, loop).run(may_use_runs)
 
 
 class _Versioner:
@@ -64,7 +66,7 @@ class _Versioner:
         self._instructions = [found for block in loop.blocks for found in block.instructions()]
         self._induction = Induction(loop, self._instructions, self._builder)
 
-    def run(self) -> list[Value] | None:
+    def run(self, may_use_runs: bool) -> list[Value] | None:
         if len(self._instructions) > _MOST_INSTRUCTIONS:
             return None
         checks = [found for found in self._instructions if self._markers.of(found)]
@@ -81,9 +83,8 @@ class _Versioner:
         if last.integer is not None and last.integer < FEWEST_ITERATIONS - 1:
             return None
         # A copy that is left in the loop could make bytes stale under a store that is waiting.
-        has_runs = any(range_.is_tested_store for range_ in ranges) and all(
-            len(self._masks(check)) == 1 for check in left
-        )
+        may_use_runs &= all(len(self._masks(check)) == 1 for check in left)
+        has_runs = may_use_runs and any(range_.is_tested_store for range_ in ranges)
         versions = self._version(last, ranges, covered, has_runs)
         return [copies[check] for copies in versions for check in left]
 
