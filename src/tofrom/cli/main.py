@@ -136,7 +136,7 @@ def _parser() -> Parser:
     doctor = command("doctor", "say what was found and what is missing")
     doctor.add_argument(
         "--device",
-        choices=("emulated", "cuda"),
+        choices=options.DEVICE_NAMES,
         default="emulated",
         help="with cuda, also run a self-test on the GPU",
     )

@@ -3,16 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../device/schedules.h"
 #include "../instrumentation.h"
 #include "locks.h"
 
 /* A longer loop is dealt in chunks, which the checks can take a range at a time. */
 enum { MOST_CHUNKS = 8192, LARGEST_RETURNING_LOOP = 1 << 29 };
-
-/* libomp's numbers for schedules. */
-enum { STATIC_CHUNKED = 33, STATIC = 34, DYNAMIC = 35, GUIDED = 36, STATIC_SIMD = 45 };
-enum { ORDERED_OFFSET = 32, FIRST_ORDERED = 65, LAST_ORDERED = 72 };
-enum { DISTRIBUTE_CHUNKED = 91, DISTRIBUTE = 92, KIND_MASK = 0xff };
 
 struct crew {
   uint64_t member, size;

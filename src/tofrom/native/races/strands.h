@@ -2,6 +2,7 @@
    on one real thread, each on a stack of its own, and switches only where one has to wait. So a
    program does the same on any machine. */
 #pragma once
+#include "../device/imports.h"
 #include "knowledge.h"
 
 enum { MOST_STRANDS = 4096, REMEMBERED_MOMENTS = 1 << 18 };
@@ -138,10 +139,6 @@ bool is_on_stack(uintptr_t address);
 moment birth_of_stack(uintptr_t address);
 
 /* Make kernels call `function` in the place of the library's `name`. See imports.c. */
-struct stand_in {
-  const char *name;
-  void *function;
-};
 #define STAND_IN(name, function)                                                                   \
   static const struct stand_in stand_in_##name                                                     \
       __attribute__((used, section("tofrom_stand_ins"), aligned(16))) = {#name, (void *)function}

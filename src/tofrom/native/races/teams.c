@@ -107,7 +107,7 @@ static void run_league(void (*work)(void *), void *argument, int count, int thre
 }
 
 void run_on_strands(const struct launch *launch, void (*call)(void *)) {
-  redirect_imports();
+  take_over_images();
   begin_schedule();
   if (launch->style & STYLE_WATCHED) begin_history();
   struct team initial = {0, 1, launch->threads > 0 ? launch->threads : 0, 0};

@@ -1,0 +1,10 @@
+/* Putting functions of our own in the place of those that an image imports. */
+#pragma once
+#include "images.h"
+
+struct stand_in {
+  const char *name;
+  void *function;
+};
+
+void redirect_imports(const struct image *image, const struct stand_in *first, size_t count);

@@ -1,0 +1,10 @@
+/* Where libomp deals out a kernel's iterations wrongly. */
+#pragma once
+#include "images.h"
+
+/* libomp's numbers for schedules. The bits outside KIND_MASK are modifiers. */
+enum { STATIC_CHUNKED = 33, STATIC = 34, DYNAMIC = 35, GUIDED = 36, STATIC_SIMD = 45 };
+enum { ORDERED_OFFSET = 32, FIRST_ORDERED = 65, LAST_ORDERED = 72 };
+enum { DISTRIBUTE_CHUNKED = 91, DISTRIBUTE = 92, KIND_MASK = 0xff };
+
+void repair_schedules(const struct image *image);
