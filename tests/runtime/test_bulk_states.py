@@ -23,7 +23,7 @@ def test_conditional_stores_outdate_just_the_members_that_they_write(check_case,
           sum += cells[39].mass;   // expect: stale-read
           sum += cells[42].level;  // expect: stale-read
           sum += cells[4998].mass; // expect: stale-read
-          printf("%d\\n", sum); // stdout: 4143
+          printf("%d\\n", sum); // stdout: 4144
         }
         """.replace("SCHEDULE", schedule),
         cflags=["-O2"],

@@ -22,15 +22,31 @@ def _loop(chance: random.Random, fortran: bool) -> Loop:
         return chance.choice([*clauses, *[""] * (len(clauses) // 2 + 1)])
 
     teams = chance.choice(["teams distribute", "teams distribute", "teams distribute", ""])
-    threads = chance.choice(["parallel for", "parallel for", "parallel for", "" if teams else "parallel for"])
+    threads = chance.choice(
+        ["parallel for", "parallel for", "parallel for", "" if teams else "parallel for"]
+    )
     name = f"{teams} {threads} {maybe('simd') if not fortran else ''}"
     clauses = ["reduction(+: sum)"]
     if teams:
         clauses += [maybe("num_teams(1)", "num_teams(3)", "num_teams(64)")]
         clauses += [maybe("thread_limit(1)", "thread_limit(2)", "thread_limit(128)")]
-        clauses += [maybe("dist_schedule(static)", *["dist_schedule(static, 1)", "dist_schedule(static, 7)"] * (not fortran))]
+        clauses += [
+            maybe(
+                "dist_schedule(static)",
+                *["dist_schedule(static, 1)", "dist_schedule(static, 7)"] * (not fortran),
+            )
+        ]
     if threads:
-        kinds = ["static", "static, 1", "static, 1", "static, 5", "dynamic", "dynamic, 4", "guided", "auto"]
+        kinds = [
+            "static",
+            "static, 1",
+            "static, 1",
+            "static, 5",
+            "dynamic",
+            "dynamic, 4",
+            "guided",
+            "auto",
+        ]
         clauses += [maybe(*(f"schedule({kind})" for kind in kinds))]
         clauses += [maybe("num_threads(1)", "num_threads(3)", "if(parallel: one == 0)")]
     rows, has_last = chance.choice([0, 0, 3]), chance.random() < 0.3 and not fortran
@@ -38,7 +54,9 @@ def _loop(chance: random.Random, fortran: bool) -> Loop:
     directive, maps = " ".join([*name.split(), *filter(None, clauses)]), "map(seen, sum, last)"
     is_combined = chance.random() < 0.7
     directives = [f"target {directive} {maps}"] if is_combined else [f"target {maps}", directive]
-    return Loop(directives, rows, chance.choice([1, 2, 19, 100]), chance.choice([4, 4, 8]), has_last)
+    return Loop(
+        directives, rows, chance.choice([1, 2, 19, 100]), chance.choice([4, 4, 8]), has_last
+    )
 
 
 def c_program(seed: int, count: int) -> str:
@@ -70,6 +88,8 @@ def fortran_program(seed: int, count: int) -> str:
         place = f"seen(row * count{loop.kind} + {index})"
         lines += [f"do {index} = 1, count{loop.kind}", f"{place} = {place} + 1; sum = sum + 1"]
         lines += ["end do"] * (1 + bool(loop.rows)) + ["!$omp end target"] * (len(directives) - 1)
-        lines += [f"if (any(seen(:{total}) /= 1) .or. seen({total + 1}) /= 0 .or. sum /= {total}) &"]
+        lines += [
+            f"if (any(seen(:{total}) /= 1) .or. seen({total + 1}) /= 0 .or. sum /= {total}) &"
+        ]
         lines += [f"print '(a)', '{total}: {'; '.join(directives)}'"]
     return "\n".join([*lines, "print '(a)', 'done'", "end program\n"])

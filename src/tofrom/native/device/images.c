@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "process.h"
-#include "schedules.h"
+#include "libomp.h"
 
 static struct image *_Atomic images;
 
@@ -68,7 +68,7 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   image->bias = loaded->l_addr;
   image->dynamic = loaded->l_ld;
   measure(image, bytes);
-  repair_schedules(image);
+  repair_libomp(image);
   image->flush_fortran = (fortran_flush *)dlsym(image->handle, FORTRAN_FLUSH);
   return this_device < 0 || share_data(image) ? NULL : strerror(errno);
 }

@@ -1,4 +1,4 @@
-/* Where libomp deals out a kernel's iterations wrongly. */
+/* Where libomp does not do what a kernel needs, and what it gets on a GPU. */
 #pragma once
 #include "images.h"
 
@@ -6,5 +6,6 @@
 enum { STATIC_CHUNKED = 33, STATIC = 34, DYNAMIC = 35, GUIDED = 36, STATIC_SIMD = 45 };
 enum { ORDERED_OFFSET = 32, FIRST_ORDERED = 65, LAST_ORDERED = 72 };
 enum { DISTRIBUTE_CHUNKED = 91, DISTRIBUTE = 92, KIND_MASK = 0xff };
+enum { MONOTONIC = 1 << 29, NONMONOTONIC = 1 << 30 };
 
-void repair_schedules(const struct image *image);
+void repair_libomp(const struct image *image);
