@@ -10,6 +10,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 from gpu_programs import OWN, build_fake_driver, compile_with, programs, simulated
 from simulator.translate import resources_of
+from worksharing import c_program
 
 import tofrom
 from tofrom.toolchain.driver import Language, run_compiler
@@ -225,3 +226,12 @@ def test_damaged_gpu_code_is_refused(write_source, tmp_path):
     run = compile_with(".c", path, "-o", tmp_path / "main")
     assert run.returncode == 2
     assert run.stderr == "tofrom: an object's GPU code is damaged; build every file again\n"
+
+
+def test_random_worksharing_loops_give_their_results(fake_driver, tmp_path):
+    source, program = tmp_path / "main.c", tmp_path / "program"
+    source.write_text(c_program(11, 20))
+    cc("--no-check", "-O1", "-w", "--offload-arch=sm_90", source, "-o", program)
+    environment = simulated(fake_driver) | {"FAKE_MULTIPROCESSORS": "4"}
+    result = tofrom.run(program, options=["--device=cuda"], env=environment, timeout=300)
+    assert (result.stdout, result.stderr) == ("done\n", "")

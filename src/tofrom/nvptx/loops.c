@@ -62,6 +62,11 @@ static inline uint64_t at_most(uint64_t largest, uint64_t first, uint64_t times,
 void __kmpc_for_static_fini(UNUSED void *location, UNUSED int32_t thread) {}
 void __kmpc_distribute_static_fini(UNUSED void *location, UNUSED int32_t thread) {}
 
+/* toolchain/nvptx/last_values.py calls these, in the kernels that need them. */
+PER_TEAM bool ran_last[MOST_HARDWARE_THREADS];
+void __tofrom_note_last(int32_t is_last) { ran_last[hardware_thread()] = is_last; }
+int32_t __tofrom_ran_last(void) { return ran_last[hardware_thread()]; }
+
 /* One thread's progress. toolchain/nvptx/rewrites.py puts it on the stack, and passes it in place
    of the source location. */
 struct dispatch {

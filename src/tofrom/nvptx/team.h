@@ -13,7 +13,7 @@
 #define IN_TEAM_MEMORY __attribute__((address_space(3)))
 #define PER_TEAM static IN_TEAM_MEMORY __attribute__((loader_uninitialized))
 
-enum { WARP_SIZE = 32 };
+enum { WARP_SIZE = 32, MOST_HARDWARE_THREADS = 1024 };
 
 /* Supplied by the driver. */
 void *malloc(size_t size);

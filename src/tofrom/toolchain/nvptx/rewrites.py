@@ -9,7 +9,7 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.nvptx import indirect, loops, regions, team_locals, team_memory
+from tofrom.toolchain.nvptx import indirect, last_values, loops, regions, team_locals, team_memory
 from tofrom.toolchain.nvptx.reach import is_kernel
 
 _ADDRESS_SPACE_CAST = 60
@@ -44,6 +44,7 @@ def prepare(module: Module) -> None:
             team_locals.mark(module, variable)
     with contextlib.closing(Builder(module)) as builder:
         loops.fit_static_loops(builder)
+        last_values.repair(builder)
 
 
 def _drop_if_team_local(module: Module, keeper: Value) -> None:

@@ -1,4 +1,4 @@
-"""Random worksharing loops in C and Fortran. Each checks its own result, and says if it is wrong."""
+"""Random worksharing loops in C and Fortran. Each checks its result, and says if it is wrong."""
 
 import random
 from typing import NamedTuple
