@@ -23,6 +23,12 @@ def loops(count: int) -> str:
     )
 
 
+def masked_loops(count: int) -> str:
+    return _program(
+        [f"for (int i = 0; i < n; i++) if (b[i] > {k}) a[i] += b[i + 1];" for k in range(count)]
+    )
+
+
 def kernels(count: int) -> str:
     directive = "#pragma omp target teams distribute parallel for map(a[0:n], b[0:n])"
     return _program(
@@ -35,4 +41,4 @@ def findings(count: int) -> str:
     return _program(kernel + [f"sum += a[{i}];" for i in range(count)])
 
 
-SHAPES = (statements, loops, kernels, findings)
+SHAPES = (statements, loops, masked_loops, kernels, findings)
