@@ -47,6 +47,7 @@ def _loop(chance: random.Random, fortran: bool) -> Loop:
             "guided",
             "auto",
         ]
+        kinds += ["simd: static, 1"] * (not fortran)
         clauses += [maybe(*(f"schedule({kind})" for kind in kinds))]
         clauses += [maybe("num_threads(1)", "num_threads(3)", "if(parallel: one == 0)")]
     rows, has_last = chance.choice([0, 0, 3]), chance.random() < 0.3 and not fortran

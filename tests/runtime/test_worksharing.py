@@ -23,16 +23,22 @@ def test_random_loops_give_their_results(name, text, tmp_path):
         assert (result.stdout, result.errors) == ("done\n", ())
 
 
-@pytest.mark.parametrize("requires", ["", "#pragma omp requires unified_shared_memory"])
-def test_a_team_of_one_thread_runs_all_its_chunks_of_one(check_case, requires):
+@pytest.mark.parametrize(
+    ("requires", "clauses"),
+    [
+        ("", "thread_limit(1) schedule(static, 1)"),
+        ("#pragma omp requires unified_shared_memory", "thread_limit(1) schedule(static, 1)"),
+        ("", "num_teams(1) thread_limit(2) schedule(simd: static, 1)"),
+    ],
+)
+def test_all_chunks_of_one_iteration_run(check_case, requires, clauses):
     check_case(
         f"""
         #include <stdio.h>
         {requires}
         int main(void) {{
           int sum = 0;
-        #pragma omp target teams distribute parallel for thread_limit(1) schedule(static, 1) \\
-            reduction(+: sum)
+        #pragma omp target teams distribute parallel for {clauses} reduction(+: sum)
           for (int i = 1; i <= 100; i++) sum += i;
           printf("%d\\n", sum); // stdout: 5050
         }}
@@ -53,6 +59,26 @@ def test_a_dynamic_schedule_keeps_the_last_value(check_case):
             wrong += last != 56;
           }
           printf("%d\\n", wrong); // stdout: 0
+        }
+        """
+    )
+
+
+def test_a_team_with_idle_threads_runs_its_tasks(check_case):
+    check_case(
+        """
+        #include <stdio.h>
+        int main(void) {
+          int a[20];
+        #pragma omp target teams distribute num_teams(1) thread_limit(2) map(from: a)
+          for (int i = 0; i < 20; i++) {
+        #pragma omp task shared(a) depend(out: a[i])
+            a[i] = i;
+        #pragma omp task shared(a) depend(inout: a[i])
+            a[i] *= 2;
+        #pragma omp taskwait
+          }
+          printf("%d\\n", a[19]); // stdout: 38
         }
         """
     )

@@ -38,6 +38,8 @@ def prepare(module: Module) -> None:
     for variable in list(module.globals()):
         if variable.name.endswith("$ref"):
             _drop_if_team_local(module, variable)
+        elif variable.name.startswith(".") and not variable.is_declaration:
+            variable.set_linkage(Linkage.INTERNAL)  # llc gives only these a name that PTX allows
         elif variable.type.address_space == team_memory.ADDRESS_SPACE and team_locals.is_users(
             variable
         ):
