@@ -62,7 +62,7 @@ class Arena:
         self._shelf = _Shelf(0)  # the last one used
         self._shelves: dict[int, _Shelf] = {}
         self._joins = joins
-        self._joined: RangeIndex[_Spare] = RangeIndex()  # the spare addresses of large slots
+        self._joined: RangeIndex[_Spare] = RangeIndex()  # what large slots have given back
         self._last_split = 0  # where the last slot that was split off ends
         self.spare_bytes = 0  # in the slots that are `resident` and not live
 

@@ -20,9 +20,7 @@ _WARP_FUNCTIONS = ("ompx_ballot_sync", "ompx_shfl_down_sync")
 
 def refuse_when_reached(device: Module, path: str) -> None:
     for function, name in list(_unsupported(device, path)):
-        hook = device.function("__tofrom_refuse") or device.declare(
-            "__tofrom_refuse", device.void_type, [device.pointer_type]
-        )
+        hook = device.declare("__tofrom_refuse", device.void_type, [device.pointer_type])
         first = function.blocks()[0].instructions()[-1]
         calls = [each for each in function.instructions() if each.is_call and each.line]
         with contextlib.closing(Builder(device)) as builder:

@@ -91,9 +91,7 @@ def _complete(
 def _link_flush(module: Module) -> None:
     """Take from Flang's archive the function that keeps both sides' output in order."""
     if any(found.name.startswith("_FortranAioBeginExternal") for found in module.functions()):
-        flush = module.function("_FortranAFlush") or module.declare(
-            "_FortranAFlush", module.void_type, [module.integer_type(32)]
-        )
+        flush = module.declare("_FortranAFlush", module.void_type, [module.integer_type(32)])
         module.add_global("__tofrom_flush", flush, Linkage.WEAK_ODR)
 
 

@@ -56,10 +56,6 @@ EXPORT void tofrom_mark_examined(uintptr_t begin, size_t size) {
   flag_pages((begin + PAGE_SIZE - 1) & -PAGE_SIZE, (begin + size) & -PAGE_SIZE, EXAMINED);
 }
 
-static bool is_on_one_page(uintptr_t begin, size_t size) {
-  return begin % PAGE_SIZE + size <= PAGE_SIZE;
-}
-
 static inline bool has_flag(uintptr_t begin, size_t size, enum page_flag flag) {
   return *flags_of(begin) & *flags_of(begin + size - 1) & flag;
 }

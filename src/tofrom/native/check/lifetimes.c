@@ -95,7 +95,7 @@ static void drop_objects(uintptr_t begin, uintptr_t end, uintptr_t stack_top) {
 
 /* True of most stack objects: they are small, and have had nothing to do with a device. */
 static inline bool has_nothing_to_forget(uintptr_t begin, size_t size) {
-  if (history || size > BLOCK || begin % PAGE_SIZE + size > PAGE_SIZE) return false;
+  if (history || size > BLOCK || !is_on_one_page(begin, size)) return false;
   uint8_t flags = *flags_of(begin);
   return !(flags & TRACKED) ||
          !(flags & WATCHED || states_from(begin) & 3 * first_lanes(size) || *mapped_of(begin) ||

@@ -158,6 +158,10 @@ static inline bool any_near(uintptr_t begin, uintptr_t end, byte_state state) {
          has_any(block_of(begin), block_of(end - 1) + 1 - block_of(begin), state);
 }
 
+static inline bool is_on_one_page(uintptr_t begin, size_t size) {
+  return begin % PAGE_SIZE + size <= PAGE_SIZE;
+}
+
 static inline uintptr_t page_end(uintptr_t address, uintptr_t end) {
   uintptr_t next = (address | (PAGE_SIZE - 1)) + 1;
   return next < end ? next : end;

@@ -81,7 +81,7 @@ static inline uint8_t bits_in_group(uintptr_t address, size_t size) {
 
 /* Whether the bytes lie on one page, whose writes need nothing but their states cleared. */
 static inline bool is_on_plain_page(uintptr_t address, size_t size) {
-  return (*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && address % PAGE_SIZE + size <= PAGE_SIZE;
+  return (*flags_of(address) & (DIRTY | WATCHED)) == DIRTY && is_on_one_page(address, size);
 }
 
 /* A small struct, or a number that `change` does not take. */

@@ -104,7 +104,7 @@ static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t l
   const uint8_t *twins = (const uint8_t *)(block + pair->to_twin + pair->twin_window);
   __m128i copy[2] = {0};
   unsigned first = __builtin_ctzll(lanes) / 2, last = (63 - __builtin_clzll(lanes)) / 2;
-  if ((uintptr_t)twins % PAGE_SIZE + BLOCK <= PAGE_SIZE) memcpy(copy, twins, BLOCK);
+  if (is_on_one_page((uintptr_t)twins, BLOCK)) memcpy(copy, twins, BLOCK);
   else memcpy((uint8_t *)copy + first, twins + first, last - first + 1);
   uint64_t equal = lanes_in_equal_groups(lanes, _mm_xor_si128(_mm_loadu_si128(bytes), copy[0]),
                                          _mm_xor_si128(_mm_loadu_si128(bytes + 1), copy[1]));
@@ -132,8 +132,7 @@ static void settle(void *context) {
     if (!settled) continue;
     set_lanes(block, settled, SYNCED);
     set_lanes_from(block + pair->to_twin, settled & lanes_with(twins, OWN), SYNCED);
-    if (whole_groups(settled) & lanes_with(*block_of(block), BAD))
-      take_digests(block, settled, pair->window);
+    take_digests(block, settled, pair->window);
   }
 }
 

@@ -26,7 +26,7 @@ def repair(module: Module) -> None:
     integer, pointer = module.integer_type(32), module.pointer_type
     with contextlib.closing(Builder(module)) as builder:
         for fork in [each for each in forks if each.operand(_OUTLINED) in sharing]:
-            request = module.function("__kmpc_push_num_threads") or module.declare(
+            request = module.declare(
                 "__kmpc_push_num_threads", module.void_type, [pointer, integer, integer]
             )
             place, condition = fork.operand(0), fork.operand(_CONDITION)

@@ -70,12 +70,8 @@ def _end_of(file: SourceFile, opening: WrittenDirective) -> list[WrittenDirectiv
 
 def _add_barrier(builder: Builder, loop: Value) -> None:
     module, number = builder.module, builder.module.integer_type(32)
-    ask = module.function("__kmpc_global_thread_num") or module.declare(
-        "__kmpc_global_thread_num", number, [module.pointer_type]
-    )
-    barrier = module.function("__kmpc_barrier") or module.declare(
-        "__kmpc_barrier", module.void_type, [module.pointer_type, number]
-    )
+    ask = module.declare("__kmpc_global_thread_num", number, [module.pointer_type])
+    barrier = module.declare("__kmpc_barrier", module.void_type, [module.pointer_type, number])
     module.add_attribute(barrier, "convergent")
     ident = loop.operand(0)
     builder.after(loop).call(barrier, [ident, builder.call(ask, [ident])])

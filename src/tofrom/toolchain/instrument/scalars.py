@@ -99,9 +99,7 @@ def _stand_in_for_shared(module: Module, kernel: Value, writes: dict[int, list[V
     words = module.add_global(
         kernel.name + SHARED_SUFFIX, module.size_type.zeros(WRITTEN_FLAGS), Linkage.WEAK_ODR
     )
-    function = module.function(_SHARED_WRITE) or module.declare(
-        _SHARED_WRITE, module.void_type, [module.pointer_type]
-    )
+    function = module.declare(_SHARED_WRITE, module.void_type, [module.pointer_type])
     with contextlib.closing(Builder(module)) as builder:
         for number, stores in writes.items():
             for store in stores:

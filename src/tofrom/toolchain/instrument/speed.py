@@ -23,8 +23,8 @@ _MOST_INLINE_TESTS = 300
 def speed_up(markers: Markers, function: Value, found: list[Value], side: Side) -> None:
     """`found` are the function's markers."""
     flow = Flow(function)
-    loops = _chosen_loops(flow, _MOST_RANGED_LOOPS)
-    if sum(split_into_rows(markers, flow, loop) for loop in loops):
+    loops = _deepest_loops(flow)
+    if sum(split_into_rows(markers, flow, loop) for loop in _in_order(loops, flow)):
         flow = Flow(function)
     depths = _depths(flow)
     # On a device everything counts as hot, since Flang makes a function of a parallel loop's body.
@@ -34,8 +34,9 @@ def speed_up(markers: Markers, function: Value, found: list[Value], side: Side) 
     hot = [marker for marker in hot if marker not in erased]
     hot.sort(key=lambda marker: -depths[marker.block])
     beside_ranges, seldom_run = [], set()
-    with_runs = {loop.header for loop in _chosen_loops(flow, _MOST_LOOPS_WITH_RUNS)}
-    for loop in _chosen_loops(flow, _MOST_RANGED_LOOPS):
+    loops = _deepest_loops(flow)
+    with_runs = {loop.header for loop in loops[:_MOST_LOOPS_WITH_RUNS]}
+    for loop in _in_order(loops, flow):
         remaining = add_range_tests(markers, flow, loop, may_use_runs=loop.header in with_runs)
         if remaining is not None:
             beside_ranges += remaining
@@ -48,8 +49,11 @@ def _depths(flow: Flow) -> Counter[Block]:
     return Counter(block for loop in flow.loops for block in loop.blocks)
 
 
-def _chosen_loops(flow: Flow, most: int) -> list[SimpleLoop]:
-    """In the function's order."""
-    loops, depths = simple_loops(flow), _depths(flow)
-    deepest = sorted(loops, key=lambda loop: -depths[loop.header])[:most]
-    return sorted(deepest, key=lambda loop: flow.rank[loop.header])
+def _deepest_loops(flow: Flow) -> list[SimpleLoop]:
+    """Those that get range tests, the deepest first."""
+    depths = _depths(flow)
+    return sorted(simple_loops(flow), key=lambda loop: -depths[loop.header])[:_MOST_RANGED_LOOPS]
+
+
+def _in_order(loops: list[SimpleLoop], flow: Flow) -> list[SimpleLoop]:
+    return sorted(loops, key=lambda loop: flow.rank[loop.header])

@@ -51,6 +51,9 @@ class Module:
         return function.calls() if function else []
 
     def declare(self, name: str, result: Type, parameters: Sequence[Type]) -> Value:
+        """The function of this name, which is added if the module lacks it."""
+        if function := self.function(name):
+            return function
         signature = api.FunctionType(result, pointers(parameters), len(parameters), False)
         return Value(api.AddFunction(self.handle, os.fsencode(name), signature))
 

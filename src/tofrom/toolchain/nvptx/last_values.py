@@ -26,12 +26,8 @@ def repair(builder: Builder) -> None:
             continue
         if not (inner := _reads_of_flag(region.operand(_BODY), _AMONG_THREADS)):
             continue
-        note = module.function("__tofrom_note_last") or module.declare(
-            "__tofrom_note_last", module.void_type, [integer]
-        )
-        ran_last = module.function("__tofrom_ran_last") or module.declare(
-            "__tofrom_ran_last", integer, []
-        )
+        note = module.declare("__tofrom_note_last", module.void_type, [integer])
+        ran_last = module.declare("__tofrom_ran_last", integer, [])
         builder.before(region).call(note, [module.i32(0)])
         for read in inner:
             builder.after(read).call(note, [read])
