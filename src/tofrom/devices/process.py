@@ -15,8 +15,6 @@ from tofrom.native.bridge import address_of, read_string
 from tofrom.native.layout import LIFELINE, MEMORY_FILE, MEMORY_FILE_SIZE
 from tofrom.native.memory import new_memory_file
 
-MAX_TEAM_THREADS: Final = max(256, os.cpu_count() or 1)
-
 _FIRST_PRIVATE_FILE: Final = 16
 _MSG_NOSIGNAL: Final = 0x4000
 _GRACE_MILLISECONDS: Final = 2000
@@ -129,7 +127,6 @@ def _environment(number: int) -> dict[str, str]:
         "OMP_NUM_TEAMS": str(len(os.sched_getaffinity(0))),
         "OMP_STACKSIZE": "16M",
         "OMP_TOOL": "disabled",
-        "KMP_TEAMS_THREAD_LIMIT": str(MAX_TEAM_THREADS),
         "KMP_BLOCKTIME": "1",
         "KMP_USE_YIELD": "1",
         "KMP_WARNINGS": "off",

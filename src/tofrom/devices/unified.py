@@ -8,7 +8,6 @@ from typing import Final
 from tofrom.abi.libraries import Image
 from tofrom.devices.device import DeviceSettings, LoadedImage
 from tofrom.devices.memory import Memory
-from tofrom.devices.process import MAX_TEAM_THREADS
 from tofrom.devices.served import CHANNELS_SIZE, ServedDevice
 from tofrom.errors import DeviceError
 from tofrom.native import calls
@@ -17,11 +16,6 @@ from tofrom.native.layout import CHANNEL_SIZE
 from tofrom.native.memory import map_memory, round_up
 
 _CRASH_SIGNALS: Final = (4, 6, 8)  # SIGILL, SIGABRT and SIGFPE; SIGSEGV is always caught
-
-
-def prepare_openmp() -> None:
-    """Kernels share the host's libomp, which would refuse more teams than there are cores."""
-    os.environ.setdefault("KMP_TEAMS_THREAD_LIMIT", str(MAX_TEAM_THREADS))
 
 
 class UnifiedDevice(ServedDevice):

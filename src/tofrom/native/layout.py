@@ -61,9 +61,6 @@ STYLE_ON_STRANDS: Final = 4  # run it on logical threads; see races/strands.h
 STYLE_WATCHED: Final = 8  # and look for races between them
 STYLE_LEAVES_FOOTPRINT: Final = 16  # note the bytes that it uses
 STYLE_GUARDED: Final = 32  # test its accesses against those of pending constructs
-# A kernel's threads all carry its tag, which is one of the LAUNCH_TAGS numbers from this one on.
-FIRST_LAUNCH_TAG: Final = 1 << 30
-LAUNCH_TAGS: Final = 1 << 29
 
 # The answer to a request to load (struct image) has four addresses and then an error message.
 IMAGE_ERROR: Final = 32

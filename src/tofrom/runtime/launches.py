@@ -12,7 +12,7 @@ from tofrom.events.environment import Environment, Launch
 from tofrom.events.stream import CopyEvent, KernelEvent, StorageEvent, TransferEvent
 from tofrom.mapping.items import POINTER_SIZE, TO, DirectiveKind, Item
 from tofrom.native import calls
-from tofrom.native.layout import FIRST_LAUNCH_TAG, LAUNCH_TAGS, TALLY_LAUNCHES
+from tofrom.native.layout import TALLY_LAUNCHES
 from tofrom.runtime import copies, deferred
 from tofrom.runtime.constructs import device_base
 from tofrom.runtime.state import Runtime
@@ -64,7 +64,7 @@ def launch(
     execution = Execution(runtime, environment, arguments)
     execution.begin(task)
     runtime.launches += 1
-    tag = FIRST_LAUNCH_TAG + (runtime.launches & (LAUNCH_TAGS - 1))
+    tag = runtime.launches
     running = Launch(kernel, arguments, execution.enter(), tag)
     if arguments.privates:
         _make_privates(execution, running)

@@ -51,23 +51,16 @@ class Session(Services):
             raise UnsupportedError("`requires reverse_offload` is not supported")
         self.runtime.libraries[registration] = library
         self._registered.add(registration)
-        under_loader(self._prepare)
+        under_loader(self.analyses.catch_up)
         if self.runtime.options.device == "cuda":
             under_loader(start_gpu_driver)
-
-    def _prepare(self) -> None:
-        self.analyses.catch_up()
-        if self._requires_unified_memory():
-            from tofrom.devices.unified import prepare_openmp
-
-            prepare_openmp()
 
     def make_ready(self, number: int) -> Environment:
         connect_to_tool()
         return under_loader(partial(self._make_ready, number))
 
     def _make_ready(self, number: int) -> Environment:
-        self._prepare()
+        self.analyses.catch_up()
         self.analyses.require_watchable()
         self.analyses.look_for_tool()
         runtime, unified = self.runtime, self._requires_unified_memory()

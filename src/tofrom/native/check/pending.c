@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "../device/kernels.h"
+#include "../device/seats.h"
 #include "../device/traps.h"
 #include "../runtime/faults.h"
 #include "mutes.h"
@@ -90,6 +90,6 @@ void add_to_footprint(uintptr_t address, size_t size, unsigned how, void *caller
     if (number >= MOST_FOOTPRINTS) return;
     *last = number;
     table->footprints[number] =
-        (struct footprint){address, address + size, (uintptr_t)caller, how, current_launch()};
+        (struct footprint){address, address + size, (uintptr_t)caller, how, current_seat()->launch};
   }
 }

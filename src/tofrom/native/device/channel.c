@@ -3,17 +3,14 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "crew.h"
 #include "kernels.h"
+#include "waits.h"
 
 _Static_assert(sizeof(struct channel) <= CHANNEL_SIZE, "channels overlap");
-
-enum { SERVER_STACK_SIZE = 64 << 20, QUICK_SPINS = 64, SPIN_NANOSECONDS = 500000 };
-enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 1000 };
 
 static int lifelines[MAX_DEVICES];
 static int lifeline_count;
@@ -30,47 +27,9 @@ static void post(struct channel *channel, uint32_t state) {
   if (channel->sleepers) syscall(SYS_futex, &channel->state, FUTEX_WAKE, INT32_MAX, NULL);
 }
 
-static int64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 static bool is_my_turn(uint32_t state, bool host) { return (state == STATE_REQUESTED) != host; }
-
-/* Spinning saves a wake-up when the answer is near, and yielding lends the core to the kernel's
-   threads meanwhile. A thread whose spins do not pay goes straight to sleep for a while: longest
-   when a yield shows that other programs want the core, since they keep it for milliseconds. */
-static bool spin(struct channel *channel, bool host) {
-  static THREAD_LOCAL unsigned misses, skips;
-  static THREAD_LOCAL bool shares_core; /* the last yield ran another thread, so yield at once */
-  if (skips) {
-    skips--;
-    return false;
-  }
-  for (int64_t start = 0;;) {
-    for (int i = 0; i < (shares_core ? 1 : QUICK_SPINS); i++) {
-      if (is_my_turn(channel->state, host)) {
-        misses = 0;
-        return true;
-      }
-      __builtin_ia32_pause();
-    }
-    int64_t last = now();
-    if (!start) start = last;
-    sched_yield();
-    int64_t time = now();
-    shares_core = time - last > SWITCH_NANOSECONDS;
-    if (time - last > CROWDED_NANOSECONDS) {
-      skips = CROWDED_SKIPS;
-      return false;
-    }
-    if (time - start > SPIN_NANOSECONDS) break;
-  }
-  if (misses < 8) misses++;
-  skips = (1u << misses) / 4;
-  return false;
-}
+static bool is_answered(void *channel) { return is_my_turn(((struct channel *)channel)->state, true); }
+static bool is_asked(void *channel) { return !is_answered(channel); }
 
 static bool has_hung_up(int lifeline) {
   struct pollfd end = {lifeline, POLLIN, 0};
@@ -79,12 +38,13 @@ static bool has_hung_up(int lifeline) {
 
 /* The device does not watch the lifeline here: its main thread does. */
 static uint32_t await(struct channel *channel, bool host, int lifeline) {
-  static const struct timespec patience = {0, 100000000};
-  if (spin(channel, host)) return channel->state;
+  static const struct timespec nap = {0, 100000000};
+  static THREAD_LOCAL struct patience patience;
+  if (spin(&patience, host ? is_answered : is_asked, channel)) return channel->state;
   uint32_t state;
   channel->sleepers++;
   while (!is_my_turn(state = channel->state, host)) {
-    if (syscall(SYS_futex, &channel->state, FUTEX_WAIT, state, host ? &patience : NULL) &&
+    if (syscall(SYS_futex, &channel->state, FUTEX_WAIT, state, host ? &nap : NULL) &&
         has_hung_up(lifeline) && channel->state == state) {
       state = STATE_DEAD;
       break;
@@ -115,7 +75,7 @@ static struct channel *channel_of_launch(int64_t tag) {
   return NULL;
 }
 
-/* libomp's workers have no channel of their own, so they use that of the kernel they work for. */
+/* A kernel's other threads have no channel of their own, so they use the kernel's. */
 int64_t send_trap(struct trap *trap) {
   struct channel *channel = own_channel ?: channel_of_launch(trap->launch);
   if (!channel) return 0;
@@ -150,16 +110,7 @@ static void *serve(void *argument) {
   return NULL;
 }
 
-int64_t tofrom_serve(struct channel *channel) {
-  pthread_t thread;
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, SERVER_STACK_SIZE);
-  pthread_attr_setguardsize(&attributes, 1 << 20);
-  int error = pthread_create(&thread, &attributes, serve, channel);
-  pthread_attr_destroy(&attributes);
-  return error;
-}
+int64_t tofrom_serve(struct channel *channel) { return start_thread(serve, channel); }
 
 void serve_or_refuse(struct channel *channel) {
   int error = tofrom_serve(channel);

@@ -1,47 +1,22 @@
 /* The GPU device runtime that Flang's kernels call, built on libomp. */
-#include <pthread.h>
-
-#include "kernels.h"
+#include "calls.h"
+#include "shares.h"
 
 /* Every thread that enters a kernel is its team's main thread. */
 EXPORT int __kmpc_target_init(UNUSED void *environment, UNUSED void *launch) { return -1; }
 EXPORT void __kmpc_target_deinit(void) {}
 
-struct region {
-  void *function;
-  const int64_t *arguments;
-  int64_t count;
-};
-
-static void run_region(int *thread, int *bound, const struct region *region) {
-  int64_t words[region->count + 2];
-  words[0] = (intptr_t)thread;
-  words[1] = (intptr_t)bound;
-  for (int i = 0; i < region->count; i++) words[i + 2] = region->arguments[i];
-  call_with_words(region->function, region->count + 2, words);
-}
-
 EXPORT void __kmpc_parallel_60(void *ident, UNUSED int caller, int condition, int threads,
                                UNUSED int binding, void *function, UNUSED void *wrapper,
                                const int64_t *arguments, int64_t count) {
-  struct region region = {function, arguments, count};
+  struct outlined region = {function, count, arguments};
   int thread = OPENMP(__kmpc_global_thread_num, int, void *)(ident);
   if (!condition) threads = 1;
   if (threads > 0) OPENMP(__kmpc_push_num_threads, void, void *, int, int)(ident, thread, threads);
-  OPENMP(__kmpc_fork_call, void, void *, int, void *, ...)(ident, 1, (void *)run_region, &region);
+  OPENMP(__kmpc_fork_call, void, void *, int, void *, ...)(ident, 1, (void *)call_outlined, &region);
 }
 EXPORT __typeof__(__kmpc_parallel_60) __kmpc_parallel_51
     __attribute__((alias("__kmpc_parallel_60")));
-
-/* One worker's turn among several, for chunks of iterations. A chunk of 0 splits them evenly. */
-struct share {
-  uint64_t worker, workers, chunk;
-};
-
-static struct share among_teams(uint64_t chunk) {
-  return (struct share){OPENMP(omp_get_team_num, int, void)(),
-                        OPENMP(omp_get_num_teams, int, void)(), chunk};
-}
 
 static struct share among_threads(uint64_t chunk) {
   return (struct share){OPENMP(omp_get_thread_num, int, void)(),
@@ -49,25 +24,6 @@ static struct share among_threads(uint64_t chunk) {
 }
 
 static const struct share alone = {0, 1, 0};
-
-static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
-
-/* Sets the bounds of the worker's chunk number `turn`, and says whether there is one. */
-static bool find_chunk(struct share share, uint64_t turn, uint64_t *begin, uint64_t *end) {
-  uint64_t count = *end - *begin, first, size;
-  if (share.chunk) {
-    first = (turn * share.workers + share.worker) * share.chunk;
-    size = share.chunk;
-  } else {
-    uint64_t each = count / share.workers, extra = count % share.workers;
-    first = turn ? count : share.worker * each + smaller(share.worker, extra);
-    size = each + (share.worker < extra);
-  }
-  if (first >= count) return false;
-  *begin += first;
-  *end = *begin + smaller(size, count - first);
-  return true;
-}
 
 /* A body that takes a 32-bit index ignores the upper half of its register. */
 typedef void loop_body(uint64_t index, void *captured);
@@ -105,16 +61,3 @@ LOOPS(4, uint32_t)
 LOOPS(4u, uint32_t)
 LOOPS(8, uint64_t)
 LOOPS(8u, uint64_t)
-
-/* The compiler commands send Flang's reductions here: libomp's exclude only the threads of one
-   team from each other, and every team adds to the same variable. 1 means "combine now". */
-static pthread_mutex_t reduction_lock = PTHREAD_MUTEX_INITIALIZER;
-
-EXPORT int __tofrom_reduce(void) {
-  pthread_mutex_lock(&reduction_lock);
-  return 1;
-}
-
-EXPORT void __tofrom_end_reduce(void) { pthread_mutex_unlock(&reduction_lock); }
-EXPORT int __tofrom_reduce_nowait(void) __attribute__((alias("__tofrom_reduce")));
-EXPORT void __tofrom_end_reduce_nowait(void) __attribute__((alias("__tofrom_end_reduce")));

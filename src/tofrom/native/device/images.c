@@ -9,8 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "process.h"
+#include "league.h"
 #include "libomp.h"
+#include "process.h"
 
 static struct image *_Atomic images;
 
@@ -68,6 +69,7 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   image->bias = loaded->l_addr;
   image->dynamic = loaded->l_ld;
   measure(image, bytes);
+  take_over_teams(image);
   repair_libomp(image);
   image->flush_fortran = (fortran_flush *)dlsym(image->handle, FORTRAN_FLUSH);
   return this_device < 0 || share_data(image) ? NULL : strerror(errno);

@@ -10,9 +10,3 @@ struct launch {
 CHECK_WORDS(launch, LAUNCH_WORDS);
 
 void run_kernel(const struct launch *launch);
-
-/* The tag of the launch that the calling thread works for, or 0. Only for a kernel's threads. */
-int64_t current_launch(void);
-
-/* Call a function that takes `count` words, whatever their number. */
-void call_with_words(void *function, int count, const int64_t *words);

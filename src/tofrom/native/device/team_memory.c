@@ -6,6 +6,7 @@
 
 #include "../races/history.h"
 #include "../races/strands.h"
+#include "seats.h"
 
 enum { ALIGNMENT = 64 };
 
@@ -49,7 +50,7 @@ static void *block_in(struct offer *offer, int team) {
 
 /* Null on the host, and in a kernel that asked for none. */
 static void *block_of(int team) {
-  int64_t tag = current_launch();
+  int64_t tag = current_seat()->launch;
   void *block = NULL;
   pthread_mutex_lock(&lock);
   for (struct offer *offer = offers; offer; offer = offer->next)
@@ -59,7 +60,7 @@ static void *block_of(int team) {
 }
 
 EXPORT void *llvm_omp_target_dynamic_shared_alloc(void) {
-  return block_of(OPENMP(omp_get_team_num, int, void)());
+  return block_of(current_seat()->team);
 }
 
 static void *block_of_strand(void) { return block_of(SELF->team->number); }

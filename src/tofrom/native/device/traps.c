@@ -10,7 +10,7 @@
 #include "../runtime/faults.h"
 #include "channel.h"
 #include "images.h"
-#include "kernels.h"
+#include "seats.h"
 
 enum { SIGNAL_STACK_SIZE = 1 << 20 };
 
@@ -23,14 +23,14 @@ static bool is_from_kernel(const struct trap *trap) {
 
 int64_t raise_trap(struct trap *trap) {
   trap->thread = gettid();
-  trap->launch = is_from_kernel(trap) ? current_launch() : 0;
+  trap->launch = is_from_kernel(trap) ? current_seat()->launch : 0;
   if (this_device >= 0) return send_trap(trap);
   return can_cross() ? PYTHON(host_trap, WORD(trap)) : 0;
 }
 
 int64_t raise_kernel_trap(struct trap *trap) {
   trap->thread = gettid();
-  trap->launch = current_launch();
+  trap->launch = current_seat()->launch;
   return send_trap(trap);
 }
 

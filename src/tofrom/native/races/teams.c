@@ -1,8 +1,8 @@
 #include "teams.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 
+#include "../device/calls.h"
 #include "history.h"
 #include "imports.h"
 #include "locks.h"
@@ -10,30 +10,12 @@
 /* How often a strand may poll in vain before another team is started, which it may be awaiting. */
 enum { PATIENCE = 256 };
 
-struct outlined {
-  void *function;
-  int count;
-  const int64_t *arguments;
-};
-
-static void call_outlined(void *argument) {
-  const struct outlined *outlined = argument;
+static void call_on_strand(const void *outlined) {
   int thread = schedule->thread_number, bound = SELF->context.thread;
-  int64_t words[outlined->count + 2];
-  words[0] = (intptr_t)&thread;
-  words[1] = (intptr_t)&bound;
-  for (int i = 0; i < outlined->count; i++) words[i + 2] = outlined->arguments[i];
   /* An earlier region may have had other variables here. */
   forget_accesses((uintptr_t)&thread, sizeof thread);
-  call_with_words(outlined->function, outlined->count + 2, words);
+  call_outlined(&thread, &bound, outlined);
 }
-
-#define TAKE_ARGUMENTS(words, count, last)                                                         \
-  int64_t words[count + 1];                                                                        \
-  va_list list;                                                                                    \
-  va_start(list, last);                                                                            \
-  for (int i = 0; i < count; i++) words[i] = va_arg(list, int64_t);                                \
-  va_end(list)
 
 static void close_region(struct region *region) {
   WAIT_UNTIL(!region->tasks, 0, NULL);
@@ -72,8 +54,8 @@ static void end_alone(void) {
 }
 
 struct league {
-  void (*work)(void *);
-  void *argument;
+  void (*work)(const void *);
+  const void *argument;
   int count, thread_limit, ended;
   struct knowledge results;
 };
@@ -89,7 +71,7 @@ static void run_team(void *argument) {
   league->ended++;
 }
 
-static void run_league(void (*work)(void *), void *argument, int count, int thread_limit) {
+static void run_teams(void (*work)(const void *), const void *argument, int count, int thread_limit) {
   struct league league = {work, argument, count > 0 ? count : DEFAULT_TEAMS,
                           thread_limit > 0 ? thread_limit : SELF->team->thread_limit, 0, {0}};
   for (int started = 0; started < league.count;) {
@@ -106,7 +88,7 @@ static void run_league(void (*work)(void *), void *argument, int count, int thre
   free_knowledge(&league.results);
 }
 
-void run_on_strands(const struct launch *launch, void (*call)(void *)) {
+void run_on_strands(const struct launch *launch, void (*call)(const void *)) {
   take_over_images();
   begin_schedule();
   if (launch->style & STYLE_WATCHED) begin_history();
@@ -114,9 +96,9 @@ void run_on_strands(const struct launch *launch, void (*call)(void *)) {
   SELF->team = &initial;
   begin_alone(false);
   if (launch->style & STYLE_ONCE_PER_TEAM)
-    run_league(call, (void *)launch, launch->teams, launch->threads);
+    run_teams(call, launch, launch->teams, launch->threads);
   else
-    call((void *)launch);
+    call(launch);
   end_alone();
   if (history) end_history(launch->style & STYLE_LEAVES_FOOTPRINT);
   forget_locks();
@@ -136,7 +118,7 @@ STAND_IN(__kmpc_push_num_teams_51, push_teams_between);
 
 static void fork_teams(UNUSED void *ident, int count, void *function, ...) {
   TAKE_ARGUMENTS(words, count, function);
-  run_league(call_outlined, &(struct outlined){function, count, words}, schedule->pushed_teams,
+  run_teams(call_on_strand, &(struct outlined){function, count, words}, schedule->pushed_teams,
              schedule->pushed_limit);
 }
 STAND_IN(__kmpc_fork_teams, fork_teams);
@@ -155,7 +137,7 @@ static int threads_for(int wanted) {
 
 static void run_thread(void *outlined) {
   struct region *region = SELF->context.region;
-  call_outlined(outlined);
+  call_on_strand(outlined);
   release(&region->gathered);
   region->ended++;
 }
@@ -165,7 +147,7 @@ static void run_parallel(struct outlined *outlined, int wanted) {
   SELF->context.pushed_threads = 0;
   if (size == 1) {
     begin_alone(true);
-    call_outlined(outlined);
+    call_on_strand(outlined);
     return end_alone();
   }
   struct region region = region_of(size, true);

@@ -4,5 +4,5 @@
 #include "strands.h"
 
 /* Run a launch on strands. `call` calls its kernel. */
-void run_on_strands(const struct launch *launch, void (*call)(void *));
+void run_on_strands(const struct launch *launch, void (*call)(const void *));
 void meet_at_barrier(void *caller);

@@ -12,7 +12,7 @@ struct task {
   task_entry *destructors;
   void *priority;
 };
-enum { TASK_IS_TIED = 1, TASK_IS_FINAL = 2, TASK_RUNS_AT_ONCE = 4, TASK_HAS_DESTRUCTORS = 8 };
+enum { TASK_IS_TIED = 1, TASK_IS_FINAL = 2, TASK_HAS_DESTRUCTORS = 8 };
 
 struct dependence {
   uintptr_t address;

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "../device/kernels.h"
+#include "../device/calls.h"
 #include "crossing.h"
 
 typedef void *lookup_function(const char *name);

@@ -1,0 +1,147 @@
+/* Each thread that launches kernels leads a crew, whose members take jobs from one counter. So the
+   leader never waits for a helper to arrive, and needs none for a kernel that is over in moments. */
+#include "crew.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "traps.h"
+#include "waits.h"
+
+enum { STACK_SIZE = 64 << 20, GUARD_SIZE = 1 << 20, LARGEST_CREW = 1024, KINDS = 509 };
+enum { QUICK_NANOSECONDS = 12000, WATCH_MICROSECONDS = 1000, STALLED_WATCHES = 20 };
+
+struct crew {
+  const struct jobs *jobs; /* valid for whoever has claimed one and not yet ended it */
+  _Atomic int unclaimed, unfinished;
+  _Atomic unsigned rounds;
+  _Atomic bool is_watched;
+  _Atomic int cores, helpers, working;
+  sem_t invitations, finished, alarm;
+  struct patience patience;
+  const void *quick_kinds[KINDS];
+};
+
+int start_thread(void *(*function)(void *), void *argument) {
+  pthread_t thread;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_SIZE);
+  pthread_attr_setguardsize(&attributes, GUARD_SIZE);
+  int error = pthread_create(&thread, &attributes, function, argument);
+  pthread_attr_destroy(&attributes);
+  return error;
+}
+
+static bool try_to_take(void *semaphore) { return !sem_trywait(semaphore); }
+
+static void take(sem_t *semaphore, struct patience *patience) {
+  if (spin(patience, try_to_take, semaphore)) return;
+  while (sem_wait(semaphore)) {} /* a signal interrupts it */
+}
+
+/* Returns how many jobs were unclaimed, the caller's included. */
+static int claim(struct crew *crew) {
+  int left = crew->unclaimed;
+  while (left && !atomic_compare_exchange_weak(&crew->unclaimed, &left, left - 1)) {}
+  return left;
+}
+
+static void *help(void *argument) {
+  struct crew *crew = argument;
+  struct patience patience = {0};
+  tofrom_use_signal_stack();
+  for (;;) {
+    take(&crew->invitations, &patience);
+    crew->working++;
+    for (int left; (left = claim(crew));) {
+      crew->jobs->run(crew->jobs, crew->jobs->count - left);
+      if (!--crew->unfinished) sem_post(&crew->finished);
+    }
+    crew->working--;
+  }
+  return NULL;
+}
+
+/* Have this many helpers at work. Where threads are refused, those that we have do it all. */
+static void invite(struct crew *crew, int wanted) {
+  static _Atomic int all_helpers;
+  int working = crew->working, useful = working + crew->unclaimed, invited;
+  if (wanted > useful) wanted = useful;
+  if (wanted > LARGEST_CREW) wanted = LARGEST_CREW;
+  while (crew->helpers < wanted) {
+    if (++all_helpers > MOST_HELPERS || start_thread(help, crew)) {
+      all_helpers--;
+      break;
+    }
+    crew->helpers++;
+  }
+  sem_getvalue(&crew->invitations, &invited);
+  for (invited += working; invited < wanted; invited++) sem_post(&crew->invitations);
+}
+
+/* Sends help when no job has started for a while: a quick kernel has turned slow, or a team waits
+   for another, as it may on a GPU that has room for both. Returns when the crew is at rest. */
+static void watch_while_busy(struct crew *crew) {
+  for (int stalls = 0;;) {
+    unsigned rounds = crew->rounds;
+    int unclaimed = crew->unclaimed;
+    usleep(WATCH_MICROSECONDS);
+    if (rounds != crew->rounds || unclaimed != crew->unclaimed) stalls = 0;
+    else if (!unclaimed) return;
+    else invite(crew, ++stalls % STALLED_WATCHES ? crew->cores - 1 : 2 * crew->working + 1);
+  }
+}
+
+static void *watch(void *argument) {
+  struct crew *crew = argument;
+  for (;;) {
+    while (sem_wait(&crew->alarm)) {}
+    do {
+      watch_while_busy(crew);
+      crew->is_watched = false;
+    } while (crew->unclaimed && !atomic_exchange(&crew->is_watched, true));
+  }
+  return NULL;
+}
+
+static struct crew *own_crew(void) {
+  static THREAD_LOCAL struct crew *crew;
+  if (crew) return crew;
+  if (!(crew = calloc(1, sizeof *crew))) fail("out of memory");
+  sem_init(&crew->invitations, 0, 0);
+  sem_init(&crew->finished, 0, 0);
+  sem_init(&crew->alarm, 0, 0);
+  start_thread(watch, crew); /* without it, only teams that wait for each other suffer */
+  return crew;
+}
+
+void run_jobs(const struct jobs *jobs) {
+  if (jobs->count == 1) return jobs->run(jobs, 0);
+  struct crew *crew = own_crew();
+  const void **quick_kind = &crew->quick_kinds[(uintptr_t)jobs->kind % KINDS];
+  bool is_alone = *quick_kind == jobs->kind, has_ended = false;
+  crew->jobs = jobs;
+  crew->cores = jobs->cores;
+  crew->rounds++;
+  crew->unfinished = jobs->count;
+  crew->unclaimed = jobs->count - 1;
+  if (!is_alone) invite(crew, jobs->cores - 1);
+  if (!crew->is_watched && !atomic_exchange(&crew->is_watched, true)) sem_post(&crew->alarm);
+  int64_t start = nanoseconds(), spent = 0, done = 0;
+  for (int left = jobs->count; left; left = claim(crew)) {
+    jobs->run(jobs, jobs->count - left);
+    has_ended = !--crew->unfinished;
+    done++;
+    spent = nanoseconds() - start;
+    if (is_alone && spent > QUICK_NANOSECONDS) {
+      invite(crew, jobs->cores - 1);
+      is_alone = false;
+    }
+  }
+  *quick_kind = spent < QUICK_NANOSECONDS * done / jobs->count ? jobs->kind : NULL;
+  if (!has_ended) take(&crew->finished, &crew->patience);
+}

@@ -1,0 +1,54 @@
+/* Waiting for another thread, which may answer in a microsecond or in an hour. */
+#pragma once
+#include <sched.h>
+#include <time.h>
+
+#include "../common.h"
+
+enum { QUICK_SPINS = 64, SPIN_NANOSECONDS = 500000 };
+enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 1000 };
+
+/* What one thread has learnt from its waits of one kind. */
+struct patience {
+  unsigned misses, skips;
+  bool shares_core; /* the last yield ran another thread, so yield at once */
+};
+
+static inline int64_t nanoseconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Spinning saves a wake-up when the answer is near, and yielding lends the core to the kernel's
+   threads meanwhile. A thread whose spins do not pay goes straight to sleep for a while: longest
+   when a yield shows that other programs want the core, since they keep it for milliseconds.
+   Returns false if the caller should sleep. */
+static inline bool spin(struct patience *patience, bool (*is_ready)(void *), void *argument) {
+  if (patience->skips) {
+    patience->skips--;
+    return false;
+  }
+  for (int64_t start = 0;;) {
+    for (int i = 0; i < (patience->shares_core ? 1 : QUICK_SPINS); i++) {
+      if (is_ready(argument)) {
+        patience->misses = 0;
+        return true;
+      }
+      __builtin_ia32_pause();
+    }
+    int64_t last = nanoseconds();
+    if (!start) start = last;
+    sched_yield();
+    int64_t time = nanoseconds();
+    patience->shares_core = time - last > SWITCH_NANOSECONDS;
+    if (time - last > CROWDED_NANOSECONDS) {
+      patience->skips = CROWDED_SKIPS;
+      return false;
+    }
+    if (time - start > SPIN_NANOSECONDS) break;
+  }
+  if (patience->misses < 8) patience->misses++;
+  patience->skips = (1u << patience->misses) / 4;
+  return false;
+}

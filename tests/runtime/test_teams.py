@@ -1,0 +1,106 @@
+"""The emulated device runs a kernel's teams itself, on however many threads pay."""
+
+import pytest
+
+MEMORY = pytest.mark.parametrize(
+    "requires", ["", "#pragma omp requires unified_shared_memory"], ids=["separate", "unified"]
+)
+
+
+@MEMORY
+def test_each_of_many_teams_is_known_to_its_threads_and_tasks(check_case, requires):
+    check_case(
+        f"""
+        #include <omp.h>
+        #include <stdio.h>
+        {requires}
+        int main(void) {{
+          int wrong = 0;
+          for (int teams = 1; teams <= 10000; teams *= 10) {{
+            int seen[10000] = {{0}};
+        #pragma omp target teams num_teams(teams) thread_limit(5) map(seen) reduction(+: wrong)
+            {{
+              int team = omp_get_team_num();
+        #pragma omp parallel reduction(+: wrong)
+              {{
+                wrong += omp_get_team_num() != team || omp_get_num_teams() != teams;
+                wrong += omp_get_num_threads() > 5 || omp_get_thread_limit() != 5;
+        #pragma omp single
+        #pragma omp task shared(seen)
+                seen[omp_get_team_num()]++;
+              }}
+            }}
+            for (int i = 0; i < 10000; i++) wrong += seen[i] != (i < teams);
+        #pragma omp target map(wrong)
+            wrong += omp_get_team_num() != 0 || omp_get_num_teams() != 1;
+          }}
+          printf("%d\\n", wrong); // stdout: 0
+        }}
+        """
+    )
+
+
+@MEMORY
+def test_teams_may_wait_for_each_other_in_a_kernel_that_was_quick(check_case, requires):
+    check_case(
+        f"""
+        #include <stdio.h>
+        {requires}
+        int main(void) {{
+          int arrived = 0;
+          for (int round = 1; round <= 100; round++) {{
+            int awaited = round % 50 ? 0 : 9 * round;
+        #pragma omp target teams num_teams(9) thread_limit(1) map(arrived)
+        #pragma omp parallel
+            {{
+        #pragma omp atomic
+              arrived++;
+              for (int now = 0; now < awaited;)
+        #pragma omp atomic read
+                now = arrived;
+            }}
+          }}
+          printf("%d\\n", arrived); // stdout: 900
+        }}
+        """
+    )
+
+
+def test_no_team_is_lost_from_a_reduction_as_kernels_grow_and_shrink(check_case):
+    check_case(
+        """
+        #include <stdio.h>
+        int main(void) {
+          int wrong = 0;
+        #pragma omp parallel for num_threads(3) reduction(+: wrong)
+          for (int round = 0; round < 3000; round++) {
+            long count = round % 7 ? round % 5 : 20000, sums[64] = {0};
+        #pragma omp target teams distribute num_teams(2 + round % 9) reduction(+: sums)
+            for (long i = 0; i < count; i++) sums[i % 64] += i;
+            for (int i = 1; i < 64; i++) sums[0] += sums[i];
+            wrong += sums[0] != count * (count - 1) / 2;
+          }
+          printf("%d\\n", wrong); // stdout: 0
+        }
+        """
+    )
+
+
+def test_chunks_are_dealt_to_teams_in_turn(check_case):
+    check_case(
+        """
+        #include <omp.h>
+        #include <stdio.h>
+        int main(void) {
+          int wrong = 0, last = -1;
+          for (int chunk = 1; chunk < 1 << 30; chunk *= 7) {
+        #pragma omp target teams distribute num_teams(500) dist_schedule(static, chunk) \\
+            reduction(+: wrong) lastprivate(last) map(last)
+            for (int i = 0; i < 5000; i++)
+              wrong += omp_get_team_num() != (last = i) / chunk % 500;
+            wrong += last != 4999;
+          }
+          printf("%d\\n", wrong); // stdout: 0
+        }
+        """
+    )
