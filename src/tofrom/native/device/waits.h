@@ -6,11 +6,14 @@
 #include "../common.h"
 
 enum { QUICK_SPINS = 64, SPIN_NANOSECONDS = 500000 };
-enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_SKIPS = 1000 };
+enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_YIELDS = 2 };
+enum { PERIOD_NANOSECONDS = 1 << 26 };
 
 /* What one thread has learnt from its waits of one kind. */
 struct patience {
   unsigned misses, skips;
+  int64_t period; /* of the clock, in which this many yields lost the core for long: */
+  int long_yields;
   bool shares_core; /* the last yield ran another thread, so yield at once */
 };
 
@@ -20,11 +23,21 @@ static inline int64_t nanoseconds(void) {
   return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+/* A busy program keeps the core for milliseconds when we yield, so we stop until the clock's next
+   period. Other programs like ours look just as busy while they sleep and wake instead of yielding.
+   Since they share the clock, all try again together, and find that yielding pays. */
+static inline bool is_crowded(struct patience *patience) {
+  if (patience->long_yields < CROWDED_YIELDS) return false;
+  if (nanoseconds() / PERIOD_NANOSECONDS == patience->period) return true;
+  patience->long_yields = 0;
+  return false;
+}
+
 /* Spinning saves a wake-up when the answer is near, and yielding lends the core to the kernel's
-   threads meanwhile. A thread whose spins do not pay goes straight to sleep for a while: longest
-   when a yield shows that other programs want the core, since they keep it for milliseconds.
+   threads meanwhile. A thread whose spins do not pay goes straight to sleep for a while.
    Returns false if the caller should sleep. */
 static inline bool spin(struct patience *patience, bool (*is_ready)(void *), void *argument) {
+  if (is_crowded(patience)) return false;
   if (patience->skips) {
     patience->skips--;
     return false;
@@ -43,7 +56,9 @@ static inline bool spin(struct patience *patience, bool (*is_ready)(void *), voi
     int64_t time = nanoseconds();
     patience->shares_core = time - last > SWITCH_NANOSECONDS;
     if (time - last > CROWDED_NANOSECONDS) {
-      patience->skips = CROWDED_SKIPS;
+      int64_t period = time / PERIOD_NANOSECONDS;
+      patience->long_yields = period == patience->period ? patience->long_yields + 1 : 1;
+      patience->period = period;
       return false;
     }
     if (time - start > SPIN_NANOSECONDS) break;
