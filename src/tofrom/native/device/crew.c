@@ -12,7 +12,16 @@
 #include "waits.h"
 
 enum { STACK_SIZE = 64 << 20, GUARD_SIZE = 1 << 20, LARGEST_CREW = 1024, KINDS = 509 };
-enum { QUICK_NANOSECONDS = 12000, WATCH_MICROSECONDS = 1000, STALLED_WATCHES = 20 };
+enum { WATCH_MICROSECONDS = 2000, STALLED_WATCHES = 10 };
+
+/* In nanoseconds. Whatever a kind of job takes beyond QUICK adds to its debt, and quicker runs pay
+   that off. Helpers are called while it is over the tolerance, which one interruption stays under. */
+enum { QUICK = 12000, TOLERATED_DEBT = 100000, LARGEST_DEBT = 2000000 };
+
+struct account {
+  const void *kind;
+  int64_t debt;
+};
 
 struct crew {
   const struct jobs *jobs; /* valid for whoever has claimed one and not yet ended it */
@@ -22,7 +31,7 @@ struct crew {
   _Atomic int cores, helpers, working;
   sem_t invitations, finished, alarm;
   struct patience patience;
-  const void *quick_kinds[KINDS];
+  struct account accounts[KINDS];
 };
 
 int start_thread(void *(*function)(void *), void *argument) {
@@ -122,8 +131,9 @@ static struct crew *own_crew(void) {
 void run_jobs(const struct jobs *jobs) {
   if (jobs->count == 1) return jobs->run(jobs, 0);
   struct crew *crew = own_crew();
-  const void **quick_kind = &crew->quick_kinds[(uintptr_t)jobs->kind % KINDS];
-  bool is_alone = *quick_kind == jobs->kind, has_ended = false;
+  struct account *account = &crew->accounts[(uintptr_t)jobs->kind % KINDS];
+  if (account->kind != jobs->kind) *account = (struct account){jobs->kind, TOLERATED_DEBT};
+  bool is_alone = account->debt < TOLERATED_DEBT, has_ended = false;
   crew->jobs = jobs;
   crew->cores = jobs->cores;
   crew->rounds++;
@@ -137,11 +147,12 @@ void run_jobs(const struct jobs *jobs) {
     has_ended = !--crew->unfinished;
     done++;
     spent = nanoseconds() - start;
-    if (is_alone && spent > QUICK_NANOSECONDS) {
+    if (is_alone && spent > TOLERATED_DEBT) {
       invite(crew, jobs->cores - 1);
       is_alone = false;
     }
   }
-  *quick_kind = spent < QUICK_NANOSECONDS * done / jobs->count ? jobs->kind : NULL;
+  int64_t debt = account->debt + spent / done * jobs->count - QUICK;
+  account->debt = debt < 0 ? 0 : debt > LARGEST_DEBT ? LARGEST_DEBT : debt;
   if (!has_ended) take(&crew->finished, &crew->patience);
 }

@@ -18,11 +18,6 @@ EXPORT void __kmpc_parallel_60(void *ident, UNUSED int caller, int condition, in
 EXPORT __typeof__(__kmpc_parallel_60) __kmpc_parallel_51
     __attribute__((alias("__kmpc_parallel_60")));
 
-static struct share among_threads(uint64_t chunk) {
-  return (struct share){OPENMP(omp_get_thread_num, int, void)(),
-                        OPENMP(omp_get_num_threads, int, void)(), chunk};
-}
-
 static const struct share alone = {0, 1, 0};
 
 /* A body that takes a 32-bit index ignores the upper half of its register. */

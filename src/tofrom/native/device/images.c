@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "league.h"
-#include "libomp.h"
+#include "loops.h"
 #include "process.h"
 
 static struct image *_Atomic images;
@@ -70,7 +70,7 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   image->dynamic = loaded->l_ld;
   measure(image, bytes);
   take_over_teams(image);
-  repair_libomp(image);
+  take_over_loops(image);
   image->flush_fortran = (fortran_flush *)dlsym(image->handle, FORTRAN_FLUSH);
   return this_device < 0 || share_data(image) ? NULL : strerror(errno);
 }

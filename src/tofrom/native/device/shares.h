@@ -12,6 +12,11 @@ static inline struct share among_teams(uint64_t chunk) {
   return (struct share){seat->team, seat->teams, chunk};
 }
 
+static inline struct share among_threads(uint64_t chunk) {
+  return (struct share){OPENMP(omp_get_thread_num, int, void)(),
+                        OPENMP(omp_get_num_threads, int, void)(), chunk};
+}
+
 static inline uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 /* Sets the bounds of the worker's chunk number `turn`, and says whether there is one. */

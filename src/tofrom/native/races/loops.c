@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../device/libomp.h"
+#include "../device/loops.h"
 #include "../instrumentation.h"
 #include "locks.h"
 

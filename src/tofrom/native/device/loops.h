@@ -1,4 +1,4 @@
-/* Where libomp does not do what a kernel needs, and what it gets on a GPU. */
+/* Beginning a kernel's worksharing loops, where libomp would not do as a GPU does. */
 #pragma once
 #include "images.h"
 
@@ -8,4 +8,4 @@ enum { ORDERED_OFFSET = 32, FIRST_ORDERED = 65, LAST_ORDERED = 72 };
 enum { DISTRIBUTE_CHUNKED = 91, DISTRIBUTE = 92, KIND_MASK = 0xff };
 enum { MONOTONIC = 1 << 29, NONMONOTONIC = 1 << 30 };
 
-void repair_libomp(const struct image *image);
+void take_over_loops(const struct image *image);
