@@ -19,7 +19,7 @@ LLVM_RELEASES = range(19, 24)
 LAYOUT = runpy.run_path(str(NATIVE / "layout.py"))
 
 COMPILED = {
-    "native": "access journal layout shadow",
+    "native": "access calls journal layout memory shadow waiting",
     "mapping": "attach claims counts enter entries flang items leave plan ranges resolve storage "
     "table update",
     "abi": "arguments components derived_types descriptors flang maps marks names objects sites "
@@ -122,6 +122,7 @@ def compiled_modules() -> list[Extension]:
         flags = [flag for flag in extension.extra_compile_args if IS_STRICT or flag != "-Werror"]
         # These let the compiler inline and call directly within the library.
         extension.extra_compile_args = [*flags, "-fno-semantic-interposition", "-fno-plt"]
+        extension.extra_compile_args += ["-include", str(NATIVE / "numbers.h")]
         extension.extra_link_args += ["-Wl,-Bsymbolic"]
     return extensions
 

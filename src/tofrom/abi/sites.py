@@ -13,13 +13,15 @@ from tofrom.native.access import Process
 from tofrom.native.journal import Journal
 
 _PLACE_COLUMNS: Final = 3  # base, begin and size; the others give a row's kind
+_RECENT_SITES: Final = 256
 
 
 class _Site:
     """The last arguments of a directive, and which row each of their parts came from."""
 
-    def __init__(self, arguments: Arguments, snapshot: bytes) -> None:
+    def __init__(self, arguments: Arguments, snapshot: bytes, ident: int) -> None:
         self.arguments = arguments
+        self.ident = ident
         self.snapshot = snapshot
         self.kinds = snapshot[len(snapshot) // COLUMNS * _PLACE_COLUMNS :]
         self._item_rows: list[int] = []
@@ -76,6 +78,8 @@ class Decoder:
         self.types = DerivedTypes(process)
         self.names = Names(process, self.types)
         self._sites: dict[Directive, _Site] = {}
+        # By their callers' low bits. A dictionary would need an address made into an object.
+        self._recent: list[_Site | None] = [None] * _RECENT_SITES
         self._launches: dict[Directive, _Launch] = {}
         self._journal = Journal(process)
 
@@ -84,22 +88,30 @@ class Decoder:
     ) -> Arguments:
         """`arrays` points to the pointers to bases, begins, sizes, types, names and mappers."""
         process = self._process
-        directive = self.names.directive_at(kind, caller, ident)
         snapshot = process.copy_columns(arrays, COLUMNS, count)
-        site = self._sites.get(directive)
+        site = self._site_at(kind, caller, ident)
         if site is not None and not site.arguments.running:
             if site.snapshot == snapshot:
                 return self._with_current_pointers(site.arguments)
             if site.can_move_to(snapshot):
                 site.move_to(snapshot, process.read_columns(arrays, _PLACE_COLUMNS, count))
                 return self._with_current_pointers(site.arguments)
+        directive = self.names.directive_at(kind, caller, ident)
         if kind is DirectiveKind.TARGET:
             arguments = self._decode_launch(directive, snapshot, arrays, count)
         else:
             arguments = decode(process, self.names, directive, arrays, count)
         if arguments.repeatable:
-            self._sites[directive] = _Site(arguments, snapshot)
+            self._sites[directive] = _Site(arguments, snapshot, ident)
+            self._recent[caller & _RECENT_SITES - 1] = None
         return arguments
+
+    def _site_at(self, kind: DirectiveKind, caller: int, ident: int) -> _Site | None:
+        site = self._recent[caller & _RECENT_SITES - 1]
+        if site is None or site.arguments.directive.caller != caller or site.ident != ident:
+            site = self._sites.get(self.names.directive_at(kind, caller, ident))
+            self._recent[caller & _RECENT_SITES - 1] = site
+        return site
 
     def _decode_launch(
         self, directive: Directive, snapshot: bytes, arrays: int, count: int
@@ -129,6 +141,7 @@ class Decoder:
         self.names = Names(self._process, self.types)
         self.types.forget()
         self._sites.clear()
+        self._recent = [None] * _RECENT_SITES
         self._launches.clear()
 
     def _with_current_pointers(self, arguments: Arguments) -> Arguments:

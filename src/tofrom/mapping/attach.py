@@ -5,7 +5,7 @@ from __future__ import annotations
 from tofrom.mapping import flang
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.items import POINTER_SIZE, AttachRequest, Construct, Item
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import NOTHING, Plan, appended
 from tofrom.mapping.ranges import RangeIndex
 from tofrom.mapping.table import Table
 
@@ -16,7 +16,7 @@ def wanted(table: Table, construct: Construct, plan: Plan) -> list[Attachment]:
     map(s, s.p[0:n])              attaches s.p if s or the section is new
     map(s) ... map(s.p[0:n])      attaches only if the section is new
     """
-    attachments: list[Attachment] = []
+    attachments: list[Attachment] = NOTHING
     for request in construct.attach_requests:
         holder = table.entries.containing(request.pointer)
         if holder is None or request.pointer + POINTER_SIZE > holder.end:
@@ -26,7 +26,9 @@ def wanted(table: Table, construct: Construct, plan: Plan) -> list[Attachment]:
         if _is_due(table, plan, request, holder, pointee) or (
             item is not None and flang.host_has_moved_on(plan, request, holder, pointee)
         ):
-            attachments.append(Attachment(request, holder, pointee, construct.directive))
+            attachments = appended(
+                attachments, Attachment(request, holder, pointee, construct.directive)
+            )
     return attachments
 
 

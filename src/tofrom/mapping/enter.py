@@ -10,7 +10,7 @@ from tofrom.mapping.entries import POINTS_TO_SEPARATE, Attachment, Entry
 from tofrom.mapping.faults import MapExtension
 from tofrom.mapping.flang import is_left_over
 from tofrom.mapping.items import ALWAYS, IMPLICIT, IMPLIED, LOOKUP, TEMPORARY, TO, Construct, Item
-from tofrom.mapping.plan import Plan
+from tofrom.mapping.plan import NOTHING, Plan, appended
 from tofrom.mapping.resolve import first_overlap, match_empty_items, may_use, require_present
 from tofrom.mapping.table import Table
 
@@ -61,7 +61,7 @@ def _find_entries(table: Table, construct: Construct, plan: Plan) -> bool:
         entry = first_overlap(table, item)
         while entry is not None and is_left_over(entry, item):
             table.remove(entry)
-            plan.removed.append(entry)
+            plan.remove(entry)
             is_final = False
             entry = first_overlap(table, item)
         plan.entries.append(entry)
@@ -70,7 +70,7 @@ def _find_entries(table: Table, construct: Construct, plan: Plan) -> bool:
 
 def _absent_items(table: Table, construct: Construct, plan: Plan) -> list[Item]:
     """The items that need a new entry. Raises for one that may not have or use an entry."""
-    absent: list[Item] = []
+    absent: list[Item] = NOTHING
     for item in construct.items:
         entry = plan.entry_of(item)
         if item.size == 0:
@@ -79,7 +79,7 @@ def _absent_items(table: Table, construct: Construct, plan: Plan) -> list[Item]:
         elif entry is None:
             require_present(item, None)
             if not item.flags & LOOKUP:
-                absent.append(item)
+                absent = appended(absent, item)
         elif not may_use(item, entry) and not item.flags & LOOKUP:
             require_present(item, entry)
             raise MapExtension(item, entry)

@@ -46,7 +46,7 @@ def _release(table: Table, construct: Construct, plan: Plan, claims: list[Claim]
     for claim in claims:
         if claim.entry.live and claim.release():
             table.remove(claim.entry)
-            plan.removed.append(claim.entry)
+            plan.remove(claim.entry)
     for item in construct.items:
         entry = plan.entry_of(item)
         if entry is not None and item.flags & FROM and (item.flags & ALWAYS or not entry.live):

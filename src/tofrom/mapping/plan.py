@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final, TypeVar
 
-from tofrom.compilation import mypyc_attr
+from tofrom.compilation import EmptyList, mypyc_attr
 from tofrom.mapping.claims import Claim
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.faults import MappingFault
@@ -12,6 +12,18 @@ from tofrom.mapping.items import POINTER_SIZE, Item
 
 # Searching a list of this length takes less time than making a set or dictionary.
 FEW: Final = 8
+# Most of a plan's lists stay empty, and making them would take a tenth of a directive's time.
+NOTHING: Final[list[Any]] = EmptyList()
+
+_Member = TypeVar("_Member")
+
+
+def appended(members: list[_Member], member: _Member) -> list[_Member]:
+    """The same list, or a new one in the place of NOTHING."""
+    if not members:
+        return [member]
+    members.append(member)
+    return members
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -36,10 +48,10 @@ class Plan:
     def __init__(self) -> None:
         self.entries: list[Entry | None] = []  # where each item of the construct lies
         self.claims: list[Claim] | None = None  # those that entering acquired
-        self.created: list[Entry] = []
-        self.to_host: list[Copy] = []
-        self.removed: list[Entry] = []
-        self.to_device: list[Copy] = []
+        self.created: list[Entry] = NOTHING
+        self.to_host: list[Copy] = NOTHING
+        self.removed: list[Entry] = NOTHING
+        self.to_device: list[Copy] = NOTHING
         self.attached: tuple[Attachment, ...] = ()
         self.faults: tuple[MappingFault, ...] = ()
         self._new: set[Entry] | None = None  # `created`, once that is too long to search
@@ -52,11 +64,14 @@ class Plan:
         self.entries[item.position] = entry
 
     def create(self, entry: Entry) -> None:
-        self.created.append(entry)
+        self.created = appended(self.created, entry)
         if self._new is not None:
             self._new.add(entry)
         elif len(self.created) > FEW:
             self._new = set(self.created)
+
+    def remove(self, entry: Entry) -> None:
+        self.removed = appended(self.removed, entry)
 
     def creates(self, entry: Entry) -> bool:
         """Is the entry new on this construct?"""
@@ -69,23 +84,26 @@ class Plan:
 
     def copy_in(self, entry: Entry, item: Item) -> None:
         """Rule 4: go around attached pointers. A descriptor's bounds do travel this way."""
-        _copy_around(self.to_device, entry, item, whole_descriptors=False)
+        self.to_device = _copy_around(self.to_device, entry, item, whole_descriptors=False)
 
     def copy_out(self, entry: Entry, item: Item) -> None:
         """Rule 4: go around whole descriptors, which the host may since have reallocated."""
-        _copy_around(self.to_host, entry, item, whole_descriptors=True)
+        self.to_host = _copy_around(self.to_host, entry, item, whole_descriptors=True)
 
 
-def _copy_around(copies: list[Copy], entry: Entry, item: Item, *, whole_descriptors: bool) -> None:
+def _copy_around(
+    copies: list[Copy], entry: Entry, item: Item, *, whole_descriptors: bool
+) -> list[Copy]:
     begin = max(item.begin, entry.begin)
     end = min(item.begin + item.size, entry.end)
     if not entry.separate or begin >= end:
-        return
+        return copies
     if entry.attachments is not None:
         for attachment in entry.attachments_in(begin, end):
             if attachment.begin > begin:
-                copies.append(Copy(entry, begin, attachment.begin - begin, item))
+                copies = appended(copies, Copy(entry, begin, attachment.begin - begin, item))
             resume = attachment.end if whole_descriptors else attachment.begin + POINTER_SIZE
             begin = max(begin, resume)
     if begin < end:
-        copies.append(Copy(entry, begin, end - begin, item))
+        copies = appended(copies, Copy(entry, begin, end - begin, item))
+    return copies

@@ -1,7 +1,7 @@
-/* The only file that knows Python's C API: it starts the interpreter, calls handlers, and gives
-   them the module tofrom.native.bridge, which bridge.pyi describes. */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
+/* With numbers.h, all that knows Python's C API. It starts the interpreter, calls handlers, and
+   gives them the module tofrom.native.bridge, which bridge.pyi describes. */
+#include "numbers.h"
+
 #include <dlfcn.h>
 #include <fenv.h>
 #include <signal.h>
@@ -31,7 +31,7 @@ typedef int64_t native_function(int64_t, int64_t, int64_t, int64_t, int64_t, int
     before;                                                                                        \
     int64_t result = function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);                     \
     after;                                                                                         \
-    return PyLong_FromLongLong(result);                                                            \
+    return number_for(result);                                                                     \
   }
 
 CALL_NATIVE(call_quick, , )
@@ -59,7 +59,7 @@ static PyObject *read_word(UNUSED PyObject *module, PyObject *address) {
   const void *place = (const void *)word_of(address);
   memcpy(&word, place, sizeof word);
   if (tofrom_keeps_journal) tofrom_note_reads(place, 1);
-  return PyLong_FromLongLong(word);
+  return number_for(word);
 }
 
 static PyObject *read_words(UNUSED PyObject *module, PyObject *const *arguments,
@@ -226,20 +226,6 @@ static const char *start(const char *python, const char *package_parent) {
   }
   fesetenv(&environment);
   return error;
-}
-
-/* Most of the words in a loop's calls are those of the call before. */
-static PyObject *number_for(int64_t word) {
-  static struct {
-    int64_t word;
-    PyObject *number;
-  } recent[256];
-  __auto_type slot = &recent[word * 0x9E3779B97F4A7C15ull >> 56];
-  if (!slot->number || slot->word != word) {
-    Py_XSETREF(slot->number, PyLong_FromLongLong(word));
-    slot->word = word;
-  }
-  return Py_XNewRef(slot->number);
 }
 
 static int64_t call(struct handler *handler, int count, const int64_t *words) {

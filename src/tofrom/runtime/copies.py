@@ -38,7 +38,7 @@ def one_by_one(runtime: Runtime, within: PlanEvent, carry_out: Callable[[Plan], 
     plan, operation, environment = within.plan, within.operation, within.environment
     for copy, is_inward in _in_llvm_order(plan, within.phase):
         step = Plan()
-        (step.to_device if is_inward else step.to_host).append(copy)
+        step.to_device, step.to_host = ([copy], []) if is_inward else ([], [copy])
         event = CopyEvent(operation, environment, copy.device, copy.begin, copy.size, is_inward)
         watch(runtime, event, partial(carry_out, step))
     for attachment in plan.attached:
