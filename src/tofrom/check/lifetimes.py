@@ -56,10 +56,10 @@ class Lifetimes:
 
     def lose_scalar(self, thread: int, begin: int, size: int, parameter: int) -> None:
         """The thread's last kernel wrote its copy of this parameter."""
-        launch, stack = self._records.lossy_launches.get(thread, (None, 0))
+        launch = self._records.lossy_launches.get(thread)
         if launch is not None and parameter < len(launch.arguments.parameters):
             use = Use(launch.arguments.directive, launch.arguments.parameters[parameter])
             self._records.forget_scalars(begin, begin + size)
-            self._records.lost_scalars.add(LostScalar(begin, begin + size, use, stack))
+            self._records.lost_scalars.add(LostScalar(begin, begin + size, use, launch.stack))
             self._shadow.set_state(begin, size, SPECIAL)
             self._shadow.mark_mapped(begin, 1, True)

@@ -7,13 +7,14 @@ from typing import Final
 from tofrom.compilation import mypyc_attr
 from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import Directive, Item
+from tofrom.mapping.items import TO, Directive, Item
+from tofrom.mapping.plan import NOTHING, appended
 from tofrom.mapping.ranges import RangeIndex, Span
 
 _REMEMBERED_ITEMS: Final = 16
 
 
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Use:
     """An item on one directive."""
 
@@ -33,12 +34,13 @@ class Record(Span):
         self.window = 0
         self.tracked = False  # whether its bytes have states
         self.stack = 0  # the number of the call stack that mapped it
-        self.items: list[Item] = []  # the first of those that created it
-        self.bounds: list[tuple[int, int]] = []  # of its Fortran descriptor
+        self.items: list[Item] = NOTHING  # the first of those that created it
+        self.bounds: list[tuple[int, int]] = NOTHING  # of its Fortran descriptor
+        self.is_filled = False  # whether one of them copied all of it in
         self.freed = False
         self.kernel: Directive | None = None  # the last that made the host's copy stale
         self.kernel_stack = 0  # which launched it
-        self.kernel_items: list[Item] = []  # by which it had this entry
+        self.kernel_items: list[Item] = NOTHING  # by which it had this entry
         self.kernel_store = 0  # a code address at which it did so
         self.has_kernel_results = False  # that may not have been fetched yet
         self.cleared: list[Span] = []  # such results whose host bytes the host has since cleared
@@ -58,8 +60,10 @@ class Record(Span):
         self.earlier: Record | None = None  # the mapping whose BAD bytes this one inherited
 
     def remember(self, item: Item) -> None:
+        if item.flags & TO and item.size == self.end - self.begin:
+            self.is_filled = True
         if len(self.items) < _REMEMBERED_ITEMS:
-            self.items.append(item)
+            self.items = appended(self.items, item)
 
 
 class DeviceSide(Span):
@@ -92,9 +96,7 @@ class Records:
         self.past: RangeIndex[Record] = RangeIndex()
         self.lost_scalars: RangeIndex[LostScalar] = RangeIndex()
         self.has_mutes = False  # for the bytes of an object, where another may come to lie
-        self.launch_stacks: dict[int, int] = {}  # by the tags of the running ones
-        # By thread: the last launch to write a parameter, and its stack.
-        self.lossy_launches: dict[int, tuple[Launch, int]] = {}
+        self.lossy_launches: dict[int, Launch] = {}  # each thread's last to write a parameter
 
     def mapped_over(self, begin: int, end: int) -> list[Record]:
         """The live records of these host bytes, on every device."""
@@ -108,14 +110,17 @@ class Records:
         return found
 
     def is_mapped(self, begin: int, end: int) -> bool:
-        return len(self.mapped_over(begin, end)) > 0
+        for environment in self.environments:
+            if environment is not None and environment.table.entries.overlaps(begin, end):
+                return len(self.mapped_over(begin, end)) > 0
+        return False
 
     def remembers(self, begin: int, end: int) -> bool:
         """Whether the end of these host bytes' life would matter."""
         return (
             self.is_mapped(begin, end)
-            or len(self.past.overlapping(begin, end)) > 0
-            or len(self.lost_scalars.overlapping(begin, end)) > 0
+            or self.past.overlaps(begin, end)
+            or self.lost_scalars.overlaps(begin, end)
         )
 
     def is_tracked(self, entry: Entry) -> bool:
@@ -133,7 +138,7 @@ class Records:
     def track(self, record: Record, window: int) -> None:
         side = DeviceSide(record)
         # omp_target_associate_ptr can give two variables the same storage.
-        if not self.device_sides.overlapping(side.begin, side.end):
+        if not self.device_sides.overlaps(side.begin, side.end):
             record.window = window
             record.tracked = True
             self.device_sides.add(side)

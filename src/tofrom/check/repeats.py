@@ -26,10 +26,7 @@ class Repeats:
         """Also mutes the instruction for the object, which lies between these addresses."""
         trap, launch = access.trap, access.launch
         instruction = trap.frames[0] if trap.frames else 0
-        if launch is None:
-            calls = self._remember_stack(instruction)
-        else:
-            calls = self._records.launch_stacks.get(launch.tag, 0)
+        calls = self._remember_stack(instruction) if launch is None else launch.stack
         mapping = None if record is None else (record.stack, record.entry.name)
         known = self._objects.setdefault((trap.kind, tuple(trap.frames), calls, mapping), set())
         identity = begin if record is None else record.begin

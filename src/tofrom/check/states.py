@@ -149,26 +149,21 @@ class States(Subscriber):
                 self._remove(construct, entry)
 
     def _create_records(self, environment: Environment, construct: Construct, plan: Plan) -> None:
-        fresh: dict[Entry, Record] = {}
-        stack = self._remember_stack(construct.directive.caller)
+        live, stack = self.records.live, self._remember_stack(construct.directive.caller)
         for entry in plan.created:
             record = Record(entry, environment.number)
             record.stack = stack
-            fresh[entry] = record
+            live[entry] = record
         if self.records.has_mutes:
             self.records.has_mutes = False
             self._forget_mutes()
-        filled: set[Entry] = set()
         for item in construct.items:
             home = plan.entry_of(item)
-            if home is not None and home in fresh:
-                fresh[home].remember(item)
-                if item.flags & TO and item.size == home.end - home.begin:
-                    filled.add(home)
-        self.records.live.update(fresh)
+            if home is not None and plan.creates(home):
+                live[home].remember(item)
         self._note_bounds(construct, plan)
-        for entry, record in fresh.items():
-            self._begin_life(environment, record, entry in filled)
+        for entry in plan.created:
+            self._begin_life(environment, live[entry])
 
     def _note_bounds(self, construct: Construct, plan: Plan) -> None:
         """An assumed-shape array is entered without its descriptor, which a kernel brings later."""
@@ -179,8 +174,8 @@ class States(Subscriber):
             if record is not None and not record.bounds and request.value == record.entry.base:
                 record.bounds = descriptors.bounds(self._process, request.pointer)
 
-    def _begin_life(self, environment: Environment, record: Record, filled: bool) -> None:
-        entry = record.entry
+    def _begin_life(self, environment: Environment, record: Record) -> None:
+        entry, filled = record.entry, record.is_filled
         size = entry.end - entry.begin
         if not entry.flags & TEMPORARY:
             self._shadow.mark_mapped(entry.begin, 1, True)
@@ -259,16 +254,17 @@ class States(Subscriber):
                 record.unmapped = Use(construct.directive, item)
 
     def _remove(self, construct: Construct, entry: Entry) -> None:
-        record = self.records.live.pop(entry, None)
+        record = self.records.live.get(entry)
         if record is None:
             return
+        del self.records.live[entry]  # compiled, this is quicker than `pop`
         size = entry.end - entry.begin
         self._unwatch(entry)
         if record.tracked:
             if self._shadow.find_state(entry.begin, size, BAD):
                 rewritten = self._shadow.is_rewritten(entry.begin, 0, size) != 0
                 if self.twins.settle_host_against(
-                    record, entry.begin, entry.end, everything=rewritten
+                    record, entry.begin, entry.end, everything=rewritten, is_ending=True
                 ):
                     record.was_whole = not self._shadow.find_state(entry.device, size, BAD)
                     record.unmapped_stack = self._remember_stack(construct.directive.caller)
@@ -333,15 +329,13 @@ class States(Subscriber):
         return side is not None and side.host_address(device_address) == host_address
 
     def kernel_began(self, event: KernelEvent) -> None:
-        stack = self._remember_stack(event.operation.directive.caller)
-        self.records.launch_stacks[event.launch.tag] = stack
+        event.launch.stack = self._remember_stack(event.operation.directive.caller)
 
     def kernel_ended(self, event: KernelEvent) -> None:
         self.twins.reconcile(event.environment.number, event.launch)
         written = self._take_written(event.environment, event.launch)
-        stack = self.records.launch_stacks.pop(event.launch.tag, 0)
         if written:
-            self.records.lossy_launches[event.operation.thread] = (event.launch, stack)
+            self.records.lossy_launches[event.operation.thread] = event.launch
         self._set_written_parameters(written)
 
     def _take_written(self, environment: Environment, launch: Launch) -> int:

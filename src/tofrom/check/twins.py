@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.check.records import Record, Records
+from tofrom.compilation import mypyc_attr
 from tofrom.events.environment import Environment, Launch
 from tofrom.events.stream import ConstructEvent
 from tofrom.mapping.entries import Entry
@@ -26,6 +27,7 @@ from tofrom.native.layout import (
     SETTLE_ALL,
     SETTLE_DEVICE_ADDRESSES,
     SETTLE_EQUAL,
+    SETTLE_WITHOUT_TWINS,
     SETTLE_WRITTEN,
     SYNCED,
 )
@@ -35,6 +37,7 @@ _MOST_CLEARED_RANGES: Final = 64
 _FEW_ITEMS: Final = 64
 
 
+@mypyc_attr(acyclic=True, free_list_len=1)
 class _Run:
     """Pages that one instruction, at `store`, made dirty. It wrote `first` first."""
 
@@ -140,7 +143,7 @@ class Twins:
                     record.kernel_items = launch.items_of(record.entry)
                 record.kernel = kernel
                 if launch is not None:
-                    record.kernel_stack = self._records.launch_stacks.get(launch.tag, 0)
+                    record.kernel_stack = launch.stack
                 record.has_kernel_results = True
                 record.not_copied_out = record.bad_copy_out = None
 
@@ -164,13 +167,15 @@ class Twins:
             self._shadow.replace_state(begin, end - begin, BAD, SYNCED)
 
     def settle_host_against(
-        self, record: Record, begin: int, end: int, *, everything: bool
+        self, record: Record, begin: int, end: int, *, everything: bool, is_ending: bool = False
     ) -> bool:
         """Says whether BAD bytes remain."""
         first = max(begin, record.begin)
         size = min(end, record.end) - first
         # A pointer that the program has attached by hand differs from the host's on purpose.
         which = SETTLE_ALL if everything else SETTLE_EQUAL | SETTLE_DEVICE_ADDRESSES
+        if is_ending:
+            which |= SETTLE_WITHOUT_TWINS
         twin = record.entry.translate(first)
         return self._shadow.settle(first, 0, twin, record.window, size, which) != 0
 

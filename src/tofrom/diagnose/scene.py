@@ -56,9 +56,7 @@ class Scene:
         return None if records is None else records.live.get(entry)
 
     def launch_stack(self, launch: Launch) -> int:
-        records = self._records()
-        known = records.launch_stacks.get(launch.tag, 0) if records else 0
-        return known or self._remember_stack(launch.arguments.directive.caller)
+        return launch.stack or self._remember_stack(launch.arguments.directive.caller)
 
     def remembered(self, stack: int) -> list[int]:
         """The return addresses of a stack that was remembered by its number."""

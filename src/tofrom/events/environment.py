@@ -16,7 +16,7 @@ from tofrom.mapping.plan import FEW, Plan
 from tofrom.mapping.table import Table
 
 
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Launch:
     """A kernel that is running. `plan` mapped its data, and its traps carry `tag`."""
 
@@ -26,6 +26,7 @@ class Launch:
         self.plan: Final = plan
         self.tag: Final = tag
         self.style = 0  # how subscribers want it watched, in the STYLE bits of native/layout.py
+        self.stack = 0  # the number of the calls that led to it, if the checker has noted them
         self.paused = 0.0  # the seconds that its traps have taken
         self.parameters: list[int] = []
         self.privates: dict[Item, Allocation] = {}

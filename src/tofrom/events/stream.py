@@ -19,7 +19,7 @@ from tofrom.mapping.items import Construct, Directive
 from tofrom.mapping.plan import Plan
 
 
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Operation:
     """One execution of a directive or routine. `task` is 0 where it is not known."""
 
@@ -31,7 +31,7 @@ class Operation:
         self.task: Final = task
 
 
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class ConstructEvent:
     def __init__(
         self, operation: Operation, environment: Environment, construct: Construct
@@ -47,7 +47,7 @@ class Phase(Enum):
     UPDATE = "update"
 
 
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class PlanEvent:
     def __init__(self, within: ConstructEvent, plan: Plan, phase: Phase) -> None:
         self.operation: Final = within.operation
@@ -57,7 +57,7 @@ class PlanEvent:
         self.phase: Final = phase
 
 
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class KernelEvent:
     """`teams` is what the program asks for: -1 without a teams construct, and 0 for any number."""
 

@@ -37,6 +37,8 @@ class RangeIndex(Generic[SpanT]):
 
     def after(self, address: int) -> SpanT | None:
         """The span that holds the address, or else the next one up."""
+        if not self._chunk:  # only an empty index has an empty chunk
+            return None
         self._seek(address)
         return self._at_cursor()
 
@@ -66,6 +68,10 @@ class RangeIndex(Generic[SpanT]):
             found.append(span)
             span = self.after(span.end) if span.end < end else None
         return found
+
+    def overlaps(self, begin: int, end: int) -> bool:
+        span = self.after(begin)
+        return span is not None and span.begin < end
 
     def spans(self) -> list[SpanT]:
         return [span for chunk in self._chunks for span in chunk]

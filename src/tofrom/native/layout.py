@@ -156,6 +156,7 @@ SETTLE_ALL: Final = 1
 SETTLE_EQUAL: Final = 2  # those that equal their twins
 SETTLE_DEVICE_ADDRESSES: Final = 4  # those whose twins hold a device address
 SETTLE_WRITTEN: Final = 8  # those that do not hold poison
+SETTLE_WITHOUT_TWINS: Final = 16  # which are about to go, so their states do not matter
 
 # What `fill_of` finds in the bytes that the host has written.
 FILL_NONE: Final = 0

@@ -10,17 +10,21 @@ void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window) {
 }
 
 /* It may undo what another thread has just done to a digest, which can only hide a finding. */
-void take_page_digests(uintptr_t page, const uint64_t *changed, intptr_t window) {
-  flag_page(page, DIGESTED);
+VECTORISED void take_page_digests(uintptr_t page, const uint64_t *changed, intptr_t window) {
   const uint64_t *states = block_of(page);
   uint64_t *digests = (uint64_t *)digest_of(page);
-  for (size_t i = 0; i < PAGE_SIZE / BLOCK;) {
+  /* To read new memory before writing it would take two page faults. */
+  if (!(*flags_of(page) & DIGESTED)) __atomic_fetch_or(&digests[0], 0, __ATOMIC_RELAXED);
+  flag_page(page, DIGESTED);
+  for (size_t i = 0, end; i < PAGE_SIZE / BLOCK; i = end) {
+    /* Strided writes leave runs of blocks that are alike. */
     uint64_t state = states[i], lanes = changed[i], groups = whole_groups(lanes);
+    for (end = i + 1; end < PAGE_SIZE / BLOCK && states[end] == state && changed[end] == lanes;) end++;
+    if (!lanes) continue;
     __m128i low, high;
     masks_of(lanes_with(state, BAD), &low, &high);
-    do /* strided writes leave runs of blocks that are alike */
-      if (lanes) digests[i] ^= (digests[i] ^ hash_block(page + i * BLOCK + window, low, high)) & groups;
-    while (++i < PAGE_SIZE / BLOCK && states[i] == state && changed[i] == lanes);
+    for (; i < end; i++)
+      digests[i] ^= (digests[i] ^ hash_block(page + i * BLOCK + window, low, high)) & groups;
   }
 }
 
@@ -31,10 +35,7 @@ void take_poison_digests(uintptr_t page) {
 }
 
 /* A block lies on one page, so all of it can be read if any of it can. */
-void take_digests(uintptr_t block, uint64_t changed, intptr_t window) {
-  uint64_t bad = lanes_with(*block_of(block), BAD);
-  uint64_t groups = whole_groups(changed) & whole_groups(bad);
-  if (!groups) return;
+void take_digests_of_groups(uintptr_t block, uint64_t bad, uint64_t groups, intptr_t window) {
   uint64_t digests = hash_lanes(block + window, bad);
   if (!digests && !(*flags_of(block) & DIGESTED)) return;
   flag_page(block, DIGESTED);

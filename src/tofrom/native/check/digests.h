@@ -53,8 +53,15 @@ static inline uint64_t lanes_in_equal_groups(uint64_t lanes, __m128i low, __m128
   return lanes & _mm_cvtsi128_si64(_mm_packs_epi16(equal, equal));
 }
 
+void take_digests_of_groups(uintptr_t block, uint64_t bad, uint64_t groups, intptr_t window);
+
 /* `window` is what to add to an address to reach its byte from this process. */
-void take_digests(uintptr_t block, uint64_t changed, intptr_t window);
+static inline void take_digests(uintptr_t block, uint64_t changed, intptr_t window) {
+  uint64_t bad = lanes_with(*block_of(block), BAD);
+  uint64_t groups = whole_groups(changed) & whole_groups(bad);
+  if (groups) take_digests_of_groups(block, bad, groups, window);
+}
+
 /* The same for whole blocks that are all BAD. */
 void take_all_digests(uintptr_t begin, uintptr_t end, intptr_t window);
 /* The same for a page, given the changed lanes of each of its blocks. */

@@ -103,40 +103,58 @@ static inline bool has_nothing_to_forget(uintptr_t begin, size_t size) {
 }
 
 /* After a longjmp or an exception, the last owner may have left its states behind. */
-static __attribute__((noinline)) void forget_last_owner(uintptr_t begin, size_t size) {
+static void forget_last_owner(uintptr_t begin, size_t size) {
   if (history) forget_accesses(begin, size);
   if (any_page(begin, begin + size, TRACKED) &&
       (this_device >= 0 || !any_mapped(begin, begin + size)))
     tofrom_forget(begin, size);
 }
 
-EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
-  uintptr_t begin = (uintptr_t)address;
-  if (!checking || !size) return;
+static inline void push_object(uintptr_t begin, size_t size, uintptr_t stack_top) {
+  /* Newer objects come first in a search, so a dead one can wait until it is on top. */
+  struct stack_object *objects = stack.objects;
+  unsigned count = stack.count;
+  while (count && (objects[count - 1].begin < stack_top || objects[count - 1].begin == begin)) count--;
+  if (count < stack.capacity) objects[count++] = (struct stack_object){begin, size};
+  stack.count = count;
+}
+
+static __attribute__((noinline)) void begin_slowly(uintptr_t begin, size_t size, uintptr_t stack_top) {
   if (!has_nothing_to_forget(begin, size)) forget_last_owner(begin, size);
   if (this_device >= 0) return;
-  /* Newer objects come first in a search, so a dead one can wait until it is on top. */
-  uintptr_t stack_top = (uintptr_t)__builtin_frame_address(0);
   if (!stack.objects) allocate_objects();
-  unsigned count = stack.count;
-  while (count && (stack.objects[count - 1].begin < stack_top || stack.objects[count - 1].begin == begin))
-    count--;
-  if (count < stack.capacity) stack.objects[count++] = (struct stack_object){begin, size};
-  stack.count = count;
+  push_object(begin, size, stack_top);
+}
+
+static __attribute__((noinline)) void end_slowly(uintptr_t begin, size_t size, uintptr_t stack_top,
+                                                 void *caller) {
+  if (!has_nothing_to_forget(begin, size)) {
+    if (history) forget_accesses(begin, size);
+    end_object(begin, size, ENDING_LEFT_SCOPE, caller);
+  }
+  if (this_device >= 0) return;
+  if (stack.count && stack.objects[stack.count - 1].begin == begin) stack.count--;
+  else drop_objects(begin, begin + size, stack_top);
+}
+
+/* These two run at each call of many a small function, so the usual case needs no frame. */
+static inline bool is_untracked(uintptr_t begin, size_t size) {
+  return !history && is_on_one_page(begin, size) && !(*flags_of(begin) & TRACKED);
+}
+
+EXPORT void __tofrom_stack_begin(const void *address, size_t size) {
+  uintptr_t begin = (uintptr_t)address, stack_top = (uintptr_t)__builtin_dwarf_cfa();
+  if (!checking || !size) return;
+  if (stack.objects && is_untracked(begin, size)) push_object(begin, size, stack_top);
+  else begin_slowly(begin, size, stack_top);
 }
 
 EXPORT void __tofrom_stack_end(const void *address, size_t size) {
   uintptr_t begin = (uintptr_t)address;
   if (!checking || !size) return;
-  if (!has_nothing_to_forget(begin, size)) {
-    if (history) forget_accesses(begin, size);
-    end_object(begin, size, ENDING_LEFT_SCOPE, CALLER);
-  }
-  if (this_device >= 0) return;
-  if (stack.count && stack.objects[stack.count - 1].begin == begin)
+  if (stack.count && stack.objects[stack.count - 1].begin == begin && is_untracked(begin, size))
     stack.count--;
-  else
-    drop_objects(begin, begin + size, (uintptr_t)__builtin_frame_address(0));
+  else end_slowly(begin, size, (uintptr_t)__builtin_dwarf_cfa(), CALLER);
 }
 
 /* The calling thread's stack object that holds an address, or null. */

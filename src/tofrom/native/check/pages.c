@@ -1,9 +1,7 @@
-/* The loops over many states at once. Wider vectors repay a second version of each. */
+/* The loops over many states at once. */
 #include <string.h>
 
 #include "shadow.h"
-
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
 
 VECTORISED bool has_only(const uint64_t *states, size_t count, byte_state state) {
   uint64_t differences = 0;

@@ -139,6 +139,9 @@ static inline void set_lanes_from(uintptr_t address, uint64_t lanes, byte_state 
   if (shift) set_lanes(address + BLOCK, lanes >> (64 - shift), state);
 }
 
+/* For a loop over many states, where wider vectors repay a second version. */
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+
 bool has_only(const uint64_t *states, size_t count, byte_state state);
 bool has_any(const uint64_t *states, size_t count, byte_state state);
 

@@ -34,7 +34,8 @@ static bool overrules(const struct pair *pair) {
   return pair->mode == CONTEST_OVERRULE || pair->mode == CONTEST_BEFORE_COPY;
 }
 
-static bool outdate_mixed_page(uintptr_t page, uintptr_t twin, intptr_t window, bool is_brief) {
+static VECTORISED bool outdate_mixed_page(uintptr_t page, uintptr_t twin, intptr_t window,
+                                          bool is_brief) {
   enum { BLOCKS = PAGE_SIZE / BLOCK };
   uint64_t *states = block_of(page), changed[BLOCKS], any = 0;
   const uint64_t *twins = block_of(twin);
@@ -131,7 +132,8 @@ static void settle(void *context) {
     pair->result |= settled != lanes;
     if (!settled) continue;
     set_lanes(block, settled, SYNCED);
-    set_lanes_from(block + pair->to_twin, settled & lanes_with(twins, OWN), SYNCED);
+    if (!(pair->mode & SETTLE_WITHOUT_TWINS))
+      set_lanes_from(block + pair->to_twin, settled & lanes_with(twins, OWN), SYNCED);
     take_digests(block, settled, pair->window);
   }
 }
