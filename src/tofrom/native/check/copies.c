@@ -144,6 +144,15 @@ void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   copy(to, from, size, caller);
 }
 
+/* With a constant size, each version is about half as long. */
+#define COPY_OF(size)                                                                              \
+  static void copy_##size(uintptr_t to, uintptr_t from, void *caller) { copy(to, from, size, caller); }
+#define FOR_EACH_SIZE(each) each(4) each(8) each(12) each(16) each(20) each(24) each(28) each(32)
+#define CHOICE(size) [size] = copy_##size,
+FOR_EACH_SIZE(COPY_OF)
+
 EXPORT void __tofrom_copy(const void *to, const void *from, size_t size) {
-  copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
+  static void (*const sized[BLOCK + 1])(uintptr_t, uintptr_t, void *) = {FOR_EACH_SIZE(CHOICE)};
+  if (size <= BLOCK && sized[size]) sized[size]((uintptr_t)to, (uintptr_t)from, CALLER);
+  else check_copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
 }

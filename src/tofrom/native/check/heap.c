@@ -33,9 +33,7 @@ static void find_next_allocator(void) { WATCHED_FUNCTIONS(FIND) }
 static bool marks_blocks(void) { return checking && this_device < 0 && can_cross(); }
 
 struct __attribute__((packed)) trailer {
-  uint8_t marker;
-  uint16_t stack;
-  uint64_t size : 40;
+  uint64_t marker : 8, stack : 16, size : 40;
 };
 
 /* What to ask the allocator for. If it is `size` itself, the block gets no marks. */
