@@ -194,6 +194,7 @@ def test_an_interruption_loses_nothing(number, write_source, tmp_path):
     original = path.read_bytes()
     build = f"{BUILD} && if grep -q tofrom: main.c; then touch edited; sleep 20; fi"
     command = [sys.executable, "-P", "-m", "tofrom.cli", "fix", "--write", build, "./main"]
+    command = ["env", "--default-signal=INT", *command]  # a shell's background job ignores it
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
         while not (tmp_path / "edited").exists() and process.poll() is None:
             time.sleep(0.05)

@@ -119,6 +119,7 @@ class ServedDevice(Device):
             style | layout.STYLE_TAKES_SLOTS if takes_slots else style,
             grid.teams,
             grid.threads,
+            grid.trip_count,
             grid.team_memory,
             len(parameters) if takes_slots else len(parameters) + 1,
         ]

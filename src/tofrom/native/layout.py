@@ -54,7 +54,7 @@ REQUEST_MAP_PAGES: Final = 6
 REQUEST_SHARE: Final = 7
 
 # A request to run (struct launch) has this many words before the kernel's parameters.
-LAUNCH_WORDS: Final = 7
+LAUNCH_WORDS: Final = 8
 STYLE_ONCE_PER_TEAM: Final = 1
 STYLE_TAKES_SLOTS: Final = 2
 STYLE_ON_STRANDS: Final = 4  # run it on logical threads; see races/strands.h

@@ -14,19 +14,20 @@
 enum { STACK_SIZE = 64 << 20, GUARD_SIZE = 1 << 20, LARGEST_CREW = 1024, KINDS = 509 };
 enum { WATCH_MICROSECONDS = 2000, STALLED_WATCHES = 10 };
 
-/* In nanoseconds. Whatever a kind of job takes beyond QUICK adds to its debt, and quicker runs pay
-   that off. Helpers are called while it is over the tolerance, which one interruption stays under. */
-enum { QUICK = 12000, TOLERATED_DEBT = 100000, LARGEST_DEBT = 2000000 };
+/* In nanoseconds. Whatever jobs take beyond the price of helpers adds to their kind's debt, and
+   quicker runs pay that off. Helpers come while it is over the tolerance, which one interruption
+   stays under. */
+enum { PRICE = 10000, PRICE_PER_CORE = 1000, TOLERATED_DEBT = 100000, LARGEST_DEBT = 2000000 };
 
 struct account {
-  const void *kind;
+  uintptr_t kind;
   int64_t debt;
 };
 
 struct crew {
   const struct jobs *jobs; /* valid for whoever has claimed one and not yet ended it */
   _Atomic int unclaimed, unfinished;
-  _Atomic unsigned rounds;
+  _Atomic int64_t began;
   _Atomic bool is_watched;
   _Atomic int cores, helpers, working;
   sem_t invitations, finished, alarm;
@@ -92,16 +93,17 @@ static void invite(struct crew *crew, int wanted) {
   for (invited += working; invited < wanted; invited++) sem_post(&crew->invitations);
 }
 
-/* Sends help when no job has started for a while: a quick kernel has turned slow, or a team waits
-   for another, as it may on a GPU that has room for both. Returns when the crew is at rest. */
+/* Sends help to a quick kernel that has turned slow. Sends ever more while no job starts, since a
+   team may be waiting for another, as on a GPU with room for both. Returns when the crew rests. */
 static void watch_while_busy(struct crew *crew) {
   for (int stalls = 0;;) {
-    unsigned rounds = crew->rounds;
+    int64_t began = crew->began;
     int unclaimed = crew->unclaimed;
     usleep(WATCH_MICROSECONDS);
-    if (rounds != crew->rounds || unclaimed != crew->unclaimed) stalls = 0;
-    else if (!unclaimed) return;
-    else invite(crew, ++stalls % STALLED_WATCHES ? crew->cores - 1 : 2 * crew->working + 1);
+    stalls = began == crew->began && unclaimed == crew->unclaimed ? stalls + 1 : 0;
+    if (stalls && !unclaimed) return;
+    if (stalls && stalls % STALLED_WATCHES == 0) invite(crew, 2 * crew->working + 1);
+    if (nanoseconds() - crew->began > TOLERATED_DEBT) invite(crew, crew->cores - 1);
   }
 }
 
@@ -131,17 +133,17 @@ static struct crew *own_crew(void) {
 void run_jobs(const struct jobs *jobs) {
   if (jobs->count == 1) return jobs->run(jobs, 0);
   struct crew *crew = own_crew();
-  struct account *account = &crew->accounts[(uintptr_t)jobs->kind % KINDS];
+  struct account *account = &crew->accounts[jobs->kind % KINDS];
   if (account->kind != jobs->kind) *account = (struct account){jobs->kind, TOLERATED_DEBT};
   bool is_alone = account->debt < TOLERATED_DEBT, has_ended = false;
   crew->jobs = jobs;
   crew->cores = jobs->cores;
-  crew->rounds++;
+  crew->began = nanoseconds();
   crew->unfinished = jobs->count;
   crew->unclaimed = jobs->count - 1;
   if (!is_alone) invite(crew, jobs->cores - 1);
   if (!crew->is_watched && !atomic_exchange(&crew->is_watched, true)) sem_post(&crew->alarm);
-  int64_t start = nanoseconds(), spent = 0, done = 0;
+  int64_t start = is_alone ? crew->began : nanoseconds(), spent = 0, done = 0;
   for (int left = jobs->count; left; left = claim(crew)) {
     jobs->run(jobs, jobs->count - left);
     has_ended = !--crew->unfinished;
@@ -152,7 +154,7 @@ void run_jobs(const struct jobs *jobs) {
       is_alone = false;
     }
   }
-  int64_t debt = account->debt + spent / done * jobs->count - QUICK;
+  int64_t debt = account->debt + spent / done * jobs->count - PRICE - PRICE_PER_CORE * jobs->cores;
   account->debt = debt < 0 ? 0 : debt > LARGEST_DEBT ? LARGEST_DEBT : debt;
   if (!has_ended) take(&crew->finished, &crew->patience);
 }

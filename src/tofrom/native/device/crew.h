@@ -6,7 +6,7 @@ enum { MOST_HELPERS = 4096 }; /* in the whole process */
 
 struct jobs {
   void (*run)(const struct jobs *, int number);
-  const void *kind; /* jobs of the same kind are expected to take as long as they did last time */
+  uintptr_t kind; /* jobs of the same kind are expected to take as long as they did last time */
   int count, cores;
 };
 

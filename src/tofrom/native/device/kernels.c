@@ -22,14 +22,15 @@ static void call_kernel(const void *argument) {
 static void run(const struct launch *launch) {
   if (launch->style & STYLE_ON_STRANDS) run_on_strands(launch, call_kernel);
   else if (launch->style & STYLE_ONCE_PER_TEAM)
-    run_league(call_kernel, launch, launch->function, launch->teams, launch->threads);
+    run_league(call_kernel, launch, launch->teams, launch->threads);
   else call_kernel(launch);
 }
 
 void run_kernel(const struct launch *launch) {
   tofrom_forget_mutes();
   int limit = launch->teams < 0 && launch->threads > 0 ? launch->threads : 0; /* without teams */
-  take_seat((struct seat){launch->tag, 0, 1, limit, limit});
+  uintptr_t kind = (uintptr_t)launch->function * 64 + __builtin_clzll(launch->trip_count | 1);
+  take_seat((struct seat){launch->tag, kind, 0, 1, limit, limit});
   bool sees_all = launch->style & (STYLE_WATCHED | STYLE_GUARDED);
   bool notes_writes = (launch->style & (STYLE_WATCHED | STYLE_LEAVES_FOOTPRINT)) == STYLE_LEAVES_FOOTPRINT;
   if (sees_all) want_every_access(true);

@@ -4,7 +4,7 @@
 
 struct launch {
   void *function;
-  int64_t tag, style, teams, threads, team_memory, count;
+  int64_t tag, style, teams, threads, trip_count, team_memory, count;
   int64_t parameters[];
 };
 CHECK_WORDS(launch, LAUNCH_WORDS);

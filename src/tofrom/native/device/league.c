@@ -26,8 +26,7 @@ static void run_team(const struct jobs *jobs, int number) {
 
 static int at_most(int value, int most) { return value < most ? value : most; }
 
-void run_league(void (*work)(const void *), const void *argument, const void *code, int count,
-                int thread_limit) {
+void run_league(void (*work)(const void *), const void *argument, int count, int thread_limit) {
   const struct seat outer = *current_seat();
   int cores = OPENMP(omp_get_num_procs, int, void)();
   if (count <= 0) count = OPENMP(omp_get_max_teams, int, void)() ?: cores;
@@ -35,8 +34,8 @@ void run_league(void (*work)(const void *), const void *argument, const void *co
   int threads = thread_limit ?: OPENMP(omp_get_teams_thread_limit, int, void)() ?: cores / count;
   threads = at_most(threads, (cores > USUAL_THREADS ? cores : USUAL_THREADS) / count);
   threads = at_most(threads, OPENMP(omp_get_max_threads, int, void)()) ?: 1;
-  struct league league = {{run_team, code, count, cores}, work, argument,
-                          {outer.launch, 0, count, threads, thread_limit}};
+  struct league league = {{run_team, outer.kind, count, cores}, work, argument,
+                          {outer.launch, outer.kind, 0, count, threads, thread_limit}};
   run_jobs(&league.jobs);
   take_seat(outer);
 }
@@ -62,8 +61,7 @@ static void fork_teams(UNUSED void *ident, int count, void *function, ...) {
   TAKE_ARGUMENTS(words, count, function);
   struct clauses clauses = pushed;
   pushed = (struct clauses){0};
-  run_league(call_team, &(struct outlined){function, count, words}, function, clauses.teams,
-             clauses.thread_limit);
+  run_league(call_team, &(struct outlined){function, count, words}, clauses.teams, clauses.thread_limit);
 }
 
 static int team_number(void) { return current_seat()->team; }

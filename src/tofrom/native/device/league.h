@@ -3,7 +3,6 @@
 #include "images.h"
 
 /* Call `work` once for each team. A count or a limit of 0 leaves the choice to us. */
-void run_league(void (*work)(const void *), const void *argument, const void *code, int count,
-                int thread_limit);
+void run_league(void (*work)(const void *), const void *argument, int count, int thread_limit);
 
 void take_over_teams(const struct image *image);

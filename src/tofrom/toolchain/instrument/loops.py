@@ -151,11 +151,7 @@ class _Versioner:
 
         otherwise = builder.new_block(self._function) if has_runs else loop.header
         copies = self._add_copy(test, self._both(passed, stores_passed), otherwise, covered)
-        for range_, location in ranges.items():
-            if range_.deferred:
-                builder.located(location)
-                self._hooks.call("store_range", *spans[range_])
-        builder.jump(loop.exit)
+        self._finish({each: ranges[each] for each in ranges if each.deferred}, spans, {})
         if not has_runs:
             return [copies]
         return [copies, self._add_copy_with_runs(otherwise, passed, ranges, spans, covered)]
@@ -191,14 +187,20 @@ class _Versioner:
                 run.extend(copies.get(address, address))
 
         copies = self._add_copy(test, passed, self._loop.header, covered, extend_run)
+        self._finish(stores, spans, runs)
+        return copies
+
+    def _finish(
+        self, stores: dict[_Range, int], spans: dict[_Range, _Span], runs: dict[_Range, Run]
+    ) -> None:
+        """Tell the runtime of the stores that a copy has made without checks, and leave it."""
         for range_, location in stores.items():
-            builder.located(location)
+            self._builder.located(location)
             if range_ in runs:
                 runs[range_].report()
             else:
                 self._hooks.call("store_range", *spans[range_])
-        builder.jump(self._loop.exit)
-        return copies
+        self._builder.jump(self._loop.exit)
 
     def _add_copy(
         self,
