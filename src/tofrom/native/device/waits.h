@@ -6,14 +6,14 @@
 #include "../common.h"
 
 enum { QUICK_SPINS = 64, SPIN_NANOSECONDS = 500000 };
-enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000, CROWDED_YIELDS = 2 };
-enum { PERIOD_NANOSECONDS = 1 << 26 };
+enum { SWITCH_NANOSECONDS = 1500, CROWDED_NANOSECONDS = 500000 };
+enum { LONG_YIELD_WEIGHT = 16, PERIOD_NANOSECONDS = 1 << 26 };
 
 /* What one thread has learnt from its waits of one kind. */
 struct patience {
   unsigned misses, skips;
-  int64_t period; /* of the clock, in which this many yields lost the core for long: */
-  int long_yields;
+  int crowding;     /* rises with each yield that loses the core for long, and falls with others */
+  int64_t period;   /* of the clock, at the last long one */
   bool shares_core; /* the last yield ran another thread, so yield at once */
 };
 
@@ -27,9 +27,9 @@ static inline int64_t nanoseconds(void) {
    period. Other programs like ours look just as busy while they sleep and wake instead of yielding.
    Since they share the clock, all try again together, and find that yielding pays. */
 static inline bool is_crowded(struct patience *patience) {
-  if (patience->long_yields < CROWDED_YIELDS) return false;
+  if (patience->crowding <= LONG_YIELD_WEIGHT) return false;
   if (nanoseconds() / PERIOD_NANOSECONDS == patience->period) return true;
-  patience->long_yields = 0;
+  patience->crowding = 0;
   return false;
 }
 
@@ -56,11 +56,11 @@ static inline bool spin(struct patience *patience, bool (*is_ready)(void *), voi
     int64_t time = nanoseconds();
     patience->shares_core = time - last > SWITCH_NANOSECONDS;
     if (time - last > CROWDED_NANOSECONDS) {
-      int64_t period = time / PERIOD_NANOSECONDS;
-      patience->long_yields = period == patience->period ? patience->long_yields + 1 : 1;
-      patience->period = period;
+      patience->crowding += LONG_YIELD_WEIGHT;
+      patience->period = time / PERIOD_NANOSECONDS;
       return false;
     }
+    if (patience->crowding) patience->crowding--;
     if (time - start > SPIN_NANOSECONDS) break;
   }
   if (patience->misses < 8) patience->misses++;
