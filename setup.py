@@ -20,7 +20,7 @@ LAYOUT = runpy.run_path(str(NATIVE / "layout.py"))
 
 COMPILED = {
     "native": "access calls journal layout memory shadow waiting",
-    "mapping": "attach claims counts enter entries flang items leave plan ranges resolve storage "
+    "mapping": "attach claims counts enter entries flang items leave lists plan ranges resolve storage "
     "table update",
     "abi": "arguments components derived_types descriptors flang maps marks names objects sites "
     "updates",
@@ -121,9 +121,8 @@ def compiled_modules() -> list[Extension]:
     for extension in extensions:
         flags = [flag for flag in extension.extra_compile_args if IS_STRICT or flag != "-Werror"]
         # These let the compiler inline and call directly within the library.
-        extension.extra_compile_args = [*flags, "-fno-semantic-interposition", "-fno-plt"]
+        extension.extra_compile_args = [*flags, "-fvisibility=hidden", "-fno-plt"]
         extension.extra_compile_args += ["-include", str(NATIVE / "numbers.h")]
-        extension.extra_link_args += ["-Wl,-Bsymbolic"]
     return extensions
 
 

@@ -8,7 +8,7 @@ from tofrom.compilation import mypyc_attr
 from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
 from tofrom.mapping.items import TO, Directive, Item
-from tofrom.mapping.plan import NOTHING, appended
+from tofrom.mapping.lists import NOTHING, appended
 from tofrom.mapping.ranges import RangeIndex, Span
 
 _REMEMBERED_ITEMS: Final = 16
@@ -100,20 +100,17 @@ class Records:
 
     def mapped_over(self, begin: int, end: int) -> list[Record]:
         """The live records of these host bytes, on every device."""
-        found: list[Record] = []
+        found: list[Record] = NOTHING
         for environment in self.environments:
             if environment is not None:
                 for entry in environment.table.entries.overlapping(begin, end):
                     record = self.live.get(entry)
                     if record is not None:
-                        found.append(record)
+                        found = appended(found, record)
         return found
 
     def is_mapped(self, begin: int, end: int) -> bool:
-        for environment in self.environments:
-            if environment is not None and environment.table.entries.overlaps(begin, end):
-                return len(self.mapped_over(begin, end)) > 0
-        return False
+        return len(self.mapped_over(begin, end)) > 0
 
     def remembers(self, begin: int, end: int) -> bool:
         """Whether the end of these host bytes' life would matter."""

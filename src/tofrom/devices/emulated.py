@@ -119,7 +119,7 @@ class EmulatedDevice(ServedDevice):
     def write_word(self, address: int, value: int) -> None:
         window = self.window_of(address)
         if window is not None:
-            write_words(address + window, [value])
+            calls.write_word(address + window, value)
         else:
             word = bytearray(8)
             write_words(address_of(word), [value])

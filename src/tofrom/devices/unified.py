@@ -11,7 +11,6 @@ from tofrom.devices.memory import Memory
 from tofrom.devices.served import CHANNELS_SIZE, ServedDevice
 from tofrom.errors import DeviceError
 from tofrom.native import calls
-from tofrom.native.bridge import write_words
 from tofrom.native.layout import CHANNEL_SIZE
 from tofrom.native.memory import map_memory, round_up
 
@@ -56,4 +55,4 @@ class UnifiedDevice(ServedDevice):
         self.copy_here(host_address, address, size)
 
     def write_word(self, address: int, value: int) -> None:
-        write_words(address, [value])
+        calls.write_word(address, value)

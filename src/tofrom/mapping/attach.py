@@ -5,7 +5,8 @@ from __future__ import annotations
 from tofrom.mapping import flang
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.items import POINTER_SIZE, AttachRequest, Construct, Item
-from tofrom.mapping.plan import NOTHING, Plan, appended
+from tofrom.mapping.lists import NOTHING, appended
+from tofrom.mapping.plan import Plan
 from tofrom.mapping.ranges import RangeIndex
 from tofrom.mapping.table import Table
 
@@ -47,7 +48,6 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         # One pointer may lead to two entries, as in map(p[0:2], p[6:2]). The lower one wins,
         # whatever the clause order.
         attachments.sort(key=_pointee_begin, reverse=True)
-    written: list[Attachment] = []
     for attachment in attachments:
         holder = attachment.holder
         pointee = attachment.pointee
@@ -68,8 +68,7 @@ def record(table: Table, attachments: list[Attachment], plan: Plan) -> None:
         if attachment.deferred:
             table.deferred.append(attachment)
         elif holder.separate:
-            written.append(attachment)
-    plan.attached = tuple(written)
+            plan.attached = appended(plan.attached, attachment)
 
 
 def _make_ordinary(pointer: Attachment, plan: Plan) -> None:

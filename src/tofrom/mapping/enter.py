@@ -10,7 +10,8 @@ from tofrom.mapping.entries import POINTS_TO_SEPARATE, Attachment, Entry
 from tofrom.mapping.faults import MapExtension
 from tofrom.mapping.flang import is_left_over
 from tofrom.mapping.items import ALWAYS, IMPLICIT, IMPLIED, LOOKUP, TEMPORARY, TO, Construct, Item
-from tofrom.mapping.plan import NOTHING, Plan, appended
+from tofrom.mapping.lists import NOTHING, appended
+from tofrom.mapping.plan import Plan
 from tofrom.mapping.resolve import first_overlap, match_empty_items, may_use, require_present
 from tofrom.mapping.table import Table
 

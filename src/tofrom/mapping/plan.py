@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any, Final, TypeVar
+from typing import Final
 
-from tofrom.compilation import EmptyList, mypyc_attr
+from tofrom.compilation import mypyc_attr
 from tofrom.mapping.claims import Claim
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.faults import MappingFault
 from tofrom.mapping.items import POINTER_SIZE, Item
+from tofrom.mapping.lists import NOTHING, appended
 
 # Searching a list of this length takes less time than making a set or dictionary.
 FEW: Final = 8
-# Most of a plan's lists stay empty, and making them would take a tenth of a directive's time.
-NOTHING: Final[list[Any]] = EmptyList()
-
-_Member = TypeVar("_Member")
-
-
-def appended(members: list[_Member], member: _Member) -> list[_Member]:
-    """The same list, or a new one in the place of NOTHING."""
-    if not members:
-        return [member]
-    members.append(member)
-    return members
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -52,7 +41,7 @@ class Plan:
         self.to_host: list[Copy] = NOTHING
         self.removed: list[Entry] = NOTHING
         self.to_device: list[Copy] = NOTHING
-        self.attached: tuple[Attachment, ...] = ()
+        self.attached: list[Attachment] = NOTHING
         self.faults: tuple[MappingFault, ...] = ()
         self._new: set[Entry] | None = None  # `created`, once that is too long to search
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, Generic, TypeVar
 
 from tofrom.compilation import mypyc_attr
+from tofrom.mapping.lists import NOTHING, appended
 
 # Inserting moves at most this many references, however many ranges there are.
 _CHUNK_LIMIT: Final = 512
@@ -62,10 +63,10 @@ class RangeIndex(Generic[SpanT]):
         return span
 
     def overlapping(self, begin: int, end: int) -> list[SpanT]:
-        found: list[SpanT] = []
+        found: list[SpanT] = NOTHING
         span = self.after(begin)
         while span is not None and span.begin < end:
-            found.append(span)
+            found = appended(found, span)
             span = self.after(span.end) if span.end < end else None
         return found
 

@@ -7,6 +7,7 @@ from tofrom.native.layout import CALL_QUICK, CALL_WITHOUT_GIL
 
 copy: Final = bind("tofrom_copy", CALL_QUICK)
 copy_slowly: Final = bind("tofrom_copy", CALL_WITHOUT_GIL)
+write_word: Final = bind("tofrom_write_word", CALL_QUICK)
 memset: Final = bind("memset", CALL_WITHOUT_GIL)
 malloc: Final = bind("malloc", CALL_QUICK)
 free: Final = bind("free", CALL_QUICK)

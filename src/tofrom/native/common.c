@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -57,3 +58,5 @@ EXPORT const char *tofrom_openmp_path(void) {
   void *found = find_in_openmp("__kmpc_fork_call");
   return found && dladdr(found, &info) ? info.dli_fname : "";
 }
+
+EXPORT void tofrom_write_word(void *address, int64_t word) { memcpy(address, &word, sizeof word); }

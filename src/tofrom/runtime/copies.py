@@ -43,7 +43,7 @@ def one_by_one(runtime: Runtime, within: PlanEvent, carry_out: Callable[[Plan], 
         watch(runtime, event, partial(carry_out, step))
     for attachment in plan.attached:
         step = Plan()
-        step.attached = (attachment,)
+        step.attached = [attachment]
         size = attachment.end - attachment.begin
         # What the device gets is nowhere on the host: its own address, and a descriptor's bounds.
         sent = bytearray(runtime.process.try_read(attachment.begin, size) or size)
