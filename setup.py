@@ -20,8 +20,8 @@ LAYOUT = runpy.run_path(str(NATIVE / "layout.py"))
 
 COMPILED = {
     "native": "access calls journal layout memory shadow waiting",
-    "mapping": "attach claims counts enter entries flang items leave lists plan ranges resolve storage "
-    "table update",
+    "mapping": "attach claims counts enter entries flang items leave lists plan ranges resolve "
+    "storage table update",
     "abi": "arguments components derived_types descriptors flang maps marks names objects sites "
     "updates",
     "devices": "arena channels device emulated memory served unified",

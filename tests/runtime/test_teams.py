@@ -104,3 +104,49 @@ def test_chunks_are_dealt_to_teams_in_turn(check_case):
         }
         """
     )
+
+
+def test_a_loop_does_not_pay_for_teams_that_it_cannot_count(check_case):
+    check_case(
+        """
+        #include <stdio.h>
+        int main(void) {
+          int sum = 0, teams = 0;
+        #pragma omp target teams distribute parallel for num_teams(2000000000) reduction(+: sum)
+          for (int i = 1; i <= 1000; i++) sum += i;
+        #pragma omp target teams num_teams(1000) reduction(+: teams)
+          teams++;
+          printf("%d %d\\n", sum, teams); // stdout: 500500 1000
+        }
+        """
+    )
+
+
+def test_the_combined_loop_that_flang_emits_for_a_host_covers_each_iteration_once(check_case):
+    check_case(
+        """
+        #include <stdio.h>
+        #pragma omp begin declare target
+        void begin(void *, int, int, int *, unsigned *, unsigned *, unsigned *, int *, int, int)
+            __asm__("__kmpc_dist_for_static_init_4u");
+        #pragma omp end declare target
+        int main(void) {
+          int wrong = 0;
+          for (unsigned count = 0; count < 20; count++) {
+            int seen[20] = {0}, lasts = 0;
+        #pragma omp target teams num_teams(3) thread_limit(2) map(seen) reduction(+: lasts)
+        #pragma omp parallel reduction(+: lasts)
+            {
+              unsigned lower = 0, upper = count - 1, team_upper;
+              int is_last, stride;
+              begin(NULL, 0, 34, &is_last, &lower, &upper, &team_upper, &stride, 1, 0);
+              for (unsigned i = 0; i < upper - lower + 1; i++) seen[lower + i]++;
+              lasts += is_last;
+            }
+            for (unsigned i = 0; i < 20; i++) wrong += seen[i] != (i < count);
+            wrong += lasts != (count > 0);
+          }
+          printf("%d\\n", wrong); // stdout: 0
+        }
+        """
+    )

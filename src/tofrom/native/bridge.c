@@ -239,10 +239,11 @@ static int64_t call(struct handler *handler, int count, const int64_t *words) {
   thread_is_known = true;
   PyGILState_STATE state = PyGILState_Ensure();
   if (!handler->function) handler->function = PyMapping_GetItemString(handlers, handler->name);
-  PyObject *arguments[MAX_WORDS];
+  PyObject *slots[1 + MAX_WORDS], **arguments = slots + 1; /* a `partial` borrows the first */
   for (int i = 0; i < count; i++) arguments[i] = number_for(words[i]);
+  size_t passed = count | PY_VECTORCALL_ARGUMENTS_OFFSET;
   PyObject *result =
-      handler->function ? PyObject_Vectorcall(handler->function, arguments, count, NULL) : NULL;
+      handler->function ? PyObject_Vectorcall(handler->function, arguments, passed, NULL) : NULL;
   if (!result) { /* `stop` ends the program */
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);

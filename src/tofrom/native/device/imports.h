@@ -7,4 +7,5 @@ struct stand_in {
   void *function;
 };
 
-void redirect_imports(const struct image *image, const struct stand_in *first, size_t count);
+/* Says whether the image imports any of them. */
+bool redirect_imports(const struct image *image, const struct stand_in *first, size_t count);

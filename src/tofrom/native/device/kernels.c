@@ -30,7 +30,7 @@ void run_kernel(const struct launch *launch) {
   tofrom_forget_mutes();
   int limit = launch->teams < 0 && launch->threads > 0 ? launch->threads : 0; /* without teams */
   uintptr_t kind = (uintptr_t)launch->function * 64 + __builtin_clzll(launch->trip_count | 1);
-  take_seat((struct seat){launch->tag, kind, 0, 1, limit, limit});
+  take_seat((struct seat){launch->tag, kind, launch->trip_count > 0, 0, 1, limit, limit});
   bool sees_all = launch->style & (STYLE_WATCHED | STYLE_GUARDED);
   bool notes_writes = (launch->style & (STYLE_WATCHED | STYLE_LEAVES_FOOTPRINT)) == STYLE_LEAVES_FOOTPRINT;
   if (sees_all) want_every_access(true);

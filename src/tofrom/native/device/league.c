@@ -7,7 +7,10 @@
 #include "imports.h"
 #include "seats.h"
 
-enum { USUAL_THREADS = 256 }; /* teams get fewer threads each, so as to stay under this in all */
+/* Programs ask for a GPU's thousands of teams and threads, and each would cost us a microsecond. */
+enum { USUAL_THREADS = 256 };
+
+static bool may_count_teams; /* some image asks for their numbers, and so could tell if we save */
 
 struct league {
   struct jobs jobs;
@@ -29,13 +32,16 @@ static int at_most(int value, int most) { return value < most ? value : most; }
 void run_league(void (*work)(const void *), const void *argument, int count, int thread_limit) {
   const struct seat outer = *current_seat();
   int cores = OPENMP(omp_get_num_procs, int, void)();
+  int most = cores > USUAL_THREADS ? cores : USUAL_THREADS;
   if (count <= 0) count = OPENMP(omp_get_max_teams, int, void)() ?: cores;
+  if (outer.is_loop && !may_count_teams) count = at_most(count, most);
   if (thread_limit <= 0) thread_limit = outer.limit;
   int threads = thread_limit ?: OPENMP(omp_get_teams_thread_limit, int, void)() ?: cores / count;
-  threads = at_most(threads, (cores > USUAL_THREADS ? cores : USUAL_THREADS) / count);
-  threads = at_most(threads, OPENMP(omp_get_max_threads, int, void)()) ?: 1;
-  struct league league = {{run_team, outer.kind, count, cores}, work, argument,
-                          {outer.launch, outer.kind, 0, count, threads, thread_limit}};
+  threads = at_most(at_most(threads, most / count), OPENMP(omp_get_max_threads, int, void)());
+  struct league league = {{run_team, outer.kind, count, cores}, work, argument, outer};
+  league.seat.teams = count;
+  league.seat.threads = threads ?: 1;
+  league.seat.limit = thread_limit;
   run_jobs(&league.jobs);
   take_seat(outer);
 }
@@ -114,10 +120,11 @@ void take_over_teams(const struct image *image) {
       {"__kmpc_reduce_nowait", reduce_nowait},
       {"__kmpc_end_reduce", end_reduce},
       {"__kmpc_end_reduce_nowait", end_reduce_nowait},
-      WITH_FORTRAN_TWIN(omp_get_team_num, team_number),
-      WITH_FORTRAN_TWIN(omp_get_num_teams, team_count),
       WITH_FORTRAN_TWIN(omp_get_thread_limit, thread_limit),
       WITH_FORTRAN_TWIN(omp_get_max_threads, most_threads),
   };
   redirect_imports(image, stand_ins, sizeof stand_ins / sizeof *stand_ins);
+  static const struct stand_in counters[] = {WITH_FORTRAN_TWIN(omp_get_team_num, team_number),
+                                             WITH_FORTRAN_TWIN(omp_get_num_teams, team_count)};
+  may_count_teams |= redirect_imports(image, counters, sizeof counters / sizeof *counters);
 }

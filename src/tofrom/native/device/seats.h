@@ -5,6 +5,7 @@
 struct seat {
   int64_t launch;     /* its tag */
   uintptr_t kind;     /* the same for launches that should take about as long */
+  bool is_loop;       /* whether the teams do nothing but share one */
   int team, teams;    /* outside `teams`, 0 of 1 */
   int threads, limit; /* the most that a parallel region gets, and the program's own limit; or 0 */
 };
