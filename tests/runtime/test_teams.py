@@ -106,17 +106,18 @@ def test_chunks_are_dealt_to_teams_in_turn(check_case):
     )
 
 
-def test_a_loop_does_not_pay_for_teams_that_it_cannot_count(check_case):
+def test_a_loop_gets_fewer_teams_where_nothing_asks_for_their_numbers(check_case):
     check_case(
         """
         #include <stdio.h>
         int main(void) {
-          int sum = 0, teams = 0;
-        #pragma omp target teams distribute parallel for num_teams(2000000000) reduction(+: sum)
-          for (int i = 1; i <= 1000; i++) sum += i;
-        #pragma omp target teams num_teams(1000) reduction(+: teams)
-          teams++;
-          printf("%d %d\\n", sum, teams); // stdout: 500500 1000
+          int in_loop = 0, alone = 0, is_first = 1;
+        #pragma omp target teams distribute num_teams(5000) firstprivate(is_first) \\
+            reduction(+: in_loop)
+          for (int i = 0; i < 5000; i++) in_loop += is_first, is_first = 0;
+        #pragma omp target teams num_teams(5000) reduction(+: alone)
+          alone++;
+          printf("%d %d\\n", in_loop > 1 && in_loop < 5000, alone); // stdout: 1 5000
         }
         """
     )

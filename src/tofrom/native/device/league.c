@@ -10,7 +10,7 @@
 /* Programs ask for a GPU's thousands of teams and threads, and each would cost us a microsecond. */
 enum { USUAL_THREADS = 256 };
 
-static bool may_count_teams; /* some image asks for their numbers, and so could tell if we save */
+static bool may_count_teams; /* some image asks for their numbers, and so may rely on them */
 
 struct league {
   struct jobs jobs;
