@@ -140,7 +140,8 @@ static inline __attribute__((always_inline)) void copy(uintptr_t to, uintptr_t f
   note_origin(to, from, size);
 }
 
-void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
+/* Inlined below, it would make the sized versions pay for its saved registers. */
+__attribute__((noinline)) void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller) {
   copy(to, from, size, caller);
 }
 
