@@ -24,6 +24,7 @@ def test_live_blocks_keep_their_alignment_and_padding(steps, joins):
         size, like, padding = step
         block = arena.take(size, like, padding, padding)
         assert (block.address - like) % max(64, min(like & -like, 4096)) == 0
+        assert size < 1 << 20 or (block.address - like) % 4096 == 0
         assert block.begin + padding <= block.address <= block.end - padding - size
         assert arena.allocations.containing(block.address + size - 1) is block
         assert all(other.end <= block.begin or block.end <= other.begin for other in live)

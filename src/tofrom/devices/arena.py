@@ -14,6 +14,7 @@ from tofrom.native.layout import PAGE_SIZE
 
 ALIGNMENT: Final = 64
 _WORTH_JOINING: Final = 16 * 1024
+_WORTH_LINING_UP: Final = 1024 * 1024
 
 
 @mypyc_attr(acyclic=True)  # an arena keeps its allocations for good
@@ -71,9 +72,12 @@ class Arena:
 
         That keeps a partly mapped struct aligned, and an over-aligned array too. The pages of a
         slot that may be joined line up with the host's, so the checker can take them in pairs.
+        So do those of any long array: the C library takes up to four times as long to copy one
+        to a place that lies a little further into its page.
         """
         is_large = self._joins and size >= _WORTH_JOINING
-        alignment = PAGE_SIZE if is_large else max(min(like & -like, PAGE_SIZE), ALIGNMENT)
+        lines_up = is_large or size >= _WORTH_LINING_UP
+        alignment = PAGE_SIZE if lines_up else max(min(like & -like, PAGE_SIZE), ALIGNMENT)
         needed = before + alignment + size + after
         if is_large:
             allocation = self._split_off((needed + PAGE_SIZE - 1) & -PAGE_SIZE)

@@ -16,7 +16,8 @@ from tofrom.runtime.storage import add_permanent, remove_permanent
 
 SUCCESS: Final = 0
 FAILURE: Final = -1
-_ALIGNMENT: Final = 256
+# Aligned to 256 bytes, and mid-page. Long host arrays start early in theirs; see `Arena.take`.
+_MODEL_ADDRESS: Final = 2048 + 256
 
 
 def device_exists(runtime: Runtime, number: int) -> bool:
@@ -35,7 +36,7 @@ def omp_target_alloc(runtime: Runtime, caller: int, size: int, device: int) -> i
     if environment is None:
         return calls.malloc(size)
     environment.device.expose_addresses()
-    allocation = environment.device.allocate(size, _ALIGNMENT, 0)
+    allocation = environment.device.allocate(size, _MODEL_ADDRESS, 0)
     if allocation is None:
         return 0
     directive = runtime.decoder.names.directive_at(DirectiveKind.ALLOCATE, caller, 0)
