@@ -161,10 +161,15 @@ EXPORT int64_t tofrom_is_rewritten(uintptr_t begin, intptr_t window, size_t size
 }
 
 /* Both pages are being copied whole, so no other thread may be changing their states. */
-static bool synchronize_page(uintptr_t page, uintptr_t end, intptr_t to_twin) {
+static bool pass_page_on(uintptr_t page, uintptr_t end, intptr_t to_twin, bool linked) {
   uintptr_t twin = page + to_twin;
-  if (page + PAGE_SIZE > end || twin % BLOCK || any_near(page, page + PAGE_SIZE, SPECIAL))
-    return false;
+  if (page + PAGE_SIZE > end || any_near(page, page + PAGE_SIZE, SPECIAL)) return false;
+  if (!linked) {
+    if (any_near(twin, twin + PAGE_SIZE, BAD)) return false;
+    if (*summary_of(page)) set_page(page, OWN);
+    return true;
+  }
+  if (twin % BLOCK) return false;
   if (!page_is_all(twin, end + to_twin, OWN) &&
       (any_near(twin, twin + PAGE_SIZE, BAD) || any_near(twin, twin + PAGE_SIZE, SPECIAL)))
     return false;
@@ -184,7 +189,7 @@ EXPORT int64_t tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, 
   if (linked) flag_pages(twin, twin + size, TRACKED);
   else mark_dirty(begin, end, NULL);
   FOR_EACH_BLOCK(block, lanes, begin, end) {
-    if (linked && starts_page(block, lanes) && synchronize_page(block, end, twin - begin)) {
+    if (starts_page(block, lanes) && pass_page_on(block, end, twin - begin, linked)) {
       SKIP_PAGE(block);
       continue;
     }
