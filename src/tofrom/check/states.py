@@ -308,7 +308,6 @@ class States(Subscriber):
         if (
             not sides
             and window is not None
-            and self._shadow.has_state(source, end, BAD)
             and self._shadow.is_rewritten(source, window, event.size)
         ):
             self._shadow.replace_state(source, event.size, BAD, OWN)

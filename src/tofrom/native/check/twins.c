@@ -157,7 +157,8 @@ static void find_rewritten(void *context) {
 }
 
 EXPORT int64_t tofrom_is_rewritten(uintptr_t begin, intptr_t window, size_t size) {
-  return on_pair(find_rewritten, begin, window, 0, 0, size, 0);
+  uintptr_t first = tofrom_find_state(begin, size, BAD); /* which skips whole pages */
+  return first && on_pair(find_rewritten, first, window, 0, 0, begin + size - first, 0);
 }
 
 /* Both pages are being copied whole, so no other thread may be changing their states. */
@@ -166,7 +167,7 @@ static bool pass_page_on(uintptr_t page, uintptr_t end, intptr_t to_twin, bool l
   if (page + PAGE_SIZE > end || any_near(page, page + PAGE_SIZE, SPECIAL)) return false;
   if (!linked) {
     if (any_near(twin, twin + PAGE_SIZE, BAD)) return false;
-    if (*summary_of(page)) set_page(page, OWN);
+    tofrom_set_state(page, PAGE_SIZE, OWN);
     return true;
   }
   if (twin % BLOCK) return false;
