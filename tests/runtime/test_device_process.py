@@ -66,6 +66,13 @@ def run(*command, **keywords):
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **keywords)
 
 
+def launcher_for(randomised):
+    """Some containers forbid `setarch -R`. The rest of each test still holds there."""
+    if randomised or not shutil.which("setarch") or run("setarch", "-R", "true").returncode:
+        return []
+    return ["setarch", "-R"]
+
+
 def lift_stack_limit():
     _, highest = resource.getrlimit(resource.RLIMIT_STACK)
     resource.setrlimit(resource.RLIMIT_STACK, (highest, highest))
@@ -74,13 +81,39 @@ def lift_stack_limit():
 @pytest.mark.parametrize("randomised", [True, False])
 @pytest.mark.parametrize("before", [None, lift_stack_limit])
 def test_no_host_address_works_in_a_kernel(build, randomised, before):
-    launcher = [] if randomised else ["setarch", "-R"]
-    if launcher and (not shutil.which("setarch") or run(*launcher, "true").returncode):
-        launcher = []  # some containers forbid it; the other half of the test still holds
-    program = build(HOST_MEMORY)
+    launcher, program = launcher_for(randomised), build(HOST_MEMORY)
     for place in "01234":
         result = run(*launcher, program, place, preexec_fn=before)
         assert (result.returncode, "error[unmapped-access]" in result.stderr) == (66, True), place
+
+
+@pytest.mark.parametrize("randomised", [True, False])
+def test_a_kernel_may_use_what_the_loader_keeps_on_the_first_stack(build, randomised):
+    program = build(r"""
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <errno.h>
+        #include <iconv.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <sys/auxv.h>
+        int main(void) {
+        #pragma omp target
+          {
+            Dl_info own = {0};
+            void *library = dlopen("libresolv.so.2", RTLD_NOW);
+            dladdr((void *)getauxval(AT_ENTRY), &own);
+            iconv_close(iconv_open("UTF-16", "ISO-8859-2"));
+            printf("%s %s\n", (char *)getauxval(AT_PLATFORM), getenv("GREETING"));
+            printf("%d %d\n", library != NULL, dlopen("libnowhere.so.9", RTLD_NOW) != NULL);
+            printf("%s\n%s\n", own.dli_fname, (char *)getauxval(AT_EXECFN));
+          }
+        }
+    """)
+    result = run(*launcher_for(randomised), program, env=os.environ | {"GREETING": "hello"})
+    lines = result.stdout.splitlines()
+    assert (result.returncode, lines[:2]) == (0, ["x86_64 hello", "1 0"]), result.stderr
+    assert [Path(each).name for each in lines[2:]] == ["tofrom-device"] * 2
 
 
 def test_binary_from_plain_clang_runs_and_is_explained(build_with_plain_clang, run_tofrom):

@@ -6,7 +6,7 @@ from typing import Final
 
 from tofrom.mapping.ranges import RangeIndex, Span
 from tofrom.native.access import Process
-from tofrom.native.layout import MODULE_CHECKED, MODULE_GLOBAL_WORDS, MODULE_WATCHABLE, MODULE_WORDS
+from tofrom.native.layout import MODULE_CHECKED, MODULE_GLOBAL_WORDS, MODULE_WORDS
 
 GLOBAL: Final = "global"
 STACK: Final = "stack"
@@ -27,7 +27,6 @@ class Module:
     def __init__(self, process: Process, address: int) -> None:
         words = process.read_words(address, MODULE_WORDS)
         self.checked = words[0] >> 32 & MODULE_CHECKED != 0
-        self.watchable = words[0] >> 32 & MODULE_WATCHABLE != 0
         self.requirements = words[1]
         self.global_count = words[2]
         self.globals = words[3]

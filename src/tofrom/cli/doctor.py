@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tofrom.cli import self_test
-from tofrom.errors import USAGE_STATUS, TofromError, UsageError
+from tofrom.errors import FAILURE_STATUS, USAGE_STATUS, TofromError, UsageError
 from tofrom.native import DEVICE_PROGRAM, RUNTIME_LIBRARY
 from tofrom.toolchain.build import build_program
 from tofrom.toolchain.interpreter import libpython
@@ -28,22 +28,27 @@ int main(void) {
 
 def main(device: str) -> int:
     """Fail only for what every program on that device needs."""
-    needed = [_show("Python", _python), _show("runtime", _runtime), _show("C, C++", _clang)]
+    lacks = [_show("Python", _python), _show("runtime", _runtime), _show("C, C++", _clang)]
     _show("Fortran", _flang)
     _show("symbolizer", _symbolizer)
-    needed.append(_show("GPU", _gpu) or device != "cuda")
-    if not all(needed) or not _show("trial run", _trial):
+    lacks.append(_show("GPU", _gpu) and device == "cuda")
+    if any(lacks):
         return USAGE_STATUS
+    if status := _show("trial run", _trial):
+        return status
     return self_test.main() if device == "cuda" else 0
 
 
-def _show(subject: str, probe: Callable[[], str]) -> bool:
+def _show(subject: str, probe: Callable[[], str]) -> int:
+    """Returns the exit status that the probe's error has, or 0."""
     try:
-        found, detail = True, probe()
+        status, detail = 0, probe()
     except TofromError as error:
-        found, detail = False, str(error)
-    print(f"{'ok' if found else 'missing':8}{subject:12}{detail}", flush=True)
-    return found
+        status, detail = error.status, str(error)
+    is_broken = status == FAILURE_STATUS and probe is _trial
+    verdict = "failed" if is_broken else "missing" if status else "ok"
+    print(f"{verdict:8}{subject:12}{detail}", flush=True)
+    return status
 
 
 def _python() -> str:
@@ -92,11 +97,16 @@ def _trial() -> str:
         try:
             status = subprocess.call([program], env=environment, timeout=_TRIAL_SECONDS)
         except subprocess.TimeoutExpired:
-            raise UsageError(f"a small program did not end in {_TRIAL_SECONDS} seconds") from None
+            raise TofromError(
+                f"tofrom itself failed: a small program did not end in {_TRIAL_SECONDS} seconds"
+            ) from None
         except OSError as error:
             raise UsageError(f"cannot run programs in TMPDIR: {error.strerror}") from None
     if status == 1:
         raise UsageError("the kernel ran on the host; is OMP_TARGET_OFFLOAD set to disabled?")
     if status != 0:
-        raise UsageError(f"a small program ended with status {status}")
+        raise TofromError(
+            f"tofrom itself failed: a small, correct program ended with status {status}; "
+            "if the message above names no remedy, please report it"
+        )
     return "a checked kernel ran on the emulated device"

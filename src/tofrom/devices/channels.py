@@ -55,7 +55,7 @@ class KernelChannels:
         self.closed = False
         self._first = first
         self._start_server = start_server
-        self._on_trap = on_trap
+        self.on_trap = on_trap
         self._opened = 1
         self._idle: list[int] = []
 
@@ -74,7 +74,7 @@ class KernelChannels:
             trap.launch = tag
             if output is not None:
                 output.pass_all_on()
-            write_words(channel + layout.CHANNEL_RESULT, [self._on_trap(trap)])
+            write_words(channel + layout.CHANNEL_RESULT, [self.on_trap(trap)])
         if output is not None:
             output.pass_on(read_word(channel + layout.CHANNEL_OUTPUT_SIZE))
         self._idle.append(channel)

@@ -12,6 +12,7 @@ from tofrom.devices.device import BadAddress, Device, DeviceSettings, LoadedImag
 from tofrom.devices.memory import Memory
 from tofrom.devices.process import DeviceProcess, new_sparse_file
 from tofrom.devices.served import CHANNELS_SIZE, ServedDevice, words_of
+from tofrom.devices.traps import Trap
 from tofrom.errors import DeviceClosed, DeviceError
 from tofrom.mapping.ranges import RangeIndex, Span
 from tofrom.native import calls, layout
@@ -38,6 +39,7 @@ class EmulatedDevice(ServedDevice):
         memory = Memory(settings.number, self.process.memory_file, WINDOW, settings.checked)
         channels = self._map(CHANNELS_SIZE, memory.base + DEVICE_SPAN - CHANNELS_SIZE)
         super().__init__(settings, memory, channels)
+        self.kernel_channels.on_trap = self._answer
         self.kernel_channels.lifeline = self.process.lifeline
         self.kernel_channels.output = Output(self.process.output, self.process.require_files)
         self.process.request_server(0)
@@ -59,8 +61,13 @@ class EmulatedDevice(ServedDevice):
             raise DeviceClosed
         while (state := calls.exchange(self.control, self.process.lifeline)) != layout.STATE_DONE:
             self.process.require_files()
-            reply = self.on_trap(trap_in(self.control, state))
+            reply = self._answer(trap_in(self.control, state))
             write_words(self.control + layout.CHANNEL_RESULT, [reply])
+
+    def _answer(self, trap: Trap) -> int:
+        if trap.kind == layout.TRAP_DIED:
+            self.process.raise_last_words()
+        return self.on_trap(trap)
 
     def load(self, image: Image) -> LoadedImage:
         staging = self._staging(image.size)

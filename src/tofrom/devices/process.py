@@ -18,6 +18,7 @@ from tofrom.native.memory import new_memory_file
 _FIRST_PRIVATE_FILE: Final = 16
 _MSG_NOSIGNAL: Final = 0x4000
 _GRACE_MILLISECONDS: Final = 2000
+_LONGEST_MESSAGE: Final = 4096
 
 # These describe the host's threads. The device takes their _DEV and _ALL forms, as a GPU would.
 _HOST_ONLY: Final = frozenset(
@@ -96,6 +97,13 @@ class DeviceProcess:
                 "the program has closed the files that lead to its device; "
                 "it must leave open the descriptors that it did not open itself"
             )
+
+    def raise_last_words(self) -> None:
+        """For a device that has died. If it gave up by itself, it has said why."""
+        self.require_files()
+        with contextlib.suppress(ConnectionResetError):
+            if words := os.read(self.lifeline, _LONGEST_MESSAGE):
+                raise DeviceError(f"the emulated device failed: {os.fsdecode(words)}")
 
     def end(self) -> None:
         """The device ends when we stop writing, and its end of the lifeline closes with it."""

@@ -1,7 +1,11 @@
 """A trap stops the program's own code until Python has judged it. layout.py lists the kinds."""
 
+from typing import Final
+
 from tofrom.native.access import Process
-from tofrom.native.layout import TRAP_FRAMES, TRAP_MUTED_RANGE
+from tofrom.native.layout import TRAP_FRAMES, TRAP_MUTED_RANGE, TRAP_SIGNAL, TRAP_THREAD
+
+_STACK_REACH: Final = 1 << 20
 
 
 class Trap:
@@ -14,8 +18,12 @@ class Trap:
         self.detail = 0
         self.stack = 0
         self.launch = 0
+        self.thread = 0  # by the system's number
         self.frames: list[int] = []
         self.record = 0  # the address of the C struct
+
+    def overflows_stack(self) -> bool:
+        return self.kind == TRAP_SIGNAL and abs(self.address - self.stack) < _STACK_REACH
 
     def mute_only(self, process: Process, begin: int, end: int) -> None:
         """Let a reply of REPLY_MUTE cover just these addresses."""
@@ -27,5 +35,6 @@ def read_trap(process: Process, address: int) -> Trap:
     trap = Trap(kind)
     trap.address, trap.size, trap.detail, trap.stack, trap.launch = fields
     trap.frames = process.read_words(address + TRAP_FRAMES, frame_count)
+    trap.thread = process.read_word(address + TRAP_THREAD)
     trap.record = address
     return trap

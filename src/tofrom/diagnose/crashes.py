@@ -38,7 +38,6 @@ from tofrom.report.finding import Finding
 from tofrom.source.syntax import is_used_on
 
 _NULL_PAGES: Final = 1 << 16
-_STACK_REACH: Final = 1 << 20
 _NO_ADDRESS: Final = -1
 
 
@@ -88,7 +87,7 @@ def _cause(story: Story, environment: Environment, trap: Trap) -> str:
     if trap.address < _NULL_PAGES:
         story.help = "check that the pointer is set on the device, and its pointee mapped"
         return f"the kernel {verb} through a null pointer"
-    if abs(trap.address - trap.stack) < _STACK_REACH:
+    if trap.overflows_stack():
         story.help = "use smaller local arrays, or less deep recursion"
         return "the kernel overflows its stack"
     for other in story.scene.environments:

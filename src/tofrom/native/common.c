@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 int this_device = -1;
@@ -19,7 +20,9 @@ void fail(const char *format, ...) {
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
   fflush(stdout);
-  dprintf(STDERR_FILENO, "tofrom: %s\n", message);
+  /* A device tells the host, which would otherwise only see that it had died. */
+  if (this_device < 0 || send(LIFELINE, message, strlen(message), MSG_NOSIGNAL) < 0)
+    dprintf(STDERR_FILENO, "tofrom: %s\n", message);
   tofrom_remove_openmp_file();
   _exit(FAILURE_STATUS);
 }

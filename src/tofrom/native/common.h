@@ -11,6 +11,10 @@
 #define CALLER __builtin_return_address(0)
 #define UNUSED __attribute__((unused))
 
+/* For a function that follows a pointer which the program gave it. A crash inside such a function
+   is the program's, and a crash anywhere else in tofrom is ours. */
+#define FOLLOWS_PROGRAM_POINTER __attribute__((section("tofrom_for_program"), noinline))
+
 /* Python reads and writes these structs by the numbers in layout.py. */
 #define CHECK_OFFSET(name, field, offset)                                                          \
   _Static_assert(offsetof(struct name, field) == (offset), "layout.py disagrees")

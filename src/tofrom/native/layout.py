@@ -187,11 +187,11 @@ GPU_TEAM_MEMORY_ALIGNMENT: Final = 16
 PROBE_END: Final = 8
 PROBE_WORDS: Final = 5
 
-# What the compiler commands leave in a program. Released programs hold these, so they stay.
-MODULE_VERSION: Final = 1
+# What the compiler commands leave in a program. Raise the version with any change to these or to
+# the hooks, so that objects from another release are refused.
+MODULE_VERSION: Final = 2
 MODULE_CHECKED: Final = 1
 MODULE_DEVICE: Final = 2
-MODULE_WATCHABLE: Final = 4  # its checks heed EVERY_ACCESS_FLAG
 MODULE_WORDS: Final = 5  # struct tofrom_module
 MODULE_GLOBAL_WORDS: Final = 3  # struct tofrom_global
 WRITTEN_FLAGS: Final = 64  # the bytes of a kernel's array of written parameters

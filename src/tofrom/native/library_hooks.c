@@ -2,19 +2,23 @@
    toolchain/instrument/libraries.py puts the calls in. */
 #include <string.h>
 
+#include "common.h"
 #include "instrumentation.h"
 
 #pragma GCC visibility push(default)
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_load_string(const char *text) {
   if (text) check_load((uintptr_t)text, strlen(text) + 1, __builtin_return_address(0));
 }
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_store_string(const char *text) {
   if (text) check_store((uintptr_t)text, strlen(text) + 1, __builtin_return_address(0));
 }
 
 /* `length` is what snprintf returns: it may exceed what fitted. */
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_store_printed(const char *text, size_t capacity, int64_t length) {
   if (length < 0 || capacity == 0) return;
   size_t size = (size_t)length < capacity ? (size_t)length + 1 : capacity;
@@ -22,6 +26,7 @@ void __tofrom_store_printed(const char *text, size_t capacity, int64_t length) {
 }
 
 /* A comparison ends at the first difference. */
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_compare_strings(const char *left, const char *right, size_t limit) {
   size_t size = 0;
   while (size < limit && left[size] == right[size] && left[size]) size++;
@@ -31,6 +36,7 @@ void __tofrom_compare_strings(const char *left, const char *right, size_t limit)
 }
 
 /* Compared structs may hold padding, so undefined bytes pass. */
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_compare_bytes(const char *left, const char *right, size_t limit) {
   size_t size = memcmp(left, right, limit) == 0 ? limit : 0;
   while (size < limit && left[size] == right[size]) size++;

@@ -1,6 +1,7 @@
 /* Checks around calls to Fortran's runtime, which takes arrays by descriptor. */
 #include <stdbool.h>
 
+#include "common.h"
 #include "instrumentation.h"
 
 enum { MAXIMUM_RANK = 15 };
@@ -61,6 +62,7 @@ static bool advance(struct cursor *cursor, int first_axis) {
   return false;
 }
 
+FOLLOWS_PROGRAM_POINTER
 static void check_array(const struct descriptor *array, check_function *check, void *caller) {
   if (!has_elements(array)) return;
   int axes = contiguous_axes(array);
@@ -99,11 +101,13 @@ struct namelist {
 
 #pragma GCC visibility push(default)
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_load_array(const struct descriptor *array) {
   check_array(array, load_check(array), __builtin_return_address(0));
 }
 
 /* A mask is null, a scalar, or an array of the same shape. Its first byte says what it holds. */
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_load_masked(const struct descriptor *array, const struct descriptor *mask) {
   void *caller = __builtin_return_address(0);
   if (mask && (!has_elements(mask) || (mask->rank && mask->rank != array->rank))) return;
@@ -122,6 +126,7 @@ void __tofrom_load_masked(const struct descriptor *array, const struct descripto
 }
 
 /* RESHAPE and TRANSFER take only as much of their source as their result holds. */
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_output_first(const struct descriptor *array, const struct descriptor *result) {
   if (!has_elements(array) || !has_elements(result)) return;
   int axes = contiguous_axes(array);
@@ -135,6 +140,7 @@ void __tofrom_output_first(const struct descriptor *array, const struct descript
 }
 
 /* EOSHIFT drops the elements that leave the array. `dimension` counts from 1. */
+FOLLOWS_PROGRAM_POINTER
 static void check_shifted(const struct descriptor *array, int64_t shift, int64_t dimension,
                           void *caller) {
   if (!has_elements(array) || dimension < 1 || dimension > array->rank) return;
@@ -147,16 +153,19 @@ static void check_shifted(const struct descriptor *array, int64_t shift, int64_t
   } while (advance(&cursor, 0));
 }
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_output_shifted(const struct descriptor *array, int64_t shift, int64_t dimension) {
   check_shifted(array, shift, dimension, __builtin_return_address(0));
 }
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_output_shifted_by(const struct descriptor *array, const struct descriptor *shift,
                                 int64_t dimension) {
   if (shift->rank || shift->element_size < sizeof(int32_t)) return;
   check_shifted(array, *(const int32_t *)shift->base, dimension, __builtin_return_address(0));
 }
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_output_namelist(const struct namelist *group) {
   for (size_t i = 0; i < group->count; i++) {
     const struct descriptor *array = group->items[i].array;
@@ -165,19 +174,23 @@ void __tofrom_output_namelist(const struct namelist *group) {
 }
 
 /* The input may leave out any of the group's variables. */
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_input_namelist(const struct namelist *group) {
   for (size_t i = 0; i < group->count; i++)
     check_array(group->items[i].array, check_possible_store, __builtin_return_address(0));
 }
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_output_array(const struct descriptor *array) {
   check_array(array, check_output, __builtin_return_address(0));
 }
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_store_array(const struct descriptor *array) {
   check_array(array, check_store, __builtin_return_address(0));
 }
 
+FOLLOWS_PROGRAM_POINTER
 void __tofrom_assign_array(const struct descriptor *to, const struct descriptor *from) {
   void *caller = __builtin_return_address(0);
   if (!has_elements(to) || !has_elements(from) || !have_same_shape(to, from)) {

@@ -5,7 +5,6 @@
 
 #include "check/shadow.h"
 
-#define ADDRESS_LIMIT (1ull << 47)
 #define EVERY_BYTE 0x0101010101010101ull
 
 /* Up to this stride, reading all the shadow in between is quicker than picking. */

@@ -119,13 +119,12 @@ class Analyses:
         watches_all = runtime.options.watch_every_launch
         self.races = KernelRaces(runtime.process, self._notice, watches_all=watches_all)
 
-    def require_watchable(self) -> None:
+    def require_checks_for_races(self) -> None:
         """Before a device loads kernels. Without this, --races would pass what it never saw."""
-        is_old = any(each.checked and not each.watchable for each in self._objects.modules())
-        if self._runtime.options.races and (self.races is None or is_old):
+        if self._runtime.options.races and self.races is None:
             raise UsageError(
-                "--races needs a program built with checks, by this release of tofrom-cc, "
-                "tofrom-c++ or tofrom-fortran; build it again"
+                "--races needs a program built with checks, by tofrom-cc, tofrom-c++ or "
+                "tofrom-fortran; build it again"
             )
 
     def track_nowait(self) -> bool:

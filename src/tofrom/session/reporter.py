@@ -104,13 +104,12 @@ class Reporter:
         self._stop(self._status_after(finding))
 
     def count_kernel(self, kernel: Kernel, directive: Directive) -> None:
-        """At its first launch. An earlier release left no mark on the kernels that it checked."""
-        modules = self._objects.modules()
-        is_older = bool(modules) and all(each.checked and not each.watchable for each in modules)
-        if kernel.is_checked or (is_older and self._analyses.checker is not None):
+        """At its first launch."""
+        if kernel.is_checked:
             calls.count(layout.TALLY_CHECKED_KERNELS, 1)
             return
         calls.count(layout.TALLY_UNCHECKED_KERNELS, 1)
+        modules = self._objects.modules()
         calls.count(layout.TALLY_UNCHECKED_BUILDS, any(not each.checked for each in modules))
         if self._options.require_checks:
             place = under_loader(lambda: self.scene.place_of(directive))

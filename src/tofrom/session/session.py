@@ -61,7 +61,7 @@ class Session(Services):
 
     def _make_ready(self, number: int) -> Environment:
         self.analyses.catch_up()
-        self.analyses.require_watchable()
+        self.analyses.require_checks_for_races()
         self.analyses.look_for_tool()
         runtime, unified = self.runtime, self._requires_unified_memory()
         environment = runtime.environments[number]

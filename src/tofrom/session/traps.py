@@ -8,7 +8,7 @@ from time import perf_counter
 from typing import Final
 
 from tofrom.devices.traps import Trap, read_trap
-from tofrom.errors import DeviceError, UnsupportedError
+from tofrom.errors import DeviceError, TofromError, UnsupportedError
 from tofrom.events.environment import in_use
 from tofrom.events.evidence import (
     Access,
@@ -74,6 +74,8 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
     is_lendable = trap.kind == layout.TRAP_HOST_FAULT and runtime.options.device_libraries
     if is_lendable and analyses.the_libraries().stand_ins.admit(trap):
         return layout.REPLY_RETRY
+    if trap.kind in (layout.TRAP_SIGNAL, layout.TRAP_EXITED):
+        _own_up_to_crash(access)
     if trap.kind in _CRASHES:
         raise Fatal(Crash(access))
     if analyses.checker is None:
@@ -133,6 +135,21 @@ def _refuse_unsupported(runtime: Runtime, access: Access) -> None:
     else:
         return
     raise UnsupportedError(message).at(launch.arguments.directive.caller if launch else 0)
+
+
+def _own_up_to_crash(access: Access) -> None:
+    import signal
+
+    from tofrom.session.culprits import place_in_runtime
+
+    trap, launch = access.trap, access.launch
+    if place := place_in_runtime(access):
+        is_signal = trap.kind == layout.TRAP_SIGNAL
+        ending = signal.Signals(trap.detail).name if is_signal else f"exit status {trap.detail}"
+        raise TofromError(
+            f"tofrom itself failed while it ran a kernel ({ending} in {place}); "
+            "this is no finding about the program, so please report it"
+        ).at(launch.arguments.directive.caller if launch else 0)
 
 
 def is_device_address(runtime: Runtime, address: int) -> bool:

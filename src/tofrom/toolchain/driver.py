@@ -169,11 +169,15 @@ class _Build:
             blame_compiler(self._notes.warnings.pop(0), "warning")
 
     def _link(self, job: Job) -> None:
-        from tofrom.toolchain.link import with_runtime
+        from tofrom.toolchain.link import refuse_other_releases, with_runtime
         from tofrom.toolchain.nvptx.link import with_gpu_image
 
         job = with_runtime(job, self._llvm, self._scratch)
-        self._run(job, scratch=self._scratch)  # a link that fails leaves its temporary files
+        try:
+            self._run(job, scratch=self._scratch)  # a link that fails leaves its temporary files
+        except JobFailedError as failure:
+            refuse_other_releases(failure.messages)
+            raise
         if again := with_gpu_image(job, self._llvm, self._scratch):
             self._run(again)
 

@@ -28,7 +28,7 @@ _FLANG_SKIPS_PASSES = ("-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-v
 
 
 class JobFailedError(Exception):
-    """A command failed, and has already said why. `messages` holds that, for Flang."""
+    """A command failed, and has already said why. `messages` holds that, for Flang or a link."""
 
     def __init__(self, status: int, messages: str = "") -> None:
         super().__init__(status)
@@ -142,9 +142,8 @@ def run_job(job: Job, standard_input: bytes | None = None, scratch: str | None =
     """Run a job, letting its diagnostics through."""
     is_flang = os.path.basename(job.words[0]).startswith("flang")
     environment = {**os.environ, "TMPDIR": scratch} if scratch else None
-    run = _start(
-        job.words, standard_input, None, environment, subprocess.PIPE if is_flang else None
-    )
+    stderr = subprocess.PIPE if is_flang or job.is_link else None
+    run = _start(job.words, standard_input, None, environment, stderr)
     if run.stderr:
         show(os.fsdecode(_FLANG_NOISE.sub(b"", run.stderr)))
     if run.returncode != 0:

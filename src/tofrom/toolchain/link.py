@@ -14,6 +14,7 @@ from tofrom.toolchain.llvm import Llvm, find_symbolizer
 _LIBOMPTARGET = re.compile(
     r"-lomptarget(\.devicertl)?$|(.*/)?libomptarget\.(so[.\d]*|devicertl\.a)$"
 )
+_MISSING_HOOK = re.compile(r"undefined (?:reference to|symbol:) \W?(__tofrom_\w+)")
 
 
 def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
@@ -45,6 +46,15 @@ def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:
         # It asks for LTO, which the image has no bitcode for and the linker may have no plugin for.
         words.insert(1, "--device-compiler=-fno-lto")
     return Job(tuple(words))
+
+
+def refuse_other_releases(linker_errors: str) -> None:
+    """An object from another release may call a hook that this one lacks."""
+    if missing := _MISSING_HOOK.search(linker_errors):
+        raise UsageError(
+            f"an object file that needs {missing[1]} was built by another release of tofrom; "
+            "rebuild all the program's files"
+        )
 
 
 def _require_compiler_runtimes(words: list[str], llvm: Llvm) -> None:

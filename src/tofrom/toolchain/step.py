@@ -1,7 +1,7 @@
 """What we do to each translation unit's IR, between the front end and the optimiser."""
 
 from tofrom.errors import TofromError
-from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE, MODULE_WATCHABLE
+from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
 from tofrom.toolchain import extensions, faults, flang_loops, module_record, mpi_calls, regions
 from tofrom.toolchain.faults import ignored, reductions, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
@@ -82,7 +82,7 @@ def _complete(
         mpi_calls.complete(module)
     if side.fortran and llvm.release >= 22:
         _link_flush(module)
-    flags = (MODULE_CHECKED | MODULE_WATCHABLE) * side.checked | MODULE_DEVICE * side.device
+    flags = MODULE_CHECKED * side.checked | MODULE_DEVICE * side.device
     module_record.add(module, flags, requirements, variables)
     for function in module.definitions():  # a finding's stack is unwound from any instruction
         module.add_attribute(function, "uwtable", _ASYNCHRONOUS)

@@ -54,6 +54,7 @@ bool observe_range(uintptr_t first, size_t stride, size_t count, size_t size, ui
 
 static inline void check_read(uintptr_t address, size_t size, unsigned how, bool undefined_is_fine,
                               void *caller) {
+  if (address >= ADDRESS_LIMIT) return; /* The read itself is about to fault. */
   if (!checking || !size || observe(address, size, how, caller)) return;
   touch_probes(address, size, PROBE_READ);
   FOR_EACH_BLOCK(block, lanes, address, address + size)
@@ -79,12 +80,14 @@ EXPORT void __tofrom_output(const void *address, size_t size) {
   check_read((uintptr_t)address, size, 0, true, CALLER);
 }
 
+FOLLOWS_PROGRAM_POINTER
 EXPORT void __tofrom_volatile_load(const void *address, size_t size) {
   if (schedule) poll_address((uintptr_t)address, size);
   check_read((uintptr_t)address, size, 0, false, CALLER);
 }
 
-static inline void load_atomically(uintptr_t address, size_t size, bool acquires, void *caller) {
+FOLLOWS_PROGRAM_POINTER
+static void load_atomically(uintptr_t address, size_t size, bool acquires, void *caller) {
   if (schedule) poll_address(address, size);
   if (history) read_atomically(address, acquires);
   check_read(address, size, IS_ATOMIC, false, caller);

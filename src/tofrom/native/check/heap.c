@@ -101,11 +101,13 @@ static void release(void *block, void *caller) {
   end_object(begin, room, ENDING_FREED, caller);
 }
 
+FOLLOWS_PROGRAM_POINTER
 EXPORT void *malloc(size_t size) {
   size_t room = with_marker(size);
   return marked(NEXT(malloc)(room), size, room, CALLER);
 }
 
+FOLLOWS_PROGRAM_POINTER
 EXPORT void *calloc(size_t count, size_t each) {
   size_t size;
   if (__builtin_mul_overflow(count, each, &size)) return NEXT(calloc)(count, each);
@@ -115,6 +117,7 @@ EXPORT void *calloc(size_t count, size_t each) {
 
 /* Python must hear of a block's end while its bytes can still be read, and only if it does end.
    So a block that Python knows moves by hand. Any other loses just its markers. */
+FOLLOWS_PROGRAM_POINTER
 EXPORT void *realloc(void *block, size_t size) {
   size_t room = size ? with_marker(size) : 0;
   if (!block || !size || !checking || is_device_memory((uintptr_t)block)) {
@@ -137,16 +140,19 @@ EXPORT void *realloc(void *block, size_t size) {
   return marked(moved, size, room, CALLER);
 }
 
+FOLLOWS_PROGRAM_POINTER
 EXPORT void *aligned_alloc(size_t alignment, size_t size) {
   size_t room = with_marker(size);
   return marked(NEXT(memalign)(alignment, room), size, room, CALLER);
 }
 
+FOLLOWS_PROGRAM_POINTER
 EXPORT void *memalign(size_t alignment, size_t size) {
   size_t room = with_marker(size);
   return marked(NEXT(memalign)(alignment, room), size, room, CALLER);
 }
 
+FOLLOWS_PROGRAM_POINTER
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
   size_t room = with_marker(size);
   int error = NEXT(posix_memalign)(block, alignment, room);
@@ -154,6 +160,7 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
   return error;
 }
 
+FOLLOWS_PROGRAM_POINTER
 EXPORT void free(void *block) {
   release(block, CALLER);
   NEXT(free)(block);

@@ -20,7 +20,7 @@ static pthread_mutex_t module_lock = PTHREAD_MUTEX_INITIALIZER;
 
 EXPORT void __tofrom_register_module(struct tofrom_module *module) {
   if (module->version != MODULE_VERSION)
-    fail("part of this program was built by a later tofrom; build it again, or upgrade");
+    fail("part of this program was built by another release of tofrom; rebuild all its files");
   if (module->flags & MODULE_CHECKED) reserve_shadow();
   if (module->flags & MODULE_DEVICE) return;
   pthread_mutex_lock(&module_lock);

@@ -9,7 +9,8 @@ typedef unsigned byte_state;
 
 /* The other maps lie in the shadow of the shadow, which nothing else needs. They are staggered,
    since addresses that differ only in their high bits compete for one place in the caches. */
-#define SHADOW_SIZE (1ull << 45)
+#define ADDRESS_LIMIT (1ull << 47)
+#define SHADOW_SIZE (ADDRESS_LIMIT / GROUP)
 #define STAGGER 0x13540ull
 #define DIGEST_BASE (0x3c0000000000ull + STAGGER)
 #define WATCHED_BASE (0x400000000000ull + 2 * STAGGER)

@@ -11,7 +11,6 @@
 
 #include "league.h"
 #include "loops.h"
-#include "process.h"
 
 static struct image *_Atomic images;
 
@@ -60,9 +59,7 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   image->file = memfd_create("tofrom-image", MFD_CLOEXEC);
   if (image->file < 0 || !write_all(image->file, bytes, size, 0)) return strerror(errno);
   name_file(image);
-  open_first_stack();
   image->handle = dlopen(image->path, RTLD_NOW);
-  close_first_stack();
   if (!image->handle) return dlerror();
   struct link_map *loaded;
   dlinfo(image->handle, RTLD_DI_LINKMAP, &loaded);
@@ -90,9 +87,7 @@ static void close_unloaded_files(void) {
 }
 
 struct image *load_image(const void *bytes, size_t size, int device, struct image *description) {
-  open_first_stack();
   close_unloaded_files();
-  close_first_stack();
   struct image *image = calloc(1, sizeof *image);
   const char *error = image ? open_image(image, bytes, size) : strerror(ENOMEM);
   if (error) {
@@ -109,9 +104,7 @@ struct image *load_image(const void *bytes, size_t size, int device, struct imag
 /* The record stays in the list, which other threads read without a lock. */
 void unload_image(struct image *image) {
   image->flush_fortran = NULL;
-  open_first_stack();
   dlclose(image->handle);
-  close_first_stack();
   image->end = 0;
 }
 

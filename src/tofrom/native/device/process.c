@@ -14,9 +14,8 @@
 #include "../runtime/crossing.h"
 #include "../runtime/debugger.h"
 #include "channel.h"
+#include "first_stack.h"
 #include "images.h"
-
-static uintptr_t first_stack_begin, first_stack_end;
 
 static uintptr_t memory_base(void) { return DEVICE_BASE + this_device * DEVICE_SPAN; }
 
@@ -38,33 +37,6 @@ void reach_memory(size_t size) {
   pthread_mutex_unlock(&lock);
 }
 
-static void protect_first_stack(int protection) {
-  if (first_stack_end)
-    mprotect((void *)first_stack_begin, first_stack_end - first_stack_begin, protection);
-}
-
-void open_first_stack(void) { protect_first_stack(PROT_READ | PROT_WRITE); }
-void close_first_stack(void) { protect_first_stack(PROT_NONE); }
-
-static void find_first_stack(void) {
-  char line[512];
-  FILE *maps = fopen("/proc/self/maps", "re");
-  if (!maps) fail("the emulated device needs /proc: %s", strerror(errno));
-  while (fgets(line, sizeof line, maps))
-    if (strstr(line, "[stack]") && sscanf(line, "%lx-%lx", &first_stack_begin, &first_stack_end))
-      break;
-  fclose(maps);
-}
-
-static void move_off_first_stack(void) {
-  size_t count = 0;
-  while (environ[count]) count++;
-  char **copy = calloc(count + 1, sizeof *copy);
-  for (size_t i = 0; i < count; i++) copy[i] = strdup(environ[i]);
-  environ = copy;
-  program_invocation_name = program_invocation_short_name = "tofrom-device";
-}
-
 /* An image that was built with --coverage would do this in a destructor, and we run none. */
 static void save_coverage(struct image *image) {
   void (*dump)(void) = dlsym(image->handle, "__gcov_dump");
@@ -75,8 +47,6 @@ static void save_coverage(struct image *image) {
 static void follow_lifeline(void) {
   uintptr_t channels = memory_base() + DEVICE_SPAN - MAX_CHANNELS * CHANNEL_SIZE;
   map_shared(channels, MAX_CHANNELS * CHANNEL_SIZE);
-  find_first_stack();
-  close_first_stack();
   unsigned char number;
   ssize_t count;
   while ((count = read(LIFELINE, &number, 1)) > 0 || (count < 0 && errno == EINTR)) {
@@ -87,23 +57,30 @@ static void follow_lifeline(void) {
   _exit(0);
 }
 
-int tofrom_device_main(char **arguments) {
-  this_device = atoi(arguments[0]);
-  tofrom_set_devices(atoi(arguments[1]), arguments[3]);
-  memory_file = MEMORY_FILE;
-  move_off_first_stack();
-  if (!dlopen(arguments[2], RTLD_LAZY | RTLD_GLOBAL)) fail("%s", dlerror());
-  /* Both of these load libraries on first use, which needs the first stack. */
+static char *openmp_path;
+
+static void serve_the_host(void) {
+  give_up_first_stack();
+  if (!dlopen(openmp_path, RTLD_LAZY | RTLD_GLOBAL)) fail("%s", dlerror());
+  /* The first backtrace loads a library, which a signal handler must not do. */
   void *frame;
   backtrace(&frame, 1);
   OPENMP(omp_get_max_threads, int, void)();
   tofrom_remove_openmp_file();
   catch_kernel_faults();
+  follow_lifeline();
+}
+
+int tofrom_device_main(char **arguments) {
+  this_device = atoi(arguments[0]);
+  tofrom_set_devices(atoi(arguments[1]), arguments[3]);
+  memory_file = MEMORY_FILE;
+  openmp_path = strdup(arguments[2]);
 
   static char stack[1 << 18];
   static ucontext_t elsewhere;
   getcontext(&elsewhere);
   elsewhere.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-  makecontext(&elsewhere, follow_lifeline, 0);
+  makecontext(&elsewhere, serve_the_host, 0);
   return setcontext(&elsewhere);
 }

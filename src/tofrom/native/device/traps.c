@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -34,6 +35,18 @@ int64_t raise_kernel_trap(struct trap *trap) {
   return send_trap(trap);
 }
 
+/* Make a crash in a function that FOLLOWS_PROGRAM_POINTER begin at that function's caller. */
+static void drop_frames_for_program(struct trap *trap) {
+  extern const char __start_tofrom_for_program[], __stop_tofrom_for_program[];
+  int dropped = 0;
+  for (int i = 0; i + 1 < trap->frame_count && device_of_code(trap->frames[i]) < 0; i++)
+    if ((uintptr_t)__start_tofrom_for_program < trap->frames[i] &&
+        trap->frames[i] <= (uintptr_t)__stop_tofrom_for_program)
+      dropped = i + 1;
+  trap->frame_count -= dropped;
+  memmove(trap->frames, trap->frames + dropped, trap->frame_count * sizeof *trap->frames);
+}
+
 struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *context) {
   struct trap trap = {.kind = TRAP_SIGNAL, .size = fault_is_write(context), .detail = number};
   /* A general protection fault comes with no address. */
@@ -45,6 +58,7 @@ struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *con
     return trap;
   }
   trap.frame_count = backtrace_of_signal(context, trap.frames, MAX_FRAMES);
+  drop_frames_for_program(&trap);
   return trap;
 }
 
@@ -73,7 +87,7 @@ static void on_signal(int number, siginfo_t *info, void *raw_context) {
   fflush_unlocked(stdout);
   flush_images();
   raise_trap(&trap);
-  _exit(FAILURE_STATUS);
+  fail("it got signal %d outside any kernel, at %#lx", number, trap.frames[0]);
 }
 
 static void on_kernel_exit(int status, UNUSED void *nothing) {

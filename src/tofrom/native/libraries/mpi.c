@@ -171,6 +171,3 @@ static int transfer(struct entry_point *entry, int64_t *words, void *caller,
   static const struct routine routine_##name = {__VA_ARGS__};                                      \
   STAND_IN_FOR_ALL(name, lower, transfer, &routine_##name)
 ROUTINES(DEFINE)
-
-/* Programs that an earlier release built call this. The routines above now do its work. */
-EXPORT void __tofrom_mpi_buffer(void) {}
