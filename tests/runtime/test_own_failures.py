@@ -28,6 +28,7 @@ CRASHES = r"""
         if (how == 'w') seen = *(volatile int *)wild;
         if (how == 'a') seen = __atomic_load_n((int *)nothing, __ATOMIC_ACQUIRE);
         if (how == 'h') free((void *)(nothing + 64));
+        seen += rand();
       }
       return seen;
     }
@@ -53,6 +54,19 @@ def test_each_crash_is_laid_at_the_right_door(crash):
         result = crash(how, "--races")
         assert result.returncode == 66, result.stderr
         assert re.search(rf"error\[kernel-crash\].*\n.*main.c:{line}\b", result.stderr)
+
+
+def test_a_kernel_that_ends_in_a_jump_to_the_c_library_is_still_to_blame(run_source):
+    source = """
+        #include <string.h>
+        int main(int argc, char **argv) {
+          long nothing = argc - 1;
+        #pragma omp target
+          memset((void *)nothing, 1, 99 * argc);
+        }
+    """
+    result = run_source(source, cflags="-O2 --no-check")
+    assert [each.kind for each in result.errors] == ["kernel-crash"], result.stderr
 
 
 def test_a_failed_trial_is_tofroms_failure(monkeypatch, capfd):

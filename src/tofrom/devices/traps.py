@@ -19,6 +19,7 @@ class Trap:
         self.stack = 0
         self.launch = 0
         self.thread = 0  # by the system's number
+        self.called_frames = 0  # of a crash: how many innermost frames may be to blame for it
         self.frames: list[int] = []
         self.record = 0  # the address of the C struct
 
@@ -35,6 +36,6 @@ def read_trap(process: Process, address: int) -> Trap:
     trap = Trap(kind)
     trap.address, trap.size, trap.detail, trap.stack, trap.launch = fields
     trap.frames = process.read_words(address + TRAP_FRAMES, frame_count)
-    trap.thread = process.read_word(address + TRAP_THREAD)
+    trap.thread, trap.called_frames = process.read_words(address + TRAP_THREAD, 2)
     trap.record = address
     return trap

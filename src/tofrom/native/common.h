@@ -14,6 +14,8 @@
 /* For a function that follows a pointer which the program gave it. A crash inside such a function
    is the program's, and a crash anywhere else in tofrom is ours. */
 #define FOLLOWS_PROGRAM_POINTER __attribute__((section("tofrom_for_program"), noinline))
+/* For one that calls a kernel's code. That code may end in a jump, and so leave no frame. */
+#define CALLS_PROGRAM __attribute__((section("tofrom_calls_program"), noinline))
 
 /* Python reads and writes these structs by the numbers in layout.py. */
 #define CHECK_OFFSET(name, field, offset)                                                          \

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Final, NamedTuple
 
-from tofrom.events.evidence import Access
+from tofrom.devices.traps import Trap
 from tofrom.native import LIBRARY_DIRECTORY
 
 _RUNTIME_FILES: Final = re.compile(r"(ld-linux[-\w]*|libi?omp5?)\.so[.\d]*")
@@ -19,18 +19,15 @@ class _Mapping(NamedTuple):
     path: str
 
 
-def place_in_runtime(access: Access) -> str:
+def place_in_runtime(trap: Trap) -> str:
     """`FILE+OFFSET` of the code that crashed, or nothing if that is the program's.
 
     Any other library, such as libc, acts for whoever called it.
     """
-    environment, trap = access.environment, access.trap
-    if environment is None or trap.overflows_stack():
+    if trap.overflows_stack():
         return ""
     mappings = _mappings_of(trap.thread)
-    for frame in trap.frames:
-        if any(image.bias <= frame < image.end for image in environment.images()):
-            break
+    for frame in trap.frames[: trap.called_frames]:
         mapping = next((each for each in mappings if each.begin <= frame < each.end), None)
         if mapping is not None and _is_runtime(mapping.path):
             return f"{os.path.basename(mapping.path)}+{frame - mapping.begin + mapping.offset:#x}"

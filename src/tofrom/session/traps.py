@@ -143,7 +143,7 @@ def _own_up_to_crash(access: Access) -> None:
     from tofrom.session.culprits import place_in_runtime
 
     trap, launch = access.trap, access.launch
-    if place := place_in_runtime(access):
+    if place := place_in_runtime(trap):
         is_signal = trap.kind == layout.TRAP_SIGNAL
         ending = signal.Signals(trap.detail).name if is_signal else f"exit status {trap.detail}"
         raise TofromError(

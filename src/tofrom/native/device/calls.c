@@ -13,6 +13,7 @@
         first[0], first[1], first[2], first[3], first[4], first[5], rest);                         \
   } while (0)
 
+CALLS_PROGRAM
 void call_with_words(void *function, int count, const int64_t *words) {
   int64_t first[6] = {0};
   memcpy(first, words, (count < 6 ? count : 6) * sizeof *words);

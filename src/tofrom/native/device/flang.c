@@ -23,6 +23,7 @@ static const struct share alone = {0, 1, 0};
 /* A body that takes a 32-bit index ignores the upper half of its register. */
 typedef void loop_body(uint64_t index, void *captured);
 
+CALLS_PROGRAM
 static void run_loop(loop_body *body, void *captured, uint64_t count, struct share teams,
                      struct share threads) {
   for (uint64_t outer = 0;; outer++) {

@@ -8,6 +8,7 @@
 #include "seats.h"
 #include "team_memory.h"
 
+CALLS_PROGRAM
 static void call_kernel(const void *argument) {
   const struct launch *launch = argument;
   if (!(launch->style & STYLE_TAKES_SLOTS)) {

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -35,16 +34,22 @@ int64_t raise_kernel_trap(struct trap *trap) {
   return send_trap(trap);
 }
 
-/* Make a crash in a function that FOLLOWS_PROGRAM_POINTER begin at that function's caller. */
-static void drop_frames_for_program(struct trap *trap) {
-  extern const char __start_tofrom_for_program[], __stop_tofrom_for_program[];
-  int dropped = 0;
-  for (int i = 0; i + 1 < trap->frame_count && device_of_code(trap->frames[i]) < 0; i++)
-    if ((uintptr_t)__start_tofrom_for_program < trap->frames[i] &&
-        trap->frames[i] <= (uintptr_t)__stop_tofrom_for_program)
-      dropped = i + 1;
-  trap->frame_count -= dropped;
-  memmove(trap->frames, trap->frames + dropped, trap->frame_count * sizeof *trap->frames);
+#define IS_IN_SECTION(address, name)                                                               \
+  ({                                                                                               \
+    extern const char __start_##name[], __stop_##name[];                                           \
+    (uintptr_t)__start_##name < (address) && (address) <= (uintptr_t)__stop_##name;                \
+  })
+
+static void count_called_frames(struct trap *trap) {
+  for (int i = 0; i < trap->frame_count; i++) {
+    uintptr_t frame = trap->frames[i];
+    if (device_of_code(frame) >= 0 || IS_IN_SECTION(frame, tofrom_calls_program)) return;
+    trap->called_frames = i + 1;
+    if (IS_IN_SECTION(frame, tofrom_for_program)) {
+      trap->called_frames = 0;
+      return;
+    }
+  }
 }
 
 struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *context) {
@@ -58,7 +63,7 @@ struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *con
     return trap;
   }
   trap.frame_count = backtrace_of_signal(context, trap.frames, MAX_FRAMES);
-  drop_frames_for_program(&trap);
+  count_called_frames(&trap);
   return trap;
 }
 
@@ -93,6 +98,7 @@ static void on_signal(int number, siginfo_t *info, void *raw_context) {
 static void on_kernel_exit(int status, UNUSED void *nothing) {
   struct trap trap = {.kind = TRAP_EXITED, .detail = status};
   trap.frame_count = tofrom_backtrace((uintptr_t)CALLER, trap.frames, MAX_FRAMES);
+  count_called_frames(&trap);
   fflush(stdout);
   raise_trap(&trap);
 }

@@ -24,11 +24,13 @@ struct trap {
   uintptr_t frames[MAX_FRAMES];
   struct party parties[2];
   int64_t thread; /* by the system's number, for a debugger */
+  int64_t called_frames; /* of a crash: how many innermost frames may be to blame for it */
 };
 CHECK_OFFSET(trap, muted_begin, TRAP_MUTED_RANGE);
 CHECK_OFFSET(trap, frames, TRAP_FRAMES);
 CHECK_OFFSET(trap, parties, TRAP_PARTIES);
 CHECK_OFFSET(trap, thread, TRAP_THREAD);
+CHECK_OFFSET(trap, called_frames, TRAP_THREAD + 8);
 
 /* Wait for Python's reply, from whichever process this is. Fills in `launch` and `thread`. */
 int64_t raise_trap(struct trap *trap);

@@ -25,7 +25,9 @@ static int allocate_into(void **block, size_t alignment, size_t size) {
 
 /* A library may hand the storage out again unseen. */
 static void *retired(void *block) { return fresh(block, block && history ? malloc_usable_size(block) : 0); }
+FOLLOWS_PROGRAM_POINTER
 static void give_back(void *block) { free(retired(block)); }
+FOLLOWS_PROGRAM_POINTER
 static void *resize(void *block, size_t size) { return fresh(realloc(retired(block), size), size); }
 
 STAND_IN(malloc, allocate);
