@@ -14,7 +14,7 @@ from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/tofrom")
 NATIVE = PACKAGE / "native"
-PROGRAM_SOURCES = ("bridge.c", "device_main.c", "stand_in.c")
+PROGRAM_SOURCES = ("bridge.c", "main.c", "stand_in.c")
 LLVM_RELEASES = range(19, 24)
 LAYOUT = runpy.run_path(str(NATIVE / "layout.py"))
 
@@ -37,6 +37,7 @@ IS_STRICT = bool(os.environ.get("TOFROM_WERROR"))
 C_FLAGS = [
     *("-std=gnu11", "-O3", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-pthread"),
     *("-Wall", "-Wextra", *["-Werror"] * IS_STRICT),
+    f"-I{NATIVE}",
     '-DPYTHON_VERSION="{}.{}"'.format(*sys.version_info),
 ]
 
@@ -71,15 +72,15 @@ def build_native(output: Path, scratch: Path) -> None:
 
     link("libtofrom.so", "-shared", *objects, "-Wl,-soname,libtofrom.so,-z,nodelete", "-ldl")
     ours = ("-Wl,--no-as-needed,-rpath,$ORIGIN", f"-L{output}", "-ltofrom")
-    link("bridge.so", "-shared", NATIVE / "bridge.c", f"-I{include}", *ours, "-lm")
+    link("bridge.so", "-shared", NATIVE / "host/bridge.c", f"-I{include}", *ours, "-lm")
     placement = (
         f"-Wl,-Ttext-segment={LAYOUT['DEVICE_PROGRAM_ADDRESS']:#x},--export-dynamic,--wrap=main"
     )
-    link("tofrom-device", "-pie", NATIVE / "device_main.c", placement, *ours)
+    link("tofrom-device", "-pie", NATIVE / "device/main.c", placement, *ours)
     for release in LLVM_RELEASES:
         name = f"libomptarget.so.{release}.1"
-        versions = f"-Wl,-soname,{name},--version-script={NATIVE / 'stand_in.map'}"
-        link(name, "-shared", "-fvisibility=default", NATIVE / "stand_in.c", versions, *ours)
+        versions = f"-Wl,-soname,{name},--version-script={NATIVE / 'host/stand_in.map'}"
+        link(name, "-shared", "-fvisibility=default", NATIVE / "host/stand_in.c", versions, *ours)
 
 
 class BuildWithNative(build_ext):
@@ -122,7 +123,7 @@ def compiled_modules() -> list[Extension]:
         flags = [flag for flag in extension.extra_compile_args if IS_STRICT or flag != "-Werror"]
         # These let the compiler inline and call directly within the library.
         extension.extra_compile_args = [*flags, "-fvisibility=hidden", "-fno-plt"]
-        extension.extra_compile_args += ["-include", str(NATIVE / "numbers.h")]
+        extension.extra_compile_args += ["-include", str(NATIVE / "host/numbers.h")]
     return extensions
 
 

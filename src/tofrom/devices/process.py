@@ -11,7 +11,7 @@ from typing import Final
 from tofrom.devices.cores import first_cores
 from tofrom.errors import DeviceError
 from tofrom.native import DEVICE_PROGRAM, LIBRARY_DIRECTORY, calls
-from tofrom.native.bridge import address_of, read_string
+from tofrom.native.bridge import address_of
 from tofrom.native.layout import LIFELINE, MEMORY_FILE, MEMORY_FILE_SIZE
 from tofrom.native.memory import new_memory_file
 
@@ -19,27 +19,6 @@ _FIRST_PRIVATE_FILE: Final = 16
 _MSG_NOSIGNAL: Final = 0x4000
 _GRACE_MILLISECONDS: Final = 2000
 _LONGEST_MESSAGE: Final = 4096
-
-# These describe the host's threads. The device takes their _DEV and _ALL forms, as a GPU would.
-_HOST_ONLY: Final = frozenset(
-    [
-        "OMP_NUM_THREADS",
-        "OMP_PLACES",
-        "OMP_PROC_BIND",
-        "OMP_DISPLAY_ENV",
-        "OMP_DISPLAY_AFFINITY",
-        "OMP_THREAD_LIMIT",
-        "OMP_WAIT_POLICY",
-        "OMP_TOOL_LIBRARIES",
-        "KMP_AFFINITY",
-        "KMP_HW_SUBSET",
-        "KMP_BLOCKTIME",
-        "KMP_SETTINGS",
-        "KMP_VERSION",
-        "GOMP_CPU_AFFINITY",
-        "LD_PRELOAD",
-    ]
-)
 
 
 class DeviceProcess:
@@ -65,15 +44,12 @@ class DeviceProcess:
         calls.remove_openmp_file()  # now, since a signal would leave it behind
 
     def _start(self, number: int, count: int, lifeline: int) -> None:
-        openmp = read_string(calls.openmp_path())
-        if not openmp:
-            raise DeviceError("the program is not linked with LLVM's libomp")
         files = {self.memory_file: MEMORY_FILE, lifeline: LIFELINE, self.output: 1}
         calls.tell_debugger(address_of(b"device-starts"))
         starter = os.posix_spawn(
             DEVICE_PROGRAM,
-            [DEVICE_PROGRAM, "start", str(number), str(count), openmp, "emulated"],
-            _environment(number),
+            [DEVICE_PROGRAM, "start", str(number), str(count), "emulated"],
+            _environment(),
             file_actions=[(os.POSIX_SPAWN_DUP2, ours, theirs) for ours, theirs in files.items()],
             setsigmask=(),
         )
@@ -129,24 +105,13 @@ def _out_of_the_way(file: int) -> int:
     return moved
 
 
-def _environment(number: int) -> dict[str, str]:
-    environment = {name: value for name, value in os.environ.items() if name not in _HOST_ONLY}
-    defaults = {
-        "OMP_NUM_TEAMS": str(len(os.sched_getaffinity(0))),
-        "OMP_STACKSIZE": "16M",
-        "OMP_TOOL": "disabled",
-        "KMP_BLOCKTIME": "1",
-        "KMP_USE_YIELD": "1",
-        "KMP_WARNINGS": "off",
-        "KMP_DUPLICATE_LIB_OK": "true",
-    }
-    for suffix in ("_ALL", "_DEV", f"_DEV_{number}"):
-        for name, value in os.environ.items():
-            if name.startswith("OMP_") and name.endswith(suffix):
-                environment[name.removesuffix(suffix)] = value
+def _environment() -> dict[str, str]:
+    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    # A library that a kernel calls may bring libomp with it, which must not start the host's tool.
+    environment["OMP_TOOL"] = "disabled"
     # An image has no search path of its own, but may need any library that the program has.
     environment["LD_LIBRARY_PATH"] = ":".join([LIBRARY_DIRECTORY, *_library_folders()])
-    return defaults | environment
+    return environment
 
 
 def _library_folders() -> list[str]:

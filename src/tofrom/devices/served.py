@@ -9,6 +9,7 @@ from tofrom.devices.arena import Allocation
 from tofrom.devices.channels import KernelChannels
 from tofrom.devices.device import BadAddress, Device, DeviceSettings, Grid, Kernel, LoadedImage
 from tofrom.devices.memory import Memory
+from tofrom.devices.settings import settings_words
 from tofrom.errors import DeviceError, UnsupportedError
 from tofrom.native import calls, layout
 from tofrom.native.bridge import read_string, read_word, read_words, write_words
@@ -29,6 +30,7 @@ class ServedDevice(Device):
         self.memory = memory
         self.checked = memory.checked
         self.control = channels
+        self._is_configured = False
         self.kernel_channels = KernelChannels(channels, self.start_server, settings.on_trap)
 
     def start_server(self, number: int, channel: int) -> None:
@@ -50,6 +52,9 @@ class ServedDevice(Device):
     def load_bytes(self, image: Image, address: int) -> tuple[LoadedImage, int, int]:
         """Returns the image, and the range of its writable data."""
         image.require_whole()
+        if not self._is_configured:
+            self._is_configured = True
+            self.ask(layout.REQUEST_CONFIGURE, [self.number, *settings_words(self.number)])
         handle = self.ask(layout.REQUEST_LOAD, [address, image.size, self.number])
         answer = self.control + layout.CHANNEL_ARGUMENTS
         if handle == 0:
@@ -110,6 +115,8 @@ class ServedDevice(Device):
         if len(parameters) > _MAX_PARAMETERS:
             raise UnsupportedError(f"a kernel may have at most {_MAX_PARAMETERS} parameters")
         style = (kernel.style if grid.teams >= 0 else 0) | grid.style
+        if kernel.is_checked:
+            style |= layout.STYLE_POLLS
         takes_slots = grid.version >= _SLOTS_VERSION
         request = [
             layout.REQUEST_RUN,

@@ -6,6 +6,7 @@ import os
 from typing import Final
 
 from tofrom.abi.libraries import Image
+from tofrom.devices.cores import first_cores
 from tofrom.devices.device import DeviceSettings, LoadedImage
 from tofrom.devices.memory import Memory
 from tofrom.devices.served import CHANNELS_SIZE, ServedDevice
@@ -31,7 +32,8 @@ class UnifiedDevice(ServedDevice):
         return f"emulated with unified memory, {len(os.sched_getaffinity(0))} cores"
 
     def start_server(self, number: int, channel: int) -> None:
-        error = calls.serve(channel)
+        with first_cores():
+            error = calls.serve(channel)
         if error:
             raise DeviceError(f"cannot start a thread for kernels: {os.strerror(error)}")
 

@@ -1,10 +1,9 @@
-"""What --races finds inside a kernel: races, and threads that wait for ever."""
+"""Races inside a kernel, and threads that wait for ever."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from tofrom.debuginfo.symbols import readable
 from tofrom.debuginfo.wording import ordinal
 from tofrom.diagnose.allocations import describe_storage
 from tofrom.diagnose.mends.races import RacingAccesses
@@ -12,17 +11,15 @@ from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import sites_of, sites_of_access, sites_of_launch
 from tofrom.diagnose.story import Story, count
 from tofrom.diagnose.variables import Variable, subject_in
-from tofrom.events.environment import Environment
 from tofrom.native import layout
 from tofrom.races.evidence import Deadlock, KernelRace, Party, Storage, UnwatchedLaunches
-from tofrom.report.finding import Finding, Location
-from tofrom.source.directives import directives_in
-from tofrom.source.files import source_file
+from tofrom.report.finding import Finding
 
 _AWAITED: Final = {
     layout.WAITS_FOR_LOCK: "a lock that is never released",
     layout.WAITS_FOR_TURN: "an `ordered` iteration that never comes",
     layout.WAITS_FOR_TASK: "a task that never ends",
+    layout.WAITS_FOR_EVENT: "the event of a detached task, which nothing fulfils",
 }
 
 
@@ -56,9 +53,6 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
     if not element and race.is_local and story.fortran:
         return None  # a temporary that Flang made outside the loop
     element = element or accesses.written_name([]) or "the same storage"
-    is_team_local = (variable or element) in _team_local_names(environment, place)
-    if is_team_local and _actors(writer, other) == "teams":
-        return None  # on a GPU each team has its own
     there = story.line(others[0].location, "the other access") if others else "an unknown line"
     story.tell(
         f"{_who(writer)} {_did(writer)} it at {story.line(place, '')}",
@@ -76,17 +70,6 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
         story.offer(*edits)
     verb = "both write" if other.writes else "write and read"
     return story.finding(f"two {actors} {verb} {element}, and nothing orders them", variable)
-
-
-def _team_local_names(environment: Environment, place: Location) -> set[str]:
-    """A `static` one has no entry on the host, so the source is asked as well."""
-    names = {readable(each.name) for each in environment.team_locals}
-    for directive in directives_in(source_file(place.file)):
-        items = {each.name: {item.text for item in each.items} for each in directive.clauses}
-        names |= items.get("groupprivate", set())
-        if "omp_pteam_mem_alloc" in items.get("allocator", ()):
-            names |= items.get("allocate", set())
-    return names
 
 
 def name_storage(story: Story, storage: Storage) -> tuple[str, str]:

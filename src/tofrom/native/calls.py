@@ -37,7 +37,6 @@ stop: Final = bind("tofrom_stop", CALL_QUICK)
 
 tell_debugger: Final = bind("tofrom_tell_debugger", CALL_QUICK)
 has_tool: Final = bind("tofrom_has_tool", CALL_QUICK)
-openmp_path: Final = bind("tofrom_openmp_path", CALL_QUICK)
 
 send: Final = bind("send", CALL_QUICK)
 shutdown: Final = bind("shutdown", CALL_QUICK)

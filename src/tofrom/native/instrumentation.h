@@ -48,15 +48,23 @@ void __tofrom_atomic_store(const void *address, size_t size);
 void __tofrom_releasing_store(const void *address, size_t size);
 void __tofrom_fence(void);
 
-/* Before a kernel's static loop begins, and after each of its chunks. Only --races deals more than
-   one chunk. `may_deal` is false where the program asked for one block for each thread. */
-void __tofrom_announce_loop(int may_deal);
-bool __tofrom_next_chunk(int *is_last, void *lower, void *upper);
+/* Before a parallel region that is nothing but a loop. `traits` has layout.py's LOOP bits. */
+void __tofrom_announce_region(int traits);
+/* Before a kernel's static loop begins, and after each of its chunks. `share` is SHARE_WORDS of room
+   for the runtime, or null for a loop of Flang's. */
+void __tofrom_announce_loop(int traits, void *share);
+bool __tofrom_next_chunk(void *share, int *is_last, void *lower, void *upper);
+
+/* The calling team's copy of the team-shared global that has this mark. */
+struct tofrom_team_global {
+  uint64_t size, alignment;
+};
+void *__tofrom_team_copy(const struct tofrom_team_global *mark);
 
 /* What a Flang loop's body gets, where the compiler commands made it do a block of iterations. */
-struct tofrom_blocks {
+struct tofrom_block {
   void *captured;
-  uint64_t count, size;
+  uint64_t end;
 };
 
 /* Around the life of a stack object whose address escapes. A missed end is harmless. */
@@ -67,16 +75,3 @@ void __tofrom_stack_end(const void *address, size_t size);
    parameter number `parameter`. A kernel that may write such parameters has an exported array
    `<kernel>_written` of WRITTEN_FLAGS bytes, and sets byte `parameter` when it does. */
 void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter);
-
-/* The same hooks for C code that stands between the program and them. */
-void check_load(uintptr_t address, size_t size, void *caller);
-void check_output(uintptr_t address, size_t size, void *caller);
-void check_store(uintptr_t address, size_t size, void *caller);
-/* The same for `count` elements, with gaps between them. */
-void check_stores(uintptr_t first, size_t stride, size_t count, size_t size, void *caller);
-/* For bytes that may have been written. BAD ones stay so, unless their values have changed. */
-void check_possible_store(uintptr_t address, size_t size, void *caller);
-/* Whether a loop's accesses, which may not all happen, need no hook each for the sake of races. */
-bool observe_range(uintptr_t first, size_t stride, size_t count, size_t size, uint64_t mask,
-                   void *caller);
-void check_copy(uintptr_t to, uintptr_t from, size_t size, void *caller);

@@ -52,15 +52,31 @@ REQUEST_COPY: Final = 4
 REQUEST_FILL: Final = 5
 REQUEST_MAP_PAGES: Final = 6
 REQUEST_SHARE: Final = 7
+REQUEST_CONFIGURE: Final = 8
+SETTINGS_WORDS: Final = 13  # struct device_settings
 
 # A request to run (struct launch) has this many words before the kernel's parameters.
 LAUNCH_WORDS: Final = 8
+LAUNCH_TAG: Final = 1  # which of them is its tag
 STYLE_ONCE_PER_TEAM: Final = 1
 STYLE_TAKES_SLOTS: Final = 2
-STYLE_ON_STRANDS: Final = 4  # run it on logical threads; see races/strands.h
-STYLE_WATCHED: Final = 8  # and look for races between them
+STYLE_POLLS: Final = 4  # its checks show when a thread spins
+STYLE_WATCHED: Final = 8  # look for races between its threads
 STYLE_LEAVES_FOOTPRINT: Final = 16  # note the bytes that it uses
 STYLE_GUARDED: Final = 32  # test its accesses against those of pending constructs
+
+# A kernel's shape, where no clause or variable sets it. A loop's teams depend on its length.
+DEFAULT_TEAMS: Final = 32
+DEFAULT_THREADS: Final = 128
+MOST_THREADS: Final = 1024
+
+# What toolchain/kernel_loops.py tells the runtime about a loop.
+LOOP_IS_WHOLE_REGION: Final = 1  # its parallel region has nothing else in it
+LOOP_IS_BLIND: Final = 2  # and cannot tell which thread runs an iteration
+LOOP_MAY_BE_DEALT: Final = 4  # no clause asks for one block each
+LOOP_ASKS_THREAD: Final = 8
+LOOP_FEEDS_THREADS: Final = 16  # it is the `distribute` of a `distribute parallel for`
+SHARE_WORDS: Final = 7  # struct share
 
 # The answer to a request to load (struct image) has four addresses and then an error message.
 IMAGE_ERROR: Final = 32
@@ -100,6 +116,7 @@ WAITS_FOR_BARRIER: Final = 1
 WAITS_FOR_LOCK: Final = 2
 WAITS_FOR_TURN: Final = 3
 WAITS_FOR_TASK: Final = 4
+WAITS_FOR_EVENT: Final = 5
 
 ACCESS_WRITES: Final = 1
 ACCESS_IS_ATOMIC: Final = 2
@@ -223,7 +240,7 @@ RECTANGLE_ROWS: Final = 5  # of omp_target_memcpy_rect: a volume, two offsets an
 MAX_DIMENSIONS: Final = 32
 INVALID_DEVICE: Final = -2  # omp_invalid_device
 
-# Calls to libraries; see native/libraries.
+# Calls to libraries; see native/host.
 MPI_WORDS: Final = 14  # the most parameters that an MPI routine has
 MPI_STATUS_WORDS: Final = 4
 MPI_REQUEST_WORDS: Final = 8  # struct request

@@ -1,6 +1,6 @@
 """--races: choosing the launches to watch, and telling new races from known ones.
 
-native/races runs a kernel's logical threads and compares their accesses.
+native/observers compares the accesses of a watched launch's threads.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ from tofrom.events.evidence import Access, Evidence
 from tofrom.events.stream import KernelEvent, Subscriber
 from tofrom.mapping.items import IMPLICIT, Directive, Item
 from tofrom.native.access import Process
-from tofrom.native.layout import STYLE_ON_STRANDS, STYLE_WATCHED
-from tofrom.races.evidence import Deadlock, KernelRace, UnwatchedLaunches, parties_of, storage_at
+from tofrom.native.layout import STYLE_WATCHED
+from tofrom.races.evidence import KernelRace, UnwatchedLaunches, parties_of, storage_at
 
 # After this much watching with nothing new, a site's launches 4, 8, 16 and so on are watched.
 _QUIET_LAUNCHES: Final = 2
@@ -52,7 +52,6 @@ class KernelRaces(Subscriber):
         launch = event.launch
         site = self._sites[launch.arguments.directive]
         site.launches += 1
-        launch.style |= STYLE_ON_STRANDS
         if self._watches_all or site.is_due:
             launch.style |= STYLE_WATCHED
             site.watched += 1
@@ -101,9 +100,6 @@ class KernelRaces(Subscriber):
         if not is_known:
             site.quiet_launches = site.quiet_accesses = 0
         return None if is_known else race
-
-    def deadlock(self, access: Access) -> Deadlock:
-        return Deadlock(access, parties_of(self._process, access.trap)[0])
 
     def unwatched(self) -> list[Evidence]:
         return [

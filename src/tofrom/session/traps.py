@@ -7,6 +7,7 @@ from _thread import get_ident
 from time import perf_counter
 from typing import Final
 
+from tofrom.devices.device import LoadedImage
 from tofrom.devices.traps import Trap, read_trap
 from tofrom.errors import DeviceError, TofromError, UnsupportedError
 from tofrom.events.environment import in_use
@@ -51,13 +52,16 @@ def host_trap(runtime: Runtime, analyses: Analyses, reporter: Reporter, address:
         reporter.report_crash(HostCrash(trap))
         return layout.REPLY_GO_ON
     for environment in in_use(runtime.environments):
-        if environment.table.unified and any(
-            image.bias <= frame < image.end
-            for image in environment.images()
-            for frame in trap.frames
+        if environment.table.unified and (
+            any(launch.tag == trap.launch for launch in environment.running)
+            or any(_holds_frame(image, trap) for image in environment.images())
         ):
             return _answer(runtime, analyses, Access(environment, trap))
     return _answer(runtime, analyses, Access(None, trap))
+
+
+def _holds_frame(image: LoadedImage, trap: Trap) -> bool:
+    return any(image.bias <= frame < image.end for frame in trap.frames)
 
 
 def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
@@ -78,6 +82,10 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
         _own_up_to_crash(access)
     if trap.kind in _CRASHES:
         raise Fatal(Crash(access))
+    if trap.kind == layout.TRAP_DEADLOCK:
+        from tofrom.races.evidence import Deadlock, parties_of
+
+        raise Fatal(Deadlock(access, parties_of(runtime.process, trap)[0]))
     if analyses.checker is None:
         return layout.REPLY_MUTE
     if environment is None and trap.kind in _BAD_READS and is_device_address(runtime, trap.address):
@@ -107,8 +115,6 @@ def _judge(runtime: Runtime, analyses: Analyses, access: Access) -> tuple[int, E
     if races is not None and kind == layout.TRAP_WATCH_ENDED:
         races.watch_ended(access)
         return layout.REPLY_GO_ON, None
-    if races is not None and kind == layout.TRAP_DEADLOCK:
-        raise Fatal(races.deadlock(access))
     assert analyses.checker is not None
     return analyses.checker.judge.judge(access)
 

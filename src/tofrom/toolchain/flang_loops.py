@@ -16,22 +16,17 @@ from tofrom.toolchain.ir.values import Value
 
 # (location, body, captured, count, ...)
 _LOOP = re.compile(r"__kmpc_(distribute_for|distribute|for)_static_loop_[48]u?")
-_CHUNK_ARGUMENTS = {"distribute_for": slice(5, 7), "distribute": slice(4, 5), "for": slice(5, 6)}
-_COUNT, _SIZE = 1, 2  # the words of a plan
-_FEWEST_BLOCKS = 1024  # enough to share evenly among the threads
-_LARGEST_BLOCK = 8192
+_END = 1  # the word of a block that comes after the captured variables
 
 
 def run_in_blocks(module: Module) -> None:
     with contextlib.closing(Builder(module)) as builder:
         for function in module.functions():
-            if match := _LOOP.fullmatch(function.name):
-                for call in function.calls():
-                    chunks = call.arguments[_CHUNK_ARGUMENTS[match[1]]]
-                    if all(chunk.integer == 0 for chunk in chunks) and _can_repeat(call.operand(1)):
-                        _localize(builder, call.operand(1), call.operand(2))
-                        _repeat(builder, call.operand(1))
-                        _count_blocks(builder, call)
+            for call in function.calls() if _LOOP.fullmatch(function.name) else []:
+                if _can_repeat(call.operand(1)):
+                    _localize(builder, call.operand(1), call.operand(2))
+                    _repeat(builder, call.operand(1))
+                    _pass_block(builder, call)
 
 
 def _can_repeat(body: Value) -> bool:
@@ -104,43 +99,35 @@ def _field_number(address: Value) -> int:
     return -1 if number is None else number
 
 
-def _count_blocks(builder: Builder, call: Value) -> None:
-    """The body now gets a plan: the captured variables, and then two numbers.
+def _pass_block(builder: Builder, call: Value) -> None:
+    """The body now gets a first iteration, and a struct tofrom_block of native/instrumentation.h.
 
-    That is struct tofrom_blocks in native/instrumentation.h. The call's lack of a location says so.
+    The call's lack of a location tells the runtime so.
     """
     module = builder.module
-    captured, count = call.arguments[2:4]
     builder.before(call.function.blocks()[0].first)
-    plan = builder.alloca(module.pointer_type, 3, ".omp.plan")
-    builder.before(call).store(captured, plan)
-    size = _block_size(builder, count)
-    for field, number in ((_COUNT, count), (_SIZE, size)):
-        builder.store(builder.to_size(number, signed=False), _field(builder, plan, field))
+    block = builder.alloca(module.pointer_type, 2, ".omp.block")
+    builder.before(call).store(call.operand(2), block)
     call.set_operand(0, module.null)
-    whole = builder.binary(Opcode.DIVIDE_UNSIGNED, count, size)
-    rest = builder.subtract(count, builder.multiply(whole, size))
-    call.set_operand(2, plan)
-    call.set_operand(3, builder.add(whole, builder.smaller(rest, count.type.constant(1))))
+    call.set_operand(2, block)
 
 
 def _repeat(builder: Builder, body: Value) -> None:
-    number, plan = body.parameters
+    first, block = body.parameters
     header, instructions = body.blocks()[0], body.instructions()
-    invariants = [found for found in header.instructions() if _is_invariant(found, plan)]
+    invariants = [found for found in header.instructions() if _is_invariant(found, block)]
     entry, latch, exit_ = (builder.new_block(body) for _ in range(3))
     entry.move_before(header)
 
     # Each stands in for a parameter, which it takes as its operand once the others have let go.
-    index = builder.before(header.first).located(0).phi(number.type)
-    captured = builder.at_end(entry).load(plan.type, builder.module.null)
-    number.replace_with(index)
-    plan.replace_with(captured)
-    captured.set_operand(0, plan)
+    index = builder.before(header.first).located(0).phi(first.type)
+    captured = builder.at_end(entry).load(block.type, builder.module.null)
+    first.replace_with(index)
+    block.replace_with(captured)
+    captured.set_operand(0, block)
 
-    count, size = (builder.load(number.type, _field(builder, plan, at)) for at in (_COUNT, _SIZE))
-    begin = builder.multiply(number, size)
-    end = builder.add(begin, builder.smaller(builder.subtract(count, begin), size))
+    end_address = builder.element_pointer(block.type, block, [builder.module.i64(_END)])
+    end = builder.load(first.type, end_address)
     for instruction in invariants:
         builder.move_here(instruction)
     builder.located(0).jump(header)
@@ -149,10 +136,10 @@ def _repeat(builder: Builder, body: Value) -> None:
         if instruction.opcode == Opcode.RETURN:
             builder.before(instruction).jump(latch)
             instruction.erase()
-    following = builder.at_end(latch).located(0).add(index, number.type.constant(1))
+    following = builder.at_end(latch).located(0).add(index, first.type.constant(1))
     builder.branch(builder.compare(Predicate.NOT_EQUAL, following, end), header, exit_)
     builder.at_end(exit_).return_nothing()
-    index.add_incoming(entry, begin)
+    index.add_incoming(entry, first)
     index.add_incoming(latch, following)
 
 
@@ -161,14 +148,3 @@ def _is_invariant(instruction: Value, captured: Value) -> bool:
     if instruction.opcode in (Opcode.ELEMENT_POINTER, Opcode.LOAD):
         return instruction.operand(0).base == captured
     return instruction.opcode == Opcode.ALLOCA
-
-
-def _field(builder: Builder, plan: Value, number: int) -> Value:
-    return builder.element_pointer(plan.type, plan, [builder.module.i64(number)])
-
-
-def _block_size(builder: Builder, count: Value) -> Value:
-    constant = count.type.constant
-    share = builder.binary(Opcode.DIVIDE_UNSIGNED, count, constant(_FEWEST_BLOCKS))
-    is_short = builder.compare(Predicate.EQUAL, share, constant(0))
-    return builder.select(is_short, constant(1), builder.smaller(share, constant(_LARGEST_BLOCK)))

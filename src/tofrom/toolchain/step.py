@@ -2,15 +2,24 @@
 
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
-from tofrom.toolchain import extensions, faults, flang_loops, module_record, mpi_calls, regions
-from tofrom.toolchain.faults import ignored, reductions, sections, unified_globals
+from tofrom.toolchain import (
+    extensions,
+    faults,
+    flang_loops,
+    kernel_loops,
+    module_record,
+    mpi_calls,
+    regions,
+    team_locals,
+)
+from tofrom.toolchain.faults import ignored, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument import instrument, nowait, scalars
+from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.llvm import Llvm
-from tofrom.toolchain.nvptx import team_locals
 from tofrom.toolchain.requirements import requirements_in_source
 from tofrom.toolchain.side import DeviceNotes, Side, WrittenScalars
 
@@ -46,6 +55,7 @@ def _rewrite_host(
         module, front_end, llvm.release, notes, follow_pointers=side.follows_pointers
     )
     _complete(module, llvm, side, requirements, variables)
+    drop_costly_trip_counts(module)
     if side.checked:
         _add_checks(module, side, notes.written)
     if not notes.may_wait_for_host:
@@ -57,10 +67,9 @@ def _rewrite_device(
 ) -> None:
     if side.fortran:
         unified_globals.refuse_miscompiled(module)
-        reductions.redirect(module)
     else:
         extensions.refuse_when_reached(module, front_end.job.input)
-        team_locals.mark_on_emulated_device(module, lambda: team_locals.names_in_source(front_end))
+        team_locals.give_to_teams(module, list(team_locals.find(module, front_end)))
     host = front_end.job.host_ir
     if host:
         notes.warnings += ignored.find(module, host, front_end.job.input, llvm.release)
@@ -69,6 +78,7 @@ def _rewrite_device(
     if side.checked:
         notes.written.update(scalars.flag_writes(module))
     _complete(module, llvm, side, 0, [])
+    kernel_loops.announce(module, fortran=side.fortran)
     if side.fortran:
         flang_loops.run_in_blocks(module)
     if side.checked:

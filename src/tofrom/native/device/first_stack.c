@@ -2,7 +2,7 @@
    loader and the C library keep private pointers to them. So the stack's contents are copied, and
    every word in the libraries' data that points at the original is pointed at the copy. No number
    or text is likely to pass for an address in so narrow a range. */
-#include "first_stack.h"
+#include "device/first_stack.h"
 
 #include <errno.h>
 #include <link.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "../common.h"
+#include "base/common.h"
 
 struct move {
   uintptr_t begin, end, copy;

@@ -1,11 +1,7 @@
-/* Putting functions of our own in the place of those that an image imports. */
+/* Binding an image's calls of libomp, and a few of the C library, to the kernel runtime. */
 #pragma once
-#include "images.h"
+#include "base/common.h"
 
-struct stand_in {
-  const char *name;
-  void *function;
-};
-
-/* Says whether the image imports any of them. */
-bool redirect_imports(const struct image *image, const struct stand_in *first, size_t count);
+/* Change an image before it is loaded. Says whether it imports a routine that tells one thread of
+   a team from another. The host has checked that the image's segments are whole. */
+bool bind_imports(void *bytes);

@@ -1,13 +1,12 @@
 /* What a kernel can do here but not on a GPU. instrument/portability.py calls each hook once. */
 #include <string.h>
 
-#include "../check/shadow.h"
-#include "../runtime/faults.h"
-#include "images.h"
-#include "traps.h"
+#include "base/images.h"
+#include "base/traps.h"
+#include "shadow/shadow.h"
 
 static void tell(struct trap trap, void *caller) {
-  trap.frame_count = tofrom_backtrace((uintptr_t)caller, trap.frames, MAX_FRAMES);
+  trace(&trap, caller);
   if (checking) raise_trap(&trap);
 }
 

@@ -1,21 +1,20 @@
-#include "process.h"
+#include "device/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <execinfo.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 #include <unistd.h>
 
-#include "../runtime/crossing.h"
-#include "../runtime/debugger.h"
-#include "channel.h"
-#include "first_stack.h"
-#include "images.h"
+#include "arch/calls.h"
+#include "base/crossing.h"
+#include "base/debugger.h"
+#include "base/images.h"
+#include "device/crashes.h"
+#include "device/first_stack.h"
+#include "device/server.h"
 
 static uintptr_t memory_base(void) { return DEVICE_BASE + this_device * DEVICE_SPAN; }
 
@@ -52,35 +51,23 @@ static void follow_lifeline(void) {
   while ((count = read(LIFELINE, &number, 1)) > 0 || (count < 0 && errno == EINTR)) {
     if (count > 0) serve_or_refuse((void *)(channels + number * CHANNEL_SIZE));
   }
-  for_each_image(save_coverage);
+  for (struct image *image = images; image; image = image->next)
+    if (image->end) save_coverage(image);
   tofrom_tell_debugger("device-ends");
   _exit(0);
 }
 
-static char *openmp_path;
-
 static void serve_the_host(void) {
   give_up_first_stack();
-  if (!dlopen(openmp_path, RTLD_LAZY | RTLD_GLOBAL)) fail("%s", dlerror());
-  /* The first backtrace loads a library, which a signal handler must not do. */
-  void *frame;
-  backtrace(&frame, 1);
-  OPENMP(omp_get_max_threads, int, void)();
-  tofrom_remove_openmp_file();
   catch_kernel_faults();
   follow_lifeline();
 }
 
-int tofrom_device_main(char **arguments) {
-  this_device = atoi(arguments[0]);
-  tofrom_set_devices(atoi(arguments[1]), arguments[3]);
-  memory_file = MEMORY_FILE;
-  openmp_path = strdup(arguments[2]);
-
+void tofrom_device_main(char **arguments) {
   static char stack[1 << 18];
-  static ucontext_t elsewhere;
-  getcontext(&elsewhere);
-  elsewhere.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-  makecontext(&elsewhere, serve_the_host, 0);
-  return setcontext(&elsewhere);
+  void *first_stack;
+  this_device = atoi(arguments[0]);
+  tofrom_set_devices(atoi(arguments[1]), arguments[2]);
+  memory_file = MEMORY_FILE;
+  switch_stacks(&first_stack, prepare_stack(stack + sizeof stack, serve_the_host));
 }

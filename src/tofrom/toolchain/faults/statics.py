@@ -13,7 +13,7 @@ from tofrom.toolchain.faults import entries, rows
 from tofrom.toolchain.ir.enumerations import Linkage, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.nvptx.team_locals import is_users
+from tofrom.toolchain.team_locals import is_users
 
 # For each variable's symbol, the one under which the device's image exports it.
 Exported = dict[str, str]

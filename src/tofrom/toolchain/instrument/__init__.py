@@ -12,7 +12,6 @@ import re
 from tofrom.native.layout import CHECKED_SUFFIX
 from tofrom.toolchain.instrument import (
     accesses,
-    chunks,
     libraries,
     loop_helpers,
     portability,
@@ -25,7 +24,6 @@ from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.pins import copies_pinned
 from tofrom.toolchain.instrument.speed import speed_up
 from tofrom.toolchain.instrument.traced import Tracer
-from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode
 from tofrom.toolchain.ir.module import Module
@@ -76,7 +74,6 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
 
 
 def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None:
-    drop_costly_trip_counts(hooks.builder)
     for function in _checked_functions(hooks.module):
         reads.tag(hooks.module, function, side)
     for name in _MAY_WAIT_FOR_EVER if side.device else ():
@@ -85,7 +82,6 @@ def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None
                 call.forbid_tail_call()
     if side.device and not side.fortran:
         _define_tags(hooks.module)
-        chunks.come_back_for_more(hooks)
     if not side.device:
         scalars.announce_passed(hooks, written)
     libraries.hook_calls(hooks, on_host=not side.device)

@@ -18,7 +18,7 @@ MASKS = {
     "copy": (STORE_MASK, LOAD_MASK),
     **dict.fromkeys(LIFETIMES, (STORE_MASK,)),
 }
-# These need their hooks in every launch under --races, where a thread that polls must give way.
+# These need their hooks in every launch, since a thread that polls must give way to others.
 _POLLING = ("volatile_load", "atomic_load", "acquiring_load")
 
 _LARGEST_TESTED = 120

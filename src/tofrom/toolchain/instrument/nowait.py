@@ -8,10 +8,14 @@ from tofrom.toolchain.ir.values import Value
 def may_wait_for_host(module: Module) -> bool:
     """On the device: could a kernel be polling a flag? Running it at once would then hang."""
     return any(
-        each.opcode == Opcode.LOAD and each.is_atomic_or_volatile and not _begins_update(each)
+        each.opcode == Opcode.LOAD and is_polling_read(each)
         for function in module.definitions()
         for each in function.instructions()
     )
+
+
+def is_polling_read(load: Value) -> bool:
+    return load.is_atomic_or_volatile and not _begins_update(load)
 
 
 def _begins_update(load: Value) -> bool:

@@ -40,10 +40,14 @@ done:
 """
 
 
+def is_portable(function: str) -> bool:
+    return bool(_PORTABLE.match(function))
+
+
 def add_hooks(hooks: Hooks, functions: list[Value]) -> None:
     module, checked = hooks.module, set(functions)
     for callee in module.functions():
-        if callee.is_declaration and not _PORTABLE.match(callee.name):
+        if callee.is_declaration and not is_portable(callee.name):
             calls = [call for call in callee.calls() if call.function in checked]
             name = module.string(callee.name) if calls else module.null
             for call in calls:

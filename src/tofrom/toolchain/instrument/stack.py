@@ -63,7 +63,10 @@ class Frame:
         if base.kind == ValueKind.GLOBAL:
             name = base.name
             is_flag = name.startswith(KERNEL_PREFIX) and name.endswith(WRITTEN_SUFFIX)
-            return is_flag or base.is_constant_global
+            # Clang keeps the length of a task reduction's section in a thread-local variable.
+            return is_flag or base.is_constant_global or (self._device and base.is_thread_local)
+        if self._device and base.is_call and base.callee_name.startswith("llvm.threadlocal"):
+            return True
         return base in self._private or address.type != self._module.pointer_type
 
     def announce(self, markers: Markers) -> None:

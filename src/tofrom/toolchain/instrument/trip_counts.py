@@ -2,16 +2,25 @@
 
 For `target teams distribute` over `i < queue.size()`, Clang evaluates `queue.size()` on the host
 as well, as a hint. The hint is optional, and OpenMP leaves open how often a bound is evaluated.
+Builds without checks drop it too, since the hint decides how many teams a kernel gets.
 """
+
+import contextlib
 
 from tofrom.toolchain.instrument.launches import TRIP_COUNT, Launch, launches
 from tofrom.toolchain.instrument.reads import PURE, SAVED_EXPRESSION, saved_expression_loads
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode
+from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
 
-def drop_costly_trip_counts(builder: Builder) -> None:
+def drop_costly_trip_counts(module: Module) -> None:
+    with contextlib.closing(Builder(module)) as builder:
+        _drop(builder)
+
+
+def _drop(builder: Builder) -> None:
     for launch in launches(builder.module):
         doomed = _computation(launch)
         if any(step.opcode in Opcode.CALLS for step in doomed):

@@ -11,6 +11,7 @@ class Linkage:
     APPENDING: Final = 7
     INTERNAL: Final = 8
     PRIVATE: Final = 9
+    EXTERNAL_WEAK: Final = 12
 
 
 class Opcode:

@@ -107,6 +107,12 @@ class Module:
         variable.set_linkage(linkage)
         return variable
 
+    def declare_weakly(self, name: str) -> Value:
+        """A variable whose address is null if no file defines it."""
+        variable = Value(api.AddGlobal(self.handle, self.size_type, os.fsencode(name)))
+        variable.set_linkage(Linkage.EXTERNAL_WEAK)
+        return variable
+
     def with_initializer(self, variable: Value, initializer: Value) -> Value:
         """The variable, or another in its place if the value has a type of its own."""
         if initializer.type == variable.value_type:
@@ -137,7 +143,10 @@ class Module:
             api.SetMetadata(instruction, kind, empty)
 
     def debug_name(self, variable: Value) -> str:
-        """A global's name in the source, or "" without debug information."""
+        return self.debug_place(variable)[0]
+
+    def debug_place(self, variable: Value) -> tuple[str, int]:
+        """A global's name and line in the source, or "" and 0 without debug information."""
         count = ctypes.c_size_t()
         entries = api.GlobalCopyAllMetadata(variable, ctypes.byref(count))
         expressions = [
@@ -147,14 +156,15 @@ class Module:
         ]
         api.DisposeValueMetadataEntries(entries)
         if len(expressions) != 1:  # a common block has one for each member
-            return ""
+            return "", 0
         # The C API has no accessor: the name is the second operand of a DIGlobalVariable.
-        name = Value(api.MetadataAsValue(self.context, expressions[0])).operand(0).operand(1)
-        if not name:
-            return ""
+        described = Value(api.MetadataAsValue(self.context, expressions[0])).operand(0)
+        if not (name := described.operand(1)):
+            return "", 0
         length = ctypes.c_uint()
         text = api.GetMDString(name, ctypes.byref(length))
-        return os.fsdecode(ctypes.string_at(text, length.value))
+        line = api.DIVariableGetLine(api.ValueAsMetadata(described))
+        return os.fsdecode(ctypes.string_at(text, length.value)), line
 
     def link_text(self, text: str) -> None:
         """Add definitions written in LLVM's assembly language."""

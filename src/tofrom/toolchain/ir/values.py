@@ -159,6 +159,11 @@ class Value(int):
             address = address.operand(0)
         return address
 
+    @property
+    def constant_opcode(self) -> int:
+        """Of a constant expression."""
+        return int(api.GetConstOpcode(self))
+
     # Instructions
 
     @property

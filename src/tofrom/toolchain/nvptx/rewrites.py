@@ -9,7 +9,8 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.nvptx import indirect, last_values, loops, regions, team_locals, team_memory
+from tofrom.toolchain import team_locals
+from tofrom.toolchain.nvptx import indirect, last_values, loops, regions, team_memory
 from tofrom.toolchain.nvptx.reach import is_kernel
 
 _ADDRESS_SPACE_CAST = 60

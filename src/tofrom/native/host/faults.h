@@ -1,0 +1,4 @@
+/* Signals on the host. */
+#pragma once
+
+void catch_host_faults(void);

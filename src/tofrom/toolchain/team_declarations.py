@@ -1,0 +1,90 @@
+"""The variables that a C or C++ file gives to each team, by its text after preprocessing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from tofrom.debuginfo.symbols import readable
+from tofrom.source.directives import WrittenDirective, directives_in
+from tofrom.source.files import SourceFile
+from tofrom.toolchain.front_end import FrontEnd
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_LINE_MARKER = re.compile(rb'# (\d+) "(.*)"[ \d]*$')
+
+
+class TeamDeclaration(NamedTuple):
+    """`lines` are those of a function's `static`, and are empty for any other variable."""
+
+    name: str
+    lines: range
+    is_groupprivate: bool
+    file: str
+    line: int
+
+    def declares(self, symbol: str, debug_name: str, line: int) -> bool:
+        """Without debug information, the name is empty and the line is 0."""
+        is_local = symbol.startswith("_ZZ") or "." in symbol
+        name = debug_name or readable(symbol).rpartition("::")[2]
+        is_in_place = not self.lines or not line or line in self.lines
+        return name == self.name and is_local == bool(self.lines) and is_in_place
+
+
+def team_declarations(front_end: FrontEnd) -> list[TeamDeclaration]:
+    text = front_end.printed("-E")
+    # The text may have a hundred thousand lines, and most have neither directive.
+    if b"omp allocate" not in text and b"omp groupprivate" not in text:
+        return []
+    file = SourceFile("preprocessed.cpp", text)
+    return [each for directive in directives_in(file) for each in _declared_by(file, directive)]
+
+
+def _declared_by(file: SourceFile, directive: WrittenDirective) -> Iterator[TeamDeclaration]:
+    """The parser takes the names of these directives for clauses."""
+    first = directive.clauses[0] if directive.clauses and not directive.name else None
+    allocators = [item.text for each in directive.clauses_named("allocator") for item in each.items]
+    is_for_teams = any(each.strip("(: )") == "omp_pteam_mem_alloc" for each in allocators)
+    if first is None or not (first.name == "groupprivate" or is_for_teams):
+        return
+    for item in first.items:
+        name = item.text.rpartition(":")[2].strip()
+        lines = _lines_of_declaration(file, directive, name)
+        if lines is not None:
+            place = _place_of(file, directive.first_line)
+            yield TeamDeclaration(name, lines, first.name == "groupprivate", *place)
+
+
+def _lines_of_declaration(file: SourceFile, directive: WrittenDirective, name: str) -> range | None:
+    """None for an automatic variable, which the compiler allocates rightly by itself."""
+    from tofrom.source.syntax import tree_of  # Its parser is slow to import.
+
+    scope = tree_of(file).descendant_for_byte_range(directive.begin, directive.begin)
+    if scope is None or scope.type != "compound_statement":
+        return range(0)
+    for statement in reversed([each for each in scope.children if each.end_byte <= directive.begin]):
+        if statement.type == "declaration" and name.encode() in _names_declared(statement):
+            storage = {each.text for each in statement.children}
+            if b"static" not in storage:
+                return range(0) if b"extern" in storage else None
+            first = _place_of(file, statement.start_point.row + 1)[1]
+            return range(first, _place_of(file, statement.end_point.row + 1)[1] + 1)
+    return None
+
+
+def _names_declared(declaration: Node) -> Iterator[bytes | None]:
+    for node in declaration.children_by_field_name("declarator"):
+        while node.named_child_count:
+            node = node.child_by_field_name("declarator") or node.named_children[0]
+        yield node.text
+
+
+def _place_of(file: SourceFile, line: int) -> tuple[str, int]:
+    """The file and line that a line of the preprocessed text came from."""
+    for earlier in range(line - 1, 0, -1):
+        if marker := _LINE_MARKER.match(file.line(earlier)):
+            return marker[2].decode(errors="surrogateescape"), int(marker[1]) + line - earlier - 1
+    return "", line
