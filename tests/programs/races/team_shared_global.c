@@ -16,7 +16,7 @@ int main(void) {
     tile[omp_get_thread_num()] = omp_get_thread_num();
     total += tile[31];
   }
-#pragma omp target teams num_teams(7)
+#pragma omp target teams num_teams(7) thread_limit(32)
 #pragma omp parallel
   tile[omp_get_thread_num() / 2] = omp_get_thread_num(); // expect: data-race
   printf("%d\n", total);

@@ -1,5 +1,6 @@
 #include "device/launches.h"
 
+#include "base/traps.h"
 #include "observers/history.h"
 #include "observers/pending.h"
 #include "shadow/mutes.h"
@@ -10,6 +11,7 @@ void perform_launch(const struct launch *launch) {
   bool leaves_footprint = launch->style & STYLE_LEAVES_FOOTPRINT;
   /* A watched launch takes its footprint from its history. Any other notes its first writes. */
   bool notes_writes = leaves_footprint && !is_watched;
+  launch_tag = launch->tag;
   tofrom_forget_mutes();
   if (sees_all) want_every_access(true);
   if (notes_writes) footprint_makers++;
@@ -24,4 +26,5 @@ void perform_launch(const struct launch *launch) {
   }
   if (notes_writes) footprint_makers--;
   if (sees_all) want_every_access(false);
+  launch_tag = 0;
 }

@@ -1,6 +1,5 @@
 /* MPI's routines, in front of the program's own library. A call whose buffers are the host's, and
    whose bytes keep their states, goes straight on. Python looks at the others. */
-#include "base/traps.h"
 #include "host/mpi.h"
 
 #include <dlfcn.h>
@@ -9,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/traps.h"
 #include "mpi_routines.h"
 #include "shadow/probes.h"
 

@@ -1,7 +1,6 @@
 #include "kernel/launch.h"
 
 #include "base/images.h"
-#include "base/traps.h"
 #include "kernel/parallel.h"
 #include "kernel/spinning.h"
 #include "kernel/team_memory.h"
@@ -51,12 +50,10 @@ void run_kernel(const struct launch *launch) {
   struct team team = {launch, device, .count = 1};
   team.thread_limit = launch->threads > 0 ? launch->threads : 0;
   struct context outside = {.settings = device->initial};
-  launch_tag = launch->tag;
   begin_work();
   run_initial_thread(&team, &outside, launch->style & STYLE_ONCE_PER_TEAM ? &league : &kernel);
   free_team_copies(&team);
   end_work();
-  launch_tag = 0;
 }
 
 /* Flang's kernels are made for a GPU. Here every thread that enters one is its team's main thread. */

@@ -192,7 +192,7 @@ static inline __attribute__((always_inline)) void note(uintptr_t address, size_t
 }
 
 static inline record new_record(unsigned how, void *caller) {
-  return (record)ordering->now << 32 | site_of(caller) << SITE_SHIFT |
+  return (record)present_moment() << 32 | site_of(caller) << SITE_SHIFT |
          (how & IS_ATOMIC ? ATOMIC_RECORD : 0);
 }
 
@@ -207,7 +207,7 @@ static void note_reads(uintptr_t first, size_t stride, size_t count, size_t size
   struct sweep *known = &history->sweeps[slot_for(first + count, SWEEP_BITS)];
   bool is_repeat = known->first == first && known->stride == stride && known->count == count &&
                    known->size == size && known->epoch == history->epoch;
-  if (is_repeat && (known->when == ordering->now || !is_ordered((record)known->when << 32))) return;
+  if (is_repeat && (known->when == present_moment() || !is_ordered((record)known->when << 32))) return;
   record access = new_record(0, caller);
   history->has_met_writes = false;
   if (stride <= size) note(first, stride * (count - 1) + size, false, access);

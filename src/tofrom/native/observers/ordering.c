@@ -17,9 +17,13 @@ struct place {
 
 THREAD_LOCAL struct ordering *ordering; /* It is kept for this thread's next launch. */
 
-/* Begin a new moment for the running actor. */
-static inline void tick(void) {
+/* A moment begins only with an access. Moments in which nothing happens would leave gaps in what
+   others know, and make every later meeting slow. */
+static inline void end_moment(void) { ordering->is_moment_over = true; }
+
+void begin_moment(void) {
   struct actor *actor = ordering->running;
+  ordering->is_moment_over = false;
   if (ordering->now == UINT32_MAX - 1) fail("a kernel takes too many steps for --races");
   actor->identity.when = ++ordering->now;
   ordering->identities[ordering->now % REMEMBERED_MOMENTS] = actor->identity;
@@ -30,7 +34,7 @@ static inline void tick(void) {
 
 static void resumed(void) {
   ordering->running = running_context->observed;
-  if (ordering->running->identity.when != ordering->now) tick();
+  end_moment();
 }
 
 static void began(enum role role, const struct meeting *fork, const void *frame) {
@@ -51,8 +55,8 @@ static void began(enum role role, const struct meeting *fork, const void *frame)
   forget_all(&actor->seen);
   if (fork->observed) learn(&actor->known, &((struct place *)fork->observed)->known);
   else learn_moment(&actor->known, 0); /* which stands for no access */
-  tick();
-  actor->born = ordering->now;
+  end_moment();
+  actor->born = ordering->now + 1;
 }
 
 static void ended(void) {
@@ -65,7 +69,7 @@ static void ended(void) {
 static void iterates(int64_t first, int64_t last) {
   ordering->running->identity.first_iteration = first;
   ordering->running->identity.last_iteration = last;
-  tick();
+  end_moment();
 }
 
 static struct place *new_place(void) {
@@ -83,13 +87,13 @@ static void free_place(struct place *place) {
 static void released(struct meeting *meeting) {
   if (!meeting->observed) meeting->observed = new_place();
   learn(&((struct place *)meeting->observed)->known, &ordering->running->known);
-  tick();
+  end_moment();
 }
 
 static void acquired(const struct meeting *meeting) {
   if (!meeting->observed) return;
   learn(&ordering->running->known, &((struct place *)meeting->observed)->known);
-  tick();
+  end_moment();
 }
 
 static void closed(struct meeting *meeting) {
@@ -156,7 +160,7 @@ static void fenced(void) {
   learn(&actor->known, &actor->seen);
   forget_all(&actor->seen);
   learn(&actor->fenced, &actor->known);
-  tick();
+  end_moment();
 }
 
 void begin_ordering(void) {

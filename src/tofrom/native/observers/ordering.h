@@ -27,6 +27,7 @@ struct actor {
 struct ordering {
   struct actor *running, *unused_actors;
   moment now;
+  bool is_moment_over;
   struct stretch ordered, unordered; /* the running actor's last answers from `look_up` */
   int tasks;
   struct place *unused_places, **buckets;
@@ -39,6 +40,14 @@ extern THREAD_LOCAL struct ordering *ordering;
 /* Around a watched launch, on the thread that runs it. */
 void begin_ordering(void);
 void end_ordering(void);
+
+void begin_moment(void);
+
+/* For an access of the running actor. */
+static inline moment present_moment(void) {
+  if (ordering->is_moment_over) begin_moment();
+  return ordering->now;
+}
 
 bool is_on_stack(uintptr_t address);
 /* When the part of a stack that holds an address was last handed out, or 0 for other memory. */
