@@ -2,8 +2,8 @@
 
 usage: python benchmarks/compare.py [SUITE...]
 
-The suites are directives, kernels, workloads, races, fortran, findings, compiling, scaling,
-startup, memory, sharing and idle; by default, all.
+The suites are directives, kernels, teams, workloads, races, fortran, findings, compiling,
+scaling, startup, memory, sharing and idle; by default, all.
 
 Needs LLVM's libomptarget (Debian's liboffload-22-dev) and an otherwise idle machine.
 """
@@ -137,6 +137,19 @@ def kernels(scratch: Path) -> None:
     compare(["LLVM", "tofrom", "tofrom with checks"], commands)
 
 
+def teams(scratch: Path) -> None:
+    program, with_checks = plain(scratch, "teams.c"), checked(scratch, "teams.c")
+    commands = [Command(program, ours=False), Command(program, ours=True)]
+    commands += [Command(with_checks, ours=True), _watched(with_checks)]
+    compare(["LLVM", "tofrom", "tofrom with checks", "--races"], commands)
+
+
+def _watched(program: Path) -> Command:
+    command = Command(program, ours=True)
+    command.environment = ON_TOFROM | {"TOFROM_OPTIONS": "--races"}
+    return command
+
+
 def workloads(scratch: Path) -> None:
     commands = [Command(plain(scratch, "workloads.cpp"), ours=False)]
     commands.append(Command(checked(scratch, "workloads.cpp"), ours=True))
@@ -150,8 +163,7 @@ def workloads(scratch: Path) -> None:
 
 
 def races(scratch: Path) -> None:
-    watched = Command(checked(scratch, "kernels.c"), ours=True)
-    watched.environment = ON_TOFROM | {"TOFROM_OPTIONS": "--races"}
+    watched = _watched(checked(scratch, "kernels.c"))
     compare(["LLVM", "--races"], [Command(plain(scratch, "kernels.c"), ours=False), watched])
 
 
@@ -233,8 +245,8 @@ def idle(scratch: Path) -> None:
 
 
 def main() -> int:
-    everything = (directives, kernels, workloads, races, fortran, findings, compiling, scaling)
-    everything += (startup, memory, sharing, idle)
+    everything = (directives, kernels, teams, workloads, races, fortran, findings, compiling)
+    everything += (scaling, startup, memory, sharing, idle)
     suites = {suite.__name__: suite for suite in everything}
     if set(sys.argv[1:]) - set(suites):
         print(__doc__, file=sys.stderr)

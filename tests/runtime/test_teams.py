@@ -1,4 +1,4 @@
-"""The emulated device runs a kernel's teams itself, on however many threads pay."""
+"""A kernel's teams, however many there are and whichever cores run them."""
 
 import pytest
 
@@ -106,7 +106,7 @@ def test_chunks_are_dealt_to_teams_in_turn(check_case):
     )
 
 
-def test_a_loop_gets_fewer_teams_where_nothing_asks_for_their_numbers(check_case):
+def test_a_loop_gets_all_the_teams_that_it_asks_for(check_case):
     check_case(
         """
         #include <stdio.h>
@@ -117,7 +117,7 @@ def test_a_loop_gets_fewer_teams_where_nothing_asks_for_their_numbers(check_case
           for (int i = 0; i < 5000; i++) in_loop += is_first, is_first = 0;
         #pragma omp target teams num_teams(5000) reduction(+: alone)
           alone++;
-          printf("%d %d\\n", in_loop > 1 && in_loop < 5000, alone); // stdout: 1 5000
+          printf("%d %d\\n", in_loop, alone); // stdout: 5000 5000
         }
         """
     )
