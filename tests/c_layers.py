@@ -9,13 +9,23 @@ from pathlib import Path
 NATIVE = Path(__file__).parents[1] / "src" / "tofrom" / "native"
 ROWS = [["arch"], ["base"], ["shadow"], ["kernel"], ["observers"], ["host", "device"]]
 # The names that compilers and the C library give to what only this processor has.
-PARTICULAR = re.compile(r"\b(_mm_\w+|__m\d+i?|__builtin_ia32_\w+|REG_R\w+|uc_mcontext|target_clones)\b")
+PARTICULAR = re.compile(
+    r"\b(_mm_\w+|__m\d+i?|__builtin_ia32_\w+|REG_R\w+|uc_mcontext|target_clones)\b"
+)
 ASSEMBLY = re.compile(r'__asm__\s*\(\s*"(?!")')
 
 
 def included_by(path: Path) -> list[Path]:
     """As the preprocessor finds them, however they are spelt."""
-    command = [os.environ.get("CC", "cc"), "-MM", "-MG", "-D_GNU_SOURCE", f"-I{NATIVE}", "-xc", path]
+    command = [
+        os.environ.get("CC", "cc"),
+        "-MM",
+        "-MG",
+        "-D_GNU_SOURCE",
+        f"-I{NATIVE}",
+        "-xc",
+        path,
+    ]
     rule = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return [Path(word).resolve() for word in rule.split() if word.endswith(".h")]
 

@@ -41,7 +41,7 @@ _PROGRAM = r"""
 #include <stdlib.h>
 typedef unsigned long word;
 typedef __int128 wide;
-static word any(word below) { return ((word)lrand48() << 33 ^ (word)lrand48() << 16 ^ lrand48()) % below; }
+static word any(word end) { return ((word)lrand48() << 33 ^ lrand48() << 16 ^ lrand48()) % end; }
 KERNELS
 int main(void) {
   srand48(SEED);
@@ -120,6 +120,6 @@ def _filled(text: str, type_: str, directive: str, words: dict[str, str]) -> str
 
 def _program(kernels: list[str], seed: int, rounds: int) -> str:
     names = [f"kernel{number}" for number in range(len(kernels))]
-    definitions = "".join(map(lambda text, name: text.replace("NAME", name), kernels, names))
+    definitions = "".join(text.replace("NAME", names[at]) for at, text in enumerate(kernels))
     text = _PROGRAM.replace("KERNELS", definitions).replace("CALLS", "();".join([*names, ""]))
     return text.replace("SEED", str(seed)).replace("ROUNDS", str(rounds))

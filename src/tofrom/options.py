@@ -78,7 +78,7 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
     "--races": {
         "dest": "races",
         "action": "store_true",
-        "help": "run kernels as a GPU's many threads, and report the races between them",
+        "help": "report races between a kernel's threads",
     },
     "--watch-every-launch": {
         "dest": "watch_every_launch",

@@ -76,8 +76,9 @@ SPINS = r"""
           if (me == 5) usleep(100);
         __atomic_store_n(&turn, me - 1, __ATOMIC_RELEASE);
       }
-    #pragma omp target parallel num_threads(2) map(turn) reduction(+: spins) if(parallel: is_counting)
-      if (omp_get_thread_num() == omp_get_num_threads() - 1) __atomic_store_n(&turn, 7, __ATOMIC_RELEASE);
+    #pragma omp target parallel num_threads(1 + is_counting) map(turn) reduction(+: spins)
+      if (omp_get_thread_num() == omp_get_num_threads() - 1)
+        __atomic_store_n(&turn, 7, __ATOMIC_RELEASE);
       else while (__atomic_load_n(&turn, __ATOMIC_ACQUIRE) != 7) spins++;
       printf("%d\n", turn);
     }
@@ -106,7 +107,7 @@ SUMS = r"""
       for (int i = 0; i < N; i++) x[i] = sinf(i) * 1000 + 0.1f;
       for (int teams = 3; teams < 4000; teams *= 4) {
         float sum = 0;
-    #pragma omp target teams distribute parallel for num_teams(teams) reduction(+: sum) map(to: x[0:N])
+    #pragma omp target teams distribute parallel for num_teams(teams) reduction(+: sum) map(x[:N])
         for (int i = 0; i < N; i++) sum += x[i] + cosf(x[i]) * (i < N / 8 ? sinf(i) : 0);
         printf("%a\n", sum);
       }
@@ -160,7 +161,7 @@ def test_flangs_sums_do_not_depend_on_the_cores(build):
             end do
             rows = rows + row
           end do
-          print '(3z9, l2)', flat, asking, rows, abs(flat - rows) < 1 .and. abs(flat - sum(dble(x))) < 1
+          print '(3z9, l2)', flat, asking, rows, all(abs([flat, rows] - sum(dble(x))) < 1)
         end program
     """
     run = build(source, name="main.f90")
@@ -228,10 +229,10 @@ def test_a_thousand_threads_at_a_barrier_fit_in_2_gib(build, tmp_path):
     source = r"""
         #include <stdio.h>
         int main(void) {
-          int arrived = 0, wrong = 0;
-        #pragma omp target teams num_teams(16) thread_limit(1024) private(arrived) reduction(+: wrong)
+          int wrong = 0;
+        #pragma omp target teams num_teams(16) thread_limit(1024) reduction(+: wrong)
           {
-            arrived = 0;
+            int arrived = 0;
         #pragma omp parallel reduction(+: wrong)
             {
         #pragma omp atomic

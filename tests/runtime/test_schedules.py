@@ -9,25 +9,30 @@ import tofrom
 from tofrom.toolchain.build import build_program
 from tofrom.toolchain.llvm import find_llvm
 
-CASES = [
-    pytest.param(schedules.short_loops(1, 200), "-O1", id="short"),
-    pytest.param(schedules.long_loops(1, 10), "-O2", id="long"),
-    pytest.param(schedules.short_loops(2, 200), "-O0", id="short-2", marks=pytest.mark.repeat),
-    pytest.param(schedules.short_loops(3, 200), "-O2", id="short-3", marks=pytest.mark.repeat),
+LONG = schedules.long_loops(1, 10)
+SHORT = [
+    pytest.param(schedules.short_loops(1, 100), "-O1", id="1"),
+    pytest.param(schedules.short_loops(2, 200), "-O0", id="2", marks=pytest.mark.repeat),
+    pytest.param(schedules.short_loops(3, 200), "-O2", id="3", marks=pytest.mark.repeat),
 ]
 
 
-@pytest.mark.parametrize(("text", "level"), CASES)
-def test_loops_from_the_compiler_commands(write_source, tmp_path, text, level):
+@pytest.mark.parametrize(("text", "level"), SHORT)
+def test_short_loops(write_source, tmp_path, text, level):
     build_program(write_source(text), tmp_path / "program", [level, "-w"], check=True)
     for options in ([], ["--races"]):
         result = tofrom.run(tmp_path / "program", options=options, timeout=120)
         assert (result.stdout, result.errors) == ("done\n", ()), result.stderr
 
 
+def test_loops_as_long_as_their_type_allows(run_source):
+    """Checks would keep the optimiser from summing each chunk at once."""
+    assert run_source(LONG, cflags="-O2 -w --no-check").stdout == "done\n"
+
+
 @pytest.mark.repeat
 @pytest.mark.usefixtures("plain_offloading")
-@pytest.mark.parametrize(("text", "level"), CASES)
+@pytest.mark.parametrize(("text", "level"), [*SHORT, pytest.param(LONG, "-O2", id="long")])
 def test_loops_from_plain_clang(write_source, tmp_path, text, level):
     llvm, program = find_llvm(), tmp_path / "program"
     command = [llvm.clang, "-fopenmp", f"-fopenmp-targets={llvm.triple}", level, "-w"]

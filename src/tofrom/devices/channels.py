@@ -1,4 +1,4 @@
-"""The host's ends of the channels that run kernels; see native/device/channel.h.
+"""The host's ends of the channels that run kernels; see native/base/channel.h.
 
 Everything here lets other threads into the runtime, so only a launch may use it.
 """

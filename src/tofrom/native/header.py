@@ -23,7 +23,7 @@ def _lines(layout: Mapping[str, object]) -> Iterator[str]:
 
 
 def mpi_header(table: Mapping[str, Any]) -> str:
-    """The lists that libraries/mpi.c expands. Each row fills in a struct routine."""
+    """The lists that host/mpi.c expands. Each row fills in a struct routine."""
     rows = [_routine_row(table, number, each) for number, each in enumerate(table["ROUTINES"])]
     queries = ", ".join(f'"{name}"' for name in table["QUERIES"])
     lines = ["/* Generated from mpi_routines.py. */", f"#define QUERY_NAMES {queries}"]

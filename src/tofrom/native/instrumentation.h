@@ -53,7 +53,7 @@ void __tofrom_announce_region(int traits);
 /* Before a kernel's static loop begins, and after each of its chunks. `share` is SHARE_WORDS of room
    for the runtime, or null for a loop of Flang's. */
 void __tofrom_announce_loop(int traits, void *share);
-bool __tofrom_next_chunk(void *share, int *is_last, void *lower, void *upper);
+bool __tofrom_next_chunk(void *share, int *is_last, void *lower, void *upper, void *stride);
 
 /* The calling team's copy of the team-shared global that has this mark. */
 struct tofrom_team_global {

@@ -1,7 +1,7 @@
 """What each MPI routine reads and writes, from the MPI 4.1 standard.
 
 The build turns this table into the functions that libtofrom.so puts in front of the program's MPI
-(see header.py and libraries/mpi.c), and tofrom.libraries.mpi interprets it.
+(see header.py and host/mpi.c), and tofrom.libraries.mpi interprets it.
 """
 
 from collections.abc import Iterator

@@ -19,7 +19,7 @@ from tofrom.native.access import Process
 
 
 class Shadow:
-    """native/check/shadow.c and twins.c say what each function takes and returns."""
+    """native/shadow/shadow.c and twins.c say what each function takes and returns."""
 
     def __init__(self, process: Process) -> None:
         self.set_checking: Final = process.function("tofrom_set_checking")

@@ -1,4 +1,4 @@
-"""Each process's struct pending_table in native/check/pending.c."""
+"""Each process's struct pending_table in native/observers/pending.c."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """The one place that has evidence worded, and decides whether it ends the run and how.
 
 `diagnose` and `report` take longer to import than most programs take to run, so they are imported
-when there is something to say. That needs the dynamic loader; see native/runtime/loader.c.
+when there is something to say. That needs the dynamic loader; see native/host/loader.c.
 """
 
 from __future__ import annotations

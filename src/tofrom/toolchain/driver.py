@@ -137,7 +137,7 @@ class _Build:
     def _compile_ir(self, job: Job) -> None:
         if source_job := self._source_jobs.pop(job.input, None):
             gpu = None if source_job.is_device else self._gpu
-            unit = gpu.compile(source_job, self._standard_input) if gpu else None
+            unit = gpu.compile(source_job, self._standard_input, self._notes) if gpu else None
             self._step(source_job)
             if gpu and unit:
                 gpu.embed(unit, source_job.output)

@@ -19,7 +19,7 @@ from tofrom.toolchain.thread_uses import ThreadUse, ThreadUses
 
 _BEGIN = "__kmpc_for_static_init_"
 _END = "__kmpc_for_static_fini"
-_KIND, _BOUNDS = 2, slice(3, 6)
+_KIND, _BOUNDS = 2, slice(3, 7)
 _DISTRIBUTE_KINDS = (91, 92)
 _BODY_OF_FORK = {"__kmpc_fork_call": 2, "__kmpc_parallel_60": 5, "__kmpc_parallel_51": 5}
 _LOOP = re.compile(r"__kmpc_(for_static_init|dispatch_init|(distribute_)?for_static_loop)_")

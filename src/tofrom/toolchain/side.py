@@ -28,4 +28,5 @@ class DeviceNotes:
         self.may_wait_for_host = False
         self.exported: dict[str, str] = {}
         self.assigned_characters: set[tuple[str, int]] = set()
+        self.team_locals: list[str] = []
         self.warnings: list[Miscompiled] = []

@@ -69,7 +69,9 @@ def _rewrite_device(
         unified_globals.refuse_miscompiled(module)
     else:
         extensions.refuse_when_reached(module, front_end.job.input)
-        team_locals.give_to_teams(module, list(team_locals.find(module, front_end)))
+        of_teams = team_locals.find(module, front_end)
+        notes.team_locals = [each.name for each in of_teams]
+        team_locals.give_to_teams(module, of_teams)
     host = front_end.job.host_ir
     if host:
         notes.warnings += ignored.find(module, host, front_end.job.input, llvm.release)

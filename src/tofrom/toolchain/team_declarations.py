@@ -14,7 +14,7 @@ from tofrom.toolchain.front_end import FrontEnd
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_LINE_MARKER = re.compile(rb'# (\d+) "(.*)"[ \d]*$')
+_LINE_MARKER = re.compile(rb'# (\d+) "')
 
 
 class TeamDeclaration(NamedTuple):
@@ -22,9 +22,6 @@ class TeamDeclaration(NamedTuple):
 
     name: str
     lines: range
-    is_groupprivate: bool
-    file: str
-    line: int
 
     def declares(self, symbol: str, debug_name: str, line: int) -> bool:
         """Without debug information, the name is empty and the line is 0."""
@@ -54,8 +51,7 @@ def _declared_by(file: SourceFile, directive: WrittenDirective) -> Iterator[Team
         name = item.text.rpartition(":")[2].strip()
         lines = _lines_of_declaration(file, directive, name)
         if lines is not None:
-            place = _place_of(file, directive.first_line)
-            yield TeamDeclaration(name, lines, first.name == "groupprivate", *place)
+            yield TeamDeclaration(name, lines)
 
 
 def _lines_of_declaration(file: SourceFile, directive: WrittenDirective, name: str) -> range | None:
@@ -65,13 +61,15 @@ def _lines_of_declaration(file: SourceFile, directive: WrittenDirective, name: s
     scope = tree_of(file).descendant_for_byte_range(directive.begin, directive.begin)
     if scope is None or scope.type != "compound_statement":
         return range(0)
-    for statement in reversed([each for each in scope.children if each.end_byte <= directive.begin]):
+    for statement in reversed(
+        [each for each in scope.children if each.end_byte <= directive.begin]
+    ):
         if statement.type == "declaration" and name.encode() in _names_declared(statement):
             storage = {each.text for each in statement.children}
             if b"static" not in storage:
                 return range(0) if b"extern" in storage else None
-            first = _place_of(file, statement.start_point.row + 1)[1]
-            return range(first, _place_of(file, statement.end_point.row + 1)[1] + 1)
+            first = _original_line(file, statement.start_point.row + 1)
+            return range(first, _original_line(file, statement.end_point.row + 1) + 1)
     return None
 
 
@@ -82,9 +80,9 @@ def _names_declared(declaration: Node) -> Iterator[bytes | None]:
         yield node.text
 
 
-def _place_of(file: SourceFile, line: int) -> tuple[str, int]:
-    """The file and line that a line of the preprocessed text came from."""
+def _original_line(file: SourceFile, line: int) -> int:
+    """The line that a line of the preprocessed text came from."""
     for earlier in range(line - 1, 0, -1):
         if marker := _LINE_MARKER.match(file.line(earlier)):
-            return marker[2].decode(errors="surrogateescape"), int(marker[1]) + line - earlier - 1
-    return "", line
+            return int(marker[1]) + line - earlier - 1
+    return line

@@ -15,7 +15,7 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.team_declarations import TeamDeclaration, team_declarations
+from tofrom.toolchain.team_declarations import team_declarations
 
 _COMPILER_MADE = re.compile(
     r"\.|llvm\.|__omp_|__openmp_|(__)?tofrom|_gomp_|_Z(T|GV|GR)|.*\$ref$|.*_decl_tgt_ref_ptr$"
@@ -54,18 +54,17 @@ def mark(module: Module, variable: Value, linkage: int = Linkage.WEAK_ODR) -> Va
     return module.add_global(variable.name + TEAM_LOCAL_SUFFIX, module.struct(fields), linkage)
 
 
-def find(module: Module, front_end: FrontEnd) -> dict[Value, TeamDeclaration]:
+def find(module: Module, front_end: FrontEnd) -> list[Value]:
     """Code for a CPU keeps no trace of the directives, so the source has to tell."""
     variables = [
         each for each in module.globals() if is_users(each) and not each.is_constant_global
     ]
     declarations = team_declarations(front_end) if variables else []
-    return {
-        variable: declaration
-        for declaration in declarations
+    return [
+        variable
         for variable in variables
-        if declaration.declares(variable.name, *module.debug_place(variable))
-    }
+        if any(each.declares(variable.name, *module.debug_place(variable)) for each in declarations)
+    ]
 
 
 def give_to_teams(module: Module, variables: list[Value]) -> None:
@@ -74,7 +73,9 @@ def give_to_teams(module: Module, variables: list[Value]) -> None:
     for variable in variables:
         _refuse_in_constants(module, variable)
         is_static = variable.linkage == Linkage.INTERNAL
-        marks[variable] = mark(module, variable, Linkage.INTERNAL if is_static else Linkage.WEAK_ODR)
+        marks[variable] = mark(
+            module, variable, Linkage.INTERNAL if is_static else Linkage.WEAK_ODR
+        )
     for variable in [each for each in module.globals() if _may_be_marked_elsewhere(each)]:
         marks[variable] = module.declare_weakly(variable.name + TEAM_LOCAL_SUFFIX)
     if not marks:

@@ -1,4 +1,4 @@
-"""Following the calls that native/libraries/mpi.c hands over, from their start to their end."""
+"""Following the calls that native/host/mpi.c hands over, from their start to their end."""
 
 from __future__ import annotations
 

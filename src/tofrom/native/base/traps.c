@@ -59,8 +59,7 @@ void count_called_frames(struct trap *trap) {
 struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *context) {
   struct trap trap = {.kind = TRAP_SIGNAL, .size = fault_is_write(context), .detail = number};
   /* A general protection fault comes with no address. */
-  trap.address =
-      info->si_code > 0 && info->si_code != SI_KERNEL ? (uintptr_t)info->si_addr : -1ull;
+  trap.address = info->si_code > 0 && info->si_code != SI_KERNEL ? (uintptr_t)info->si_addr : -1ull;
   trap.stack = stack_of(context);
   if (trap.address == instruction_of(context) && number == SIGSEGV) {
     trap.frames[trap.frame_count++] = return_address_of(context); /* a call to nowhere */

@@ -22,7 +22,8 @@ static uintptr_t redirect(struct trap trap) {
 static void on_signal(int number, siginfo_t *info, void *context) {
   if (number == SIGSEGV || number == SIGBUS) abandon_guarded((uintptr_t)info->si_addr);
   struct trap trap = signal_trap(number, info, context);
-  uintptr_t twin = number == SIGSEGV && trap.address == instruction_of(context) ? redirect(trap) : 0;
+  uintptr_t twin =
+      number == SIGSEGV && trap.address == instruction_of(context) ? redirect(trap) : 0;
   if (twin) return resume_at(context, twin);
   keep_team_order();
   fflush_unlocked(stdout);

@@ -45,7 +45,8 @@ static int repoint_file(struct dl_phdr_info *file, UNUSED size_t size, void *mov
       sealed_end = (file->dlpi_addr + each->p_vaddr + each->p_memsz) & -PAGE_SIZE;
     }
   protect(sealed_begin, sealed_end, PROT_READ | PROT_WRITE);
-  for (const Elf64_Phdr *each = file->dlpi_phdr; each < file->dlpi_phdr + file->dlpi_phnum; each++) {
+  for (const Elf64_Phdr *each = file->dlpi_phdr; each < file->dlpi_phdr + file->dlpi_phnum;
+       each++) {
     uintptr_t begin = file->dlpi_addr + each->p_vaddr;
     /* Our own data holds the stack that this runs on, and so `move` itself. */
     bool is_ours = (uintptr_t)move - begin < each->p_memsz;

@@ -65,7 +65,8 @@ static void note_openmp_versions(struct tables *image, char *file, uint64_t coun
 }
 
 static bool is_from_openmp(const struct tables *image, size_t symbol) {
-  return image->openmp_versions && image->openmp_versions >> smaller(image->versions[symbol], 63) & 1;
+  return image->openmp_versions &&
+         image->openmp_versions >> smaller(image->versions[symbol], 63) & 1;
 }
 
 /* A routine of libomp's that we lack is refused when a kernel calls it, so the rest still run. */
@@ -89,7 +90,8 @@ static void *refusal_of(const char *name) {
 
 static const struct stand_in *stand_in_for(const char *name) {
   extern const struct stand_in __start_tofrom_stand_ins[], __stop_tofrom_stand_ins[];
-  for (const struct stand_in *each = __start_tofrom_stand_ins; each < __stop_tofrom_stand_ins; each++)
+  for (const struct stand_in *each = __start_tofrom_stand_ins; each < __stop_tofrom_stand_ins;
+       each++)
     if (!strcmp(each->name, name)) return each;
   return NULL;
 }
@@ -118,8 +120,10 @@ bool bind_imports(void *bytes) {
   image.versions = in_file(&image, value_of(dynamic, DT_VERSYM));
   char *needs = in_file(&image, value_of(dynamic, DT_VERNEED));
   if (!image.names || !image.symbols) return false;
-  if (needs && image.versions) note_openmp_versions(&image, needs, value_of(dynamic, DT_VERNEEDNUM));
-  bind_relocations(&image, in_file(&image, value_of(dynamic, DT_RELA)), value_of(dynamic, DT_RELASZ));
+  if (needs && image.versions)
+    note_openmp_versions(&image, needs, value_of(dynamic, DT_VERNEEDNUM));
+  bind_relocations(&image, in_file(&image, value_of(dynamic, DT_RELA)),
+                   value_of(dynamic, DT_RELASZ));
   bind_relocations(&image, in_file(&image, value_of(dynamic, DT_JMPREL)),
                    value_of(dynamic, DT_PLTRELSZ));
   /* The C library is always there, and its name is no longer than any of libomp's. */

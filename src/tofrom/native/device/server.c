@@ -85,7 +85,9 @@ static void *serve(void *channel) {
   return NULL;
 }
 
-int64_t tofrom_serve(struct channel *channel) { return start_thread(serve, channel, KERNEL_STACK_SIZE); }
+int64_t tofrom_serve(struct channel *channel) {
+  return start_thread(serve, channel, KERNEL_STACK_SIZE);
+}
 
 void serve_or_refuse(struct channel *channel) {
   int error = tofrom_serve(channel);

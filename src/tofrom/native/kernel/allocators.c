@@ -79,8 +79,10 @@ static void *allocate(size_t alignment, size_t size, uintptr_t handle) {
   allocator->used -= size;
   if (allocator->fallback == ABORT_FALLBACK) CALL_PROGRAM(abort, 0);
   if (allocator->fallback == NULL_FALLBACK) return NULL;
-  bool has_other = allocator->fallback == ALLOCATOR_FALLBACK && allocator->fallback_handle != handle;
-  return allocate(alignment, size, has_other ? allocator->fallback_handle ?: DEFAULT_ALLOCATOR : DEFAULT_ALLOCATOR);
+  bool has_other =
+      allocator->fallback == ALLOCATOR_FALLBACK && allocator->fallback_handle != handle;
+  return allocate(alignment, size,
+                  has_other ? allocator->fallback_handle ?: DEFAULT_ALLOCATOR : DEFAULT_ALLOCATOR);
 }
 
 FOLLOWS_PROGRAM_POINTER
@@ -94,7 +96,8 @@ static void give_back(void *bytes) {
 
 static void *allocate_zeros(size_t alignment, size_t count, size_t each, uintptr_t handle) {
   size_t size;
-  void *bytes = __builtin_mul_overflow(count, each, &size) ? NULL : allocate(alignment, size, handle);
+  void *bytes =
+      __builtin_mul_overflow(count, each, &size) ? NULL : allocate(alignment, size, handle);
   return bytes ? memset(bytes, 0, size) : NULL;
 }
 
@@ -135,9 +138,11 @@ STAND_IN(omp_free, give_back);
 #define THREAD UNUSED int thread
 
 AFTER_THREAD(__kmpc_init_allocator, uintptr_t, make_allocator,
-             (THREAD, uintptr_t space, int count, const struct trait *traits), space, count, traits);
+             (THREAD, uintptr_t space, int count, const struct trait *traits), space, count,
+             traits);
 AFTER_THREAD(__kmpc_destroy_allocator, int, destroy_allocator, (THREAD, uintptr_t handle), handle);
-AFTER_THREAD(__kmpc_alloc, void *, allocate, (THREAD, size_t size, uintptr_t handle), 0, size, handle);
+AFTER_THREAD(__kmpc_alloc, void *, allocate, (THREAD, size_t size, uintptr_t handle), 0, size,
+             handle);
 AFTER_THREAD(__kmpc_aligned_alloc, void *, allocate,
              (THREAD, size_t alignment, size_t size, uintptr_t handle), alignment, size, handle);
 AFTER_THREAD(__kmpc_free, void, give_back, (THREAD, void *bytes), bytes);

@@ -74,7 +74,7 @@ struct context {
   uint64_t ordered_base;
   struct share dispatched;
 
-  struct task_record *task; /* null for a thread's implicit task */
+  struct task_record *task;               /* null for a thread's implicit task */
   struct task_record *dependent_children; /* the unfinished ones with `depend`, newest first */
   struct taskgroup *group;
   int children; /* that are unfinished */
@@ -90,8 +90,8 @@ struct context *adopt_thread(void);
 #define SELF (running_context ?: adopt_thread())
 
 /* The context in which a thread or a task of `parent` starts. */
-static inline void inherit(struct context *child, const struct context *parent, struct region *region,
-                           int thread) {
+static inline void inherit(struct context *child, const struct context *parent,
+                           struct region *region, int thread) {
   /* Compilers would clear all of a larger initialiser with an instruction that is slow to start. */
   static const struct context blank;
   *child = blank;

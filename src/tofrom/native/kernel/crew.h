@@ -15,7 +15,8 @@ struct crew {
   int cores;
   struct seat *seats;
   struct league *league;
-  void (*work)(struct league *, struct seat *); /* A helper calls this until no team is unclaimed. */
+  void (*work)(struct league *,
+               struct seat *); /* A helper calls this until no team is unclaimed. */
 };
 
 /* The calling thread's, which leads it from the first seat. Its lone crew never has a helper. */

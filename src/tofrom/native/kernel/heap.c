@@ -11,11 +11,15 @@ static void *fresh(void *block, size_t size) {
 }
 
 static void *allocate(size_t size) { return fresh(malloc(size), size); }
-static void *allocate_zeros(size_t count, size_t size) { return fresh(calloc(count, size), count * size); }
+static void *allocate_zeros(size_t count, size_t size) {
+  return fresh(calloc(count, size), count * size);
+}
 static void *allocate_aligned(size_t alignment, size_t size) {
   return fresh(aligned_alloc(alignment, size), size);
 }
-static void *allocate_object(size_t size, size_t alignment) { return allocate_aligned(alignment, size); }
+static void *allocate_object(size_t size, size_t alignment) {
+  return allocate_aligned(alignment, size);
+}
 
 static int allocate_into(void **block, size_t alignment, size_t size) {
   int error = posix_memalign(block, alignment, size);
@@ -25,7 +29,9 @@ static int allocate_into(void **block, size_t alignment, size_t size) {
 
 /* A library may hand the storage out again unseen. */
 FOLLOWS_PROGRAM_POINTER
-static void *retired(void *block) { return fresh(block, block && access_observer ? malloc_usable_size(block) : 0); }
+static void *retired(void *block) {
+  return fresh(block, block && access_observer ? malloc_usable_size(block) : 0);
+}
 FOLLOWS_PROGRAM_POINTER
 static void give_back(void *block) { free(retired(block)); }
 FOLLOWS_PROGRAM_POINTER

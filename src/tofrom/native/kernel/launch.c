@@ -56,6 +56,7 @@ void run_kernel(const struct launch *launch) {
   end_work();
 }
 
-/* Flang's kernels are made for a GPU. Here every thread that enters one is its team's main thread. */
+/* Flang's kernels are made for a GPU. Here every thread that enters one is its team's main thread.
+ */
 EXPORT int __kmpc_target_init(UNUSED void *environment, UNUSED void *launch) { return -1; }
 EXPORT void __kmpc_target_deinit(void) {}

@@ -6,7 +6,13 @@
 
 /* libomp's numbers for schedules. The bits outside KIND_MASK are modifiers. */
 enum { STATIC_CHUNKED = 33, STATIC = 34, DYNAMIC = 35, GUIDED = 36, RUNTIME = 37 };
-enum { STATIC_SIMD = 45, RUNTIME_SIMD = 47, ORDERED_OFFSET = 32, FIRST_ORDERED = 65, LAST_ORDERED = 72 };
+enum {
+  STATIC_SIMD = 45,
+  RUNTIME_SIMD = 47,
+  ORDERED_OFFSET = 32,
+  FIRST_ORDERED = 65,
+  LAST_ORDERED = 72
+};
 enum { DISTRIBUTE_CHUNKED = 91, DISTRIBUTE = 92, KIND_MASK = 0xff };
 enum { SCHEDULE_STATIC = 1 }; /* omp_sched_static */
 
@@ -19,7 +25,9 @@ struct sharer {
   uint64_t number, count;
 };
 
-static uint64_t divide_upwards(uint64_t count, uint64_t by) { return count ? (count - 1) / by + 1 : 0; }
+static uint64_t divide_upwards(uint64_t count, uint64_t by) {
+  return count ? (count - 1) / by + 1 : 0;
+}
 
 static struct share in_turn(uint64_t lower, uint64_t count, struct sharer sharer, uint64_t chunk) {
   uint64_t first, step;
@@ -29,7 +37,8 @@ static struct share in_turn(uint64_t lower, uint64_t count, struct sharer sharer
 }
 
 static struct share one_block(uint64_t lower, uint64_t count, struct sharer sharer) {
-  uint64_t each = count / sharer.count, extra = count % sharer.count, size = each + (sharer.number < extra);
+  uint64_t each = count / sharer.count, extra = count % sharer.count,
+           size = each + (sharer.number < extra);
   uint64_t first = size ? sharer.number * each + smaller(sharer.number, extra) : count;
   return (struct share){lower, count, first, count, .chunk = size};
 }
@@ -60,13 +69,16 @@ static struct share share_of_team(uint64_t lower, uint64_t count, uint64_t chunk
 }
 
 /* Likewise a GPU deals single iterations to a team's threads in turn. */
-static inline struct share share_of_thread(uint64_t lower, uint64_t count, uint64_t chunk, int traits) {
+static inline struct share share_of_thread(uint64_t lower, uint64_t count, uint64_t chunk,
+                                           int traits) {
   const struct context *context = running_context;
   struct region *region = context->region;
   if (!chunk && traits & LOOP_MAY_BE_DEALT && region->size > 1) {
     uint64_t chunks = MOST_WATCHED_CHUNKS / context->team->count;
     if (traits & LOOP_ASKS_THREAD) chunk = 1;
-    else if (observer) chunk = divide_upwards(count, chunks > (uint64_t)region->size ? chunks : (uint64_t)region->size);
+    else if (observer)
+      chunk =
+          divide_upwards(count, chunks > (uint64_t)region->size ? chunks : (uint64_t)region->size);
   }
   if (region->traits & LOOP_IS_WHOLE_REGION && region->started == 1) {
     if (region->traits & LOOP_IS_BLIND && !observer)
@@ -99,8 +111,15 @@ EXPORT void __tofrom_announce_loop(int traits, void *share) {
   context->pushed_share = share;
 }
 
-EXPORT bool __tofrom_next_chunk(void *share, int *is_last, void *lower, void *upper) {
+/* The stride leads to just past the loop's end, which the counter can always hold. */
+static inline bool hand_out_one(struct share *share, int *is_last, void *lower, void *upper,
+                                void *stride) {
+  store_index(stride, share->next < share->count ? share->count - share->next : 1, share->width);
   return hand_out(share, is_last, lower, upper);
+}
+
+EXPORT bool __tofrom_next_chunk(void *share, int *is_last, void *lower, void *upper, void *stride) {
+  return hand_out_one(share, is_last, lower, upper, stride);
 }
 
 /* A static loop, as the program describes it. `largest` is the largest value of its counter. */
@@ -117,7 +136,8 @@ static bool may_step_alone(const struct share *share, const struct static_loop *
 
 static inline __attribute__((always_inline)) void begin_static(struct static_loop loop, int kind,
                                                                int64_t asked_chunk, int *is_last,
-                                                               void *lower, void *upper, void *stride) {
+                                                               void *lower, void *upper,
+                                                               void *stride) {
   struct context *context = SELF;
   struct share unannounced, *share = context->pushed_share ?: &unannounced;
   int traits = context->pushed_share ? context->pushed_traits : 0;
@@ -125,7 +145,9 @@ static inline __attribute__((always_inline)) void begin_static(struct static_loo
   context->pushed_traits = 0;
   kind &= KIND_MASK;
   bool is_distribute = kind == DISTRIBUTE || kind == DISTRIBUTE_CHUNKED;
-  uint64_t chunk = kind == STATIC || kind == DISTRIBUTE ? 0 : smaller(asked_chunk > 0 ? asked_chunk : 1, loop.count ?: 1);
+  uint64_t chunk = kind == STATIC || kind == DISTRIBUTE
+                       ? 0
+                       : smaller(asked_chunk > 0 ? asked_chunk : 1, loop.count ?: 1);
   *share = is_distribute ? share_of_team(loop.lower, loop.count, chunk, traits)
                          : share_of_thread(loop.lower, loop.count, chunk, traits);
   bool steps_alone = chunk && share->step < loop.count && (share == &unannounced || !observer);
@@ -142,19 +164,18 @@ static inline __attribute__((always_inline)) void begin_static(struct static_loo
     }
   }
   share->width = loop.width;
-  /* Otherwise the stride leads to just past the end, which the counter can always hold. */
   uint64_t left = share->count - smaller(share->next, share->count);
-  store_index(stride, steps_alone ? share->step : left ?: 1, loop.width);
   if (is_distribute) {
     context->team->is_in_distribute = true;
     context->team->first_iteration = loop.lower + share->next;
     context->team->last_iteration = loop.lower + share->next + smaller(share->chunk, left) - 1;
   }
   *is_last = false;
-  if (!hand_out(share, is_last, lower, upper)) {
+  if (!hand_out_one(share, is_last, lower, upper, stride)) {
     store_index(lower, loop.lower + loop.count, loop.width);
     store_index(upper, loop.lower + loop.count - 1, loop.width);
   } else if (steps_alone) {
+    store_index(stride, share->step, loop.width);
     *is_last = (left - 1) % share->step < share->chunk;
     share->next = share->count;
     TELL(iterates(-1, -1));
@@ -217,7 +238,8 @@ static void run_for(void *ident, void *body, void *captured, uint64_t count, uin
   run_chunks(ident, body, captured, share_of_thread(0, count, chunk, take_traits()));
 }
 
-static void run_distribute(void *ident, void *body, void *captured, uint64_t count, uint64_t chunk) {
+static void run_distribute(void *ident, void *body, void *captured, uint64_t count,
+                           uint64_t chunk) {
   struct share share = share_of_team(0, count, chunk, take_traits());
   struct team *team = running_context->team;
   team->is_in_distribute = true;
@@ -228,8 +250,8 @@ static void run_distribute(void *ident, void *body, void *captured, uint64_t cou
 
 /* Every thread calls this. A team's first chunk is its largest, so the threads that get none of
    that one get none at all. */
-static void run_combined(void *ident, void *body, void *captured, uint64_t count, uint64_t team_chunk,
-                         uint64_t thread_chunk) {
+static void run_combined(void *ident, void *body, void *captured, uint64_t count,
+                         uint64_t team_chunk, uint64_t thread_chunk) {
   int traits = take_traits();
   struct region *region = running_context->region;
   region->reduces_among_teams = true;
@@ -238,7 +260,8 @@ static void run_combined(void *ident, void *body, void *captured, uint64_t count
   uint64_t first = 0, last = -1;
   take_chunk(&of_team, &first, &last);
   do {
-    run_chunks(ident, body, captured, share_of_thread(first, last - first + 1, thread_chunk, traits));
+    run_chunks(ident, body, captured,
+               share_of_thread(first, last - first + 1, thread_chunk, traits));
     region->traits &= ~LOOP_IS_WHOLE_REGION;
   } while (take_chunk(&of_team, &first, &last));
 }

@@ -62,14 +62,19 @@ static struct doacross **running_loop(void) {
   return link;
 }
 
-static void begin_doacross(UNUSED void *ident, UNUSED int thread, int rank, const struct axis *axes) {
+static void begin_doacross(UNUSED void *ident, UNUSED int thread, int rank,
+                           const struct axis *axes) {
   SELF->doacross_loops++;
   struct doacross **link = running_loop();
   if (*link) return;
   struct doacross *loop = *link = zeroed(sizeof *loop + rank * sizeof *axes);
   uint64_t iterations = 1;
   for (int i = 0; i < rank; i++) iterations *= extent_of(axes[i]) > 0 ? extent_of(axes[i]) : 0;
-  *loop = (struct doacross){NULL, running_context->doacross_loops, rank, 0, ++worker->serials,
+  *loop = (struct doacross){NULL,
+                            running_context->doacross_loops,
+                            rank,
+                            0,
+                            ++worker->serials,
                             .posted = zeroed(iterations / 8 + 1)};
   memcpy(loop->axes, axes, rank * sizeof *axes);
 }

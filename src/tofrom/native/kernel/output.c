@@ -6,10 +6,12 @@
 #include "base/traps.h"
 #include "kernel/spinning.h"
 
+/* The answer is volatile so that the call is no jump, which would leave no frame of ours. */
 #define IN_ORDER(result, name, parameters, ...)                                                    \
-  FOLLOWS_PROGRAM_POINTER static result in_order_##name parameters {                               \
+  FOLLOWS_PROGRAM_POINTER                                                                          \
+  static result in_order_##name parameters {                                                       \
     keep_team_order();                                                                             \
-    volatile result answer = name(__VA_ARGS__); /* A jump would leave no frame to show whose it was. */ \
+    volatile result answer = name(__VA_ARGS__);                                                    \
     return answer;                                                                                 \
   }                                                                                                \
   STAND_IN(name, in_order_##name)
@@ -19,7 +21,8 @@ IN_ORDER(int, putchar, (int character), character);
 IN_ORDER(int, fputs, (const char *text, FILE *stream), text, stream);
 IN_ORDER(int, fputc, (int character, FILE *stream), character, stream);
 IN_ORDER(int, putc, (int character, FILE *stream), character, stream);
-IN_ORDER(size_t, fwrite, (const void *bytes, size_t size, size_t count, FILE *stream), bytes, size, count, stream);
+IN_ORDER(size_t, fwrite, (const void *bytes, size_t size, size_t count, FILE *stream), bytes, size,
+         count, stream);
 IN_ORDER(int, vprintf, (const char *format, va_list list), format, list);
 IN_ORDER(int, vfprintf, (FILE * stream, const char *format, va_list list), stream, format, list);
 

@@ -6,7 +6,8 @@
 #include "kernel/ordered.h"
 #include "kernel/teams.h"
 
-static inline void open_region(struct region *region, const struct context *parent, int size, int level) {
+static inline void open_region(struct region *region, const struct context *parent, int size,
+                               int level) {
   static const struct region blank;
   *region = blank;
   region->size = region->present = region->sharers = size;
@@ -32,7 +33,8 @@ static inline void end_thread(struct context *context) {
   context->region->ended++;
 }
 
-void run_initial_thread(struct team *team, const struct context *parent, const struct outlined *body) {
+void run_initial_thread(struct team *team, const struct context *parent,
+                        const struct outlined *body) {
   struct context context, *outer = running_context;
   struct region region;
   open_region(&region, NULL, 1, 0);
@@ -79,7 +81,8 @@ int default_threads(void) {
 /* In a binary that plain Clang built, a `distribute parallel for` shows only in that it hands the
    bounds of its team's share to the region. */
 static int traits_of_unannounced(const struct team *team, const struct outlined *body) {
-  if (!team->is_in_distribute || body->count < 4 || (uint64_t)body->arguments[2] != team->first_iteration ||
+  if (!team->is_in_distribute || body->count < 4 ||
+      (uint64_t)body->arguments[2] != team->first_iteration ||
       (uint64_t)body->arguments[3] != team->last_iteration)
     return 0;
   const struct image *image = image_at((uintptr_t)body->function);
@@ -90,8 +93,8 @@ static int traits_of_unannounced(const struct team *team, const struct outlined 
 static void run_parallel(struct outlined body, int wanted) {
   struct context *parent = SELF;
   int size = parent->active || !parent->settings.active_levels ? 1
-             : wanted > 0                                      ? (int)smaller(wanted, thread_limit())
-                                                               : default_threads();
+             : wanted > 0 ? (int)smaller(wanted, thread_limit())
+                          : default_threads();
   struct region region;
   open_region(&region, parent, size, parent->region->level + 1);
   region.body = body;
@@ -119,14 +122,18 @@ EXPORT void __kmpc_parallel_60(UNUSED void *ident, UNUSED int caller, int condit
   if (threads <= 0) threads = SELF->pushed_threads;
   run_parallel((struct outlined){function, count + 2, words}, condition ? threads : 1);
 }
-EXPORT __typeof__(__kmpc_parallel_60) __kmpc_parallel_51 __attribute__((alias("__kmpc_parallel_60")));
+EXPORT __typeof__(__kmpc_parallel_60) __kmpc_parallel_51
+    __attribute__((alias("__kmpc_parallel_60")));
 
-static void fork_threads_if(void *ident, int count, void *function, int condition, int64_t captured) {
+static void fork_threads_if(void *ident, int count, void *function, int condition,
+                            int64_t captured) {
   __kmpc_parallel_60(ident, 0, condition, 0, 0, function, NULL, &captured, count > 0);
 }
 STAND_IN(__kmpc_fork_call_if, fork_threads_if);
 
-static void push_threads(UNUSED void *ident, UNUSED int thread, int count) { SELF->pushed_threads = count; }
+static void push_threads(UNUSED void *ident, UNUSED int thread, int count) {
+  SELF->pushed_threads = count;
+}
 STAND_IN(__kmpc_push_num_threads, push_threads);
 STAND_IN(__kmpc_push_num_threads_strict, push_threads);
 STAND_IN(__kmpc_push_proc_bind, do_nothing);
@@ -162,7 +169,8 @@ static void end_serialized(void) {
 STAND_IN(__kmpc_end_serialized_parallel, end_serialized);
 
 /* A thread may reach the next barrier before others have left this one, so two meetings alternate.
-   The last to arrive goes to the back too, which keeps the threads in the order of their numbers. */
+   The last to arrive goes to the back too, which keeps the threads in the order of their numbers.
+ */
 static inline int meet_at_barrier(void *caller) {
   struct region *region = SELF->region;
   unsigned number = region->barriers;
@@ -191,7 +199,9 @@ static int single(void) {
 STAND_IN(__kmpc_single, single);
 STAND_IN(__kmpc_end_single, do_nothing);
 
-static int masked(UNUSED void *ident, UNUSED int thread, int filter) { return SELF->thread == filter; }
+static int masked(UNUSED void *ident, UNUSED int thread, int filter) {
+  return SELF->thread == filter;
+}
 STAND_IN(__kmpc_masked, masked);
 STAND_IN(__kmpc_end_masked, do_nothing);
 

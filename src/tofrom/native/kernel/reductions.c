@@ -10,7 +10,8 @@ enum { COMBINE_NOW = 1 };
    `distribute parallel do`, every thread adds straight to the league's variable. */
 static struct league *league_that_reduces(const struct context *context) {
   const struct region *region = context->region;
-  bool is_among_teams = region->level ? region->reduces_among_teams : !context->team->is_in_distribute;
+  bool is_among_teams =
+      region->level ? region->reduces_among_teams : !context->team->is_in_distribute;
   return is_among_teams ? context->team->league : NULL;
 }
 

@@ -79,7 +79,9 @@ static void set_schedule(int schedule, int chunk) {
 STAND_IN(omp_set_schedule, set_schedule);
 
 FOLLOWS_PROGRAM_POINTER
-static void set_schedule_by_address(const int *schedule, const int *chunk) { set_schedule(*schedule, *chunk); }
+static void set_schedule_by_address(const int *schedule, const int *chunk) {
+  set_schedule(*schedule, *chunk);
+}
 STAND_IN(omp_set_schedule_, set_schedule_by_address);
 
 FOLLOWS_PROGRAM_POINTER

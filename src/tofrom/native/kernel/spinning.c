@@ -39,7 +39,8 @@ FOLLOWS_PROGRAM_POINTER
 static void poll_address(const void *address, size_t size) {
   if (!running_context) return;
   struct team *team = running_context->team;
-  uint64_t value = size >= 4 ? *(const volatile uint32_t *)address : *(const volatile uint8_t *)address;
+  uint64_t value =
+      size >= 4 ? *(const volatile uint32_t *)address : *(const volatile uint8_t *)address;
   bool is_repeat = (uintptr_t)address == team->polled_address && value == team->polled_value;
   team->repeats = is_repeat ? team->repeats + 1 : 0;
   team->polled_address = (uintptr_t)address;
@@ -116,7 +117,8 @@ static struct sigaction earlier_action;
 
 static bool make_timer(clockid_t clock, timer_t *timer) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK};
-  event.sigev_value.sival_ptr = &earlier_action; /* which tells our ticks from the program's signals */
+  event.sigev_value.sival_ptr =
+      &earlier_action; /* which tells our ticks from the program's signals */
   event._sigev_un._tid = gettid();
   return !timer_create(clock, &event, timer);
 }
@@ -131,7 +133,8 @@ static bool repeats_itself(const ucontext_t *context) {
   watch->advances = worker->advances;
   uint64_t state = hash_of_state(context);
   bool is_known = false;
-  for (unsigned i = 0; i < smaller(watch->ticks, KEPT_STATES); i++) is_known |= watch->states[i] == state;
+  for (unsigned i = 0; i < smaller(watch->ticks, KEPT_STATES); i++)
+    is_known |= watch->states[i] == state;
   watch->states[watch->ticks++ % KEPT_STATES] = state;
   return (watch->repeats += is_known) >= (watch->has_seen_spinning ? 1 : 2);
 }
@@ -151,7 +154,8 @@ static void on_tick(int number, siginfo_t *info, void *context) {
     watch->has_seen_spinning = true;
     tick_again_soon();
     end_turn(SPIN_WEIGHT);
-  } else if (watch->ticks >= watch->longest_turn && !(running_context->team->launch->style & STYLE_POLLS)) {
+  } else if (watch->ticks >= watch->longest_turn &&
+             !(running_context->team->launch->style & STYLE_POLLS)) {
     watch->longest_turn = watch->longest_turn / 2 + 2;
     end_turn(LONG_TURN_WEIGHT);
   } else if (watch->has_seen_spinning && watch->ticks < KEPT_STATES) {
@@ -161,7 +165,8 @@ static void on_tick(int number, siginfo_t *info, void *context) {
 }
 
 static void catch_ticks(void) {
-  struct sigaction action = {.sa_sigaction = on_tick, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART};
+  struct sigaction action = {.sa_sigaction = on_tick,
+                             .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART};
   sigaction(TICK, &action, &earlier_action);
 }
 
@@ -175,7 +180,8 @@ void watch_for_spinning(void) {
     sigaddset(&ticks, TICK);
     pthread_sigmask(SIG_UNBLOCK, &ticks, NULL);
     struct itimerspec period = {{0, SLOW_NANOSECONDS}, {0, SLOW_NANOSECONDS}};
-    if (make_timer(CLOCK_THREAD_CPUTIME_ID, &watch->slow)) timer_settime(watch->slow, 0, &period, NULL);
+    if (make_timer(CLOCK_THREAD_CPUTIME_ID, &watch->slow))
+      timer_settime(watch->slow, 0, &period, NULL);
   }
   watch->has_seen_spinning = false;
   watch->longest_turn = LONGEST_TURN_IN_TICKS;

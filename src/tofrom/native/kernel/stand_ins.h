@@ -20,9 +20,8 @@ struct stand_in {
 
 /* The same for a routine that takes one number, which Fortran passes by its address. */
 #define STAND_IN_WITH_NUMBER(name, type, function, ...)                                            \
-  FOLLOWS_PROGRAM_POINTER static int by_address_##name(const type *number) {                       \
-    return function(*number);                                                                      \
-  }                                                                                                \
+  FOLLOWS_PROGRAM_POINTER                                                                          \
+  static int by_address_##name(const type *number) { return function(*number); }                   \
   STAND_IN(name, function, __VA_ARGS__);                                                           \
   STAND_IN(name##_, by_address_##name, __VA_ARGS__)
 

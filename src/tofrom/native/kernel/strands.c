@@ -42,11 +42,12 @@ static struct strand *new_strand(const struct device_settings *device) {
   size_t size = (size_t)device->stack_size ?: affordable_stack_size(USUAL_STACK_SIZE, MOST_THREADS);
   size_t guard = size / 16 & -PAGE_SIZE;
   size = (size + guard + 2 * PAGE_SIZE) & -PAGE_SIZE;
-  char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  char *stack =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (stack == MAP_FAILED)
     fail("there is no room for the stacks of %d waiting threads (%s); check `ulimit -v`, or lower "
-         "OMP_STACKSIZE", worker->live + 1, strerror(errno));
+         "OMP_STACKSIZE",
+         worker->live + 1, strerror(errno));
   madvise(stack, size, MADV_NOHUGEPAGE);
   if (guarded_stacks++ < MOST_GUARDED_STACKS) mprotect(stack, guard, PROT_NONE);
   struct strand *strand = zeroed(sizeof *strand);
@@ -148,7 +149,8 @@ static _Atomic int working;
 
 static void begin_epoch(void) {
   uint64_t old = epoch_and_count;
-  while (!atomic_compare_exchange_weak(&epoch_and_count, &old, ((old >> EPOCH_SHIFT) + 1) << EPOCH_SHIFT)) {}
+  while (!atomic_compare_exchange_weak(&epoch_and_count, &old,
+                                       ((old >> EPOCH_SHIFT) + 1) << EPOCH_SHIFT)) {}
 }
 
 void begin_work(void) {
@@ -185,7 +187,8 @@ static __attribute__((noinline)) void end_idle_round(void) {
   worker->stalled = 0;
   if (worker->idle_rounds <= ROUNDS_BEFORE_SLEEP) worker->idle_rounds++;
   back_off(worker->idle_rounds);
-  if (worker->idle_rounds < ROUNDS_BEFORE_SLEEP || note_long_wait() || !all_agree_on_deadlock()) return;
+  if (worker->idle_rounds < ROUNDS_BEFORE_SLEEP || note_long_wait() || !all_agree_on_deadlock())
+    return;
   const struct strand *culprit = worker->running;
   for (const struct strand *each = worker->first; each; each = each->next)
     if (each->rank < culprit->rank) culprit = each;
@@ -197,7 +200,8 @@ static __attribute__((noinline)) void report_deadlock(int reason, void *caller) 
   const struct context *context = running_context;
   worker->culprit = NULL;
   if (!reason || !earlier_teams_have_ended(context->team, false)) return;
-  struct trap trap = {TRAP_DEADLOCK, context->region->arrived, context->region->size, .detail = reason};
+  struct trap trap = {TRAP_DEADLOCK, context->region->arrived, context->region->size,
+                      .detail = reason};
   trap.parties[0].team = context->team->league ? context->team->number : -1;
   trap.parties[0].thread = context->active ? context->thread : -1;
   trap.parties[0].first_iteration = -1;
@@ -208,7 +212,8 @@ static __attribute__((noinline)) void report_deadlock(int reason, void *caller) 
 
 void wait_once(int reason, void *caller) {
   const struct context *context = running_context;
-  worker->running->rank = reason ? (uint64_t)context->team->number << 32 | context->thread : BLAMELESS;
+  worker->running->rank =
+      reason ? (uint64_t)context->team->number << 32 | context->thread : BLAMELESS;
   if (!start_next_thread() && ++worker->stalled >= worker->live) end_idle_round();
   if (worker->culprit == worker->running) report_deadlock(reason, caller);
   take_last_place();

@@ -8,14 +8,14 @@
 
 struct strand {
   void *stack_pointer;
-  struct strand *next;       /* in the queue, or among the idle */
-  struct strand *next_made;  /* among all of its worker's */
-  uintptr_t bottom, top;     /* of its stack */
+  struct strand *next;      /* in the queue, or among the idle */
+  struct strand *next_made; /* among all of its worker's */
+  uintptr_t bottom, top;    /* of its stack */
   void (*work)(void *);
   void *argument;
-  struct context *context;   /* in which it starts */
-  uint64_t rank;             /* While it waits, the lowest is blamed for a deadlock. */
-  void *observed;            /* the observer's own */
+  struct context *context; /* in which it starts */
+  uint64_t rank;           /* While it waits, the lowest is blamed for a deadlock. */
+  void *observed;          /* the observer's own */
 };
 
 struct worker {

@@ -61,7 +61,8 @@ static void *begin_group_with_reductions(UNUSED void *ident, int thread, UNUSED 
 STAND_IN(__kmpc_taskred_modifier_init, begin_group_with_reductions);
 
 /* A nested task names the variable by its parent's copy. */
-static const struct task_reduction *reduction_of(const struct taskgroup *group, const void *variable) {
+static const struct task_reduction *reduction_of(const struct taskgroup *group,
+                                                 const void *variable) {
   for (int i = 0; i < group->reduction_count; i++)
     if (group->reductions[i].shared == variable) return &group->reductions[i];
   for (const struct private_copy *copy = group->copies; copy; copy = copy->next)
@@ -69,7 +70,8 @@ static const struct task_reduction *reduction_of(const struct taskgroup *group, 
   return NULL;
 }
 
-/* A task that runs alone can go on with an ended task's copy, unless that would look like a race. */
+/* A task that runs alone can go on with an ended task's copy, unless that would look like a race.
+ */
 static void *copy_in_group(struct taskgroup *group, const struct task_reduction *reduction) {
   struct private_copy *copy = !observer && group->unfinished <= 1 ? group->copies : NULL;
   while (copy && copy->of != reduction) copy = copy->next;
@@ -78,7 +80,8 @@ static void *copy_in_group(struct taskgroup *group, const struct task_reduction 
   *copy = (struct private_copy){group->copies, reduction};
   group->copies = copy;
   if (reduction->initialize)
-    CALL_PROGRAM(reduction->initialize, WORD(copy->bytes), WORD(reduction->original ?: reduction->shared));
+    CALL_PROGRAM(reduction->initialize, WORD(copy->bytes),
+                 WORD(reduction->original ?: reduction->shared));
   return copy->bytes;
 }
 

@@ -52,22 +52,27 @@ void discard_task(struct task *task) {
   free_if_unused(record_of(task));
 }
 
-static bool only_reads(const struct dependence *dependence) { return dependence->flags == DEPENDENCE_IN; }
+static bool only_reads(const struct dependence *dependence) {
+  return dependence->flags == DEPENDENCE_IN;
+}
 
 /* Must one of the tasks from `earlier` on end before a task with these dependences may start? */
-static bool is_held_back(const struct task_record *earlier, int count, const struct dependence *list) {
+static bool is_held_back(const struct task_record *earlier, int count,
+                         const struct dependence *list) {
   for (; earlier; earlier = earlier->earlier_sibling)
     for (const struct dependence *ours = list; ours < list + count; ours++)
       for (int i = 0; i < earlier->dependence_count; i++) {
         const struct dependence *theirs = &earlier->dependences[i];
         if ((ours->flags | theirs->flags) & DEPENDENCE_ON_ALL) return true;
-        if (ours->address == theirs->address && !(only_reads(ours) && only_reads(theirs))) return true;
+        if (ours->address == theirs->address && !(only_reads(ours) && only_reads(theirs)))
+          return true;
       }
   return false;
 }
 
 /* `omp_all_memory` counts as a write to the address 0, which every other dependence reads. */
-static void meet_siblings(struct context *parent, int count, const struct dependence *list, bool is_end) {
+static void meet_siblings(struct context *parent, int count, const struct dependence *list,
+                          bool is_end) {
   if (!observer || !count) return;
   if (!parent->serial) parent->serial = ++worker->serials;
   for (int i = 0; i <= count; i++) {
@@ -81,7 +86,8 @@ static void meet_siblings(struct context *parent, int count, const struct depend
   }
 }
 
-static void await_dependences(UNUSED void *ident, UNUSED int thread, int count, const struct dependence *list) {
+static void await_dependences(UNUSED void *ident, UNUSED int thread, int count,
+                              const struct dependence *list) {
   struct context *context = SELF;
   WAIT_UNTIL(!is_held_back(context->dependent_children, count, list), WAITS_FOR_TASK, CALLER);
   meet_siblings(context, count, list, false);
@@ -155,7 +161,8 @@ static void run_deferred(void *argument) {
   run_parts((struct task *)(record + 1));
   WAIT_UNTIL(!record->awaits_event, WAITS_FOR_EVENT, NULL);
   if (observer) tell_end(record);
-  for (struct task_record **link = &parent->dependent_children; count; link = &(*link)->earlier_sibling)
+  for (struct task_record **link = &parent->dependent_children; count;
+       link = &(*link)->earlier_sibling)
     if (*link == record) {
       *link = record->earlier_sibling;
       break;
@@ -203,7 +210,9 @@ static int submit_after(UNUSED void *ident, UNUSED int thread, struct task *task
 }
 STAND_IN(__kmpc_omp_task_with_deps, submit_after);
 
-static int submit(void *ident, int thread, struct task *task) { return submit_after(ident, thread, task, 0, NULL); }
+static int submit(void *ident, int thread, struct task *task) {
+  return submit_after(ident, thread, task, 0, NULL);
+}
 STAND_IN(__kmpc_omp_task, submit);
 
 static int yield(void) {

@@ -29,11 +29,14 @@ struct taskgroup {
   struct meeting join;
 };
 
-static inline struct task_record *record_of(struct task *task) { return (struct task_record *)task - 1; }
+static inline struct task_record *record_of(struct task *task) {
+  return (struct task_record *)task - 1;
+}
 
 /* Storage of zeros, with no history of accesses. */
 void *new_task_storage(size_t size);
-struct task *new_task(void *ident, int thread, int flags, size_t size, size_t shared_size, task_entry *entry);
+struct task *new_task(void *ident, int thread, int flags, size_t size, size_t shared_size,
+                      task_entry *entry);
 void submit_task(struct task *task, bool is_deferred, int count, const struct dependence *list);
 /* For one that was never submitted. */
 void discard_task(struct task *task);

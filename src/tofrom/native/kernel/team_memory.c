@@ -28,7 +28,8 @@ static struct team_copy *take_room(size_t size) {
     *link = copy->next;
     return copy;
   }
-  char *pages = mmap(NULL, capacity + 2 * GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char *pages =
+      mmap(NULL, capacity + 2 * GUARD_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED || mprotect(pages + GUARD_SIZE, capacity, PROT_READ | PROT_WRITE))
     fail("there is no room for %zu bytes of a team's memory: %s", size, strerror(errno));
   copy = zeroed(sizeof *copy);

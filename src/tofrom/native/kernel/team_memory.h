@@ -1,4 +1,5 @@
-/* Each team's own copies of team-shared globals, and the memory that `dyn_groupprivate` asks for. */
+/* Each team's own copies of team-shared globals, and the memory that `dyn_groupprivate` asks for.
+ */
 #pragma once
 #include "kernel/contexts.h"
 

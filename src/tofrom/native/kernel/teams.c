@@ -68,8 +68,9 @@ static void unlist(const struct team *team) {
 static bool run_next_team(struct league *league) {
   if (worker->next_team == worker->end_team && !claim_teams(league)) return false;
   const struct team *initial = league->parent->team;
-  struct team team = {initial->launch, initial->device, league, worker->next_team++,
-                      .count = league->count, .thread_limit = league->thread_limit};
+  struct team team = {
+      initial->launch,     initial->device,        league,
+      worker->next_team++, .count = league->count, .thread_limit = league->thread_limit};
   *(worker->teams ? &worker->last_team->next : &worker->teams) = &team;
   worker->last_team = &team;
   show_lowest_team();
@@ -97,7 +98,8 @@ static bool start_another_team(bool may_claim) {
 }
 
 void note_vain_turns(unsigned turns) {
-  if (!worker->league || (worker->vain_turns += turns) < PATIENCE_IN_TURNS + 2u * worker->live) return;
+  if (!worker->league || (worker->vain_turns += turns) < PATIENCE_IN_TURNS + 2u * worker->live)
+    return;
   worker->vain_turns = 0;
   worker->seat->is_held_up = true;
   if (!start_another_team(true)) sched_yield();
@@ -159,7 +161,8 @@ static void lead(struct league *league) {
   int64_t start = nanoseconds();
   while (run_next_team(league)) {
     bool is_power_of_two = !(done & (done + 1)); /* The clock costs as much as a small team. */
-    if (is_power_of_two && !league->has_helpers && nanoseconds() - start > 2 * price) call_for_help();
+    if (is_power_of_two && !league->has_helpers && nanoseconds() - start > 2 * price)
+      call_for_help();
     done++;
   }
   *known = done && (nanoseconds() - start) / done * league->count < price ? kind : 0;

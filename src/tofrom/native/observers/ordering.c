@@ -125,12 +125,14 @@ static void empty_table(void (*take)(struct place *), unsigned bits) {
   free(old);
 }
 
-static struct place *find_place(enum purpose purpose, uintptr_t address, uint64_t scope, bool may_add) {
+static struct place *find_place(enum purpose purpose, uintptr_t address, uint64_t scope,
+                                bool may_add) {
   scope = scope << 3 | purpose;
   struct place *place = *bucket_of(address, scope);
   while (place && (place->address != address || place->scope != scope)) place = place->next;
   if (place || !may_add) return place;
-  if (ordering->place_count++ >> ordering->bucket_bits) empty_table(insert, ordering->bucket_bits + 2);
+  if (ordering->place_count++ >> ordering->bucket_bits)
+    empty_table(insert, ordering->bucket_bits + 2);
   place = new_place();
   place->address = address;
   place->scope = scope;
@@ -164,8 +166,9 @@ static void fenced(void) {
 }
 
 void begin_ordering(void) {
-  static const struct kernel_observer ours = {began,  ended,      resumed,         iterates,         released, acquired,
-                                              closed, meeting_at, read_atomically, wrote_atomically, fenced};
+  static const struct kernel_observer ours = {
+      began,  ended,      resumed,         iterates,         released, acquired,
+      closed, meeting_at, read_atomically, wrote_atomically, fenced};
   if (!ordering) ordering = zeroed(sizeof *ordering);
   if (!ordering->buckets) empty_table(free_place, FIRST_BUCKET_BITS);
   ordering->now = ordering->tasks = 0;
@@ -178,7 +181,9 @@ void end_ordering(void) {
   ordering->place_count = 0;
 }
 
-bool is_on_stack(uintptr_t address) { return !is_device_memory(address) && strand_holding(address); }
+bool is_on_stack(uintptr_t address) {
+  return !is_device_memory(address) && strand_holding(address);
+}
 
 moment birth_of_stack(uintptr_t address) {
   const struct strand *strand = is_device_memory(address) ? NULL : strand_holding(address);

@@ -1,4 +1,4 @@
-"""Hooks around calls that may lead into a library without checks; see native/libraries/calls.c."""
+"""Hooks around calls into libraries that may have no checks; see native/host/library_calls.c."""
 
 from tofrom.native.layout import CHECKED_FUNCTION_MARK
 from tofrom.toolchain.instrument.site import Site

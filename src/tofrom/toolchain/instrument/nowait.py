@@ -1,4 +1,4 @@
-"""Choosing the `nowait` constructs that may run at once. native/runtime/tasks.c says why."""
+"""Choosing the `nowait` constructs that may run at once. native/host/tasks.c says why."""
 
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module

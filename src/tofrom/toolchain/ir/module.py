@@ -126,6 +126,17 @@ class Module:
         replacement.rename(name)
         return replacement
 
+    def move_to_address_space(self, variable: Value, space: int) -> None:
+        """It loses its initial value."""
+        name, type_ = variable.name, variable.value_type
+        moved = Value(api.AddGlobalInAddressSpace(self.handle, type_, b"", space))
+        api.SetInitializer(moved, api.GetPoison(type_))
+        api.SetAlignment(moved, variable.alignment)
+        moved.set_linkage(variable.linkage)
+        variable.replace_with(Value(api.ConstAddrSpaceCast(moved, variable.type)))
+        variable.delete_variable()
+        moved.rename(name)
+
     def set_element(self, variable: Value, index: int, value: Value) -> None:
         """Change the initial value of one element of a global array."""
         count = api.GetArrayLength2(variable.value_type)

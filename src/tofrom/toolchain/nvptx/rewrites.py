@@ -4,12 +4,12 @@ import contextlib
 import re
 from collections.abc import Collection
 
+from tofrom.toolchain import team_locals
 from tofrom.toolchain.ir.api import api
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain import team_locals
 from tofrom.toolchain.nvptx import indirect, last_values, loops, regions, team_memory
 from tofrom.toolchain.nvptx.reach import is_kernel
 
@@ -41,13 +41,16 @@ def prepare(module: Module) -> None:
             _drop_if_team_local(module, variable)
         elif variable.name.startswith(".") and not variable.is_declaration:
             variable.set_linkage(Linkage.INTERNAL)  # llc gives only these a name that PTX allows
-        elif variable.type.address_space == team_memory.ADDRESS_SPACE and team_locals.is_users(
-            variable
-        ):
+        elif variable.type.address_space == team_memory.ADDRESS_SPACE and _has_entry(variable):
             team_locals.mark(module, variable)
     with contextlib.closing(Builder(module)) as builder:
         loops.fit_static_loops(builder)
         last_values.repair(builder)
+
+
+def _has_entry(variable: Value) -> bool:
+    """Whether the host may try to map it."""
+    return team_locals.is_users(variable) and variable.linkage != Linkage.INTERNAL
 
 
 def _drop_if_team_local(module: Module, keeper: Value) -> None:

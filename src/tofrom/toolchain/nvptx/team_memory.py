@@ -1,4 +1,4 @@
-"""Whether each kernel's variables fit in a team's shared memory."""
+"""A team's shared memory: what belongs there, and whether each kernel's variables fit."""
 
 from tofrom.native.layout import GPU_STATIC_TEAM_MEMORY
 from tofrom.toolchain.ir.enumerations import ValueKind
@@ -6,6 +6,14 @@ from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.nvptx.reach import Reach
 
 ADDRESS_SPACE = 3
+
+
+def move_into(module: Module, symbols: list[str]) -> None:
+    """Clang 22 accepts `groupprivate`, and then leaves the variable in global memory."""
+    for symbol in symbols:
+        variable = module.variable(symbol)
+        if variable and variable.type.address_space != ADDRESS_SPACE:
+            module.move_to_address_space(variable, ADDRESS_SPACE)
 
 
 def first_excess(module: Module) -> str | None:

@@ -16,6 +16,7 @@ from tofrom.toolchain.nvptx.target import (
     choose_target,
     requested_capabilities,
 )
+from tofrom.toolchain.side import DeviceNotes
 
 EMULATED_ONLY = "TOFROM_OPTIONS=--device=emulated builds for the emulated device alone"
 
@@ -35,11 +36,13 @@ class GpuUnits:
         jobs, _ = list_jobs([command[0], *flags, *words], scratch)
         self._jobs = [job for job in jobs if job.is_device and job.makes_code and not job.reads_ir]
 
-    def compile(self, host_job: Job, standard_input: bytes | None) -> sections.GpuUnit | None:
+    def compile(
+        self, host_job: Job, standard_input: bytes | None, emulated: DeviceNotes
+    ) -> sections.GpuUnit | None:
         """The file's GPU code. It needs the IR that this job has written, before our changes."""
         from tofrom.toolchain.faults import repair_device
         from tofrom.toolchain.ir.module import edit_module
-        from tofrom.toolchain.side import DeviceNotes
+        from tofrom.toolchain.nvptx import team_memory
 
         if not self._jobs:
             return None
@@ -50,6 +53,7 @@ class GpuUnits:
             raise
         with edit_module(self._llvm.library, self._bitcode) as module:
             source, host_ir = host_job.input, host_job.output
+            team_memory.move_into(module, emulated.team_locals)
             repair_device(module, source, host_ir, DeviceNotes(), fortran=host_job.is_flang)
         return sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
 
