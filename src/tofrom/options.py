@@ -78,12 +78,17 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
     "--races": {
         "dest": "races",
         "action": "store_true",
-        "help": "report races between a kernel's threads",
+        "help": "watch whole launches for races, and not only a sample of each kernel",
     },
     "--watch-every-launch": {
         "dest": "watch_every_launch",
         "action": "store_true",
-        "help": "with --races, go on watching a kernel that has shown nothing new",
+        "help": "like --races, and go on watching a kernel that has shown nothing new",
+    },
+    "--no-races": {
+        "dest": "watches_kernels",
+        "action": "store_false",
+        "help": "do not look for races inside kernels",
     },
     "--stacks": {
         "dest": "stacks",
@@ -143,6 +148,7 @@ class Options:
         self.require_checks: bool = False
         self.races: bool = False
         self.watch_every_launch: bool = False
+        self.watches_kernels: bool = True
         self.stacks: bool = False
         self.halt_on_error: bool = False
         self.error_exitcode: int = FINDING_STATUS
@@ -161,6 +167,12 @@ class Options:
             elif given is not None:
                 setattr(self, name, given)
         self.timeline |= any(report.lower().endswith(".html") for report in self.reports)
+        asks_for_races = parsed.races or parsed.watch_every_launch
+        if asks_for_races and parsed.watches_kernels is False:
+            raise UsageError("--no-races cannot go with --races or --watch-every-launch")
+        self.watches_kernels |= bool(asks_for_races)
+        self.races &= self.watches_kernels
+        self.watch_every_launch &= self.watches_kernels
         self._validate()
 
     def words(self) -> list[str]:

@@ -11,10 +11,9 @@ from tofrom import native
 from tofrom.cli import debug, process, program
 from tofrom.cli.messages import complain
 from tofrom.errors import FAILURE_STATUS, Miscompiled, TofromError, UsageError
-from tofrom.native.layout import TALLY_UNCHECKED_BUILDS
 from tofrom.options import Options, from_environment
 from tofrom.parser import split_words
-from tofrom.report import runs, table, tally, text, units
+from tofrom.report import runs, table, tally, text
 from tofrom.report.collection import Collection, disown_reports
 from tofrom.report.finding import Finding
 from tofrom.toolchain import build, interpreter, llvm
@@ -70,14 +69,9 @@ def _conclude(
     run, failures = collection.run, collection.failures
     if status < 0 and -status != signal.SIGPIPE:  # as in a shell, `| head` is no news
         complain(f"{run.command[0]} was ended by {process.describe_signal(-status)}")
-    unchecked = collection.counts[TALLY_UNCHECKED_BUILDS]
     if options.require_checks and (reason := tally.unmet_requirement(run)):
         failures.append(reason)
-    elif unchecked and options.check and options.device == "emulated":
-        complain(
-            f"{units.counted(unchecked, 'kernel')} had no checks, after a build with --no-check"
-        )
-    for line in failures + text.remarks(run):
+    for line in failures + tally.shortfalls(run, options) + text.remarks(run):
         complain(line)
     if collection.profile is not None and collection.profile.judged:
         complain(table.render(collection.profile).rstrip())

@@ -47,7 +47,6 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     raced.Deadlock: races.deadlock,
     raced.KernelRace: races.kernel_race,
     raced.PendingRace: pending_races.pending_race,
-    raced.UnwatchedLaunches: races.unwatched_launches,
     lent.DeviceBufferInMpi: libraries.device_buffer_in_mpi,
     lent.PendingBufferUsed: libraries.pending_buffer_used,
 }

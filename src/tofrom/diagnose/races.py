@@ -12,7 +12,7 @@ from tofrom.diagnose.stacks import sites_of, sites_of_access, sites_of_launch
 from tofrom.diagnose.story import Story, count
 from tofrom.diagnose.variables import Variable, subject_in
 from tofrom.native import layout
-from tofrom.races.evidence import Deadlock, KernelRace, Party, Storage, UnwatchedLaunches
+from tofrom.races.evidence import Deadlock, KernelRace, Party, Storage
 from tofrom.report.finding import Finding
 
 _AWAITED: Final = {
@@ -135,12 +135,3 @@ def deadlock(scene: Scene, evidence: Deadlock) -> Finding:
     story.tell(f"{trap.address} of the {count(trap.size, 'thread')}{team} got here")
     story.help = "let every thread of the team reach the barrier, outside any branch or early exit"
     return story.finding("the kernel hangs at a barrier that not all threads reach")
-
-
-def unwatched_launches(scene: Scene, evidence: UnwatchedLaunches) -> Finding:
-    story = Story(scene, "unwatched-launches", scene.place_of(evidence.directive), None)
-    story.tell("after showing nothing new, it was watched ever more seldom")
-    story.help = "run with --watch-every-launch, if what it touches depends on its data"
-    return story.finding(
-        f"--races watched {evidence.watched:,} of this kernel's {evidence.launches:,} launches"
-    )

@@ -64,6 +64,9 @@ STYLE_POLLS: Final = 4  # its checks show when a thread spins
 STYLE_WATCHED: Final = 8  # look for races between its threads
 STYLE_LEAVES_FOOTPRINT: Final = 16  # note the bytes that it uses
 STYLE_GUARDED: Final = 32  # test its accesses against those of pending constructs
+STYLE_SAMPLED: Final = 64  # stop watching it after a fixed number of accesses
+STYLE_DEALT_FINELY: Final = 128  # deal even the loops with reductions as if they were watched
+SAMPLE_SIZE: Final = 1 << 17  # that number, with what threads and pages cost counted in
 
 # A kernel's shape, where no clause or variable sets it. A loop's teams depend on its length.
 DEFAULT_TEAMS: Final = 32
@@ -76,6 +79,7 @@ LOOP_IS_BLIND: Final = 2  # and cannot tell which thread runs an iteration
 LOOP_MAY_BE_DEALT: Final = 4  # no clause asks for one block each
 LOOP_ASKS_THREAD: Final = 8
 LOOP_FEEDS_THREADS: Final = 16  # it is the `distribute` of a `distribute parallel for`
+LOOP_REDUCES: Final = 32  # so how it is divided shows in the last digits of a sum
 SHARE_WORDS: Final = 7  # struct share
 
 # The answer to a request to load (struct image) has four addresses and then an error message.
@@ -108,7 +112,7 @@ TRAP_HOST_CRASH: Final = 15  # any other fault on the host; `size` as for a sign
 TRAP_RACE: Final = 16  # `detail` says whether the values are the same, and `stack` whether a local
 TRAP_PENDING_ACCESS: Final = 17  # on the host, `detail` is the level of parallel regions
 TRAP_DEADLOCK: Final = 18  # `detail` is a reason below; `address` of `size` threads have arrived
-TRAP_WATCH_ENDED: Final = 19  # `size` accesses were watched
+TRAP_WATCH_ENDED: Final = 19  # `size` accesses were watched; `detail` says if others were not
 TRAP_HOST_ONLY_CALL: Final = 20  # the function's name is at `address`
 TRAP_LARGE_FRAME: Final = 21  # of `size` bytes
 
@@ -230,10 +234,11 @@ TALLY_FILE: Final = "tally"
 TALLY_LAUNCHES: Final = 0
 TALLY_CHECKED_KERNELS: Final = 1
 TALLY_UNCHECKED_KERNELS: Final = 2
-TALLY_UNCHECKED_BUILDS: Final = 3  # those among them that the compiler commands built
-TALLY_FINDINGS: Final = 4
-TALLY_SUPPRESSED: Final = 5
-TALLY_WORDS: Final = 6
+TALLY_FINDINGS: Final = 3
+TALLY_SUPPRESSED: Final = 4
+TALLY_WATCHED_LAUNCHES: Final = 5  # for races, from start to end
+TALLY_SAMPLED_LAUNCHES: Final = 6  # in part
+TALLY_WORDS: Final = 7
 
 COMPONENT_WORDS: Final = 5  # of what a mapper pushes: base, begin, size, type and name
 RECTANGLE_ROWS: Final = 5  # of omp_target_memcpy_rect: a volume, two offsets and two extents

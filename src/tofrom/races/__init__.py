@@ -1,1 +1,1 @@
-"""Finding races: inside kernels under --races, and always around `nowait` constructs."""
+"""Finding races: inside kernels, and around `nowait` constructs."""

@@ -81,13 +81,6 @@ class Deadlock(Evidence):
         self.waiter = waiter
 
 
-class UnwatchedLaunches(Evidence):
-    def __init__(self, directive: Directive, watched: int, launches: int) -> None:
-        self.directive = directive
-        self.watched = watched
-        self.launches = launches
-
-
 class Use(NamedTuple):
     """Bytes that a construct or routine reads or writes, on a device or, for None, the host.
 

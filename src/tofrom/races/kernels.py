@@ -1,6 +1,6 @@
-"""--races: choosing the launches to watch, and telling new races from known ones.
+"""Races inside kernels: choosing the launches to watch, and telling new races from known ones.
 
-native/observers compares the accesses of a watched launch's threads.
+native/observers compares the accesses of a watched launch's threads, and keeps a sample small.
 """
 
 from __future__ import annotations
@@ -13,11 +13,16 @@ from tofrom.events.environment import Launch
 from tofrom.events.evidence import Access, Evidence
 from tofrom.events.stream import KernelEvent, Subscriber
 from tofrom.mapping.items import IMPLICIT, Directive, Item
+from tofrom.native import layout
 from tofrom.native.access import Process
-from tofrom.native.layout import STYLE_WATCHED
-from tofrom.races.evidence import KernelRace, UnwatchedLaunches, parties_of, storage_at
+from tofrom.options import Options
+from tofrom.races.evidence import KernelRace, parties_of, storage_at
 
-# After this much watching with nothing new, a site's launches 4, 8, 16 and so on are watched.
+# By default a kernel's launches are sampled until they have cost this much, and after that only
+# its launches 8, 64, 512 and so on. Even the smallest launch counts for something.
+_FIRST_SAMPLES: Final = layout.SAMPLE_SIZE
+_LEAST_COST: Final = 2048
+# Under --races, after this much watching with nothing new, launches 4, 8, 16 and so on are watched.
 _QUIET_LAUNCHES: Final = 2
 _QUIET_ACCESSES: Final = 20_000_000
 
@@ -25,39 +30,53 @@ _QUIET_ACCESSES: Final = 20_000_000
 class _Site:
     def __init__(self) -> None:
         self.launches = 0
-        self.watched = 0
+        self.cost = 0
         self.quiet_launches = 0
         self.quiet_accesses = 0
         self.reported: set[object] = set()
 
-    @property
-    def is_due(self) -> bool:
+    def is_due_for_sample(self) -> bool:
+        launches = self.launches
+        if self.cost < _FIRST_SAMPLES:
+            return True
+        return launches & (launches - 1) == 0 and launches.bit_length() % 3 == 1
+
+    def is_due_for_watch(self) -> bool:
         is_quiet = self.quiet_launches >= _QUIET_LAUNCHES and self.quiet_accesses >= _QUIET_ACCESSES
-        return not is_quiet or self.launches.bit_count() == 1
+        return not is_quiet or self.launches & (self.launches - 1) == 0
 
 
 class KernelRaces(Subscriber):
     """`notice` takes evidence that must wait for the end of its construct."""
 
     def __init__(
-        self, process: Process, notice: Callable[[Evidence], None], *, watches_all: bool
+        self, process: Process, options: Options, notice: Callable[[Evidence], None]
     ) -> None:
         self._process = process
+        self._count = process.function("tofrom_count")
         self._notice = notice
-        self._watches_all = watches_all
+        self._watches_all = options.watch_every_launch
+        self._only_samples = not (options.races or options.watch_every_launch)
         self._sites: defaultdict[Directive, _Site] = defaultdict(_Site)
         self._benign: dict[Launch, dict[object, KernelRace]] = {}
 
     def kernel_began(self, event: KernelEvent) -> None:
         launch = event.launch
+        if not launch.kernel.is_checked:
+            return
         site = self._sites[launch.arguments.directive]
         site.launches += 1
-        if self._watches_all or site.is_due:
-            launch.style |= STYLE_WATCHED
-            site.watched += 1
+        if not self._only_samples:
+            launch.style |= layout.STYLE_DEALT_FINELY
+            if self._watches_all or site.is_due_for_watch():
+                launch.style |= layout.STYLE_WATCHED
+        elif site.is_due_for_sample():
+            launch.style |= layout.STYLE_WATCHED | layout.STYLE_SAMPLED
 
     def kernel_ended(self, event: KernelEvent) -> None:
         """Equal writes are harmless only if the rest of the kernel did nothing worse to them."""
+        if not self._benign:
+            return
         site = self._sites[event.launch.arguments.directive]
         for key, race in self._benign.pop(event.launch, {}).items():
             if not {key, (key, "benign")} & site.reported:
@@ -65,10 +84,14 @@ class KernelRaces(Subscriber):
                 self._notice(race)
 
     def watch_ended(self, access: Access) -> None:
+        is_partial = access.trap.detail != 0
+        what = layout.TALLY_SAMPLED_LAUNCHES if is_partial else layout.TALLY_WATCHED_LAUNCHES
+        self._count(what, 1)
         if access.launch is not None:
             site = self._sites[access.launch.arguments.directive]
             site.quiet_launches += 1
             site.quiet_accesses += access.trap.size
+            site.cost += layout.SAMPLE_SIZE if is_partial else max(access.trap.size, _LEAST_COST)
 
     def judge(self, access: Access) -> KernelRace | None:
         """Each object of a kernel is reported once, whichever of its accesses race."""
@@ -100,13 +123,6 @@ class KernelRaces(Subscriber):
         if not is_known:
             site.quiet_launches = site.quiet_accesses = 0
         return None if is_known else race
-
-    def unwatched(self) -> list[Evidence]:
-        return [
-            UnwatchedLaunches(directive, site.watched, site.launches)
-            for directive, site in self._sites.items()
-            if site.watched < site.launches
-        ]
 
 
 def _shared_parameter(launch: Launch, address: int) -> Item | None:

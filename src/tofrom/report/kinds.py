@@ -35,12 +35,15 @@ KINDS: Final = {
     "lost-scalar-write": Kind("warning", "A kernel writes a scalar that is never copied back"),
     "mapping-leak": Kind("warning", "Data is still mapped at exit"),
     "not-portable": Kind("warning", "A kernel runs here, but would not on a GPU"),
-    "unwatched-launches": Kind("note", "--races did not watch every launch of a kernel"),
     "duplicate-transfer": Kind("note", "A copy brings values that were sent there before"),
     "round-trip-transfer": Kind("note", "Data comes back unchanged to the side that it came from"),
     "unused-transfer": Kind("note", "Data is copied to a device, and no kernel reads it"),
     "repeated-allocation": Kind("note", "The same device storage is allocated and freed in a loop"),
     "unused-allocation": Kind("note", "Device storage is allocated and never used"),
+}
+# No run finds these, but saved reports and suppressions may name them.
+RETIRED_KINDS: Final = {
+    "unwatched-launches": Kind("note", "--races did not watch every launch of a kernel"),
 }
 
 

@@ -41,6 +41,8 @@ class Run(NamedTuple):
     suppressed: int = 0
     lost_findings: int = 0
     unused_suppressions: tuple[str, ...] = ()
+    watched_kernels: int = 0  # launches that were watched for races from start to end
+    sampled_kernels: int = 0  # and those that were watched in part
 
     @property
     def title(self) -> str:
@@ -53,7 +55,14 @@ class Run(NamedTuple):
 
     @property
     def what_was_checked(self) -> str:
-        return ", ".join(self.checks) or "nothing"
+        words = ", ".join(self.checks) or "nothing"
+        is_known = self.watched_kernels or self.sampled_kernels
+        return f"{words} ({self.how_much_was_watched})" if is_known else words
+
+    @property
+    def how_much_was_watched(self) -> str:
+        partly = f", and {self.sampled_kernels:,} more in part" * bool(self.sampled_kernels)
+        return f"watched {self.watched_kernels:,} of {self.kernels:,} launches in full{partly}"
 
     @property
     def doubts(self) -> list[str]:

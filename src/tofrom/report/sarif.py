@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from tofrom.report import records
 from tofrom.report.finding import Finding, Fix, Location, Replacement, Stack
-from tofrom.report.kinds import KINDS, Kind
+from tofrom.report.kinds import KINDS, RETIRED_KINDS, Kind
 from tofrom.report.merge import without_indices
 from tofrom.report.runs import (
     CUT_SHORT,
@@ -77,7 +77,7 @@ def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
 
 def _rule(name: str) -> dict[str, object]:
     # A report that a newer tofrom saved may have a kind that we do not know.
-    kind = KINDS.get(name, Kind("error", f"A finding of the kind {name}"))
+    kind = (KINDS | RETIRED_KINDS).get(name, Kind("error", f"A finding of the kind {name}"))
     return {
         "id": name,
         "shortDescription": {"text": kind.summary + "."},

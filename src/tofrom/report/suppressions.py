@@ -14,7 +14,7 @@ from tofrom.errors import UsageError
 from tofrom.files import MEBIBYTE, read_limited
 from tofrom.report import json_format
 from tofrom.report.finding import Finding
-from tofrom.report.kinds import KINDS, describe_unknown
+from tofrom.report.kinds import KINDS, RETIRED_KINDS, describe_unknown
 from tofrom.report.merge import object_of, without_indices
 from tofrom.report.sources import relative_path
 
@@ -132,7 +132,7 @@ def _pattern(words: list[str]) -> Pattern:
     if any(word.endswith((",", ";")) for word in words):
         raise ValueError("separate the fields with spaces only, and write a line for each pattern")
     kind = words[0].lower().replace("_", "-")
-    if not any(_matches(known, kind) for known in KINDS):
+    if not any(_matches(known, kind) for known in KINDS | RETIRED_KINDS):
         raise ValueError(describe_unknown(kind))
     fields: dict[str, str] = {}
     for word in words[1:]:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 from tofrom.native import RUNTIME_LIBRARY, layout
 from tofrom.options import Options
-from tofrom.report.runs import Run
+from tofrom.report import units
+from tofrom.report.runs import EXITED, Run
 
 
 def create(folder: str) -> None:
@@ -32,12 +33,15 @@ def add_to(folder: str, counts: Sequence[int]) -> None:
 def with_counts(run: Run, counts: Sequence[int], options: Options) -> Run:
     kernels, unchecked = counts[layout.TALLY_LAUNCHES], counts[layout.TALLY_UNCHECKED_KERNELS]
     has_accesses = counts[layout.TALLY_CHECKED_KERNELS] > 0
-    checks = {"mappings": True, "accesses": has_accesses, "races": has_accesses and options.races}
+    has_races = has_accesses and options.watches_kernels
+    checks = {"mappings": True, "accesses": has_accesses, "races": has_races}
     return run._replace(
         checks=tuple(name for name, is_on in checks.items() if is_on and options.check),
         kernels=kernels,
         unchecked_kernels=unchecked,
         suppressed=counts[layout.TALLY_SUPPRESSED],
+        watched_kernels=counts[layout.TALLY_WATCHED_LAUNCHES],
+        sampled_kernels=counts[layout.TALLY_SAMPLED_LAUNCHES],
     )
 
 
@@ -48,3 +52,19 @@ def unmet_requirement(run: Run) -> str:
     if run.unchecked_kernels:
         return "--require-checks: some kernels ran without checks; build every file with them"
     return ""
+
+
+def shortfalls(run: Run, options: Options) -> list[str]:
+    """The closing line of a run that checked less than its silence suggests, if it did."""
+    if not options.check or options.require_checks or run.ending != EXITED:
+        return []
+    if not run.kernels:
+        return ["no kernel ran on a device, so none was checked"]
+    if run.unchecked_kernels and options.device == "emulated":
+        return [
+            f"{units.counted(run.unchecked_kernels, 'kernel')} had no access checks; build with "
+            "tofrom-cc, tofrom-c++ or tofrom-fortran, and without --no-check"
+        ]
+    if options.races and run.watched_kernels < run.kernels:
+        return [f"--races {run.how_much_was_watched}; --watch-every-launch watches them all"]
+    return []

@@ -102,7 +102,7 @@ class Analyses:
             self._runtime.find_exceeded = self.checker.find_exceeded
             if self.profiler is not None:
                 self.profiler.contents.tracking = self.checker.records
-            if self._runtime.options.races:
+            if self._runtime.options.watches_kernels:
                 self._start_races()
             self._subscribe()
         libraries = self._runtime.libraries.values()
@@ -116,8 +116,7 @@ class Analyses:
         from tofrom.races.kernels import KernelRaces
 
         runtime = self._runtime
-        watches_all = runtime.options.watch_every_launch
-        self.races = KernelRaces(runtime.process, self._notice, watches_all=watches_all)
+        self.races = KernelRaces(runtime.process, runtime.options, self._notice)
 
     def require_checks_for_races(self) -> None:
         """Before a device loads kernels. Without this, --races would pass what it never saw."""

@@ -109,8 +109,6 @@ class Reporter:
             calls.count(layout.TALLY_CHECKED_KERNELS, 1)
             return
         calls.count(layout.TALLY_UNCHECKED_KERNELS, 1)
-        modules = self._objects.modules()
-        calls.count(layout.TALLY_UNCHECKED_BUILDS, any(not each.checked for each in modules))
         if self._options.require_checks:
             place = under_loader(lambda: self.scene.place_of(directive))
             where = f"{place.file or place.function}:{place.line}"
@@ -162,8 +160,17 @@ class Reporter:
         self._stop(status)
 
     def close(self, status: int, *, is_signal: bool = False) -> None:
-        if self._analyses.profiler or self._analyses.tracer or self._recorder:
+        analyses = self._analyses
+        if analyses.profiler or analyses.tracer or self._recorder or self._may_have_fallen_short():
             under_loader(partial(self._end, status, is_signal))
+
+    def _may_have_fallen_short(self) -> bool:
+        """A program that was built with checks, and runs on its own, says so itself."""
+        if self._analyses.checker is None or "TOFROM_COLLECT" in os.environ:
+            return False
+        counts = self._runtime.process.read_words(self._tally, layout.TALLY_WORDS)
+        is_whole = counts[layout.TALLY_LAUNCHES] and not counts[layout.TALLY_UNCHECKED_KERNELS]
+        return self._options.races or not is_whole
 
     def _end(self, status: int, is_signal: bool) -> None:
         from tofrom.report import runs, tally

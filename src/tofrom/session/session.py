@@ -123,8 +123,6 @@ class Session(Services):
     def end_program(self, status: int) -> None:
         self._end_offloading()
         self.report(self._leaks())
-        if self.analyses.races is not None:
-            self.report(self.analyses.races.unwatched())
         self.reporter.close(status)
         calls.set_finished()
         for environment in in_use(self.runtime.environments):

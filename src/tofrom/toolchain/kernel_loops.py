@@ -7,6 +7,7 @@ iterations and runs it, so we make it come back for more.
 
 import contextlib
 import re
+from collections.abc import Iterator
 
 from tofrom.native import layout
 from tofrom.source.directives import directive_at
@@ -27,30 +28,49 @@ _OUTLINED = re.compile(r"\.omp_outlined|\.\.omp_par")
 
 
 def announce(module: Module, *, fortran: bool) -> None:
-    uses = ThreadUses()
+    uses, reducing = ThreadUses(), _functions_that_reduce(module)
     with contextlib.closing(Builder(module)) as builder:
         hooks = Hooks(builder)
-        _announce_regions(hooks, uses)
+        _announce_regions(hooks, uses, reducing)
         if fortran:
-            _announce_flang_loops(hooks, uses)
+            _announce_flang_loops(hooks, uses, reducing)
         else:
-            _announce_static_loops(hooks, uses)
+            _announce_static_loops(hooks, uses, reducing)
 
 
-def _announce_regions(hooks: Hooks, uses: ThreadUses) -> None:
+def _functions_that_reduce(module: Module) -> set[Value]:
+    """With the other parts of their regions, which the compilers may have outlined once more."""
+    calls = module.calls_to("__kmpc_reduce") + module.calls_to("__kmpc_reduce_nowait")
+    found = {call.function for call in calls}
+    for function in list(found):
+        found.update(call.function for call in function.calls() if _OUTLINED.search(function.name))
+        found.update(_parts_of(function))
+    return found
+
+
+def _parts_of(function: Value) -> Iterator[Value]:
+    yield function
+    for call in function.instructions():
+        if call.is_call and _OUTLINED.search(call.callee_name):
+            yield from _parts_of(call.callee)
+
+
+def _announce_regions(hooks: Hooks, uses: ThreadUses, reducing: set[Value]) -> None:
     for name, position in _BODY_OF_FORK.items():
         for fork in hooks.module.calls_to(name):
             body = fork.operand(position)
             if body.kind == ValueKind.FUNCTION and _is_one_loop(fork, body):
                 is_blind = uses.of(body) is ThreadUse.NONE
                 traits = layout.LOOP_IS_WHOLE_REGION | layout.LOOP_IS_BLIND * is_blind
+                traits |= layout.LOOP_REDUCES * (body in reducing)
                 hooks.builder.before(fork)
                 hooks.call("announce_region", hooks.module.i32(traits))
 
 
 def _is_one_loop(fork: Value, body: Value) -> bool:
     """Whether the region and its loop come from one combined directive."""
-    loops = _loops_in(body)
+    calls = (each for part in _parts_of(body) for each in part.instructions() if each.is_call)
+    loops = [each for each in calls if _LOOP.match(each.callee_name)]
     if len(loops) != 1:
         return False
     is_composite = "distribute_for" in loops[0].callee_name or any(
@@ -59,28 +79,22 @@ def _is_one_loop(fork: Value, body: Value) -> bool:
     return is_composite or 0 != fork.line == loops[0].line
 
 
-def _loops_in(function: Value) -> list[Value]:
-    """The compilers may outline the parts of a region once more."""
-    loops = []
-    for call in filter(lambda each: each.is_call, function.instructions()):
-        name = call.callee_name
-        if _LOOP.match(name):
-            loops.append(call)
-        elif _OUTLINED.search(name):
-            loops += _loops_in(call.callee)
-    return loops
-
-
-def _announce_flang_loops(hooks: Hooks, uses: ThreadUses) -> None:
+def _announce_flang_loops(hooks: Hooks, uses: ThreadUses, reducing: set[Value]) -> None:
     module = hooks.module
-    for function in [each for each in module.functions() if "for_static_loop_" in each.name]:
+    for function in [each for each in module.functions() if "_static_loop_" in each.name]:
         for loop in function.calls():
-            if uses.of(loop.function) is ThreadUse.ASKS:
+            if traits := _traits_of(loop.function, uses, reducing):
                 hooks.builder.before(loop)
-                hooks.call("announce_loop", module.i32(layout.LOOP_ASKS_THREAD), module.null)
+                hooks.call("announce_loop", module.i32(traits), module.null)
 
 
-def _announce_static_loops(hooks: Hooks, uses: ThreadUses) -> None:
+def _traits_of(function: Value, uses: ThreadUses, reducing: set[Value]) -> int:
+    """Those that all of a function's loops have."""
+    asks = uses.of(function) is ThreadUse.ASKS
+    return layout.LOOP_ASKS_THREAD * asks | layout.LOOP_REDUCES * (function in reducing)
+
+
+def _announce_static_loops(hooks: Hooks, uses: ThreadUses, reducing: set[Value]) -> None:
     ends = hooks.module.calls_to(_END)
     known_ends = set(ends)
     for function in dict.fromkeys(end.function for end in ends):
@@ -91,12 +105,12 @@ def _announce_static_loops(hooks: Hooks, uses: ThreadUses) -> None:
         ]
         # A loop that can be cancelled has a second end.
         if [each in known_ends for each in calls] == [False, True] * (len(calls) // 2):
-            asks = uses.of(function) is ThreadUse.ASKS
+            common = _traits_of(function, uses, reducing)
             for begin, end in zip(calls[::2], calls[1::2], strict=True):
                 traits = (
                     layout.LOOP_MAY_BE_DEALT * _may_deal(begin)
                     | layout.LOOP_FEEDS_THREADS * _feeds_parallel_loop(begin)
-                    | layout.LOOP_ASKS_THREAD * asks
+                    | common
                 )
                 _come_back_for_more(hooks, begin, end, traits)
 

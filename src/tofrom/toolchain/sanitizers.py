@@ -31,7 +31,7 @@ def refuse_unusable(jobs: Sequence[Job], *, checked: bool) -> None:
         for name in word.partition("=")[2].split(",")
     }
     for name in sorted(chosen & _IMPOSSIBLE):
-        instead = "; `tofrom run --races` finds races in kernels" if name == "thread" else ""
+        instead = "; `tofrom run` finds races in kernels" if name == "thread" else ""
         raise UnsupportedError(f"-fsanitize={name} cannot share a program with tofrom{instead}")
     for name in sorted(chosen & _OWN_HEAP) if checked else ():
         raise UnsupportedError(

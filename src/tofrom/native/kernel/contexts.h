@@ -44,6 +44,7 @@ struct region {
   int started, ended, arrived, tasks;
   unsigned barriers;
   uint64_t reductions, ordered_turn;
+  bool is_watched; /* when it began. All its threads must divide their work in the same way. */
   bool reduces_among_teams, is_cancelled, loop_is_cancelled;
   void *copied; /* what `copyprivate` hands on */
   struct doacross *doacross_loops;

@@ -33,10 +33,10 @@ static int count_cores(void) {
   return sched_getaffinity(0, sizeof allowed, allowed) ? 1 : CPU_COUNT_S(sizeof allowed, allowed);
 }
 
-struct crew *own_crew(bool is_lone) {
-  static THREAD_LOCAL struct private_crew *crews[2];
-  if (!crews[is_lone]) crews[is_lone] = new_crew(is_lone ? 1 : count_cores());
-  return &crews[is_lone]->crew;
+struct crew *own_crew(void) {
+  static THREAD_LOCAL struct private_crew *own;
+  if (!own) own = new_crew(count_cores());
+  return &own->crew;
 }
 
 static bool take_invitation(void *semaphore) { return !sem_trywait(semaphore); }

@@ -19,8 +19,8 @@ struct crew {
                struct seat *); /* A helper calls this until no team is unclaimed. */
 };
 
-/* The calling thread's, which leads it from the first seat. Its lone crew never has a helper. */
-struct crew *own_crew(bool is_lone);
+/* The calling thread's, which leads it from the first seat. */
+struct crew *own_crew(void);
 /* Wake a helper for each unclaimed team, as far as there are cores. */
 void invite_helpers(struct crew *crew);
 /* For when no team is unclaimed. Returns when no helper is at work. */

@@ -55,17 +55,41 @@ static inline bool take_chunk(struct share *share, uint64_t *first, uint64_t *la
   return true;
 }
 
+/* To bring neighbouring iterations together in different teams and threads, a watched loop is dealt
+   in turn. One that reduces is not, since each of a kernel's launches must give the same sum. */
+static bool is_dealt_finely(bool is_watched, int traits) {
+  return running_context->team->launch->style & STYLE_DEALT_FINELY ||
+         (is_watched && !(traits & LOOP_REDUCES));
+}
+
 /* A chunk of 0 leaves the choice to us. A GPU then deals a combined loop to its teams in chunks of
-   one iteration for each thread. Blocks are quicker, and serve unless the loop asks who runs it.
-   Watched, a plain `distribute` is dealt in turn, so that neighbours meet in different teams. */
+   one iteration for each thread. Blocks are quicker, and serve unless the loop asks who runs it. */
 static struct share share_of_team(uint64_t lower, uint64_t count, uint64_t chunk, int traits) {
   const struct team *team = running_context->team;
   struct sharer sharer = {team->number, team->count};
   if (!chunk && traits & LOOP_MAY_BE_DEALT) {
     if (traits & LOOP_FEEDS_THREADS) chunk = traits & LOOP_ASKS_THREAD ? default_threads() : 0;
-    else if (observer) chunk = count / MOST_WATCHED_CHUNKS + 1;
+    else if (is_dealt_finely(team->launch->style & STYLE_WATCHED, traits))
+      chunk = count / MOST_WATCHED_CHUNKS + 1;
   }
   return chunk ? in_turn(lower, count, sharer, chunk) : one_block(lower, count, sharer);
+}
+
+/* Thread 0 gets only the first iteration, so that even blocks have neighbours at their starts. */
+static struct share blocks_after_one(uint64_t lower, uint64_t count, struct sharer sharer) {
+  if (!sharer.number) return (struct share){lower, count, 0, count, .chunk = 1};
+  struct share share =
+      one_block(0, count - 1, (struct sharer){sharer.number - 1, sharer.count - 1});
+  return (struct share){lower, count, share.next + 1, count, .chunk = share.chunk};
+}
+
+/* The first thread of a region that is one loop decides how many more are worth running. */
+static void leave_out_threads(struct region *region, uint64_t count, uint64_t chunk, bool is_fine) {
+  if (region->traits & LOOP_IS_BLIND && !is_fine) {
+    uint64_t long_blocks = chunk ? 1 : count / FEWEST_BLIND_ITERATIONS ?: 1;
+    region->sharers = smaller(long_blocks + !!(region->traits & LOOP_REDUCES), region->size);
+  }
+  region->present = smaller(divide_upwards(count, chunk ?: 1) ?: 1, region->sharers);
 }
 
 /* Likewise a GPU deals single iterations to a team's threads in turn. */
@@ -73,20 +97,23 @@ static inline struct share share_of_thread(uint64_t lower, uint64_t count, uint6
                                            int traits) {
   const struct context *context = running_context;
   struct region *region = context->region;
-  if (!chunk && traits & LOOP_MAY_BE_DEALT && region->size > 1) {
-    uint64_t chunks = MOST_WATCHED_CHUNKS / context->team->count;
-    if (traits & LOOP_ASKS_THREAD) chunk = 1;
-    else if (observer)
-      chunk =
-          divide_upwards(count, chunks > (uint64_t)region->size ? chunks : (uint64_t)region->size);
+  bool is_fine = is_dealt_finely(region->is_watched, traits | region->traits);
+  bool is_ours = !chunk && traits & LOOP_MAY_BE_DEALT && region->size > 1;
+  if (is_ours && traits & LOOP_ASKS_THREAD) {
+    chunk = 1;
+  } else if (is_ours && is_fine) {
+    int chunks = MOST_WATCHED_CHUNKS / context->team->count;
+    chunk = divide_upwards(count, chunks > region->size ? chunks : region->size);
   }
-  if (region->traits & LOOP_IS_WHOLE_REGION && region->started == 1) {
-    if (region->traits & LOOP_IS_BLIND && !observer)
-      region->sharers = chunk ? 1 : smaller(count / FEWEST_BLIND_ITERATIONS ?: 1, region->size);
-    region->present = smaller(divide_upwards(count, chunk ?: 1) ?: 1, region->sharers);
-  }
+  if (region->traits & LOOP_IS_WHOLE_REGION && region->started == 1)
+    leave_out_threads(region, count, chunk, is_fine);
   struct sharer sharer = {context->thread, region->sharers};
-  return chunk ? in_turn(lower, count, sharer, chunk) : one_block(lower, count, sharer);
+  if (chunk) return in_turn(lower, count, sharer, chunk);
+  bool is_free = is_ours || region->sharers < region->size;
+  if (is_free && sharer.count > 1 && count > sharer.count &&
+      (traits | region->traits) & LOOP_REDUCES)
+    return blocks_after_one(lower, count, sharer);
+  return one_block(lower, count, sharer);
 }
 
 static inline void store_index(void *place, uint64_t value, int width) {
@@ -199,7 +226,9 @@ static void begin_dispatch(int kind, uint64_t lower, uint64_t count, int64_t chu
     chunk = context->settings.chunk;
     kind = (context->settings.schedule & KIND_MASK) == SCHEDULE_STATIC && !chunk ? STATIC : DYNAMIC;
   }
-  bool is_blind = context->region->traits & LOOP_IS_BLIND && !observer;
+  const struct region *region = context->region;
+  bool is_blind =
+      region->traits & LOOP_IS_BLIND && !is_dealt_finely(region->is_watched, region->traits);
   chunk = kind == STATIC || is_blind ? 0 : chunk > 0 ? chunk : 1;
   context->dispatched = share_of_thread(lower, count, chunk, 0);
   context->dispatched.width = width;

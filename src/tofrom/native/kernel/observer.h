@@ -1,4 +1,4 @@
-/* What the runtime tells whoever watches a launch. A watched launch runs on one system thread. */
+/* What the runtime tells whoever watches a launch. What is watched runs on one system thread. */
 #pragma once
 #include "base/common.h"
 
@@ -15,6 +15,8 @@ enum role { AS_TEAM, AS_THREAD, AS_TASK };
 
 /* Each call is about the running context. */
 struct kernel_observer {
+  /* Asked before a team starts, unless an earlier one is still running on this system thread. */
+  bool (*wants_team)(int number);
   /* It starts after what was released at `fork`. Its variables lie below `frame` on its stack. */
   void (*began)(enum role role, const struct meeting *fork, const void *frame);
   void (*ended)(void);
@@ -34,6 +36,7 @@ struct kernel_observer {
   void (*fenced)(void);
 };
 
-/* Null unless this thread runs a watched launch. */
+/* Null unless this thread runs a watched team. An observer may set it to null at any access, and
+   then hears nothing more until it wants another team. */
 extern THREAD_LOCAL const struct kernel_observer *observer;
 #define TELL(call) (__builtin_expect(observer != NULL, 0) ? observer->call : (void)0)

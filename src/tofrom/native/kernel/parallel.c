@@ -13,6 +13,7 @@ static inline void open_region(struct region *region, const struct context *pare
   region->size = region->present = region->sharers = size;
   region->level = level;
   region->parent = parent;
+  region->is_watched = observer != NULL;
 }
 
 static void close_region(struct region *region) {
@@ -54,15 +55,14 @@ void run_initial_thread(struct team *team, const struct context *parent,
 void run_unstarted_threads(void *argument) {
   struct region *region = argument;
   struct context context, *outer = running_context;
-  bool is_observed = observer && region->size > 1;
   running_context = &context;
   while (region->started < region->present) {
     inherit(&context, region->parent, region, region->started++);
-    if (is_observed) observer->began(AS_THREAD, &region->fork, &context);
+    if (region->size > 1) TELL(began(AS_THREAD, &region->fork, &context));
     call_with_words(region->body.function, region->body.count, region->body.arguments);
     end_thread(&context);
     note_progress();
-    if (!is_observed) continue;
+    if (!observer || region->size == 1) continue;
     observer->released(&region->join);
     observer->ended();
   }
@@ -194,7 +194,8 @@ STAND_IN(__kmpc_cancel_barrier, barrier);
    each goes to another thread, and the first not to thread 0. */
 static int single(void) {
   struct context *context = SELF;
-  return (int)(observer ? ++context->singles % context->region->size : 0) == context->thread;
+  const struct region *region = context->region;
+  return (int)(region->is_watched ? ++context->singles % region->size : 0) == context->thread;
 }
 STAND_IN(__kmpc_single, single);
 STAND_IN(__kmpc_end_single, do_nothing);

@@ -51,6 +51,7 @@ static void *copy_of(const void *original, size_t size, size_t alignment) {
   copy->bytes = memset((char *)((uintptr_t)(copy->end - size) & -alignment), POISON, size);
   copy->next = team->copies;
   team->copies = copy;
+  tell_renewed((uintptr_t)copy->bytes, size);
   return copy->bytes;
 }
 
@@ -68,7 +69,6 @@ void free_team_copies(struct team *team) {
   for (struct team_copy *copy; (copy = team->copies); unused = copy) {
     team->copies = copy->next;
     copy->next = unused;
-    tell_renewed((uintptr_t)copy->bytes, copy->size);
     if (checking) tofrom_forget((uintptr_t)copy->bytes, copy->size);
   }
 }

@@ -68,6 +68,8 @@ static void unlist(const struct team *team) {
 static bool run_next_team(struct league *league) {
   if (worker->next_team == worker->end_team && !claim_teams(league)) return false;
   const struct team *initial = league->parent->team;
+  if (league->observer && worker->seat == league->crew->seats && !worker->teams)
+    observer = league->observer->wants_team(worker->next_team) ? league->observer : NULL;
   struct team team = {
       initial->launch,     initial->device,        league,
       worker->next_team++, .count = league->count, .thread_limit = league->thread_limit};
@@ -143,9 +145,19 @@ static void help(struct league *league, struct seat *seat) {
 
 void call_for_help(void) {
   struct league *league = worker->league;
-  if (!league || league->has_helpers) return;
+  if (!league || league->has_helpers || league->bars_helpers) return;
   league->has_helpers = true;
   invite_helpers(league->crew);
+}
+
+void keep_only_first_teams(int count) {
+  struct league *league = worker->league;
+  int more =
+      count > worker->end_team ? smaller(count - worker->end_team, league->crew->unclaimed) : 0;
+  league->crew->unclaimed -= more;
+  worker->end_team += more;
+  league->bars_helpers = false;
+  call_for_help();
 }
 
 /* Timing decides only whether helpers are woken, which no program can tell. A kernel is expected to
@@ -171,17 +183,19 @@ static void lead(struct league *league) {
 void run_league(struct outlined body, int count, int thread_limit) {
   struct context *parent = SELF;
   if (worker->league) refuse_in_kernel("a `teams` region inside another");
-  struct crew *crew = own_crew(observer != NULL);
+  struct crew *crew = own_crew();
   const struct team *initial = parent->team;
   struct league league = {body, parent, crew, .count = count > 0 ? count : default_teams(initial)};
   league.thread_limit = thread_limit > 0 ? thread_limit
                                          : initial->thread_limit ?: initial->device->teams_thread_limit;
+  league.observer = observer;
+  league.bars_helpers = observer != NULL;
   TELL(released(&league.fork));
   take_seat(&league, &crew->seats[0]);
   crew->league = &league;
   crew->work = help;
   crew->unclaimed = league.count;
-  if (league.count > 1 && crew->cores > 1) lead(&league);
+  if (league.count > 1 && crew->cores > 1 && !observer) lead(&league);
   else run_teams(&league);
   leave_seat();
   end_work();

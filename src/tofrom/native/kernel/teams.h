@@ -8,7 +8,8 @@ struct league {
   struct context *parent;
   struct crew *crew;
   int count, thread_limit;
-  bool has_helpers;
+  const struct kernel_observer *observer; /* of the leader */
+  bool bars_helpers, has_helpers;
   _Atomic bool reduces, is_combining;
   struct meeting fork, join, reduction;
 };
@@ -18,6 +19,9 @@ void run_league(struct outlined body, int count, int thread_limit);
 
 /* With `skips_held_up`, a team that seems to be waiting for a later one counts as ended. */
 bool earlier_teams_have_ended(const struct team *team, bool skips_held_up);
+
+/* The leader of a watched league runs every team itself, until the observer calls this. */
+void keep_only_first_teams(int count);
 
 /* The running team has been slow, so the rest of its league had better not wait for this worker. */
 void call_for_help(void);

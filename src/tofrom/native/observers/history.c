@@ -41,8 +41,7 @@ struct history {
   size_t page_count;
   unsigned page_bits;
   char *arena;
-  size_t used;
-  uint64_t accesses;
+  size_t used, unpaid_pages;
   unsigned site_count;
   void *sites[1 << SITE_BITS];
   uint64_t reported[1 << REPORTED_BITS];
@@ -79,6 +78,7 @@ static struct page *add_page(uintptr_t number) {
 static record *new_records(unsigned shift) {
   size_t size = sizeof(record) * PAGE_SIZE >> shift;
   history->used += size;
+  history->unpaid_pages++;
   return memset(history->arena + history->used - size, 0, size);
 }
 
@@ -128,7 +128,11 @@ static struct party party_of(record access, bool writes) {
   if (who.when != when) who = (struct identity){-1, -1, -1, -1, -1, 0};
   return (struct party){(uintptr_t)history->sites[(uint16_t)(access >> SITE_SHIFT)],
                         (writes ? WRITES : 0) | (access & ATOMIC_RECORD ? IS_ATOMIC : 0),
-                        who.team, who.thread, who.task, who.first_iteration, who.last_iteration};
+                        who.team,
+                        who.thread,
+                        who.task,
+                        who.first_iteration,
+                        who.last_iteration};
 }
 
 static __attribute__((noinline)) void race(uintptr_t address, record earlier, bool earlier_writes,
@@ -155,9 +159,8 @@ static inline record hash_at(uintptr_t address, unsigned shift) {
 }
 
 /* The bytes lie in one page, and begin and end at multiples of 1 << shift. */
-static inline __attribute__((always_inline)) void note_in_page(uintptr_t address, size_t size,
-                                                               unsigned shift, bool writes,
-                                                               record access) {
+static inline __attribute__((always_inline)) void
+note_in_page(uintptr_t address, size_t size, unsigned shift, bool writes, record access) {
   struct page *page = slot_of(address / PAGE_SIZE + 1);
   if (!page->number) page = add_page(address / PAGE_SIZE + 1);
   if (shift < page->shift) split(page, shift);
@@ -196,18 +199,28 @@ static inline record new_record(unsigned how, void *caller) {
          (how & IS_ATOMIC ? ATOMIC_RECORD : 0);
 }
 
-static void note_access(uintptr_t address, size_t size, unsigned how, void *caller) {
-  history->accesses += (size + 7) / 8;
-  if (how & WRITES) note(address, size, true, new_record(how, caller));
-  else note(address, size, false, new_record(how, caller));
+/* This comes last, since the sample may end here. */
+static inline void pay_for(size_t accesses) {
+  size_t pages = history->unpaid_pages;
+  history->unpaid_pages = 0;
+  spend(accesses + PAGE_COST * pages);
 }
 
-static void note_reads(uintptr_t first, size_t stride, size_t count, size_t size, void *caller) {
-  history->accesses += count;
+static void note_access(uintptr_t address, size_t size, unsigned how, void *caller) {
+  if (!sample->is_listening) return;
+  size_t words = affordable((size + 7) / 8);
+  size = smaller(size, 8 * words);
+  if (how & WRITES) note(address, size, true, new_record(how, caller));
+  else note(address, size, false, new_record(how, caller));
+  pay_for(words);
+}
+
+static void note_sweep(uintptr_t first, size_t stride, size_t count, size_t size, void *caller) {
   struct sweep *known = &history->sweeps[slot_for(first + count, SWEEP_BITS)];
   bool is_repeat = known->first == first && known->stride == stride && known->count == count &&
                    known->size == size && known->epoch == history->epoch;
-  if (is_repeat && (known->when == present_moment() || !is_ordered((record)known->when << 32))) return;
+  if (is_repeat && (known->when == present_moment() || !is_ordered((record)known->when << 32)))
+    return;
   record access = new_record(0, caller);
   history->has_met_writes = false;
   if (stride <= size) note(first, stride * (count - 1) + size, false, access);
@@ -215,6 +228,14 @@ static void note_reads(uintptr_t first, size_t stride, size_t count, size_t size
     for (size_t i = 0; i < count; i++) note(first + i * stride, size, false, access);
   if (!history->has_met_writes && !is_on_stack(first))
     *known = (struct sweep){first, stride, count, size, history->epoch, ordering->now};
+}
+
+static void note_reads(uintptr_t first, size_t stride, size_t count, size_t size, void *caller) {
+  if (!sample->is_listening) return;
+  size_t cost_of_each = 1 + PAGE_COST * smaller(stride, PAGE_SIZE) / PAGE_SIZE;
+  size_t noted = smaller(count, affordable(SIZE_MAX) / cost_of_each + 1);
+  note_sweep(first, stride, noted, size, caller);
+  pay_for(count);
 }
 
 static void forget_accesses(uintptr_t address, size_t size) {
@@ -262,13 +283,14 @@ void begin_history(void) {
   if (!history) {
     history = mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (history == MAP_FAILED) fail("--races cannot reserve memory: %s", strerror(errno));
+    if (history == MAP_FAILED)
+      fail("there is no address space to look for races (%s); use --no-races", strerror(errno));
     madvise(history, ARENA_SIZE, MADV_HUGEPAGE);
     madvise(history, ARENA_SIZE, MADV_DONTDUMP);
     history->arena = (char *)history + (sizeof *history / PAGE_SIZE + 1) * PAGE_SIZE;
   }
   history->epoch++;
-  history->page_count = history->used = history->accesses = 0;
+  history->page_count = history->used = 0;
   memset(history->reported, 0, sizeof history->reported);
   make_pages(8);
   access_observer = &observer;
@@ -277,7 +299,8 @@ void begin_history(void) {
 void end_history(bool leaves_footprint) {
   if (leaves_footprint) leave_footprint();
   free(history->pages);
-  struct trap trap = {TRAP_WATCH_ENDED, .size = history->accesses, .frame_count = 0};
+  struct trap trap = {TRAP_WATCH_ENDED, .size = sample->spent,
+                      .detail = sample->is_partial || sample->has_gaps};
   access_observer = NULL;
   raise_kernel_trap(&trap);
 }

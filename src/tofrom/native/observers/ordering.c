@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-#include "kernel/strands.h"
+#include "kernel/teams.h"
 
 enum { FIRST_BUCKET_BITS = 6 };
 
 /* What a meeting holds. One that is found by an address also holds that meeting itself. */
 struct place {
   struct knowledge known;
-  struct place *next;
+  struct place *next, *next_made;
   uintptr_t address;
   uint64_t scope;
   struct meeting meeting;
@@ -24,7 +24,8 @@ static inline void end_moment(void) { ordering->is_moment_over = true; }
 void begin_moment(void) {
   struct actor *actor = ordering->running;
   ordering->is_moment_over = false;
-  if (ordering->now == UINT32_MAX - 1) fail("a kernel takes too many steps for --races");
+  if (ordering->now == UINT32_MAX - 1)
+    fail("a kernel takes too many steps to be watched for races");
   actor->identity.when = ++ordering->now;
   ordering->identities[ordering->now % REMEMBERED_MOMENTS] = actor->identity;
   learn_moment(&actor->known, ordering->now);
@@ -34,13 +35,19 @@ void begin_moment(void) {
 
 static void resumed(void) {
   ordering->running = running_context->observed;
+  listen_to(&ordering->running->allowance);
   end_moment();
 }
 
 static void began(enum role role, const struct meeting *fork, const void *frame) {
   struct context *context = running_context;
   const struct actor *parent = context->observed;
-  struct actor *actor = ordering->unused_actors ?: zeroed(sizeof *actor);
+  struct actor *actor = ordering->unused_actors;
+  if (!actor) {
+    actor = zeroed(sizeof *actor);
+    actor->next_made = ordering->actors;
+    ordering->actors = actor;
+  }
   ordering->unused_actors = actor->outer;
   actor->outer = worker->running->observed;
   actor->frame = frame;
@@ -57,6 +64,9 @@ static void began(enum role role, const struct meeting *fork, const void *frame)
   else learn_moment(&actor->known, 0); /* which stands for no access */
   end_moment();
   actor->born = ordering->now + 1;
+  grant_allowance(&actor->allowance);
+  listen_to(&actor->allowance);
+  spend(ACTOR_COST);
 }
 
 static void ended(void) {
@@ -73,7 +83,12 @@ static void iterates(int64_t first, int64_t last) {
 }
 
 static struct place *new_place(void) {
-  struct place *place = ordering->unused_places ?: zeroed(sizeof *place);
+  struct place *place = ordering->unused_places;
+  if (!place) {
+    place = zeroed(sizeof *place);
+    place->next_made = ordering->places;
+    ordering->places = place;
+  }
   ordering->unused_places = place->next;
   forget_all(&place->known);
   return place;
@@ -90,7 +105,16 @@ static void released(struct meeting *meeting) {
   end_moment();
 }
 
+/* Teams that are not watched may have passed on anything, so here we assume that they did. */
+static void learn_all(struct knowledge *known) {
+  learn(known, &(struct knowledge){1, 1, &(struct stretch){0, ordering->now}});
+}
+
 static void acquired(const struct meeting *meeting) {
+  const struct context *context = running_context;
+  bool is_among_teams = context->team->league ? meeting == &context->team->league->reduction
+                                              : !context->region->level;
+  if (sample->has_gaps && is_among_teams) learn_all(&ordering->running->known), end_moment();
   if (!meeting->observed) return;
   learn(&ordering->running->known, &((struct place *)meeting->observed)->known);
   end_moment();
@@ -147,6 +171,8 @@ static struct meeting *meeting_at(enum purpose purpose, uintptr_t address, uint6
 
 static void read_atomically(uintptr_t address, bool acquires) {
   const struct place *place = find_place(FOR_ATOMICS, address, 0, false);
+  if (sample->has_gaps) learn_all(acquires ? &ordering->running->known : &ordering->running->seen);
+  if (sample->has_gaps && acquires) end_moment();
   if (place && acquires) acquired(&place->meeting);
   else if (place) learn(&ordering->running->seen, &place->known);
 }
@@ -167,18 +193,31 @@ static void fenced(void) {
 
 void begin_ordering(void) {
   static const struct kernel_observer ours = {
-      began,  ended,      resumed,         iterates,         released, acquired,
-      closed, meeting_at, read_atomically, wrote_atomically, fenced};
+      sample_wants_team, began,  ended,      resumed,         iterates,         released,
+      acquired,          closed, meeting_at, read_atomically, wrote_atomically, fenced};
   if (!ordering) ordering = zeroed(sizeof *ordering);
   if (!ordering->buckets) empty_table(free_place, FIRST_BUCKET_BITS);
   ordering->now = ordering->tasks = 0;
   observer = &ours;
 }
 
+/* A team that lost its observer has told of no ends, so all records are taken back. */
+static void take_all_back(void) {
+  ordering->unused_actors = NULL;
+  ordering->unused_places = NULL;
+  for (struct actor *each = ordering->actors; each; each = each->next_made) {
+    each->outer = ordering->unused_actors;
+    ordering->unused_actors = each;
+  }
+  for (struct place *each = ordering->places; each; each = each->next_made) free_place(each);
+  for (struct strand *each = &worker->own; each; each = each->next_made) each->observed = NULL;
+}
+
 void end_ordering(void) {
   observer = NULL;
   if (ordering->place_count) empty_table(free_place, FIRST_BUCKET_BITS);
   ordering->place_count = 0;
+  if (sample->has_gaps) take_all_back();
 }
 
 bool is_on_stack(uintptr_t address) {

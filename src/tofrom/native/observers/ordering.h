@@ -2,6 +2,7 @@
    kernel/observer.h. Here any of the three is called an actor. */
 #pragma once
 #include "observers/knowledge.h"
+#include "observers/sample.h"
 #include "shadow/observers.h"
 
 enum { REMEMBERED_MOMENTS = 1 << 18 };
@@ -20,17 +21,19 @@ struct actor {
   struct knowledge seen;   /* through relaxed reads, and known after its next flush */
   struct identity identity;
   moment born;
+  int64_t allowance;
+  struct actor *next_made;
   const void *frame;   /* Its variables lie below this on its stack. */
   struct actor *outer; /* the one before it on that stack, or else the next unused one */
 };
 
 struct ordering {
-  struct actor *running, *unused_actors;
+  struct actor *running, *unused_actors, *actors;
   moment now;
   bool is_moment_over;
   struct stretch ordered, unordered; /* the running actor's last answers from `look_up` */
   int tasks;
-  struct place *unused_places, **buckets;
+  struct place *unused_places, *places, **buckets;
   unsigned bucket_bits;
   size_t place_count;
   struct identity identities[REMEMBERED_MOMENTS];

@@ -18,8 +18,9 @@ MASKS = {
     "copy": (STORE_MASK, LOAD_MASK),
     **dict.fromkeys(LIFETIMES, (STORE_MASK,)),
 }
-# These need their hooks in every launch, since a thread that polls must give way to others.
-_POLLING = ("volatile_load", "atomic_load", "acquiring_load")
+# These always need their hooks. A thread that polls must give way to others, and what an atomic
+# write orders must be known even while no accesses are watched.
+_UNTESTED = ("volatile_load", "atomic_load", "acquiring_load", "atomic_store", "releasing_store")
 
 _LARGEST_TESTED = 120
 _USER_ADDRESSES = (1 << 47) - 1
@@ -52,7 +53,7 @@ class Markers:
         count = size.integer
         if count != 0:
             tested = count if count is not None and 0 < count <= _LARGEST_TESTED else 0
-            marker = Marker(hook, 0 if hook in _POLLING else tested, alignment >= 4)
+            marker = Marker(hook, 0 if hook in _UNTESTED else tested, alignment >= 4)
             self.hooks.builder.call(self._function(marker), [*addresses, size])
 
     def is_clean(self, address: Value, size: int, mask: int) -> Value:

@@ -91,7 +91,7 @@ def _set_flags(module: Module, kernel: Value, writes: dict[int, list[Value]]) ->
 def _stand_in_for_shared(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
     """The threads of a combined construct share its scalars, but Clang gives each a copy.
 
-    So that --races sees the race all the same, each write also counts as one to a word of
+    So that the race is seen all the same, each write also counts as one to a word of
     `<kernel>_shared`.
     """
     if not any(writes.values()):

@@ -1,4 +1,3 @@
-// options: --races
 // stdout: 250
 #include <stdio.h>
 

@@ -1,4 +1,3 @@
-! options: --races
 ! stdout: 100
 program main
   implicit none

@@ -1,4 +1,3 @@
-// options: --races
 #include <stdio.h>
 
 int main(void) {

@@ -1,4 +1,3 @@
-! options: --races
 program main
   implicit none
   integer :: cells(100), i, total
