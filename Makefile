@@ -2,7 +2,7 @@
 
 PYTHON ?= python3
 # For example: make test PYTEST_FLAGS='-k suppression'
-PYTEST_FLAGS ?= -n auto
+PYTEST_FLAGS ?=
 # With COMPILED=1, mypyc compiles the hot modules, as in an installed tofrom. That takes minutes.
 COMPILED ?=
 WHEEL_PYTHONS ?= python3.11 python3.12 python3.13 python3.14
@@ -12,9 +12,10 @@ BUILT := .venv/built-$(if $(COMPILED),compiled,interpreted)
 TOOLS := .venv/tools
 C_SOURCES := $(shell find src/tofrom/native -path '*/lib' -prune -o -type f ! -name '*.pyc' ! -name '*.so' -print)
 SOURCES := pyproject.toml setup.py $(C_SOURCES) $(if $(COMPILED),$(shell find src -name '*.py'))
+PYTEST := $(BIN)/pytest -n auto $(PYTEST_FLAGS)
 PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test quick lint golden picture wheels llvm bytecode clean
+.PHONY: demo test test-full quick lint golden picture wheels llvm bytecode clean
 
 demo: llvm
 	@printf '\n== A program with a wrong map clause\n'
@@ -23,10 +24,14 @@ demo: llvm
 	$(BIN)/tofrom run examples/saxpy_fixed.c
 
 test: $(TOOLS) llvm bytecode
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	$(PYTEST) -m 'not repeat'
+
+# Adds the tests marked `repeat`: the same checks at other optimisation levels, and the like.
+test-full: $(TOOLS) llvm bytecode
+	$(PYTEST)
 
 quick: $(TOOLS) llvm bytecode
-	$(BIN)/pytest $(PYTEST_FLAGS) @tests/quick.txt
+	$(PYTEST) -m 'not repeat' @tests/quick.txt
 
 lint: $(TOOLS)
 	$(BIN)/ruff check .
@@ -36,7 +41,7 @@ lint: $(TOOLS)
 
 # Rewrites the expected reports from what tofrom says now. Read the difference before committing.
 golden: $(TOOLS) llvm
-	$(BIN)/pytest $(PYTEST_FLAGS) tests/report/test_golden.py --update-golden
+	$(PYTEST) tests/report/test_golden.py --update-golden
 
 # Redraws the README's picture. Needs Chromium.
 picture: llvm

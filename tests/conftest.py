@@ -1,4 +1,4 @@
-"""Fixtures that run `tofrom` as a real process, and the `fortran` marker."""
+"""Fixtures that run `tofrom` as a real process, and the rules for skipping."""
 
 import functools
 import os
@@ -19,6 +19,8 @@ import tofrom
 import tofrom.api
 from tofrom.toolchain.llvm import find_llvm, has_fortran
 
+pytest.register_assert_rewrite("edits")
+
 # Every run tries the same inputs, however busy the machine is.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,10 +37,19 @@ _has_fortran = functools.cache(has_fortran)
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--update-golden", action="store_true", help="rewrite the golden reports")
+    parser.addoption(
+        "--require-tools", action="store_true", help="fail a test that skips, unless it needs a GPU"
+    )
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "fortran: needs Flang, and is skipped where there is none")
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item):
+    report = yield
+    must_run = item.config.getoption("require_tools") and not item.get_closest_marker("gpu")
+    if report.skipped and must_run:
+        report.outcome = "failed"
+        report.longrepr = f"--require-tools allows no skip. {report.longrepr[2]}"
+    return report
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
@@ -102,6 +113,35 @@ def shell():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def require_library():
+    """`require_library("-lblas", "libblas-dev", header="cblas.h")` skips unless both are there.
+
+    The chosen Clang is asked, since a private one does not search the system's folders.
+    """
+
+    @functools.cache
+    def builds(flag, header):
+        text = f"#include <{header}>\nint main(void) {{}}\n"
+        command = [find_llvm().clang, "-x", "c", "-", flag, "-o", os.devnull]
+        return subprocess.run(command, input=text, capture_output=True, text=True).returncode == 0
+
+    def require(flag, package, header="stddef.h"):
+        if not builds(flag, header):
+            wanted = flag if header == "stddef.h" else f"<{header}> and {flag}"
+            pytest.skip(f"Clang cannot build with {wanted}; install Debian's {package}")
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def plain_offloading(require_library):
+    """Skips unless Clang can link an offloading program by itself, which takes LLVM's runtime."""
+    require_library(
+        f"{os.path.dirname(find_llvm().openmp_library)}/libomptarget.so", "liboffload-22-dev"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -102,6 +102,7 @@ def _remember_installation():
     with contextlib.suppress(UsageError):  # each command then says what is missing
         interpreter.libpython()
         ctypes.CDLL(llvm.find_llvm().library)
+        importlib.import_module("warm_llvm").install(llvm.find_llvm())
 
 
 def _serve():

@@ -16,15 +16,17 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 60
     container:
       image: debian:12
-      # An init reaps the devices of killed programs, and gdb needs the rest.
-      options: --init --cap-add=SYS_PTRACE --security-opt seccomp=unconfined
+      # An init reaps the devices of killed programs. gdb and .ci/without-llvm need the rest.
+      options: >-
+        --init --cap-add=SYS_PTRACE --cap-add=SYS_ADMIN
+        --security-opt seccomp=unconfined --security-opt apparmor=unconfined
     steps:
       - run: apt-get update -qq && apt-get install -y -qq ca-certificates git
       - uses: actions/checkout@v4
-      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE" && bash .ci/run
+      - run: git config --system --add safe.directory "$GITHUB_WORKSPACE" && bash .ci/run
 
   wheels:
     runs-on: ubuntu-22.04 # its C library is old enough for manylinux_2_34

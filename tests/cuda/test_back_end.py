@@ -284,6 +284,7 @@ def test_the_same_binary_runs_on_the_emulated_device(built):
     assert_clean(tofrom.run(built / "exercises", "round-trip", "1000", options=["--no-check"]))
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has a driver")
 def test_without_a_driver_one_line_says_so(built, run_tofrom):
     for program in ([EXERCISES], [built / "exercises", "round-trip", "1"]):

@@ -6,6 +6,8 @@ from gpu_programs import programs
 from tofrom.devices.cuda.cards import require_cards
 from tofrom.errors import DeviceError
 
+pytestmark = pytest.mark.gpu
+
 
 @pytest.fixture(scope="module")
 def cards():

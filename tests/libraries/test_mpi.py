@@ -1,6 +1,7 @@
 """MPI programs on two ranks, under both Open MPI and MPICH."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ LAUNCHERS = {
     "openmpi": ["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"],
     "mpich": [],
 }
+PACKAGES = {"openmpi": "libopenmpi-dev and openmpi-bin", "mpich": "libmpich-dev and mpich"}
 COMPILERS = {
     **dict.fromkeys(("OMPI_CC", "MPICH_CC"), "tofrom-cc"),
     **dict.fromkeys(("OMPI_FC", "MPICH_FC"), "tofrom-fortran"),
@@ -43,9 +45,16 @@ class Mpi:
 
 @pytest.fixture(scope="module", params=LAUNCHERS)
 def mpi(request, shell, tmp_path_factory):
-    if not shutil.which(f"mpicc.{request.param}"):
-        pytest.skip(f"install Debian's lib{request.param}-dev")
-    return Mpi(request.param, shell, tmp_path_factory.mktemp(request.param))
+    name, folder = request.param, tmp_path_factory.mktemp(request.param)
+    if not (shutil.which(f"mpicc.{name}") and shutil.which(f"mpirun.{name}")):
+        pytest.skip(f"mpicc.{name} or mpirun.{name} is missing; install Debian's {PACKAGES[name]}")
+    # The commands may be there without the header, or with a library that this Clang cannot link.
+    (folder / "trial.c").write_text("#include <mpi.h>\nint main(void) { return MPI_Finalize(); }")
+    clang = os.environ | dict.fromkeys(COMPILERS, find_llvm().clang)
+    trial = subprocess.run([f"mpicc.{name}", "trial.c"], cwd=folder, env=clang, capture_output=True)
+    if trial.returncode:
+        pytest.skip(f"Clang cannot build with {name}; install Debian's {PACKAGES[name]}")
+    return Mpi(name, shell, folder)
 
 
 def places(findings):
@@ -135,7 +144,7 @@ def test_program_does_what_its_comments_say(check_case, mpi, path):
     check_case(path, cflags=flags)
 
 
-def test_device_buffers_work_for_plain_clang(mpi):
+def test_device_buffers_work_for_plain_clang(plain_offloading, mpi):
     llvm = find_llvm()
     flags = ("-fopenmp", f"-fopenmp-targets={llvm.triple}")
     plain = dict.fromkeys(COMPILERS, llvm.clang)

@@ -33,7 +33,22 @@ TRANSFORM = """
 
 
 @pytest.fixture(scope="module")
-def every_call(shell, tmp_path_factory):
+def blas(require_library):
+    require_library("-lblas", "libblas-dev", header="cblas.h")
+
+
+@pytest.fixture(scope="module")
+def lapack(blas, require_library):
+    require_library("-llapack", "liblapack-dev")
+
+
+@pytest.fixture(scope="module")
+def fftw(require_library):
+    require_library("-lfftw3", "libfftw3-dev", header="fftw3.h")
+
+
+@pytest.fixture(scope="module")
+def every_call(lapack, shell, tmp_path_factory):
     folder = tmp_path_factory.mktemp("blas")
     shell("tofrom-cc", "-w", EVERY_CALL, "-o", "every", "-lblas", "-llapack", cwd=folder)
     return folder / "every"
@@ -67,7 +82,7 @@ def test_every_call_that_reads_a_stale_element_is_reported(run_tofrom, every_cal
 
 
 @pytest.mark.fortran
-def test_lapack_from_fortran(check_case):
+def test_lapack_from_fortran(lapack, check_case):
     check_case(
         """
         ! flags: -llapack -lblas
@@ -93,19 +108,21 @@ def test_lapack_from_fortran(check_case):
     )
 
 
-def test_a_plan_may_keep_device_pointers_and_its_output_is_the_devices(run_source):
+def test_a_plan_may_keep_device_pointers_and_its_output_is_the_devices(fftw, run_source):
     result = run_source(TRANSFORM, cflags=["-lfftw3"], options=["--device-library=fftw3"])
     assert result.stdout == "8\n"
     assert [(each.kind, each.location.line) for each in result.findings] == [("stale-read", 17)]
 
 
-def test_without_the_flag_the_finding_names_it(run_source):
+def test_without_the_flag_the_finding_names_it(fftw, run_source):
     (finding,) = run_source(TRANSFORM, cflags=["-lfftw3"]).findings
     assert finding.kind == "device-pointer-on-host"
     assert "--device-library=fftw3" in finding.help
 
 
-def test_a_stand_in_works_for_plain_clang(shell, run_tofrom, write_source, tmp_path):
+def test_a_stand_in_works_for_plain_clang(
+    fftw, plain_offloading, shell, run_tofrom, write_source, tmp_path
+):
     llvm = find_llvm()
     flags = ("-fopenmp", f"-fopenmp-targets={llvm.triple}", "-lfftw3")
     shell(llvm.clang, write_source(TRANSFORM), *flags, cwd=tmp_path)
@@ -113,7 +130,7 @@ def test_a_stand_in_works_for_plain_clang(shell, run_tofrom, write_source, tmp_p
     assert (run.returncode, run.stdout) == (0, "8\n")
 
 
-def test_the_programs_own_code_may_not_follow_a_stand_in(check_case):
+def test_the_programs_own_code_may_not_follow_a_stand_in(blas, check_case):
     check_case(
         """
         // flags: -lblas

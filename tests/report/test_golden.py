@@ -1,6 +1,6 @@
-"""Each wrong program of `tofrom explain` gives its golden report, and its twin stays silent.
+"""Each wrong program of `tofrom explain` gives its golden report, and edits that mend it.
 
-`make golden` rewrites the reports.
+Its corrected twin stays silent. `make golden` rewrites the reports.
 """
 
 import re
@@ -8,10 +8,12 @@ import shutil
 from pathlib import Path
 
 import pytest
+from edits import assert_first_edits_work
 
 from tofrom.cli.explain import EXPLANATIONS
 
 GOLDEN = Path(__file__).with_name("golden")
+WRONG = sorted(EXPLANATIONS.glob("*/wrong.*"))
 
 # What differs between runs or machines.
 MASKS = (
@@ -23,37 +25,42 @@ MASKS = (
 )
 
 
-def programs(verdict):
-    paths = sorted(EXPLANATIONS.glob(f"*/{verdict}.*"))
-    return pytest.mark.parametrize("program", paths, ids=name_of)
-
-
 def name_of(program):
     return program.parent.name + program.suffix
 
 
-@programs("wrong")
-def test_wrong_program_gives_its_golden_report(program, check_case, tmp_path, request):
+@pytest.mark.parametrize("program", WRONG, ids=name_of)
+def test_wrong_program_its_twin_and_its_edits(
+    program, check_case, run_source, apply_fix, tmp_path, request
+):
+    """These are one test so that each program is built once."""
     # In the working directory, so that reports name it without a folder.
-    result = check_case(Path(shutil.copy(program, tmp_path)))
+    path = Path(shutil.copy(program, tmp_path))
+    wrong = check_case(path)
+    assert_golden(program, wrong.stderr, update=request.config.getoption("update_golden"))
 
-    report = result.stderr
+    right = check_case(program.with_stem("right"))
+    assert right.findings == ()
+
+    assert_first_edits_work(run_source, apply_fix, path, wrong, right)
+
+
+def assert_golden(program, report, *, update):
     for pattern, mask in MASKS:
         report = re.sub(pattern, mask, report)
     golden = GOLDEN / f"{name_of(program)}.txt"
-    if request.config.getoption("update_golden"):
+    if update:
         GOLDEN.mkdir(exist_ok=True)
         golden.write_text(report, encoding="utf-8")
     assert golden.exists(), f"`make golden` would save this report:\n{report}"
     assert report == golden.read_text(encoding="utf-8")
 
 
-@programs("right")
-def test_corrected_twin_stays_silent(program, check_case):
-    assert check_case(program).findings == ()
+def test_every_corrected_twin_has_its_wrong_program():
+    assert [path.with_stem("wrong") for path in sorted(EXPLANATIONS.glob("*/right.*"))] == WRONG
 
 
 def test_no_golden_report_outlives_its_program():
-    expected = {f"{name_of(program)}.txt" for program in EXPLANATIONS.glob("*/wrong.*")}
+    expected = {f"{name_of(program)}.txt" for program in WRONG}
 
     assert {path.name for path in GOLDEN.glob("*")} <= expected
