@@ -34,6 +34,24 @@ int64_t raise_kernel_trap(struct trap *trap) {
   return send_trap(trap);
 }
 
+#define IS_IN_SECTION(address, name)                                                               \
+  ({                                                                                               \
+    extern const char __start_##name[], __stop_##name[];                                           \
+    (uintptr_t)__start_##name < (address) && (address) <= (uintptr_t)__stop_##name;                \
+  })
+
+static void count_called_frames(struct trap *trap) {
+  for (int i = 0; i < trap->frame_count; i++) {
+    uintptr_t frame = trap->frames[i];
+    if (device_of_code(frame) >= 0 || IS_IN_SECTION(frame, tofrom_calls_program)) return;
+    trap->called_frames = i + 1;
+    if (IS_IN_SECTION(frame, tofrom_for_program)) {
+      trap->called_frames = 0;
+      return;
+    }
+  }
+}
+
 struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *context) {
   struct trap trap = {.kind = TRAP_SIGNAL, .size = fault_is_write(context), .detail = number};
   /* A general protection fault comes with no address. */
@@ -45,6 +63,7 @@ struct trap signal_trap(int number, const siginfo_t *info, const ucontext_t *con
     return trap;
   }
   trap.frame_count = backtrace_of_signal(context, trap.frames, MAX_FRAMES);
+  count_called_frames(&trap);
   return trap;
 }
 
@@ -73,12 +92,13 @@ static void on_signal(int number, siginfo_t *info, void *raw_context) {
   fflush_unlocked(stdout);
   flush_images();
   raise_trap(&trap);
-  _exit(FAILURE_STATUS);
+  fail("it got signal %d outside any kernel, at %#lx", number, trap.frames[0]);
 }
 
 static void on_kernel_exit(int status, UNUSED void *nothing) {
   struct trap trap = {.kind = TRAP_EXITED, .detail = status};
   trap.frame_count = tofrom_backtrace((uintptr_t)CALLER, trap.frames, MAX_FRAMES);
+  count_called_frames(&trap);
   fflush(stdout);
   raise_trap(&trap);
 }
