@@ -49,7 +49,9 @@ class _Server:
     def run(self, words, input, stdout, stderr, env):
         """Like subprocess.run, except that inherited streams get their text at the end."""
         with contextlib.ExitStack() as stack:
-            files = [stack.enter_context(tempfile.NamedTemporaryFile(buffering=0)) for _ in range(3)]
+            files = [
+                stack.enter_context(tempfile.NamedTemporaryFile(buffering=0)) for _ in range(3)
+            ]
             files[0].write(input or b"")
             self._send([os.getcwd(), *(file.name for file in files)])
             self._send(words)

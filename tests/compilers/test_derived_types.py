@@ -4,13 +4,14 @@ import subprocess
 
 import pytest
 from derived_type_programs import Program
+from repeats import repeats_after
 
 from tofrom.toolchain.llvm import find_llvm
 
 pytestmark = pytest.mark.fortran
 
 
-@pytest.mark.parametrize("seed", range(9))
+@pytest.mark.parametrize("seed", repeats_after(*range(9)))
 def test_generated_program_gives_the_host_result(run_source, write_source, tmp_path, seed):
     source = write_source(Program(seed).text(), "main.f90")
     subprocess.run([find_llvm(fortran=True).flang, source, "-o", "host"], cwd=tmp_path, check=True)

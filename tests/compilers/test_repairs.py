@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import pytest
+from repeats import repeats_after
 
 PROGRAMS = Path(__file__).parents[1] / "programs" / "compilers"
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", repeats_after("-O2", "-O0"))
 @pytest.mark.parametrize("path", sorted(PROGRAMS.iterdir()), ids=lambda path: path.name)
 def test_program_does_what_its_comments_say(check_case, path, level):
     check_case(path, cflags=[level])

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 from gpu_programs import OWN, build_fake_driver, compile_with, programs, simulated
+from repeats import sampled
 from simulator.translate import resources_of
 from worksharing import c_program
 
@@ -60,14 +61,16 @@ def cc(*arguments, **keywords):
     assert (run.returncode, run.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(
-    "program",
-    [
+def cases(*, own):
+    return [
         pytest.param(each, id=each.name, marks=[pytest.mark.fortran] * each.is_fortran)
         for each in programs()
-        if each.devices == 1
-    ],
-)
+        if each.devices == 1 and (each.source.parent == OWN) == own
+    ]
+
+
+# The programs that are not written for the GPU have their first run on the emulated device.
+@pytest.mark.parametrize("program", cases(own=True) + sampled(cases(own=False), one_in=20))
 def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver, tmp_path):
     build = program.build(tmp_path, "sm_90")
     assert build.returncode == 0, build.stderr

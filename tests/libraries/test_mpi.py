@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from repeats import repeats_after
 
 from tofrom.toolchain.llvm import find_llvm
 
@@ -43,7 +44,7 @@ class Mpi:
         return result.stdout, json.loads((self._folder / "all.json").read_text())["findings"]
 
 
-@pytest.fixture(scope="module", params=LAUNCHERS)
+@pytest.fixture(scope="module", params=repeats_after("mpich", "openmpi"))
 def mpi(request, shell, tmp_path_factory):
     name, folder = request.param, tmp_path_factory.mktemp(request.param)
     if not (shutil.which(f"mpicc.{name}") and shutil.which(f"mpirun.{name}")):
@@ -111,7 +112,7 @@ def test_every_call_that_sends_a_stale_element_is_reported(mpi, side):
     assert places(findings) == marked("every_call.c", "stale-read", is_check)
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", repeats_after("-O2", "-O0"))
 def test_a_pending_buffer_may_not_be_used(mpi, level):
     _, findings = mpi.run(mpi.build("pending.c", level), options=["--error-exitcode=0"])
     assert places(findings) == marked("pending.c", "data-race", lambda line: "// race" in line)

@@ -260,7 +260,9 @@ int main(void) {
 
 
 @pytest.mark.parametrize(
-    ("options", "cflags"), [("", "-O0"), ("", "-O2"), ("--no-check", "-O1")], ids=str
+    ("options", "cflags"),
+    [pytest.param("", "-O0", marks=pytest.mark.repeat), ("", "-O2"), ("--no-check", "-O1")],
+    ids=str,
 )
 def test_needed_transfers_get_no_note(profile, options, cflags):
     result = profile(PRELUDE + NEEDED, options, cflags=cflags)

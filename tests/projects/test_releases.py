@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from repeats import sampled
 
 from tofrom.errors import UsageError
 from tofrom.toolchain.llvm import examine
@@ -22,20 +23,23 @@ def clang_19(monkeypatch):
 
 @pytest.mark.parametrize(
     "name",
-    [
-        "attachment/mapper_array_released.c",
-        "checker/result_never_copied_back.c",
-        "checker/scalar_result_lost.c",
-        "checker/section_too_short.c",
-        "checker/vector_shallow.cpp",
-        "constructs/declare_target.c",
-        "constructs/host_threads.c",
-        "constructs/lambdas.cpp",
-        "faults/null_section.c",
-        "solvers/jacobi.c",
-        "solvers/jagged_rows.c",
-        "unified/close_inside_declare_target.c",
-    ],
+    sampled(
+        [
+            "attachment/mapper_array_released.c",
+            "checker/result_never_copied_back.c",
+            "checker/scalar_result_lost.c",
+            "checker/section_too_short.c",
+            "checker/vector_shallow.cpp",
+            "constructs/declare_target.c",
+            "constructs/host_threads.c",
+            "constructs/lambdas.cpp",
+            "faults/null_section.c",
+            "solvers/jacobi.c",
+            "solvers/jagged_rows.c",
+            "unified/close_inside_declare_target.c",
+        ],
+        one_in=4,
+    ),
 )
 def test_clang_19(clang_19, check_case, name):
     check_case(PROGRAMS / name)

@@ -103,7 +103,11 @@ def test_the_device_stays_on_the_cores_that_the_process_was_given(direct):
 
 @pytest.mark.parametrize(
     ("step", "checked"),
-    [("many-directives", True), ("many-directives", False), ("many-threads", True)],
+    [
+        ("many-directives", True),
+        pytest.param("many-directives", False, marks=pytest.mark.repeat),
+        ("many-threads", True),
+    ],
 )
 def test_memory_stays_flat(direct, unchecked_program, step, checked):
     if not checked:

@@ -5,6 +5,7 @@ import math
 import random
 
 import pytest
+from repeats import repeats_after
 
 TYPES = ("char", "short", "int", "double", "struct three", "struct wide")
 PRELUDE = """
@@ -72,7 +73,7 @@ def one_case(rng):
     return code, "".join(f"{size * each + byte} " for each in flat for byte in range(size))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", repeats_after(0, 1))
 def test_updates_match_the_model(run_source, seed):
     rng = random.Random(seed)
     cases = [one_case(rng) for _ in range(150)]

@@ -1,8 +1,9 @@
 """Which accesses reach which hooks, from which line."""
 
 import pytest
+from repeats import repeats_after
 
-levels = pytest.mark.parametrize("level", ["-O0", "-O1", "-O3"])
+levels = pytest.mark.parametrize("level", repeats_after("-O1", "-O0", "-O3"))
 
 
 @levels
@@ -186,7 +187,7 @@ def test_automatic_arrays_get_stack_hooks(record):
     assert sorted(recording.lines("begin")) == sorted(recording.lines("end"))
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", repeats_after("-O2", "-O0"))
 def test_only_written_implicit_scalars_are_announced(record, level):
     recording = record(
         """

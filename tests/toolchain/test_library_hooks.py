@@ -1,6 +1,7 @@
 """Reads and writes by libraries that were built without checks."""
 
 import pytest
+from repeats import repeats_after
 
 from tofrom.toolchain.instrument import formats
 
@@ -69,7 +70,7 @@ def test_cxx_streams(record):
 
 
 @pytest.mark.fortran
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", repeats_after("-O2", "-O0"))
 def test_fortran_input_output_and_intrinsics(record, level):
     record(
         """

@@ -3,6 +3,7 @@
 import itertools
 
 import pytest
+from repeats import repeats_after
 
 _HEADS = [
     "for (int i = low; i < high; i++)",
@@ -28,7 +29,7 @@ _LOOPS += [
 ]
 
 
-@pytest.mark.parametrize("level", ["-O1", "-O3"])
+@pytest.mark.parametrize("level", repeats_after("-O3", "-O1"))
 def test_each_loop_reports_exactly_the_bytes_that_it_stores(record, level):
     functions = "\n".join(
         f"__attribute__((noinline)) void loop{number}(int *out, int *in, int low, int high) "
@@ -61,7 +62,7 @@ int main(void) {{
     assert max(event.size for event in recording.events) == 58 * 4
 
 
-@pytest.mark.parametrize("level", ["-O1", "-O3"])
+@pytest.mark.parametrize("level", repeats_after("-O3", "-O1"))
 def test_loops_report_only_the_reads_that_happen(record, level):
     record(
         """

@@ -4,19 +4,22 @@ import subprocess
 
 import pytest
 from loop_nests import program
+from repeats import repeats_after
 
 import tofrom
 from tofrom.toolchain.build import build_program
 from tofrom.toolchain.llvm import find_llvm
 
+LEVELS = {1: "-O2", 2: "-O3", 3: "-O1"}  # for each seed
 
-@pytest.mark.parametrize(("seed", "level"), [(1, "-O2"), (2, "-O3"), (3, "-O1")])
-def test_random_nests_print_what_clang_does_and_show_planted_reads(seed, level, tmp_path):
+
+@pytest.mark.parametrize("seed", repeats_after(*LEVELS))
+def test_random_nests_print_what_clang_does_and_show_planted_reads(seed, tmp_path):
     source, plain, checked = tmp_path / "nests.c", tmp_path / "plain", tmp_path / "checked"
     text = program(seed, nests=16)
     source.write_text(text)
     subprocess.run([find_llvm().clang, "-w", source, "-o", plain], check=True)
-    build_program(source, checked, [level, "-w"], check=True)
+    build_program(source, checked, [LEVELS[seed], "-w"], check=True)
 
     clean = tofrom.run(checked)
     assert (clean.findings, clean.stdout) == ((), subprocess.check_output([plain], text=True))
