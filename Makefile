@@ -12,7 +12,7 @@ BUILT := .venv/built-$(if $(COMPILED),compiled,interpreted)
 TOOLS := .venv/tools
 C_SOURCES := $(shell find src/tofrom/native -path '*/lib' -prune -o -type f ! -name '*.pyc' ! -name '*.so' -print)
 SOURCES := pyproject.toml setup.py $(C_SOURCES) $(if $(COMPILED),$(shell find src -name '*.py'))
-PYTEST := $(BIN)/pytest -n auto $(PYTEST_FLAGS)
+PYTEST := $(BIN)/pytest -n auto --dist worksteal $(PYTEST_FLAGS)
 PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test test-full quick lint golden picture wheels llvm bytecode clean

@@ -52,11 +52,11 @@ C_CASES = {
     ),
     "host crash in a directive": (
         """struct Grid { int n; double *cells; };
-        int main(int count, char **) { Grid *g = count > 9 ? new Grid : nullptr;
+        int main() { Grid *volatile g = nullptr;
         #pragma omp target enter data map(to: g->cells[0:g->n])
         }""",
         "map-overflow",
-        "main.cpp:6",
+        "while it works out what this directive maps\n --> main.cpp:6",
     ),
     "missing reduction": (
         """int main() { double sum = 0;
