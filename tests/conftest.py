@@ -125,7 +125,7 @@ def require_library():
     @functools.cache
     def builds(flag, header):
         text = f"#include <{header}>\nint main(void) {{}}\n"
-        command = [find_llvm().clang, "-x", "c", "-", flag, "-o", os.devnull]
+        command = [find_llvm().clang, "-x", "c", "-", "-x", "none", flag, "-o", os.devnull]
         return subprocess.run(command, input=text, capture_output=True, text=True).returncode == 0
 
     def require(flag, package, header="stddef.h"):

@@ -25,8 +25,9 @@ SCRIPTS = {
     "tofrom-c++": "tofrom.cli.compilers:cxx",
     "tofrom-fortran": "tofrom.cli.compilers:fortran",
 }
-_PRELOADED = """cli.main cli.run cli.compilers toolchain.step toolchain.link toolchain.front_end
-    toolchain.nvptx.link toolchain.nvptx.image source.syntax report.json_format"""
+_PRELOADED = """cli.main cli.run cli.fix cli.compilers toolchain.step toolchain.link
+    toolchain.front_end toolchain.nvptx.link toolchain.nvptx.image source.syntax report.json_format
+"""
 _STREAMS = ("stdin", "stdout", "stderr")
 
 
@@ -87,12 +88,24 @@ def _become(request):
     sys.argv[1:] = request["arguments"]
     module, _, function = request["entry"].partition(":")
     try:
-        return getattr(importlib.import_module(module), function)()
+        return getattr(importlib.import_module(module), function)() or 0
     except SystemExit as ending:
-        return ending.code
+        if isinstance(ending.code, str):
+            print(ending.code, file=sys.stderr)
+            return 1
+        return ending.code or 0
     except Exception:
         traceback.print_exc()
         return 1
+
+
+def _run_forked(request):
+    if (child := os.fork()) == 0:
+        status = _become(request)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
 def _remember_installation():
@@ -110,14 +123,10 @@ def _serve():
         importlib.import_module(f"tofrom.{name}")
     _remember_installation()
     importlib.import_module("build_once").install()
+    importlib.import_module("warm_fix").install(_run_forked)
     gc.freeze()  # or each child's collector would touch, and so copy, every page
     while line := sys.stdin.readline():
-        if (child := os.fork()) == 0:
-            status = _become(json.loads(line))
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(status)
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+        print(_run_forked(json.loads(line)), flush=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ import sys
 import time
 
 import pytest
+import warm_start
+from repeats import repeats_after
 
 AXPY = """
     #include <stdio.h>
@@ -35,12 +37,23 @@ def git_apply(folder, diff):
 
 
 def fix(folder, *arguments):
+    result = warm_start.run("tofrom", ["fix", *arguments], cwd=folder, timeout=600)
+    result.stdout, result.stderr = result.stdout.encode(), result.stderr.encode()
+    return result
+
+
+def fix_cold(folder, *arguments):
+    """In new processes, as for a user, and with the output's own bytes."""
     command = [sys.executable, "-P", "-m", "tofrom.cli", "fix", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
 
 
 @pytest.mark.parametrize(
-    ("encoding", "newline", "name"), [("utf-8", "\n", "main.c"), ("latin-1", "\r\n", "my main.c")]
+    ("encoding", "newline", "name"),
+    [
+        pytest.param("utf-8", "\n", "main.c", marks=pytest.mark.repeat),
+        ("latin-1", "\r\n", "my main.c"),
+    ],
 )
 def test_the_diff_applies_and_changes_only_the_clause(
     encoding, newline, name, write_source, run_source, tmp_path
@@ -49,7 +62,7 @@ def test_the_diff_applies_and_changes_only_the_clause(
     original = path.read_text().rstrip().replace("\n", newline).encode(encoding)
     path.write_bytes(original)
 
-    result = fix(tmp_path, name, "40")
+    result = fix_cold(tmp_path, name, "40")
 
     assert (result.returncode, path.read_bytes()) == (0, original), result.stderr
     assert result.stdout.startswith(f"# {name}:4: {MAPS}: the kernel reads".encode())
@@ -177,7 +190,7 @@ def test_a_missing_item_is_put_back_beside_its_siblings(write_source, tmp_path):
     assert b"map(to: rho[0:f.rho.size()]) map(to: energy[0:f.energy.size()])" in result.stdout
 
 
-@pytest.mark.parametrize("write", [False, True])
+@pytest.mark.parametrize("write", repeats_after(False, True))
 def test_a_project_is_built_by_its_own_command(write, write_source, tmp_path):
     path = write_source(AXPY)
 

@@ -219,6 +219,7 @@ def test_the_self_test_passes_on_the_simulator_and_fails_on_an_idle_card(built, 
     assert failed.returncode == 70 and "wrong   reductions" in failed.stdout
 
 
+@pytest.mark.repeat
 def test_the_benchmark_checks_its_results_on_the_simulator(built, tmp_path):
     source, flags = HERE.parents[1] / "benchmarks/gpu/costs.c", "-O3 -fopenmp-version=52"
     options, env = ["--device=cuda"], simulated(built)

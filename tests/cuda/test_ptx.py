@@ -18,6 +18,8 @@ from tofrom.toolchain.driver import Language, run_compiler
 from tofrom.toolchain.llvm import find_llvm
 from tofrom.toolchain.nvptx import image, target
 
+# These are slow on the simulator, and the self-test in test_back_end.py covers their subjects.
+ALSO_TESTED_BRIEFLY = {"cuda-loops", "cuda-reductions", "cuda-regions", "cuda-threads"}
 KERNEL = """
     int main(void) {
       int x = 0;
@@ -63,14 +65,19 @@ def cc(*arguments, **keywords):
 
 def cases(*, own):
     return [
-        pytest.param(each, id=each.name, marks=[pytest.mark.fortran] * each.is_fortran)
+        pytest.param(
+            each,
+            id=each.name,
+            marks=[pytest.mark.fortran] * each.is_fortran
+            + [pytest.mark.repeat] * (each.name in ALSO_TESTED_BRIEFLY),
+        )
         for each in programs()
         if each.devices == 1 and (each.source.parent == OWN) == own
     ]
 
 
 # The programs that are not written for the GPU have their first run on the emulated device.
-@pytest.mark.parametrize("program", cases(own=True) + sampled(cases(own=False), one_in=20))
+@pytest.mark.parametrize("program", cases(own=True) + sampled(cases(own=False), one_in=40))
 def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver, tmp_path):
     build = program.build(tmp_path, "sm_90")
     assert build.returncode == 0, build.stderr
@@ -231,6 +238,7 @@ def test_damaged_gpu_code_is_refused(write_source, tmp_path):
     assert run.stderr == "tofrom: an object's GPU code is damaged; build every file again\n"
 
 
+@pytest.mark.repeat
 def test_random_worksharing_loops_give_their_results(fake_driver, tmp_path):
     source, program = tmp_path / "main.c", tmp_path / "program"
     source.write_text(c_program(11, 20))

@@ -166,11 +166,11 @@ def test_device_buffers_are_errors_for_a_cluster_without_gpu_aware_mpi(mpi):
 @pytest.mark.parametrize(
     ("defines", "kinds"),
     [
-        ("", []),
+        pytest.param("", [], marks=pytest.mark.repeat),
         ("AWARE", []),
         ("PERSIST", []),
         ("PERSIST NOFROM", ["stale-read"]),
-        ("PERSIST FIRSTONLY", ["stale-read"]),
+        pytest.param("PERSIST FIRSTONLY", ["stale-read"], marks=pytest.mark.repeat),
         ("EARLY", ["data-race"]),
     ],
 )

@@ -47,6 +47,7 @@ def test_production_program_is_named_and_mended(program, run_source, apply_fix, 
 
 
 @pytest.mark.parametrize("program", EXAMPLES, ids=lambda path: path.name)
+@pytest.mark.repeat
 def test_first_edit_of_each_finding_removes_it_and_does_no_harm(
     program, run_source, apply_fix, tmp_path
 ):

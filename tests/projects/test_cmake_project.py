@@ -70,6 +70,7 @@ FILES = {
 
 @pytest.mark.fortran
 @pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is not installed")
+@pytest.mark.repeat
 def test_ctest_gives_one_report(shell, tmp_path):
     project = tmp_path / "mon modèle"
     project.mkdir()

@@ -104,8 +104,8 @@ def test_the_device_stays_on_the_cores_that_the_process_was_given(direct):
 @pytest.mark.parametrize(
     ("step", "checked"),
     [
-        ("many-directives", True),
-        pytest.param("many-directives", False, marks=pytest.mark.repeat),
+        pytest.param("many-directives", True, marks=pytest.mark.repeat),
+        ("many-directives", False),
         ("many-threads", True),
     ],
 )

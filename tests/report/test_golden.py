@@ -9,11 +9,15 @@ from pathlib import Path
 
 import pytest
 from edits import assert_first_edits_work
+from repeats import sampled
 
 from tofrom.cli.explain import EXPLANATIONS
 
 GOLDEN = Path(__file__).with_name("golden")
 WRONG = sorted(EXPLANATIONS.glob("*/wrong.*"))
+IN_C = [path for path in WRONG if path.suffix != ".f90"]
+AGAIN_IN_FORTRAN = [path for path in WRONG if path not in IN_C and path.with_suffix(".c") in IN_C]
+FORTRAN_ONLY = [path for path in WRONG if path not in IN_C + AGAIN_IN_FORTRAN]
 
 # What differs between runs or machines.
 MASKS = (
@@ -29,7 +33,9 @@ def name_of(program):
     return program.parent.name + program.suffix
 
 
-@pytest.mark.parametrize("program", WRONG, ids=name_of)
+@pytest.mark.parametrize(
+    "program", [*IN_C, *FORTRAN_ONLY, *sampled(AGAIN_IN_FORTRAN, one_in=3)], ids=name_of
+)
 def test_wrong_program_its_twin_and_its_edits(
     program, check_case, run_source, apply_fix, tmp_path, request
 ):

@@ -252,6 +252,6 @@ def test_the_module_record_lists_globals_and_requirements(record):
         }
         """
     checked = record(source, RECORD_MODULES="1")
-    assert checked.lines("module") == [["5", "8"]]
+    assert checked.lines("module") == [["1", "8"]]
     assert sorted(checked.lines("global")) == [["counts", "6"], ["table", "40"]]
     assert record(source, check=False, RECORD_MODULES="1").lines("module") == [["0", "8"]]

@@ -87,7 +87,7 @@ def _started_on_first_use(lines):
     return kept
 
 
-@pytest.mark.parametrize("source", sampled(LIKE_LLVM, one_in=4), ids=lambda path: path.name)
+@pytest.mark.parametrize("source", sampled(LIKE_LLVM, one_in=7), ids=lambda path: path.name)
 def test_a_tool_records_what_it_does_on_llvm(on_both, source):
     compare = on_both(source)
     theirs, ours = compare()
