@@ -1,5 +1,6 @@
 """One program that can go wrong in many ways, and a way to run it and see what it leaves."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -59,8 +60,9 @@ class Mishaps:
             stdout, stderr = process.communicate(timeout=HANG_LIMIT_SECONDS)
             wait_until(lambda: set(self.states(process)) <= {"Z"})
         finally:
-            if self.states(process):
-                os.killpg(process.pid, 9)
+            with contextlib.suppress(ProcessLookupError):  # a last zombie may go at any moment
+                if self.states(process):
+                    os.killpg(process.pid, 9)
         assert not list((self.folder / "tmp").iterdir())
         assert set(os.listdir(self.folder)) <= {"tmp", "report.json", "running", "interrupted"}
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
