@@ -1,4 +1,5 @@
 // For the fake driver, whose kernels add 1 to the first int of their first parameter.
+#define _GNU_SOURCE /* for RTLD_DEFAULT, in the older C library of the private LLVM */
 #include <dlfcn.h>
 #include <omp.h>
 #include <stdio.h>
