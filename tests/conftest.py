@@ -131,7 +131,9 @@ def require_library():
     def require(flag, package, header="stddef.h"):
         if not builds(flag, header):
             wanted = flag if header == "stddef.h" else f"<{header}> and {flag}"
-            pytest.skip(f"Clang cannot build with {wanted}; install Debian's {package}")
+            pytest.skip(
+                f"Clang cannot build with {wanted}; install Debian's clang-22 and {package}"
+            )
 
     return require
 

@@ -54,7 +54,7 @@ def mpi(request, shell, tmp_path_factory):
     clang = os.environ | dict.fromkeys(COMPILERS, find_llvm().clang)
     trial = subprocess.run([f"mpicc.{name}", "trial.c"], cwd=folder, env=clang, capture_output=True)
     if trial.returncode:
-        pytest.skip(f"Clang cannot build with {name}; install Debian's {PACKAGES[name]}")
+        pytest.skip(f"Clang cannot build with {name}; install Debian's clang-22, {PACKAGES[name]}")
     return Mpi(name, shell, folder)
 
 
