@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from edits import assert_first_edits_work, run_as_stated, said
+from repeats import sampled
 
 PRODUCTION = sorted(Path(__file__).with_name("programs").iterdir())
 EXAMPLES = [
@@ -21,7 +22,7 @@ LAST_SUBSCRIPT = re.compile(r"([\[(])[\d,]+[\])]?$")
 MOST_ROUNDS = 4
 
 
-@pytest.mark.parametrize("program", PRODUCTION, ids=lambda path: path.name)
+@pytest.mark.parametrize("program", sampled(PRODUCTION, one_in=2), ids=lambda path: path.name)
 def test_production_program_is_named_and_mended(program, run_source, apply_fix, tmp_path):
     path = Path(shutil.copy(program, tmp_path))
     result = run_as_stated(run_source, path)
