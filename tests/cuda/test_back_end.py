@@ -219,6 +219,7 @@ def test_the_self_test_passes_on_the_simulator_and_fails_on_an_idle_card(built, 
     assert failed.returncode == 70 and "wrong   reductions" in failed.stdout
 
 
+@pytest.mark.repeat
 def test_the_benchmark_checks_its_results_on_the_simulator(built, tmp_path):
     source, flags = HERE.parents[1] / "benchmarks/gpu/costs.c", "-O3 -fopenmp-version=52"
     options, env = ["--device=cuda"], simulated(built)
@@ -284,6 +285,7 @@ def test_the_same_binary_runs_on_the_emulated_device(built):
     assert_clean(tofrom.run(built / "exercises", "round-trip", "1000", options=["--no-check"]))
 
 
+@pytest.mark.gpu
 @pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has a driver")
 def test_without_a_driver_one_line_says_so(built, run_tofrom):
     for program in ([EXERCISES], [built / "exercises", "round-trip", "1"]):

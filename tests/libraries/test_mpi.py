@@ -1,12 +1,14 @@
 """MPI programs on two ranks, under both Open MPI and MPICH."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from repeats import repeats_after
 
 from tofrom.toolchain.llvm import find_llvm
 
@@ -15,6 +17,7 @@ LAUNCHERS = {
     "openmpi": ["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"],
     "mpich": [],
 }
+PACKAGES = {"openmpi": "libopenmpi-dev and openmpi-bin", "mpich": "libmpich-dev and mpich"}
 COMPILERS = {
     **dict.fromkeys(("OMPI_CC", "MPICH_CC"), "tofrom-cc"),
     **dict.fromkeys(("OMPI_FC", "MPICH_FC"), "tofrom-fortran"),
@@ -41,11 +44,18 @@ class Mpi:
         return result.stdout, json.loads((self._folder / "all.json").read_text())["findings"]
 
 
-@pytest.fixture(scope="module", params=LAUNCHERS)
+@pytest.fixture(scope="module", params=repeats_after("mpich", "openmpi"))
 def mpi(request, shell, tmp_path_factory):
-    if not shutil.which(f"mpicc.{request.param}"):
-        pytest.skip(f"install Debian's lib{request.param}-dev")
-    return Mpi(request.param, shell, tmp_path_factory.mktemp(request.param))
+    name, folder = request.param, tmp_path_factory.mktemp(request.param)
+    if not (shutil.which(f"mpicc.{name}") and shutil.which(f"mpirun.{name}")):
+        pytest.skip(f"mpicc.{name} or mpirun.{name} is missing; install Debian's {PACKAGES[name]}")
+    # The commands may be there without the header, or with a library that this Clang cannot link.
+    (folder / "trial.c").write_text("#include <mpi.h>\nint main(void) { return MPI_Finalize(); }")
+    clang = os.environ | dict.fromkeys(COMPILERS, find_llvm().clang)
+    trial = subprocess.run([f"mpicc.{name}", "trial.c"], cwd=folder, env=clang, capture_output=True)
+    if trial.returncode:
+        pytest.skip(f"Clang cannot build with {name}; install Debian's clang-22, {PACKAGES[name]}")
+    return Mpi(name, shell, folder)
 
 
 def places(findings):
@@ -102,7 +112,7 @@ def test_every_call_that_sends_a_stale_element_is_reported(mpi, side):
     assert places(findings) == marked("every_call.c", "stale-read", is_check)
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("level", repeats_after("-O2", "-O0"))
 def test_a_pending_buffer_may_not_be_used(mpi, level):
     _, findings = mpi.run(mpi.build("pending.c", level), options=["--error-exitcode=0"])
     assert places(findings) == marked("pending.c", "data-race", lambda line: "// race" in line)
@@ -135,7 +145,7 @@ def test_program_does_what_its_comments_say(check_case, mpi, path):
     check_case(path, cflags=flags)
 
 
-def test_device_buffers_work_for_plain_clang(mpi):
+def test_device_buffers_work_for_plain_clang(plain_offloading, mpi):
     llvm = find_llvm()
     flags = ("-fopenmp", f"-fopenmp-targets={llvm.triple}")
     plain = dict.fromkeys(COMPILERS, llvm.clang)
@@ -156,11 +166,11 @@ def test_device_buffers_are_errors_for_a_cluster_without_gpu_aware_mpi(mpi):
 @pytest.mark.parametrize(
     ("defines", "kinds"),
     [
-        ("", []),
+        pytest.param("", [], marks=pytest.mark.repeat),
         ("AWARE", []),
         ("PERSIST", []),
         ("PERSIST NOFROM", ["stale-read"]),
-        ("PERSIST FIRSTONLY", ["stale-read"]),
+        pytest.param("PERSIST FIRSTONLY", ["stale-read"], marks=pytest.mark.repeat),
         ("EARLY", ["data-race"]),
     ],
 )
