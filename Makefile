@@ -38,6 +38,7 @@ lint: $(TOOLS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python tests/c_layers.py
 
 # Rewrites the expected reports from what tofrom says now. Read the difference before committing.
 golden: $(TOOLS) llvm

@@ -93,10 +93,11 @@ def test_a_kernel_may_use_what_the_loader_keeps_on_the_first_stack(build, random
         #define _GNU_SOURCE
         #include <dlfcn.h>
         #include <errno.h>
-        #include <iconv.h>
         #include <stdio.h>
         #include <stdlib.h>
         #include <sys/auxv.h>
+        void *iconv_open(const char *, const char *); // A private LLVM's header renames these.
+        int iconv_close(void *);
         int main(void) {
         #pragma omp target
           {

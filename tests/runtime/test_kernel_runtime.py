@@ -50,7 +50,7 @@ def build(request, tmp_path, write_source):
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.name)
 def test_the_shape_is_the_same_whether_or_not_races_are_watched(check_case, path):
     check_case(path)
-    check_case(path, options=["--races"])
+    check_case(path, options=["--no-races"])
 
 
 @pytest.mark.repeat
@@ -93,7 +93,7 @@ def test_threads_and_teams_may_spin_for_later_ones(build, how, requires):
     run = build(SPINS.replace("REQUIRES", requires), how, "-w")
     assert run("counting").stdout == "7\n"
     with one_core():
-        assert run().stdout == "7\n"
+        assert run(options="--no-races").stdout == "7\n"
 
 
 SUMS = r"""
@@ -130,6 +130,7 @@ def test_sums_output_and_findings_do_not_depend_on_the_cores(build):
     assert [each.message for each in alone.findings if "unset[8]" in each.message], alone.stderr
     places = re.findall(r"^(\d+)\.(\d) ", alone.stdout, re.MULTILINE)
     assert places == [(str(team), thread) for team in range(40) for thread in "01"]
+    assert run(options="--no-races").stdout == alone.stdout
     for _ in range(3):
         together = run()
         assert (together.stdout, together.findings) == (alone.stdout, alone.findings)
@@ -168,7 +169,7 @@ def test_flangs_sums_do_not_depend_on_the_cores(build):
     with one_core():
         alone = run().stdout
     assert alone.endswith(" T\n")
-    assert {run().stdout for _ in range(3)} == {alone}
+    assert {run(options=each).stdout for each in ("", "", "--no-races")} == {alone}
     assert run(options="--races").findings == ()
 
 

@@ -57,8 +57,8 @@ class Recording(NamedTuple):
 def recorder(tmp_path_factory: pytest.TempPathFactory) -> Path:
     native = Path(tofrom.native.__file__).parent
     library = tmp_path_factory.mktemp("recorder") / "libtofrom.so"
-    sources = [Path(__file__).with_name("recorder.c"), native / "loop_hooks.c"]
-    sources += native.glob("library_hooks*.c")
+    sources = [Path(__file__).with_name("recorder.c"), native / "shadow" / "loop_hooks.c"]
+    sources += native.glob("shadow/library_hooks*.c")
     command = [
         "cc",
         "-O1",

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "check/shadow.h"
+#include "shadow/shadow.h"
 
 static uintptr_t watched;
 
@@ -81,8 +81,10 @@ void __tofrom_unregister_module(struct tofrom_module *module) { (void)module; }
 
 int __tgt_target_kernel(void) { return !getenv("PRETEND_TO_LAUNCH"); }
 
-void __tofrom_announce_loop(int may_deal) {}
-bool __tofrom_next_chunk(int *is_last, void *lower, void *upper) { return false; }
+void __tofrom_announce_region(int traits) {}
+void __tofrom_announce_loop(int traits, void *share) {}
+bool __tofrom_next_chunk(void *share, int *last, void *low, void *high, void *by) { return false; }
+void *__tofrom_team_copy(const struct tofrom_team_global *mark) { return NULL; }
 void __tofrom_volatile_load(const void *at, size_t size) {}
 void __tofrom_atomic_load(const void *at, size_t size) {}
 void __tofrom_atomic_store(const void *at, size_t size) {}
@@ -109,8 +111,6 @@ IGNORED(__kmpc_distribute_for_static_loop_4u)
 IGNORED(__tofrom_external_call)
 int64_t __tofrom_library_begin(void) { return 0; }
 IGNORED(__tofrom_library_end)
-IGNORED(__tofrom_reduce)
-IGNORED(__tofrom_end_reduce)
 
 /* For Fortran. */
 void watch_(void *address, const int *size, const int *state) { watch(address, *size, *state); }

@@ -1,8 +1,9 @@
 """Instrumented kernels on the emulated device."""
 
 import pytest
+from repeats import repeats_after
 
-levels = pytest.mark.parametrize("level", ["-O0", "-O2"])
+levels = pytest.mark.parametrize("level", repeats_after("-O2", "-O0"))
 
 
 @levels

@@ -1,5 +1,4 @@
 // The threads past the end of the data skip the barrier.
-// options: --races
 #include <omp.h>
 int main(void) {
   int cells[20];

@@ -1,5 +1,4 @@
 ! Correct: descriptors, private arrays, temporaries, reductions, atomics and barriers.
-! options: --races
 ! stdout: 6400 20 6400 640 99
 module physics
   implicit none

@@ -1,5 +1,4 @@
 // Two `nowait` kernels use one array with no dependence between them.
-// options: --races
 #include <stdio.h>
 static int a[512], b[512];
 int main(void) {

@@ -1,5 +1,4 @@
 // Correct: each kernel shares data under another kind of ordering.
-// options: --races
 // stdout: tree 4096
 // stdout: last team 224
 // stdout: flag 42

@@ -1,5 +1,4 @@
 // A relaxed atomic orders nothing but itself.
-// options: --races
 #include <omp.h>
 int main(void) {
   int ready = 0, message = 0, copy = 0;

@@ -1,5 +1,4 @@
 // Every writer stores the same flag, which is only a warning.
-// options: --races
 // exit: 0
 int main(void) {
   int found = 0;

@@ -1,5 +1,4 @@
 // Scratch that is large enough for a laptop's cores.
-// options: --races
 #include <omp.h>
 int main(void) {
   double scratch[2];

@@ -1,5 +1,4 @@
 // Tasks that dependences, waits and groups order, and two that nothing does.
-// options: --races
 // stdout: 610 20 4950 4950 3
 #include <stdio.h>
 

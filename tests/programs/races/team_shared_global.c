@@ -1,5 +1,4 @@
 // Each team has its own tile, which only its own threads can race on.
-// options: --races
 // stdout: 217
 #include <omp.h>
 #include <stdio.h>

@@ -1,5 +1,4 @@
 // Under unified memory a race is named through the host's own containers.
-// options: --races
 #include <vector>
 #pragma omp requires unified_shared_memory
 int main() {
