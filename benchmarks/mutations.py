@@ -4,7 +4,7 @@ usage: python benchmarks/mutations.py [SOURCE...]   (default: tests/programs/sol
 
 A mutant of a mapping counts if it builds and its output differs from the original's. Exits 1 if one
 of those gets neither an error nor a warning. A mutant that loses a reduction, a private variable,
-an atomic, a dependence or a wait runs under --races, where its output seldom changes. Those that
+an atomic, a dependence or a wait counts in any case, since its output seldom changes. Those that
 stay silent are listed, for a reader to judge.
 """
 
@@ -71,8 +71,7 @@ def outcome(mutant: Mutant, right_output: str) -> str:
         path = Path(scratch, mutant.source.name)
         path.write_text(mutant.text)
         try:
-            options = ["--races"] if mutant.is_race else []
-            result = tofrom.run(path, cflags=["-fopenmp-version=52"], options=options, cwd=scratch)
+            result = tofrom.run(path, cflags=["-fopenmp-version=52"], cwd=scratch)
         except UsageError:
             return "does not build"
     noticed = bool(result.errors or result.warnings)
