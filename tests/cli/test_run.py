@@ -17,6 +17,8 @@ from tofrom.errors import UsageError
 FINDER = [sys.executable, str(Path(__file__).with_name("finder.py"))]
 TOFROM = [sys.executable, "-m", "tofrom.cli"]
 
+NO_KERNEL = "tofrom: no kernel ran on a device, so none was checked\n"
+
 
 def script(text):
     return ["sh", "-c", text.format(finder=shlex.join(FINDER), tofrom=shlex.join(TOFROM))]
@@ -31,7 +33,7 @@ def test_streams_arguments_and_status_belong_to_the_program(run_tofrom):
 
     run = run_tofrom("run", *program, "-", "--report=x", "--", "a b", "-h", input="in\n")
 
-    assert (run.returncode, run.stdout, run.stderr) == (3, "in\n--report=x -- a b -h\n", "")
+    assert (run.returncode, run.stdout, run.stderr) == (3, "in\n--report=x -- a b -h\n", NO_KERNEL)
 
 
 def test_a_source_is_built_with_its_flags_and_leaves_nothing(run_tofrom, write_source, tmp_path):
@@ -53,7 +55,7 @@ def test_a_source_is_built_with_its_flags_and_leaves_nothing(run_tofrom, write_s
         env={"TMPDIR": str(scratch)},
     )
 
-    assert (run.returncode, run.stdout, run.stderr) == (0, "3 x\n", "")
+    assert (run.returncode, run.stdout, run.stderr) == (0, "3 x\n", NO_KERNEL)
     assert sorted(tmp_path.rglob("*")) == [source, scratch]
 
 
@@ -152,8 +154,8 @@ def test_one_report_holds_all_children_even_a_crashed_one(run_tofrom, tmp_path):
     assert run.returncode == 66
     assert saved(tmp_path / "all.json") == [1, 2, 3]
     assert len(json.loads((tmp_path / "all.sarif").read_text())["runs"][0]["results"]) == 3
-    assert run.stderr.endswith("tofrom: 2 errors, 1 warning\n")
-    assert run.stderr.count("tofrom: ") == 1
+    assert run.stderr.endswith(NO_KERNEL + "tofrom: 2 errors, 1 warning\n")
+    assert run.stderr.count("tofrom: ") == 2
 
 
 def test_each_process_gets_its_own_report(run_tofrom, tmp_path):
@@ -185,7 +187,7 @@ def test_a_saved_report_suppresses_its_findings(run_tofrom):
 
     run = run_tofrom("run", "--suppressions=known.json", *FINDER, "error:40")
 
-    assert (run.returncode, run.stderr) == (0, "")
+    assert (run.returncode, run.stderr) == (0, NO_KERNEL)
 
 
 def test_a_lost_report_fails_the_run_and_spares_the_others(run_tofrom, tmp_path):
@@ -243,7 +245,7 @@ def test_the_api_returns_typed_findings():
 def test_the_api_passes_input_environment_and_directory(tmp_path):
     result = tofrom.run(*script("cat; echo $WORD; pwd"), input="a", env={"WORD": "b"}, cwd=tmp_path)
 
-    assert result == tofrom.Result(0, f"ab\n{tmp_path}\n", "", ())
+    assert result == tofrom.Result(0, f"ab\n{tmp_path}\n", NO_KERNEL, ())
 
 
 def test_the_api_never_takes_a_failed_build_for_a_clean_run(write_source):

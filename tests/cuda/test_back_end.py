@@ -62,7 +62,8 @@ def on_fake(built, tmp_path):
 
 
 def assert_clean(result):
-    assert (result.returncode, result.stderr) == (0, "")
+    remarks = result.stderr.replace("tofrom: no kernel ran on a device, so none was checked\n", "")
+    assert (result.returncode, remarks) == (0, "")
 
 
 def assert_one_line(result, status, text):

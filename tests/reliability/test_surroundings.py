@@ -23,8 +23,8 @@ def test_an_unchecked_program_runs_in_little_address_space(mishaps, unchecked_pr
     mishaps.program = unchecked_program
     result = mishaps.run("kernel", preexec_fn=limited(resource.RLIMIT_AS, 2 * GIBIBYTE))
     assert (result.returncode, result.stdout) == (0, "doubled 42\n")
-    remark = "tofrom: 1 kernel had no checks, after a build with --no-check\n"
-    assert result.stderr == (remark if mishaps.supervised else "")
+    is_said = result.stderr.startswith("tofrom: 1 kernel had no access checks;")
+    assert result.stderr.count("\n") == is_said == mishaps.supervised
 
 
 @pytest.mark.parametrize("mebibytes", [60, 80, 100, 140, 200])

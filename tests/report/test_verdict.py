@@ -175,7 +175,7 @@ def test_an_unchecked_object_and_an_idle_suppression_are_mentioned(run_source, w
 
     result = run_source(KERNEL, cflags="--no-check", options="--suppressions=known.txt")
 
-    assert "1 kernel had no checks" in result.stderr
+    assert "1 kernel had no access checks" in result.stderr
     assert "1 suppression matched nothing: known.txt:2" in result.stderr
 
 

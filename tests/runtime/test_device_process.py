@@ -26,6 +26,7 @@ HOST_MEMORY = r"""
       return seen == 12345;
     }
 """
+NO_KERNEL = "tofrom: no kernel ran on a device, so none was checked"
 WHERE_AM_I = r"""
     #include <omp.h>
     #include <stdio.h>
@@ -119,7 +120,8 @@ def test_a_kernel_may_use_what_the_loader_keeps_on_the_first_stack(build, random
 
 def test_binary_from_plain_clang_runs_and_is_explained(build_with_plain_clang, run_tofrom):
     result = run_tofrom("run", build_with_plain_clang(WHERE_AM_I))
-    assert (result.returncode, result.stdout, result.stderr) == (0, "1 devices, on host 0\n", "")
+    assert (result.returncode, result.stdout) == (0, "1 devices, on host 0\n")
+    assert result.stderr.startswith("tofrom: 1 kernel had no access checks; build with tofrom-cc")
     result = run_tofrom("run", build_with_plain_clang(HOST_MEMORY, "-g"), "0")
     assert result.returncode == 66
     assert "the host's global through p" in result.stderr
@@ -172,8 +174,8 @@ def test_offload_variables_and_device_numbers(build):
         return result.returncode, (result.stdout + result.stderr).strip()
 
     assert outcome(OMP_TARGET_OFFLOAD="mandatory") == (0, "1 devices, on host 0")
-    assert outcome(OMP_TARGET_OFFLOAD="DISABLED") == (0, "0 devices, on host 1")
-    assert outcome(OMP_DEFAULT_DEVICE="1") == (0, "1 devices, on host 1")
+    assert outcome(OMP_TARGET_OFFLOAD="DISABLED") == (0, f"0 devices, on host 1\n{NO_KERNEL}")
+    assert outcome(OMP_DEFAULT_DEVICE="1") == (0, f"1 devices, on host 1\n{NO_KERNEL}")
     assert outcome("1", TOFROM_OPTIONS="--devices=2") == (0, "2 devices, on host 0")
     status, message = outcome("5")
     assert (status, len(message.splitlines())) == (70, 1)
@@ -227,7 +229,7 @@ def test_call_that_we_lack_stops_with_its_name_and_line(run_source):
 
 def test_program_without_offloading_just_runs(run_source):
     result = run_source("int main(void) { return 3; }")
-    assert (result.returncode, result.stderr) == (3, "")
+    assert (result.returncode, result.stderr.strip()) == (3, NO_KERNEL)
 
 
 def is_running(process):

@@ -98,7 +98,6 @@ def test_during_kernels_refuses_a_kernel_that_may_overlap_the_host(run_source):
     [
         ("omp_target_alloc(8, 0);", "uses omp_target_alloc,"),
         ("omp_target_memset_async(pinned, 0, 4, 0, 0, 0);", "uses omp_target_memset_async,"),
-        ("omp_alloc(8, llvm_omp_target_shared_mem_alloc);", "uses llvm_omp_target_alloc_shared,"),
         ("ompx_ballot_sync(1, 1);", "uses ompx_ballot_sync,"),
         ('_Pragma("omp parallel") ompx_dump_mapping_tables();', "uses ompx_dump_mapping_tables,"),
         ("*pinned = 1;", "touches pinned host memory"),

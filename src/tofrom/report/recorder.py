@@ -158,8 +158,7 @@ class Recorder:
             if self._unsummarised or self._is_first_process:
                 self._save()
             if self._journal is None and self._is_first_process:
-                lines = tally.shortfalls(self.run, self._options) + text.remarks(self.run)
-                _show("".join(f"tofrom: {each}\n" for each in lines))
+                _show("".join(f"tofrom: {each}\n" for each in text.remarks(self.run)))
             if self._journal is None and self._unsummarised:
                 _show(f"tofrom: {text.summary(self._unsummarised)}\n")
             self._unsummarised = []

@@ -5,6 +5,7 @@ import os
 import struct
 from collections.abc import Sequence
 
+from tofrom.errors import FAILURE_STATUS
 from tofrom.native import RUNTIME_LIBRARY, layout
 from tofrom.options import Options
 from tofrom.report import units
@@ -57,6 +58,8 @@ def unmet_requirement(run: Run) -> str:
 def shortfalls(run: Run, options: Options) -> list[str]:
     """The closing line of a run that checked less than its silence suggests, if it did."""
     if not options.check or options.require_checks or run.ending != EXITED:
+        return []
+    if run.status == FAILURE_STATUS:  # tofrom has already said why it gave up
         return []
     if not run.kernels:
         return ["no kernel ran on a device, so none was checked"]

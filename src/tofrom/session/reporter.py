@@ -43,6 +43,7 @@ class Reporter:
         self._seen: set[object] = set()
         self._recorder: Recorder | None = None
         self._is_stopping = False
+        self._first_process = os.getpid()
         folder = os.environ.get("TOFROM_COLLECT")
         path = os.fsencode(os.path.join(folder, layout.TALLY_FILE)) if folder else b""
         self._tally = calls.open_tally(runtime.process.address_of(path) if path else 0)
@@ -165,8 +166,12 @@ class Reporter:
             under_loader(partial(self._end, status, is_signal))
 
     def _may_have_fallen_short(self) -> bool:
-        """A program that was built with checks, and runs on its own, says so itself."""
+        """A program with kernels and checks that runs on its own says so itself."""
         if self._analyses.checker is None or "TOFROM_COLLECT" in os.environ:
+            return False
+        if os.getpid() != self._first_process:
+            return False
+        if not any(library.kernels for library in self._runtime.libraries.values()):
             return False
         counts = self._runtime.process.read_words(self._tally, layout.TALLY_WORDS)
         is_whole = counts[layout.TALLY_LAUNCHES] and not counts[layout.TALLY_UNCHECKED_KERNELS]
@@ -183,6 +188,9 @@ class Reporter:
             _say(reason)
             if not recorder.errors:
                 calls.set_error_status(FAILURE_STATUS)
+        if self._may_have_fallen_short():
+            for line in tally.shortfalls(recorder.run, self._options):
+                _say(line)
         self._close()
 
     def _close(self) -> None:

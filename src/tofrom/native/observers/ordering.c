@@ -80,6 +80,7 @@ static void iterates(int64_t first, int64_t last) {
   ordering->running->identity.first_iteration = first;
   ordering->running->identity.last_iteration = last;
   end_moment();
+  spend(1);
 }
 
 static struct place *new_place(void) {
