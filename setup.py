@@ -29,7 +29,7 @@ COMPILED = {
     "events": "environment stream",
     "runtime": "constructs launches state steps storage",
     "check": "checker lifetimes overflow records states twins",
-    "races": "kernels ordering pending tables uses",
+    "races": "constructs kernels ordering pending table uses watches",
 }
 
 # For our own CI. A user's newer compiler may have warnings that we have never seen.

@@ -125,6 +125,18 @@ def test_another_ranks_put_counts_as_a_write(mpi):
     assert places(findings) == marked("windows.c", "stale-read", lambda line: "// stale" in line)
 
 
+def test_a_call_may_not_use_what_a_task_is_still_using(mpi):
+    _, findings = mpi.run(mpi.build("with_tasks.c"), options=["--error-exitcode=0"])
+    assert places(findings) == marked("with_tasks.c", "data-race", lambda line: "// race" in line)
+
+
+def test_operations_windows_and_files_write_as_the_standard_says(mpi):
+    printed, findings = mpi.run(mpi.build("unseen_writes.c"), options=["--error-exitcode=0"])
+    assert printed == "16 2 3\n"
+    expected = marked("unseen_writes.c", "stale-read", lambda line: "// stale" in line)
+    assert places(findings) == expected
+
+
 def test_threads_may_each_communicate(mpi):
     assert mpi.run(mpi.build("threads.c", "-w")) == ("630\n", [])
 

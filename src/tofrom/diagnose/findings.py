@@ -48,7 +48,6 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     raced.KernelRace: races.kernel_race,
     raced.PendingRace: pending_races.pending_race,
     lent.DeviceBufferInMpi: libraries.device_buffer_in_mpi,
-    lent.PendingBufferUsed: libraries.pending_buffer_used,
 }
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable
+from itertools import accumulate
+from operator import add
 from typing import Final
 
 from tofrom.check.checker import Checker
@@ -10,7 +13,6 @@ from tofrom.check.evidence import BadRead
 from tofrom.devices.traps import Trap
 from tofrom.events.environment import Environment, in_use
 from tofrom.events.evidence import Access, Evidence, InvalidPointer
-from tofrom.libraries.evidence import Use
 from tofrom.native.access import Process
 from tofrom.native.layout import (
     BAD,
@@ -21,6 +23,7 @@ from tofrom.native.layout import (
     TRAP_UNDEFINED_READ,
 )
 from tofrom.native.shadow import Shadow
+from tofrom.races.evidence import LENDS, Call, Storage, Use
 
 EVERYTHING: Final = 1 << 62
 
@@ -33,9 +36,20 @@ class Buffer:
         self.pieces: Final = process.address_of(self._storage)
         process.write_words(self.pieces, words)
         self.count: Final = len(words) // PIECE_WORDS
-        self.first: Final = words[0]
+        self._words = words
         self.environment: Final = environment
         self.window: Final = (environment.device.window_of(words[0]) or 0) if environment else 0
+
+    def use_by(self, call: Call, *, writes: bool, size: int = EVERYTHING) -> Use:
+        """The use of the first `size` bytes. A piece that only partly arrived may be left out."""
+        begins, sizes = self._words[::2], self._words[1::2]
+        count = self.count if size == EVERYTHING else bisect_right(list(accumulate(sizes)), size)
+        if count > 1:
+            begin, end = min(begins), max(map(add, begins, sizes))
+        else:
+            begin, end = begins[0], begins[0] + min(sizes[0], size)
+        pieces = (self.pieces, count) if count > 1 else None
+        return Use(self.environment, begin, end, writes, call, Storage(begin), LENDS, pieces=pieces)
 
 
 def device_at(environments: list[Environment | None], address: int) -> Environment | None:
@@ -62,45 +76,47 @@ class Buffers:
     def reconcile(self) -> None:
         self._checker.states.twins.reconcile(HOST_SIDE, None)
 
-    def read(self, buffer: Buffer, use: Use, *, as_output: bool) -> None:
+    def read(self, buffer: Buffer, call: Call, *, as_output: bool) -> None:
         """Output may hold undefined bytes, such as a struct's padding."""
-        self.check_extent(buffer, use, EVERYTHING)
+        self.check_extent(buffer, call, EVERYTHING)
         for kind in (TRAP_STALE_READ,) if as_output else (TRAP_STALE_READ, TRAP_UNDEFINED_READ):
             last, is_undefined = 0, kind == TRAP_UNDEFINED_READ
             while True:  # the judge clears the bytes that prove harmless
                 address = self._find_bad(buffer.pieces, buffer.count, buffer.window, is_undefined)
                 if address in (0, last):
                     break
-                if self._is_wrong(buffer.environment, kind, address, use):
+                if self._is_wrong(buffer.environment, kind, address, call):
                     return
                 last = address
 
-    def _is_wrong(self, environment: Environment | None, kind: int, address: int, use: Use) -> bool:
+    def _is_wrong(
+        self, environment: Environment | None, kind: int, address: int, call: Call
+    ) -> bool:
         trap = Trap(kind)
-        trap.address, trap.size, trap.frames = address, 1, [use.caller]
+        trap.address, trap.size, trap.frames = address, 1, [call.caller]
         access = Access(environment, trap)
         access.launch = None
         _, evidence = self._checker.judge.judge(access)
         if isinstance(evidence, BadRead):
             if environment is not None:  # the memory is the device's, but the code is the host's
-                access.environment, access.lender, access.routine = None, environment, use.routine
+                access.environment, access.lender, access.routine = None, environment, call.routine
             self._report(evidence)
         return evidence is not None
 
-    def check_extent(self, buffer: Buffer, use: Use, size: int) -> None:
+    def check_extent(self, buffer: Buffer, call: Call, size: int) -> None:
         """Whether the first `size` bytes of a device's buffer lie in live storage."""
         piece = self._find_stray(buffer.pieces, buffer.count, size) if buffer.environment else 0
         if piece:
             begin, length = self._process.read_words(piece, PIECE_WORDS)
             self._report(
                 InvalidPointer(
-                    use.routine, use.caller, buffer.environment, begin, min(length, size)
+                    call.routine, call.caller, buffer.environment, begin, min(length, size)
                 )
             )
 
-    def write(self, buffer: Buffer, use: Use, size: int = EVERYTHING) -> None:
-        self.check_extent(buffer, use, size)
-        self._write_pieces(buffer.pieces, buffer.count, buffer.window, size, use.caller)
+    def write(self, buffer: Buffer, call: Call, size: int = EVERYTHING) -> None:
+        self.check_extent(buffer, call, size)
+        self._write_pieces(buffer.pieces, buffer.count, buffer.window, size, call.caller)
         self.reconcile()
 
     def forget_doubts(self, buffer: Buffer) -> None:

@@ -115,6 +115,7 @@ TRAP_DEADLOCK: Final = 18  # `detail` is a reason below; `address` of `size` thr
 TRAP_WATCH_ENDED: Final = 19  # `size` accesses were watched; `detail` says if others were not
 TRAP_HOST_ONLY_CALL: Final = 20  # the function's name is at `address`
 TRAP_LARGE_FRAME: Final = 21  # of `size` bytes
+BAD_READ_TRAPS: Final = (TRAP_STALE_READ, TRAP_UNDEFINED_READ, TRAP_REWRITTEN, TRAP_STALE_COPY)
 
 WAITS_FOR_BARRIER: Final = 1
 WAITS_FOR_LOCK: Final = 2
@@ -148,6 +149,10 @@ NOWAIT_UNDECIDED: Final = 0
 NOWAIT_DEFERRED: Final = 1  # by libomp's helper threads
 NOWAIT_AT_ONCE: Final = 2
 NOWAIT_TRACKED: Final = 3  # at once, and then pending until the program waits
+
+# The traits of a pending task.
+TASK_HAS_EXPLICIT_PARENT: Final = 1
+TASK_RUNS_HOST_CODE: Final = 2  # it is a `task` construct, with directives inside it
 
 REPLY_GO_ON: Final = 0
 REPLY_MUTE: Final = 1  # and do not ask again about this instruction, in the trap's muted range
@@ -313,8 +318,8 @@ HANDLERS: Final = {
     "device_memory_freed": 2,
     "scalar_lost": 3,
     "nowait_manner": 1,
-    "nowait_began": 6,
-    "nowait_ended": 1,
+    "task_began": 6,
+    "task_ended": 4,
     "host_synchronized": 6,
     **LIBRARY_HANDLERS,
 }

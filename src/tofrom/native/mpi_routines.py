@@ -38,7 +38,9 @@ BLOCKING: Final = "blocking"
 IMMEDIATE: Final = "immediate"  # when its request completes
 PERSISTENT: Final = "persistent"  # likewise, after each start
 ONE_SIDED: Final = "one-sided"  # when its window is next synchronised
+SPLIT: Final = "split"  # when the matching routine ends it, on the same file
 # Routines of other kinds.
+ENDS_SPLIT: Final = "ends a split collective"
 EXPOSES: Final = "exposes"
 SYNCHRONIZES: Final = "synchronizes"
 FREES_WINDOW: Final = "frees a window"
@@ -210,6 +212,11 @@ def _windows() -> Iterator[Routine]:
     yield from _with_large(
         _routine("Win_create", "base size unit info comm created", base, EXPOSES)
     )
+    for name in ("Win_allocate", "Win_allocate_shared"):
+        yield from _with_large(_routine(name, "size unit info comm base_at created", (), EXPOSES))
+    yield from _with_large(
+        _routine("Win_shared_query", "win rank size_at unit_at base_at", (), EXPOSES)
+    )
     yield _routine("Win_attach", "win base size", base, EXPOSES)
     yield _routine("Win_detach", "win base", base, EXPOSES)
     yield _routine("Win_free", "freed", (), FREES_WINDOW)
@@ -219,15 +226,23 @@ def _windows() -> Iterator[Routine]:
         yield _routine(f"Win_{name}", "win", (), SYNCHRONIZES)
 
 
+def _files() -> Iterator[Routine]:
+    for verb, access in (("read", WRITES), ("write", READS)):
+        buffers = (Buffer(access, "buf", "count", "type"),)
+        for form in ("", "_all", "_at", "_at_all", "_shared", "_ordered"):
+            name, words = f"File_{verb}{form}", f"file {'offset' * ('_at' in form)} buf count type"
+            yield from _with_large(_routine(name, f"{words} status", buffers))
+            if form != "_ordered":
+                yield from _with_large(
+                    _routine(f"File_i{verb}{form}", f"{words} request", buffers, IMMEDIATE)
+                )
+            if form.endswith(("_all", "_ordered")):
+                yield from _with_large(_routine(f"{name}_begin", words, buffers, SPLIT))
+                yield _routine(f"{name}_end", "file buf status", (Buffer(0, "buf"),), ENDS_SPLIT)
+
+
 def _others() -> Iterator[Routine]:
     given, filled = Buffer(READS, "buf", "count", "type"), Buffer(WRITES, "buf", "count", "type")
-    for verb, buffer in (("read", filled), ("write", given)):
-        for suffix in ("", "_all", "_at", "_at_all"):
-            words = f"file {'offset' * ('_at' in suffix)} buf count type"
-            yield from _with_large(_routine(f"File_{verb}{suffix}", f"{words} status", (buffer,)))
-            yield from _with_large(
-                _routine(f"File_i{verb}{suffix}", f"{words} request", (buffer,), IMMEDIATE)
-            )
     both = (given._replace(address="input"), given, filled)
     packed = "packed size position"
     for routine in (
@@ -266,6 +281,14 @@ def _three_forms(
 
 ROUTINES: Final = [
     routine
-    for family in (_point_to_point, _collectives, _reductions, _one_sided, _windows, _others)
+    for family in (
+        _point_to_point,
+        _collectives,
+        _reductions,
+        _one_sided,
+        _windows,
+        _files,
+        _others,
+    )
     for routine in family()
 ]

@@ -1,1 +1,1 @@
-"""Finding races: inside kernels, and around `nowait` constructs."""
+"""Finding races: inside kernels, and with work that nothing has waited for."""

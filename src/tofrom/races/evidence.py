@@ -81,21 +81,31 @@ class Deadlock(Evidence):
         self.waiter = waiter
 
 
-class Use(NamedTuple):
-    """Bytes that a construct or routine reads or writes, on a device or, for None, the host.
+class Call(NamedTuple):
+    """A call to a library's `routine` that returns to `caller`."""
 
-    `site` is the kernel's instruction, or 0 for a copy. `storage` is of the first byte.
+    routine: str
+    caller: int
+
+
+class Use(NamedTuple):
+    """Bytes that are read or written, on a device or, for None, the host.
+
+    `site` is the kernel's instruction, or 0 for a copy. `storage` is of the first byte. Where the
+    bytes have gaps, `pieces` has the address and the length of an array of struct piece.
     """
 
     side: Environment | None
     begin: int
     end: int
     writes: bool
-    directive: Directive
+    origin: Directive | Call | Access
     storage: Storage
     action: str
     site: int = 0
     is_atomic: bool = False
+    rewrites: bool = False  # it stores the bytes, but perhaps only the values that they have
+    pieces: tuple[int, int] | None = None
 
 
 # The actions of a use. A copy that only maps or unmaps depends on the count, and an update not.
@@ -104,21 +114,25 @@ MAPS = "maps"
 UPDATES = "updates"
 NEEDS = "needs"  # a kernel finds the entry present, and does not map it itself
 UNMAPS = "unmaps"
+LENDS = "lends"  # the program has handed the bytes to a library
 
 
 class PendingRace(Evidence):
-    """`pending` belongs to a `nowait` construct. `later` is an access, or another construct's."""
+    """`later` conflicts with `pending`, which nothing has waited for, first at `address`.
+
+    `stack` is the number of the calls that led to `pending`, or 0.
+    """
 
     def __init__(
-        self, pending: Use, stack: int, later: Use | Access, address: int, *, writes: bool
+        self, pending: Use, later: Use, address: int, stack: int, *, is_in_host_task: bool
     ) -> None:
         self.pending = pending
-        self.stack = stack
         self.later = later
         self.address = address
-        self.writes = writes
+        self.stack = stack
+        self.is_in_host_task = is_in_host_task
 
     def site(self) -> object:
-        later, entry = self.later, self.pending.storage.entry
-        where = later.directive if isinstance(later, Use) else tuple(later.trap.frames[:1])
-        return (PendingRace, self.pending.directive, where, entry and entry.name)
+        later, entry = self.later.origin, self.pending.storage.entry
+        where = tuple(later.trap.frames[:1]) if isinstance(later, Access) else later
+        return (PendingRace, self.pending.origin, where, entry and entry.name)

@@ -1,9 +1,9 @@
-"""Comparing the host's accesses, directives and kernels with the constructs that are pending."""
+"""The judge of pending work: it compares each access, directive and library call with the table."""
 
 from __future__ import annotations
 
 from _thread import get_ident
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Final
 
 from tofrom.events.environment import Environment, Launch
@@ -11,72 +11,72 @@ from tofrom.events.evidence import Access, Evidence
 from tofrom.events.stream import (
     ConstructEvent,
     KernelEvent,
-    Phase,
     PlanEvent,
+    StorageEvent,
     Subscriber,
     TransferEvent,
 )
-from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import ALWAYS, FROM, IMPLIED, TEMPORARY, TO, Directive, DirectiveKind
-from tofrom.mapping.plan import Copy
+from tofrom.mapping.items import Directive, DirectiveKind
 from tofrom.native import layout
 from tofrom.native.access import Process
 from tofrom.native.shadow import Shadow
-from tofrom.races.evidence import (
-    MAPS,
-    NEEDS,
-    RUNS,
-    UNMAPS,
-    UPDATES,
-    PendingRace,
-    Storage,
-    Use,
-    parties_of,
-    storage_at,
-)
-from tofrom.races.ordering import Dependence, Ordering, Place, Work
-from tofrom.races.tables import Tables
-from tofrom.races.uses import conflict, is_live
-
-_MOST_PIECES: Final = 64
+from tofrom.races import constructs
+from tofrom.races.evidence import RUNS, UNMAPS, Storage, Use, parties_of
+from tofrom.races.ordering import Dependence, Place, Task
+from tofrom.races.table import Clash, Request, Table
+from tofrom.races.uses import Work, object_of
+from tofrom.races.watches import Watches
 
 
 class Pending(Subscriber):
-    """`notice` takes evidence that must wait for the end of its construct."""
+    """`notice` takes evidence that must wait for the end of its construct or call.
+
+    It must hear of each event before the checker does, because requests change byte states.
+    """
 
     def __init__(self, process: Process, notice: Callable[[Evidence], None]) -> None:
+        self.table: Final = Table(process)
+        # Each of these adds to the table the requests that C has followed alone so far.
+        self.latecomers: Final[list[Callable[[], None]]] = []
+        self._tasks: Final = self.table.tasks
         self._process = process
         self._notice = notice
         self._shadow = Shadow(process)
-        self._tables = Tables(process)
-        self._ordering = Ordering()
-        self._running: dict[int, Work] = {}  # by thread
-        self._guards: dict[Launch, list[tuple[Work, Use]]] = {}
+        self._watches = Watches(process)
+        self._running: dict[int, Task] = {}  # by thread
+        self._guards: dict[Launch, list[tuple[Task, Use]]] = {}
+        # The objects whose race with a kernel, or for None with the host's code, is known.
+        self._reported: dict[Directive | None, set[object]] = {}
         self._level = process.function("tofrom_parallel_level")
         self._remember_stack = process.function("tofrom_remember_stack")
         self._set_any_pending = process.function("tofrom_set_any_pending")
 
-    def nowait_began(
-        self, task: int, level: int, taskgroups: int, is_in_task: int, count: int, address: int
+    def task_began(
+        self, parent: int, level: int, taskgroups: int, traits: int, count: int, address: int
     ) -> None:
-        place, dependences = Place(task, level, taskgroups), self._dependences(count, address)
-        self._ordering.synchronize(layout.SYNCHRONIZED_BY_JOIN, place, [])
-        work = self._running[get_ident()] = Work(place, dependences, is_in_task=bool(is_in_task))
-        self._ordering.add(work)
+        place, dependences = Place(parent, level, taskgroups), self._dependences(count, address)
+        self._tasks.synchronize(layout.SYNCHRONIZED_BY_JOIN, place, [])
+        task = self._running[get_ident()] = Task(place, dependences, traits)
+        self._tasks.add(task)
         self._set_any_pending(True)
         self._watch_host()
 
-    def nowait_ended(self, _: int) -> None:
-        if work := self._running.pop(get_ident(), None):
-            self._ordering.drop_covered_by(work)
+    def task_ended(self, stack: int, stack_end: int, record: int, record_end: int) -> None:
+        """The task's own variables lay in these two ranges, which others will now reuse."""
+        if task := self._running.pop(get_ident(), None):
+            if task.is_host_task:
+                task.uses.forget_on_host(stack, stack_end)
+                task.uses.forget_on_host(record, record_end)
+            self._tasks.drop_covered_by(task)
         self._watch_host()
 
     def host_synchronized(
         self, event: int, task: int, level: int, taskgroups: int, count: int, address: int
     ) -> None:
         place = Place(task, level, taskgroups)
-        if self._ordering.synchronize(event, place, self._dependences(count, address)):
-            self._set_any_pending(bool(self._ordering.pending))
+        if self._tasks.synchronize(event, place, self._dependences(count, address)):
+            self._set_any_pending(bool(self._tasks.pending))
+            self._reported.pop(None, None)  # another line of the host's may lack another wait
             self._watch_host()
 
     def _dependences(self, count: int, address: int) -> list[Dependence]:
@@ -86,192 +86,181 @@ class Pending(Subscriber):
 
     def _leave_regions(self, level: int) -> None:
         """Nothing tells us when a parallel region ends, so we look before we judge."""
-        if any(work.place.level > level for work in self._ordering.pending):
+        if any(task.place.level > level for task in self._tasks.pending):
             self.host_synchronized(layout.SYNCHRONIZED_BY_JOIN, 0, level, 0, 0, 0)
 
-    def _unordered(self) -> list[Work]:
-        return self._ordering.unordered_with(self._running.get(get_ident()))
-
     def _watch_host(self) -> None:
-        uses = (use for work in self._ordering.pending for use in work.uses.all)
-        self._tables.watch(None, [use for use in uses if use.side is None])
+        """A host task's own code would stop at each byte of the tasks that it comes after."""
+        tasks = self._tasks.pending
+        for running in self._running.values():
+            if running.is_host_task:
+                tasks = [each for each in tasks if running.is_unordered_with(each)]
+        uses = (use for task in tasks for use in task.uses.all if use.side is None)
+        self._watches.watch(None, [use for use in uses if self._is_news(use, None)])
 
-    def construct_began(self, event: ConstructEvent) -> None:
-        if self._ordering.pending:
+    def _is_news(self, use: Use, kernel: Directive | None) -> bool:
+        reported = self._reported.get(kernel)
+        return not reported or object_of(use) not in reported
+
+    def _catch_up(self) -> None:
+        for add_latecomers in self.latecomers:
+            add_latecomers()
+        if self._tasks.pending:
             self._leave_regions(self._level())
 
+    def construct_began(self, event: ConstructEvent) -> None:
+        self._catch_up()
+
     def plan_began(self, event: PlanEvent) -> None:
-        if not self._ordering.pending:
-            return
-        plan, environment, directive = event.plan, event.environment, event.construct.directive
-        uses = [
-            use
-            for copies, to_device in ((plan.to_device, True), (plan.to_host, False))
-            for copy in copies
-            if not copy.entry.flags & TEMPORARY and not copy.item.flags & IMPLIED
-            for use in self._uses_of_copy(event, copy, to_device)
-        ]
-        uses += [_whole(environment, entry, directive, UNMAPS) for entry in plan.removed]
-        self._add(uses)
-
-    def _uses_of_copy(self, event: PlanEvent, copy: Copy, to_device: bool) -> Iterator[Use]:
-        directive, environment = event.construct.directive, event.environment
-        action = UPDATES if event.phase is Phase.UPDATE or copy.item.flags & ALWAYS else MAPS
-        storage = Storage(copy.begin, copy.entry, environment.device.allocation_at(copy.device))
-        end = copy.begin + copy.size
-        yield Use(
-            environment, copy.device, copy.device + copy.size, to_device, directive, storage, action
-        )
-        yield Use(None, copy.begin, end, False, directive, storage, action)
-        # A copy back of what the host holds already cannot disturb a reader.
-        for begin, last in () if to_device else self._outdated(copy.begin, end):
-            yield Use(None, begin, last, True, directive, storage._replace(address=begin), action)
-
-    def _outdated(self, begin: int, end: int) -> Iterator[tuple[int, int]]:
-        for _ in range(_MOST_PIECES):
-            first = self._shadow.find_state(begin, end - begin, layout.BAD) if begin < end else 0
-            if not first:
-                return
-            begin = self._shadow.skip_state(first, end - first, layout.BAD)
-            yield first, begin
+        if not self.table.is_empty():
+            uses = constructs.uses_of_plan(event, self._shadow)
+            self._judge(uses)
+            self._keep(uses, event.construct.directive)
 
     def transfer_began(self, event: TransferEvent) -> None:
-        directive = event.operation.directive
-        if not self._ordering.pending or directive.kind is DirectiveKind.TARGET:
-            return
-        self._leave_regions(self._level())
-        ends = ((event.to, event.address, True), (event.of, event.source, False))
-        self._add(
-            [
-                Use(side, at, at + event.size, writes, directive, _storage(side, at), UPDATES)
-                for side, at, writes in ends
-                if at
-            ]
-        )
+        self._catch_up()
+        if not self.table.is_empty():
+            uses, directive = constructs.uses_of_transfer(event), event.operation.directive
+            self._judge(uses)
+            # A kernel's private copies take their values before its construct returns.
+            if directive.kind is not DirectiveKind.TARGET:
+                self._keep(uses, directive)
+
+    def freed(self, event: StorageEvent) -> None:
+        if not self.table.is_empty():
+            begin, directive = event.allocation.address, event.operation.directive
+            end = begin + event.allocation.size
+            self._judge(
+                [Use(event.environment, begin, end, False, directive, Storage(begin), UNMAPS)]
+            )
+
+    def library_uses(self, uses: list[Use]) -> None:
+        self._catch_up()
+        if not self.table.is_empty():
+            self._judge(uses)
+
+    def _judge(self, uses: list[Use]) -> None:
+        """Each pending task or request is blamed at most once for these uses."""
+        running = self._running.get(get_ident())
+        blamed: set[Work] = set()
+        for later in uses:
+            for clash in self.table.task_clashes(later, running):
+                if clash.work not in blamed:
+                    blamed.add(clash.work)
+                    self._blame(clash, later)
+            self._judge_by_requests(later)
+
+    def _judge_by_requests(self, later: Use) -> bool:
+        clashes = list(self.table.request_clashes(later))
+        for clash in clashes:
+            self._blame(clash, later)
+        return bool(clashes)
+
+    def _blame(self, clash: Clash, later: Use) -> None:
+        self._notice(clash.work.race(clash.use, later, clash.address))
+        if isinstance(clash.work, Request):
+            clash.work.give_up()
+
+    def _keep(self, uses: Iterable[Use], directive: Directive) -> None:
+        """The uses stay pending if they are a task's."""
+        if running := self._running.get(get_ident()):
+            running.uses.add(use for use in uses if use.action != UNMAPS)
+            if directive not in running.stacks:
+                running.stacks[directive] = self._remember_stack(directive.caller)
 
     def kernel_began(self, event: KernelEvent) -> None:
         launch, environment = event.launch, event.environment
-        if not self._ordering.pending:
+        if not self._tasks.pending:
             return
+        running, kernel = self._running.get(event.operation.thread), launch.arguments.directive
         guards = [
-            (work, guard)
-            for work in self._unordered()
-            for use in work.uses.all
-            for guard in _guards_for(use, environment, launch)
+            (task, guard)
+            for task in self._tasks.unordered_with(running)
+            for use in task.uses.all
+            if self._is_news(use, kernel)
+            for guard in constructs.guards_for(use, environment, launch)
         ]
-        self._guards[launch] = guards
         if guards and not environment.table.unified:
             launch.style |= layout.STYLE_GUARDED
-            self._tables.watch(environment, [use for _, use in guards])
-        if event.operation.thread in self._running:
+        self._guard(environment, launch, guards)
+        if running is not None:
             launch.style |= layout.STYLE_LEAVES_FOOTPRINT
+
+    def _guard(
+        self, environment: Environment, launch: Launch, guards: list[tuple[Task, Use]]
+    ) -> None:
+        self._guards[launch] = guards
+        if launch.style & layout.STYLE_GUARDED:
+            self._watches.watch(environment, [use for _, use in guards])
 
     def kernel_ended(self, event: KernelEvent) -> None:
         launch, environment = event.launch, event.environment
         self._guards.pop(launch, None)
         if launch.style & layout.STYLE_GUARDED:
-            self._tables.watch(environment, [])
-        work = self._running.get(event.operation.thread)
-        if work is None or not launch.style & layout.STYLE_LEAVES_FOOTPRINT:
+            self._watches.watch(environment, [])
+        running = self._running.get(event.operation.thread)
+        if running is None or not launch.style & layout.STYLE_LEAVES_FOOTPRINT:
             return
-        directive, side = launch.arguments.directive, _side_of(environment)
-        work.stack = self._remember_stack(directive.caller)
-        for begin, end, site, how in self._tables.take_footprint(environment, launch):
-            storage, writes = storage_at(environment, begin), bool(how & layout.ACCESS_WRITES)
-            if storage.entry or storage.allocation or side is None:
-                use = Use(side, begin, end, writes, directive, storage, RUNS, site)
-                work.uses.add([use._replace(is_atomic=bool(how & layout.ACCESS_IS_ATOMIC))])
-        work.uses.add(
-            _whole(environment, entry, directive, NEEDS)
-            for entry in set(launch.entries())
-            if entry.separate and not _maps_itself(launch, entry, TO | FROM)
-        )
+        footprint = self._watches.take_footprint(environment, launch)
+        uses = list(constructs.uses_of_footprint(environment, launch, footprint))
+        # A host task may have a data region of its own, which keeps its kernel's data present.
+        if not running.is_host_task:
+            uses += constructs.needs_of(environment, launch)
+        self._keep(uses, launch.arguments.directive)
 
-    def _add(self, uses: list[Use]) -> None:
-        for work in self._unordered():
-            found = (
-                (pending, use)
-                for use in uses
-                for pending in work.uses.overlapping(use.side, use.begin, use.end)
-                if conflict(pending, use)
-            )
-            for pending, use in found:
-                address = max(pending.begin, use.begin)
-                self._notice(PendingRace(pending, work.stack, use, address, writes=use.writes))
-                break
-        if (own := self._running.get(get_ident())) and uses:
-            own.uses.add(use for use in uses if use.action != UNMAPS)
-            own.stack = own.stack or self._remember_stack(uses[0].directive.caller)
+    def races_with_request(self, access: Access) -> bool:
+        """For a trap that byte states caused. If this is false, the trap is the checker's."""
+        trap = access.trap
+        writes = trap.kind == layout.TRAP_WATCHED_WRITE
+        if not writes and trap.kind not in layout.BAD_READ_TRAPS:
+            return False
+        for add_latecomers in self.latecomers:
+            add_latecomers()
+        return self._judge_by_requests(_use_of(access, trap.size if writes else 1, writes=writes))
 
     def judge(self, access: Access) -> tuple[int, Evidence | None]:
-        """The reply to a trap at watched bytes, and the race if there is one."""
+        """The reply to a trap at bytes that are watched for a task, and the race, if any."""
         trap, launch = access.trap, access.launch
-        party, end = parties_of(self._process, trap)[0], trap.address + trap.size
-        writes = party.writes
+        party = parties_of(self._process, trap)[0]
+        later = _use_of(access, trap.size, writes=party.writes)
         if launch is None:
             self._leave_regions(trap.detail)
-            uses = [
-                (work, use)
-                for work in self._unordered()
-                for use in work.uses.overlapping(None, trap.address, end)
-            ]
+            clashes = self.table.task_clashes(later, self._running.get(get_ident()))
+            uses = [(each.work, each.use) for each in clashes if self._is_news(each.use, None)]
         else:
-            uses = self._guards.get(launch, [])
+            uses = [(task, use) for task, use in self._guards.get(launch, [])]
         # Which accesses made the results that came through the host is no longer known.
         uses = [each for each in uses if not (party.is_atomic and _may_be_atomic(each[1]))]
         for work, use in uses:
-            if use.begin < end and trap.address < use.end and (writes or use.writes):
-                trap.mute_only(self._process, use.begin, use.end)
-                address = max(use.begin, trap.address)
-                return layout.REPLY_MUTE, PendingRace(
-                    use, work.stack, access, address, writes=writes
-                )
+            if use.begin < later.end and later.begin < use.end and (later.writes or use.writes):
+                self._stop_watching(use, access)
+                return layout.REPLY_GO_ON, work.race(use, later, max(use.begin, later.begin))
         if launch is None:
             return layout.REPLY_GO_ON, None
         # The lists are the whole process's, so they may be meant for another kernel or the host.
-        begin = max((use.end for _, use in uses if use.end <= trap.address), default=1)
-        limit = min((use.begin for _, use in uses if use.begin >= end), default=1 << 47)
-        is_apart = all(use.end <= trap.address or end <= use.begin for _, use in uses)
-        trap.mute_only(self._process, *((begin, limit) if is_apart else (trap.address, end)))
+        begin = max((use.end for _, use in uses if use.end <= later.begin), default=1)
+        limit = min((use.begin for _, use in uses if use.begin >= later.end), default=1 << 47)
+        is_apart = all(use.end <= later.begin or later.end <= use.begin for _, use in uses)
+        trap.mute_only(self._process, *((begin, limit) if is_apart else (later.begin, later.end)))
         return layout.REPLY_MUTE, None
+
+    def _stop_watching(self, use: Use, access: Access) -> None:
+        """Once an object's race is reported, this kernel or the host uses it at no more cost."""
+        launch, environment = access.launch, access.environment
+        kernel = None if launch is None else launch.arguments.directive
+        self._reported.setdefault(kernel, set()).add(object_of(use))
+        if launch is None or environment is None:
+            self._watch_host()
+        else:
+            guards = [each for each in self._guards[launch] if self._is_news(each[1], kernel)]
+            self._guard(environment, launch, guards)
+
+
+def _use_of(access: Access, size: int, *, writes: bool) -> Use:
+    begin = access.trap.address
+    side = None if access.launch is None else access.environment
+    return Use(side, begin, begin + size, writes, access, Storage(begin), RUNS)
 
 
 def _may_be_atomic(use: Use) -> bool:
     return use.is_atomic or (use.action == RUNS and not use.site)
-
-
-def _side_of(environment: Environment) -> Environment | None:
-    return None if environment.table.unified else environment
-
-
-def _storage(side: Environment | None, address: int) -> Storage:
-    return Storage(address) if side is None else storage_at(side, address)
-
-
-def _whole(environment: Environment, entry: Entry, directive: Directive, action: str) -> Use:
-    storage = Storage(entry.begin, entry, environment.device.allocation_at(entry.device))
-    end = entry.device + (entry.end - entry.begin)
-    return Use(environment, entry.device, end, False, directive, storage, action)
-
-
-def _maps_itself(launch: Launch, entry: Entry, flags: int) -> bool:
-    return any(item.size and item.flags & flags for item in launch.items_of(entry))
-
-
-def _guards_for(use: Use, environment: Environment, launch: Launch) -> Iterator[Use]:
-    """The use, in the addresses at which this kernel could run into it."""
-    entry = use.storage.entry
-    if use.side is _side_of(environment):
-        is_harmless = use.action == MAPS and entry is not None and _maps_itself(launch, entry, TO)
-        if use.action != NEEDS and is_live(use) and not is_harmless:
-            yield use
-    elif use.side is None and use.writes and use.directive.kind is DirectiveKind.TARGET:
-        # The other kernel's results have come through the host, because this one ran second.
-        for created in launch.plan.created:
-            begin, end = max(use.begin, created.begin), min(use.end, created.end)
-            if begin < end:
-                first = created.translate(begin)
-                storage = use.storage._replace(address=begin)
-                yield use._replace(
-                    begin=first, end=first + end - begin, storage=storage, action=RUNS
-                )

@@ -1,4 +1,4 @@
-"""The bytes that one construct has used, and which of them another use conflicts with."""
+"""The bytes that pending work has used, and which of them another use conflicts with."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from tofrom.events.environment import Environment
-from tofrom.races.evidence import MAPS, NEEDS, UNMAPS, Use
+from tofrom.races.evidence import LENDS, MAPS, NEEDS, UNMAPS, PendingRace, Use
 
 
 class _Sorted:
@@ -32,10 +32,29 @@ class Uses:
         self.all += uses
         self._sorted = None
 
+    def forget_on_host(self, begin: int, end: int) -> None:
+        self.all = [use for use in self.all if use.side or not begin <= use.begin < end]
+        self._sorted = None
+
     def overlapping(self, side: Environment | None, begin: int, end: int) -> Iterator[Use]:
         self._sorted = self._sorted or _Sorted(self.all)
         found = self._sorted.overlapping(begin, end)
         return (use for use in found if use.side is side and is_live(use))
+
+
+class Work:
+    """Something that reads or writes until it is waited for."""
+
+    def race(self, pending: Use, later: Use, address: int) -> PendingRace:
+        return PendingRace(pending, later, address, 0, is_in_host_task=False)
+
+
+def object_of(use: Use) -> object:
+    """What is the same for all of one construct's uses of one variable, each time that it runs."""
+    entry, allocation = use.storage.entry, use.storage.allocation
+    if entry is not None:
+        return (use.origin, entry.directive, entry.name)
+    return (use.origin, use.site if allocation is None else allocation.allocated_by)
 
 
 def is_live(use: Use) -> bool:
@@ -46,8 +65,13 @@ def is_live(use: Use) -> bool:
 
 def conflict(pending: Use, later: Use) -> bool:
     """For uses that overlap. Mapping is atomic, and comes out the same in either order."""
-    if NEEDS in (pending.action, later.action) or UNMAPS in (pending.action, later.action):
-        return (pending.action, later.action) == (NEEDS, UNMAPS)
+    if later.action == UNMAPS or pending.action == NEEDS:
+        return later.action == UNMAPS and pending.action in (NEEDS, LENDS)
+    if pending.action == later.action == LENDS:
+        # Programs let several requests write one buffer when they do not want the results.
+        return pending.writes != later.writes
+    if pending.action == LENDS and later.rewrites:
+        return True
     return (pending.writes or later.writes) and (pending.action, later.action) != (MAPS, MAPS)
 
 

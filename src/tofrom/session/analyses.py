@@ -127,16 +127,17 @@ class Analyses:
             )
 
     def track_nowait(self) -> bool:
-        """Called before the program's first `nowait` construct."""
-        if self.checker is not None and self.pending is None:
+        """Called before the program's first `nowait` construct, or host task that offloads."""
+        if self.checker is not None:
+            self.the_pending()
+        return self.checker is not None
+
+    def the_pending(self) -> Pending:
+        if self.pending is None:
             from tofrom.races.pending import Pending
 
             self.pending = Pending(self._runtime.process, self._notice)
             self._subscribe()
-        return self.pending is not None
-
-    def the_pending(self) -> Pending:
-        assert self.pending is not None
         return self.pending
 
     def _notice(self, evidence: Evidence) -> None:
@@ -146,7 +147,9 @@ class Analyses:
         if self.libraries is None:
             from tofrom.session.libraries import Libraries
 
-            self.libraries = Libraries(self._runtime, self.checker, self._put_ahead_of_checker)
+            self.libraries = Libraries(
+                self._runtime, self.checker, self._put_ahead_of_checker, self.the_pending
+            )
         return self.libraries
 
     def _put_ahead_of_checker(self, subscriber: Subscriber) -> None:
@@ -169,10 +172,10 @@ class Analyses:
         # The profiler reads who wrote what from the byte states, before the checker resets them.
         in_order = (
             *self._ahead_of_checker,
+            self.pending,
             self.profiler,
             self.checker.states if self.checker else None,
             self.races,
-            self.pending,
             self._info,
             self.tracer,
             self._tool,

@@ -73,8 +73,8 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "device_memory_freed": traps.device_memory_freed,
         "scalar_lost": partial(traps.scalar_lost, session.analyses),
         "nowait_manner": session.nowait_manner,
-        "nowait_began": lambda *words: pending().nowait_began(*words),
-        "nowait_ended": lambda *words: pending().nowait_ended(*words),
+        "task_began": lambda *words: pending().task_began(*words),
+        "task_ended": lambda *words: pending().task_ended(*words),
         "host_synchronized": lambda *words: pending().host_synchronized(*words),
         **{
             name: partial(traps.library_call, runtime, session.analyses, name)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from tofrom.events.evidence import Access, Evidence
+from tofrom.events.evidence import Evidence
 from tofrom.events.stream import Subscriber
 from tofrom.libraries.buffers import Buffer, Buffers, device_at
-from tofrom.libraries.evidence import Use
 from tofrom.libraries.foreign import ForeignWrites
 from tofrom.libraries.stand_ins import StandIns
 from tofrom.native.layout import PIECE_WORDS
+from tofrom.races.evidence import Call
 from tofrom.runtime.state import Runtime
 
 if TYPE_CHECKING:
@@ -19,17 +19,23 @@ if TYPE_CHECKING:
 
     from tofrom.check.checker import Checker
     from tofrom.libraries.mpi.calls import Mpi
+    from tofrom.races.pending import Pending
 
 
 class Libraries:
     """Its public methods are handlers of layout.py. `subscribe` adds one ahead of the checker."""
 
     def __init__(
-        self, runtime: Runtime, checker: Checker | None, subscribe: Callable[[Subscriber], None]
+        self,
+        runtime: Runtime,
+        checker: Checker | None,
+        subscribe: Callable[[Subscriber], None],
+        the_pending: Callable[[], Pending],
     ) -> None:
         self._runtime = runtime
         self._checker = checker
         self._subscribe = subscribe
+        self._the_pending = the_pending
         self._buffers = Buffers(runtime.process, checker, self._report) if checker else None
         self._mpi: Mpi | None = None
 
@@ -51,10 +57,6 @@ class Libraries:
         self._subscribe(foreign)
         return foreign
 
-    def is_race(self, access: Access) -> bool:
-        requests = self._mpi.requests if self._mpi else None
-        return requests is not None and requests.pending.is_race(access)
-
     def library_called(self, caller: int) -> bool:
         return self._foreign.called()
 
@@ -65,18 +67,17 @@ class Libraries:
             self.stand_ins.close(caller)
 
     def device_buffer_used(self, pieces: int, count: int, writes: int, caller: int) -> None:
-        runtime, use = self._runtime, Use("the library", caller)
+        runtime, call = self._runtime, Call("the library", caller)
         words = runtime.process.read_words(pieces, count * PIECE_WORDS)
         environment = device_at(runtime.environments, words[0])
         if environment is not None and self._buffers is not None:
             buffer = Buffer(runtime.process, words, environment)
+            self._the_pending().library_uses([buffer.use_by(call, writes=bool(writes))])
             self._buffers.reconcile()
-            if self._mpi and self._mpi.requests:
-                self._mpi.requests.pending.touch(use, words[0], words[1], writes=bool(writes))
             if writes:
-                self._buffers.write(buffer, use)
+                self._buffers.write(buffer, call)
             else:
-                self._buffers.read(buffer, use, as_output=False)
+                self._buffers.read(buffer, call, as_output=False)
 
     def mpi_found(self, symbols: int, abi_record: int) -> None:
         from tofrom.libraries.mpi.calls import Mpi
@@ -89,9 +90,7 @@ class Libraries:
             self._report,
             is_gpu_aware=runtime.options.gpu_aware_mpi,
         )
-        self._mpi.found(symbols, abi_record)
-        if self._mpi.requests is not None:
-            self._subscribe(self._mpi.requests.pending)
+        self._mpi.found(symbols, abi_record, self._the_pending)
 
     def mpi_called(self, number: int, arguments: int, caller: int) -> int:
         assert self._mpi is not None

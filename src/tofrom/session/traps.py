@@ -33,12 +33,6 @@ _CRASHES: Final = (
     layout.TRAP_HOST_FAULT,
     layout.TRAP_GPU_FAULT,
 )
-_BAD_READS: Final = (
-    layout.TRAP_STALE_READ,
-    layout.TRAP_UNDEFINED_READ,
-    layout.TRAP_REWRITTEN,
-    layout.TRAP_STALE_COPY,
-)
 
 
 def device_trap(runtime: Runtime, analyses: Analyses, number: int, trap: Trap) -> int:
@@ -88,9 +82,10 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
         raise Fatal(Deadlock(access, parties_of(runtime.process, trap)[0]))
     if analyses.checker is None:
         return layout.REPLY_MUTE
-    if environment is None and trap.kind in _BAD_READS and is_device_address(runtime, trap.address):
+    is_host_read = environment is None and trap.kind in layout.BAD_READ_TRAPS
+    if is_host_read and is_device_address(runtime, trap.address):
         return layout.REPLY_GO_ON  # the access itself is about to fault
-    if analyses.libraries is not None and analyses.libraries.is_race(access):
+    if analyses.pending is not None and analyses.pending.races_with_request(access):
         runtime.report_evidence()
         return layout.REPLY_GO_ON
     began = perf_counter()

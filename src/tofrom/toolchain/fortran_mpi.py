@@ -70,15 +70,18 @@ def build(folder: Path, llvm: Llvm, header: Path, searched: list[Path]) -> None:
     routines = [each for each in routines if each.name.lower() not in taken]
     make("mpi", ["use tofrom_mpif", "implicit none", *_interfaces(routines, is_f08=False)])
     handles = {name: type_ for name, type_ in types.items() if type_ in _HANDLES}
-    renames = "".join(f", &\nraw_{number} => {name}" for number, name in enumerate(handles))
+    retyped = [*handles, "MPI_STATUS_IGNORE", "MPI_STATUSES_IGNORE"]
+    renames = "".join(f", &\nraw_{number} => {name}" for number, name in enumerate(retyped))
+    make("tofrom_status", [*_status_type(constants), *_ignored_statuses()])
     make(
         "mpi_f08",
         [
             f"use tofrom_mpif{renames}",
+            "use tofrom_status, only: MPI_Status, &",
+            "MPI_STATUS_IGNORE => ignored_status, MPI_STATUSES_IGNORE => ignored_statuses",
             "implicit none",
             *(line for type_ in _HANDLES for line in _handle_type(type_)),
-            *_status_type(constants),
-            *(f"private :: raw_{number}" for number in range(len(handles))),
+            *(f"private :: raw_{number}" for number in range(len(retyped))),
             *(f"type({t}), parameter :: {n} = {t}({constants[n]})" for n, t in handles.items()),
             *_interfaces(routines, is_f08=True),
         ],
@@ -136,6 +139,13 @@ def _status_type(constants: dict[str, int]) -> Iterator[str]:
     yield "end type"
 
 
+def _ignored_statuses() -> Iterator[str]:
+    """The library knows these two by their addresses, which are in common blocks of `mpif.h`."""
+    yield "include 'mpif.h'"
+    yield "type(MPI_Status) :: ignored_status, ignored_statuses(1)"
+    yield "equivalence (ignored_status, MPI_STATUS_IGNORE), (ignored_statuses, MPI_STATUSES_IGNORE)"
+
+
 def _interfaces(routines: list[_Routine], *, is_f08: bool) -> Iterator[str]:
     yield "interface"
     for routine in routines:
@@ -161,7 +171,7 @@ def _declaration(name: str, c_type: str, *, is_f08: bool) -> Iterator[str]:
     if base.endswith(("_function", "_fn")):
         yield f"external :: {name}"
         return
-    if base in ("void", "MPI_Status"):  # MPI_STATUS_IGNORE stays the integers that MPI knows
+    if base in ("void", "MPI_Status"):  # a status is an array of integers in `mpi`
         type_, ignored = "type(*)", "tkr"
     elif base == "char":
         type_ = "character(*)"

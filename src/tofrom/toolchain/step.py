@@ -56,6 +56,8 @@ def _rewrite_host(
     )
     _complete(module, llvm, side, requirements, variables)
     drop_costly_trip_counts(module)
+    if side.checked and not notes.may_wait_for_host:
+        nowait.mark_offloading_tasks(module)
     if side.checked:
         _add_checks(module, side, notes.written)
     if not notes.may_wait_for_host:

@@ -41,6 +41,7 @@ program main
   status = statuses(1)
   call MPI_Get_count(status, MPI_DOUBLE_PRECISION, received)
   call MPI_Test(requests(1), flag, MPI_STATUS_IGNORE)
+  call complete(requests, MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE)
   total = nint(sum(u(4,:)))
   call MPI_Op_create(keep_larger, .true., largest)
   call MPI_Allreduce(MPI_IN_PLACE, total, 1, MPI_INTEGER, largest, line)
@@ -50,6 +51,18 @@ program main
   call MPI_Type_free(row)
   call MPI_Finalize()
 contains
+  subroutine complete(both, one, each)
+    type(MPI_Request) :: both(2)
+    type(MPI_Status) :: one, each(*)
+    integer :: before, given, taken
+    before = one%MPI_TAG + each(1)%MPI_TAG
+    call MPI_Sendrecv(rank, 1, MPI_INTEGER, rank, 8, taken, 1, MPI_INTEGER, rank, 8, line, one)
+    call MPI_Irecv(given, 1, MPI_INTEGER, rank, 9, line, both(1))
+    call MPI_Isend(rank, 1, MPI_INTEGER, rank, 9, line, both(2))
+    call MPI_Waitall(2, both, each)
+    if (one%MPI_TAG + each(1)%MPI_TAG /= before) print *, 'a status was not ignored'
+  end subroutine
+
   subroutine keep_larger(from, to, length, type)
     type(c_ptr), value :: from, to
     integer :: length

@@ -1,5 +1,6 @@
-/* MPI's routines, in front of the program's own library. A call whose buffers are the host's, and
-   whose bytes keep their states, goes straight on. Python looks at the others. */
+/* MPI's routines, in front of the program's own library. A call whose buffers are the host's, whose
+   bytes keep their states, and that meets no pending task, goes straight on. Python looks at the
+   others. */
 #include "host/mpi.h"
 
 #include <dlfcn.h>
@@ -10,6 +11,7 @@
 
 #include "base/traps.h"
 #include "mpi_routines.h"
+#include "shadow/observers.h"
 #include "shadow/probes.h"
 
 THREAD_LOCAL bool is_in_mpi;
@@ -134,6 +136,7 @@ static bool is_quiet(const struct routine *routine, const struct buffer *buffer,
   *span = (struct piece){address + shape->start, last + shape->width};
   if (!checking || (span->begin | span->size | (span->begin + span->size)) >> 47) return false;
   if (routine->request >= 0 && shape->size * count != last + shape->width) return false;
+  if (pending_observer.touches(span->begin, span->size, buffer->receives ? WRITES : 0)) return false;
   touch_probes(span->begin, span->size, buffer->receives ? PROBE_WRITE : PROBE_READ);
   return is_all(*span, OWN) || (!buffer->receives && is_all(*span, SYNCED));
 }

@@ -101,6 +101,18 @@ EXPORT uintptr_t tofrom_first_within(const struct piece *pieces, size_t count, u
   return 0;
 }
 
+/* A byte that both lists of pieces have, or 0. One may be missed unless both lists ascend. */
+EXPORT uintptr_t tofrom_first_shared(const struct piece *one, size_t count,
+                                     const struct piece *other, size_t other_count) {
+  const struct piece *last = one + count - 1, *other_last = other + other_count - 1;
+  for (;;) {
+    uintptr_t shared = tofrom_first_within(one, 1, other->begin, other->begin + other->size);
+    if (shared || (one == last && other == other_last)) return shared;
+    if (other == other_last || (one < last && one->begin < other->begin)) one++;
+    else other++;
+  }
+}
+
 /* The first piece that has a SPECIAL byte among the first `limit` of them all, or null. */
 EXPORT const struct piece *tofrom_find_stray(const struct piece *pieces, size_t count,
                                              size_t limit) {

@@ -3,10 +3,13 @@
 
    On the emulated device such a construct runs at once, as OpenMP allows, since libomp's helper
    threads would spin on the cores that the kernel needs. With checks it then stays pending until
-   the program waits for it, so what is found does not depend on which side was quicker. */
+   the program waits for it, so what is found does not depend on which side was quicker.
+
+   With checks, the same goes for a host task that does nothing but offload. */
 #include "host/tasks.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include "arch/calls.h"
 #include "base/crossing.h"
@@ -15,7 +18,9 @@
 static bool any_pending;
 EXPORT void tofrom_set_any_pending(bool any) { any_pending = any; }
 
+/* The task that is to run at once when it is submitted. Only a host task's size is known. */
 static THREAD_LOCAL struct task *allocated;
+static THREAD_LOCAL size_t host_task_size;
 static THREAD_LOCAL int taskgroups;
 /* A task whose own host tasks have dependences. Waiting for those might never end. */
 static THREAD_LOCAL int64_t has_host_dependences;
@@ -42,29 +47,56 @@ static bool hears_waits(void) {
          first.dli_fbase == ours.dli_fbase;
 }
 
-struct task *__tofrom_target_task_alloc(void *ident, int thread, int flags, size_t size,
-                                        size_t shared_size, task_entry *entry, int64_t device) {
+static int chosen_manner(void) {
   if (manner == NOWAIT_UNDECIDED)
     manner = this_device < 0 && hears_waits() ? PYTHON(nowait_manner, 0) : NOWAIT_DEFERRED;
-  if (manner == NOWAIT_DEFERRED)
+  return manner;
+}
+
+struct task *__tofrom_target_task_alloc(void *ident, int thread, int flags, size_t size,
+                                        size_t shared_size, task_entry *entry, int64_t device) {
+  host_task_size = 0;
+  if (chosen_manner() == NOWAIT_DEFERRED)
     return OPENMP(__kmpc_omp_target_task_alloc, void *, void *, int, int, size_t, size_t, void *,
                   int64_t)(ident, thread, flags, size, shared_size, entry, device);
   return allocated = OPENMP(__kmpc_omp_task_alloc, void *, void *, int, int, size_t, size_t,
                             void *)(ident, thread, flags | TASK_IS_TIED, size, shared_size, entry);
 }
 
+EXPORT void __tofrom_task_offloads(struct task *task, size_t size) {
+  if (chosen_manner() == NOWAIT_TRACKED) allocated = task, host_task_size = size;
+}
+
+/* The lowest address of this thread's stack. Asking for it is slow on the first thread. */
+static int64_t stack_bottom(void) {
+  static THREAD_LOCAL void *bottom;
+  pthread_attr_t attributes;
+  if (!bottom && !pthread_getattr_np(pthread_self(), &attributes)) {
+    pthread_attr_getstack(&attributes, &bottom, &(size_t){0});
+    pthread_attr_destroy(&attributes);
+  }
+  return WORD(bottom);
+}
+
 static int run_at_once(void *ident, int thread, struct task *task, int count,
                        struct dependence *list) {
-  if (manner == NOWAIT_TRACKED)
-    PYTHON(nowait_began, current_task(), level(), taskgroups,
-           OPENMP(omp_in_explicit_task, int, void)(), count, WORD(list));
+  size_t size = host_task_size;
+  /* A final task's children are complete when their constructs end. */
+  bool is_tracked = manner == NOWAIT_TRACKED && !OPENMP(omp_in_final, int, void)();
+  if (is_tracked) {
+    int traits = (size ? TASK_RUNS_HOST_CODE : 0) |
+                 (OPENMP(omp_in_explicit_task, int, void)() ? TASK_HAS_EXPLICIT_PARENT : 0);
+    PYTHON(task_began, current_task(), level(), taskgroups, traits, count, WORD(list));
+  }
   if (count)
     OPENMP(__kmpc_omp_wait_deps, void, void *, int, int, void *, int, void *)
     (ident, thread, count, list, 0, NULL);
   OPENMP(__kmpc_omp_task_begin_if0, void, void *, int, void *)(ident, thread, task);
   task->entry(thread, task);
   OPENMP(__kmpc_omp_task_complete_if0, void, void *, int, void *)(ident, thread, task);
-  if (manner == NOWAIT_TRACKED) PYTHON(nowait_ended, 0);
+  if (is_tracked)
+    PYTHON(task_ended, size ? stack_bottom() : 0, WORD(__builtin_frame_address(0)), WORD(task),
+           WORD(task) + size);
   return 0;
 }
 

@@ -51,7 +51,7 @@ static bool touches_pending(uintptr_t address, size_t size, unsigned how) {
 
 static void check_pending(uintptr_t address, size_t size, unsigned how, void *caller) {
   void *key = (char *)caller - 1; /* so that muting this leaves the instruction's other checks */
-  if (!touches_pending(address, size, how) || is_muted(key, address)) return;
+  if (!touches_pending(address, size, how) || works_for_library || is_muted(key, address)) return;
   struct trap trap = {TRAP_PENDING_ACCESS, address, size, .frame_count = 1, .frames = {(uintptr_t)caller}};
   trap.parties[0].how = how;
   if (this_device < 0) trap.detail = OPENMP(omp_get_level, int, void)();

@@ -7,6 +7,7 @@
 #include "shadow/probes.h"
 
 int ask(int kind, uintptr_t address, size_t size, void *caller) {
+  if (works_for_library) return REPLY_MUTE;
   /* An earlier team may yet get this instruction muted. */
   if (kind != TRAP_STALE_COPY) {
     if (!is_muted(caller, address)) keep_team_order();

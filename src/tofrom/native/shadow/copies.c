@@ -84,7 +84,7 @@ static __attribute__((noinline)) void copy_slowly(uintptr_t to, uintptr_t from, 
   touch_probes(from, size, PROBE_READ);
   uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
   if (stray) ask(TRAP_SPECIAL_READ, stray, from + size - stray, caller);
-  bool carries = tofrom_find_state(from, size, BAD);
+  bool carries = !works_for_library && tofrom_find_state(from, size, BAD);
   if (carries) examine(from, from + size, caller);
   check_store(to, size, caller);
   if (carries) carry_bad_bytes(to, from, size);

@@ -7,6 +7,7 @@
 THREAD_LOCAL const struct access_observer *access_observer;
 struct pending_observer pending_observer;
 void (*probe_observer)(uintptr_t begin, uintptr_t end, enum touch touch);
+THREAD_LOCAL bool works_for_library;
 _Atomic int footprint_makers;
 
 void want_every_access(bool wanted) {

@@ -25,6 +25,10 @@ extern struct pending_observer {
   void (*first_written)(uintptr_t address, size_t size, unsigned how, void *caller);
 } pending_observer;
 
+/* Set while a library runs a function of the program's on the buffers that it was lent. What that
+   function does to them is the library's own work, so its accesses are not judged. */
+extern THREAD_LOCAL bool works_for_library;
+
 /* How many unwatched kernels want their first writes told. */
 extern _Atomic int footprint_makers;
 

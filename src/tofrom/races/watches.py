@@ -1,4 +1,4 @@
-"""Each process's struct pending_table in native/observers/pending.c."""
+"""Telling C which bytes to watch for tasks: each process's struct pending_table in pending.c."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from tofrom.races.evidence import Use
 from tofrom.races.uses import merged_spans
 
 
-class Tables:
+class Watches:
     def __init__(self, process: Process) -> None:
         self._process = process
         self._table = process.function("tofrom_pending_table")
