@@ -28,6 +28,7 @@ _KINDS = {
 }
 _ONLY_IN_C = re.compile(r"MPI_T_|MPI_Pcontrol|.*_(c|f|f08)2(c|f|f08)$|.*_(c|toint|fromint)$")
 _TAKE_COMMAND_LINE = ("MPI_Init", "MPI_Init_thread", "MPI_Info_create_env")
+_IGNORED = {"mpi_status_ignore": "", "mpi_statuses_ignore": "(1)"}  # with their shapes
 _CONSTANT = re.compile(r"^integer\(4\),parameter::(mpi_\w+)=(-?\d+)_4$", re.MULTILINE)
 
 # Open MPI's own has a version for each type of gfortran's, which Flang does not all have.
@@ -70,15 +71,14 @@ def build(folder: Path, llvm: Llvm, header: Path, searched: list[Path]) -> None:
     routines = [each for each in routines if each.name.lower() not in taken]
     make("mpi", ["use tofrom_mpif", "implicit none", *_interfaces(routines, is_f08=False)])
     handles = {name: type_ for name, type_ in types.items() if type_ in _HANDLES}
-    retyped = [*handles, "MPI_STATUS_IGNORE", "MPI_STATUSES_IGNORE"]
+    retyped = [*handles, *_IGNORED]
     renames = "".join(f", &\nraw_{number} => {name}" for number, name in enumerate(retyped))
-    make("tofrom_status", [*_status_type(constants), *_ignored_statuses()])
+    make("tofrom_status", [*_status_type(constants), *_ignored_statuses(declared)])
     make(
         "mpi_f08",
         [
             f"use tofrom_mpif{renames}",
-            "use tofrom_status, only: MPI_Status, &",
-            "MPI_STATUS_IGNORE => ignored_status, MPI_STATUSES_IGNORE => ignored_statuses",
+            f"use tofrom_status, only: MPI_Status, {', '.join(_IGNORED)}",
             "implicit none",
             *(line for type_ in _HANDLES for line in _handle_type(type_)),
             *(f"private :: raw_{number}" for number in range(len(retyped))),
@@ -139,11 +139,19 @@ def _status_type(constants: dict[str, int]) -> Iterator[str]:
     yield "end type"
 
 
-def _ignored_statuses() -> Iterator[str]:
-    """The library knows these two by their addresses, which are in common blocks of `mpif.h`."""
-    yield "include 'mpif.h'"
-    yield "type(MPI_Status) :: ignored_status, ignored_statuses(1)"
-    yield "equivalence (ignored_status, MPI_STATUS_IGNORE), (ignored_statuses, MPI_STATUSES_IGNORE)"
+def _ignored_statuses(declared: str) -> Iterator[str]:
+    """The library knows them by their addresses, so their common blocks are declared once more.
+
+    `declared` is the module file of `mpif.h`, in which Flang has put each declaration on one line.
+    """
+    yield from (f"type(MPI_Status) :: {name}{shape}" for name, shape in _IGNORED.items())
+    for statement, block, listed in re.findall(r"^(common(/\w+/)(.*))$", declared, re.MULTILINE):
+        members = listed.split(",")
+        if any(each in _IGNORED for each in members):
+            others = [rf".*::{each}\b.*" for each in members if each not in _IGNORED]
+            pattern = "|".join([*others, f"bind.*::{block}"])
+            yield from (line for line in declared.splitlines() if re.fullmatch(pattern, line))
+            yield statement
 
 
 def _interfaces(routines: list[_Routine], *, is_f08: bool) -> Iterator[str]:
