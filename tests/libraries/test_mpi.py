@@ -220,4 +220,7 @@ def test_an_unknown_library_is_named_once_and_runs_unchecked(shell, run_source, 
     """
     result = run_source(text, cflags=[f"-L{tmp_path}", "-lmpi", f"-Wl,-rpath,{tmp_path}"])
     assert (result.returncode, result.stdout) == (0, "3\n")
-    assert result.stderr == 'tofrom: "Homemade MPI 0.1" is unknown, so MPI calls go unchecked\n'
+    assert result.stderr.splitlines() == [
+        'tofrom: "Homemade MPI 0.1" is unknown, so MPI calls go unchecked',
+        "tofrom: no kernel ran on a device, so none was checked",
+    ]

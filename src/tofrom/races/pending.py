@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from _thread import get_ident
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Final
 
 from tofrom.events.environment import Environment, Launch
@@ -95,7 +95,7 @@ class Pending(Subscriber):
         for running in self._running.values():
             if running.is_host_task:
                 tasks = [each for each in tasks if running.is_unordered_with(each)]
-        uses = (use for task in tasks for use in task.uses.all if use.side is None)
+        uses = (use for task in tasks for use in task.uses.on_host)
         self._watches.watch(None, [use for use in uses if self._is_news(use, None)])
 
     def _is_news(self, use: Use, kernel: Directive | None) -> bool:
@@ -161,10 +161,10 @@ class Pending(Subscriber):
         if isinstance(clash.work, Request):
             clash.work.give_up()
 
-    def _keep(self, uses: Iterable[Use], directive: Directive) -> None:
+    def _keep(self, uses: list[Use], directive: Directive) -> None:
         """The uses stay pending if they are a task's."""
         if running := self._running.get(get_ident()):
-            running.uses.add(use for use in uses if use.action != UNMAPS)
+            running.uses.add([use for use in uses if use.action != UNMAPS])
             if directive not in running.stacks:
                 running.stacks[directive] = self._remember_stack(directive.caller)
 

@@ -26,15 +26,18 @@ class _Sorted:
 class Uses:
     def __init__(self) -> None:
         self.all: list[Use] = []
+        self.on_host: list[Use] = []
         self._sorted: _Sorted | None = None
 
-    def add(self, uses: Iterable[Use]) -> None:
+    def add(self, uses: list[Use]) -> None:
         self.all += uses
+        self.on_host += [use for use in uses if use.side is None]
         self._sorted = None
 
     def forget_on_host(self, begin: int, end: int) -> None:
-        self.all = [use for use in self.all if use.side or not begin <= use.begin < end]
-        self._sorted = None
+        kept = [use for use in self.all if use.side is not None or not begin <= use.begin < end]
+        self.all, self.on_host = [], []
+        self.add(kept)
 
     def overlapping(self, side: Environment | None, begin: int, end: int) -> Iterator[Use]:
         self._sorted = self._sorted or _Sorted(self.all)

@@ -93,8 +93,9 @@ class Library:
     def integer(self, routine: str, *arguments: int) -> int:
         return self.integers(routine, 1, *arguments)[0]
 
-    def bytes_received(self, status: int) -> int:
-        if self.integer("Test_cancelled", status):
+    def bytes_received(self, status: int, *, is_of_file: bool) -> int:
+        """Open MPI does not fill in whether a file's request was cancelled."""
+        if not is_of_file and self.integer("Test_cancelled", status):
             return 0
         return max(self.words("Get_elements_x", 1, status, self.constant(self.abi.byte))[0], 0)
 

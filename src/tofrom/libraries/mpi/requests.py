@@ -76,12 +76,15 @@ class Requests:
 
     def finish(self, operation: Operation, status: int) -> None:
         for buffer in operation.received:
-            size = self._size(operation.is_counted, status)
+            size = self._size(operation, status)
             self._pending.library_uses([buffer.use_by(operation.call, writes=True, size=size)])
             self._buffers.write(buffer, operation.call, size)
 
-    def _size(self, is_counted: bool, status: int) -> int:
-        return self._library.bytes_received(status) if is_counted and status else EVERYTHING
+    def _size(self, of: Operation | Transfer, status: int) -> int:
+        if not (of.is_counted and status):
+            return EVERYTHING
+        is_of_file = of.call.routine.startswith("MPI_File")
+        return self._library.bytes_received(status, is_of_file=is_of_file)
 
     def follow(self, operation: Operation, request: int | None, owner: int | None = None) -> None:
         """It is pending until its request completes, or all of its window's or file's do."""
@@ -112,7 +115,7 @@ class Requests:
     def _end(self, transfers: list[Transfer], status: int) -> None:
         # In reverse, since a buffer that is both sent and received has two guards.
         for transfer in reversed(transfers):
-            size = self._size(transfer.is_counted, status) if transfer.receives else 0
+            size = self._size(transfer, status) if transfer.receives else 0
             self._transfers.end(transfer, size)
 
     def keep(self, request: int, operation: Operation) -> None:
