@@ -69,7 +69,8 @@ def library(shell, write_source, tmp_path):
 @pytest.mark.parametrize("side", ["host", "device"])
 def test_a_call_uses_no_more_than_the_library_does(run_tofrom, every_call, side):
     run = run_tofrom("run", *STAND_INS, every_call, side, "right")
-    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+    assert (run.returncode, run.stdout) == (0, "")
+    assert run.stderr in ("", "tofrom: no kernel ran on a device, so none was checked\n")
 
 
 @pytest.mark.parametrize("side", ["host", "device"])

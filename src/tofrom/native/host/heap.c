@@ -68,7 +68,8 @@ static bool is_special(uintptr_t address) { return tofrom_find_state(address, 1,
 /* Stores the begin, the end and the allocating stack of the block that holds an address, and says
    whether one does. Its end must be at most `reach` bytes away. */
 EXPORT int64_t tofrom_heap_block(uintptr_t address, size_t reach, int64_t found[HEAP_BLOCK_WORDS]) {
-  uintptr_t end = address < ADDRESS_LIMIT - reach ? tofrom_find_state(address, reach, SPECIAL) : 0;
+  if (address >= ADDRESS_LIMIT) return false;
+  uintptr_t end = tofrom_find_state(address, smaller(reach, ADDRESS_LIMIT - address), SPECIAL);
   struct trailer trailer;
   if (!end || tofrom_copy(&trailer, (void *)end, sizeof trailer) || trailer.marker) return false;
   uintptr_t begin = end - trailer.size;
