@@ -17,6 +17,22 @@ struct tofrom_global {
   const char *name;
 };
 
+/* What a finding says about one of a kernel's variables. */
+struct tofrom_variable {
+  const char *name;
+  uint64_t name_length;
+  uint64_t line;         /* of its declaration, or 0 */
+  uint64_t element_size; /* 0 unless it is an array */
+};
+
+/* A device's global array. GLOBAL_PADDING bytes follow it, and as many usually lie just before it,
+   at `lead`. */
+struct tofrom_padded_global {
+  void *address, *lead;
+  uint64_t size;
+  const struct tofrom_variable *variable;
+};
+
 /* One for each translation unit and side. */
 struct tofrom_module {
   uint32_t version;
@@ -58,6 +74,7 @@ bool __tofrom_next_chunk(void *share, int *is_last, void *lower, void *upper, vo
 /* The calling team's copy of the team-shared global that has this mark. */
 struct tofrom_team_global {
   uint64_t size, alignment;
+  const struct tofrom_variable *variable;
 };
 void *__tofrom_team_copy(const struct tofrom_team_global *mark);
 
@@ -66,6 +83,18 @@ struct tofrom_block {
   void *captured;
   uint64_t end;
 };
+
+/* Storage for a kernel's variable whose address escapes, in the place of its stack slot. Its bytes
+   are undefined after each `begin`. Null may be given back. */
+void *__tofrom_take_local(const struct tofrom_variable *variable, size_t size, size_t alignment);
+void __tofrom_begin_local(void *address, size_t size);
+void __tofrom_give_back_local(void *address);
+/* A variable whose address does not escape is checked by the compiled code alone, which calls this
+   with a TRAP_OWN kind when an access is wrong. */
+void __tofrom_local_misused(const struct tofrom_variable *variable, int64_t kind, int64_t offset,
+                            size_t size);
+/* Called by a constructor of each device module that has such arrays. */
+void __tofrom_guard_globals(const struct tofrom_padded_global *globals, size_t count);
 
 /* Around the life of a stack object whose address escapes. A missed end is harmless. */
 void __tofrom_stack_begin(const void *address, size_t size);

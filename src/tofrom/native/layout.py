@@ -15,6 +15,8 @@ MAX_DEVICES: Final = 8
 DEVICE_BASE: Final = 0x2100_0000_0000
 DEVICE_SPAN: Final = 0x80_0000_0000
 WINDOW: Final = 0x400_0000_0000
+# With checks, kernels keep the variables that they share or hand on, and their heap, just below.
+OWN_STORAGE_BASE: Final = DEVICE_BASE - DEVICE_SPAN
 DEVICE_PROGRAM_ADDRESS: Final = 0x1A00_0000_0000
 # In a device's memory file, everything lies at the offset that is its address.
 MEMORY_FILE_SIZE: Final = 1 << 47
@@ -115,6 +117,11 @@ TRAP_DEADLOCK: Final = 18  # `detail` is a reason below; `address` of `size` thr
 TRAP_WATCH_ENDED: Final = 19  # `size` accesses were watched; `detail` says if others were not
 TRAP_HOST_ONLY_CALL: Final = 20  # the function's name is at `address`
 TRAP_LARGE_FRAME: Final = 21  # of `size` bytes
+# In a kernel's own storage, which has `size` bytes. `address` is the offset in it, and `detail` its
+# struct tofrom_variable. For what a kernel allocated that is 0, and `stack` is the allocating call.
+TRAP_OWN_STRAY_READ: Final = 22
+TRAP_OWN_STRAY_WRITE: Final = 23
+TRAP_OWN_UNDEFINED_READ: Final = 24
 BAD_READ_TRAPS: Final = (TRAP_STALE_READ, TRAP_UNDEFINED_READ, TRAP_REWRITTEN, TRAP_STALE_COPY)
 
 WAITS_FOR_BARRIER: Final = 1
@@ -215,11 +222,13 @@ PROBE_WORDS: Final = 5
 
 # What the compiler commands leave in a program. Raise the version with any change to these or to
 # the hooks, so that objects from another release are refused.
-MODULE_VERSION: Final = 2
+MODULE_VERSION: Final = 3
 MODULE_CHECKED: Final = 1
 MODULE_DEVICE: Final = 2
 MODULE_WORDS: Final = 5  # struct tofrom_module
 MODULE_GLOBAL_WORDS: Final = 3  # struct tofrom_global
+VARIABLE_WORDS: Final = 4  # struct tofrom_variable
+GLOBAL_PADDING: Final = 1024  # the bytes on each side of a device's global array
 WRITTEN_FLAGS: Final = 64  # the bytes of a kernel's array of written parameters
 WRITTEN_SUFFIX: Final = "_written"
 SHARED_SUFFIX: Final = "_shared"  # a word for each parameter that Clang copies to every thread
