@@ -6,12 +6,14 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from tofrom.check import evidence as checked
+from tofrom.check.own_storage import OwnFault
 from tofrom.diagnose import (
     crashes,
     directives,
     libraries,
     lifetimes,
     lost_scalars,
+    own_storage,
     pending_races,
     portability,
     races,
@@ -44,6 +46,7 @@ _WORDINGS: Final[dict[type[noticed.Evidence], Callable[[Scene, Any], Finding | N
     checked.FreedWhileMapped: lifetimes.freed_while_mapped,
     checked.LostScalarRead: lost_scalars.lost_scalar,
     checked.Stray: strays.stray,
+    OwnFault: own_storage.own_fault,
     raced.Deadlock: races.deadlock,
     raced.KernelRace: races.kernel_race,
     raced.PendingRace: pending_races.pending_race,

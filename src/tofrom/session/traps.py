@@ -7,6 +7,7 @@ from _thread import get_ident
 from time import perf_counter
 from typing import Final
 
+from tofrom.check import own_storage
 from tofrom.devices.device import LoadedImage
 from tofrom.devices.traps import Trap, read_trap
 from tofrom.errors import DeviceError, TofromError, UnsupportedError
@@ -101,6 +102,9 @@ def _judge(runtime: Runtime, analyses: Analyses, access: Access) -> tuple[int, E
     kind, races = access.trap.kind, analyses.races
     if kind == layout.TRAP_PENDING_ACCESS:
         return analyses.the_pending().judge(access)
+    if kind in own_storage.TRAPS:
+        is_known = access.environment is not None
+        return layout.REPLY_MUTE, own_storage.OwnFault(runtime.process, access) if is_known else None
     if kind == layout.TRAP_HOST_ONLY_CALL:
         return layout.REPLY_GO_ON, NotPortable(access, _name_in(runtime, access))
     if kind == layout.TRAP_LARGE_FRAME:
@@ -115,10 +119,8 @@ def _judge(runtime: Runtime, analyses: Analyses, access: Access) -> tuple[int, E
 
 
 def _name_in(runtime: Runtime, access: Access) -> str:
-    assert access.environment is not None
-    name = bytearray(access.trap.size)
-    address = runtime.process.address_of(name)
-    access.environment.device.copy_out(address, access.trap.address, len(name))
+    trap = access.trap
+    name = own_storage.bytes_in_kernel(runtime.process, access, trap.address, trap.size)
     return name.decode(errors="replace")
 
 

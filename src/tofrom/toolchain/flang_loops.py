@@ -9,8 +9,8 @@ import re
 
 from tofrom.toolchain.instrument.launches import element_stores
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Opcode, Predicate, TypeKind, ValueKind
-from tofrom.toolchain.ir.flow import Flow
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate, ValueKind
+from tofrom.toolchain.ir.flow import may_come_first
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
@@ -52,46 +52,42 @@ def _localize(builder: Builder, body: Value, struct: Value) -> None:
         if not store:
             continue
         address, loads = store.operand(0), list(field.users())
-        temporary = address if _is_scratch(address, loads) else _unused_descriptor(address)
-        if temporary:
+        temporary = _only_handed_down(address)
+        if temporary and (temporary.allocated_type.is_descriptor or _is_scratch(temporary, loads)):
             local = builder.before(entry.first).alloca(temporary.allocated_type, 1, "")
             for load in loads:
                 load.replace_with(local)
 
 
-def _is_scratch(address: Value, loads: list[Value]) -> bool:
+def _is_scratch(variable: Value, loads: list[Value]) -> bool:
     """Whether it is one thread's scalar, which each iteration sets before it uses it."""
-    if address.opcode != Opcode.ALLOCA or len(list(address.users())) != 1 or len(loads) != 1:
-        return False
-    if address.allocated_type.kind != TypeKind.INTEGER or address.operand(0).integer != 1:
+    if len(loads) != 1 or not variable.name.startswith("omp.private.alloc"):
         return False
     (pointer,) = loads
-    users, flow = set(pointer.users()), Flow(pointer.function)
-    first = next(
-        (each for block in flow.order for each in block.instructions() if each in users), None
-    )
-    return (
-        first is not None
-        and first.opcode == Opcode.STORE
-        and first.operand(0).type == address.allocated_type
-        and all(flow.dominates(first.block, user.block) for user in users)
-    )
+    users = set(pointer.users())
+    setting = {
+        each
+        for each in users
+        if each.opcode == Opcode.STORE
+        and each.operand(1) == pointer
+        and each.operand(0).type == variable.allocated_type
+    }
+    return not may_come_first(users - setting, setting, [pointer])
 
 
-def _unused_descriptor(address: Value) -> Value | None:
-    """The local descriptor that enclosing regions only handed down, if that is what this is."""
+def _only_handed_down(address: Value) -> Value | None:
+    """The local variable that enclosing regions only handed down, if that is what this is."""
     if len(list(address.users())) != 1:
         return None
     if address.opcode == Opcode.ALLOCA:
-        is_descriptor = address.allocated_type.is_descriptor
-        return address if is_descriptor and address.operand(0).integer == 1 else None
+        return address if address.operand(0).integer == 1 else None
     if address.opcode != Opcode.LOAD or not address.name.startswith("loadgep_"):
         return None
     calls = address.function.calls()
     if len(calls) != 1:
         return None
     store = element_stores(calls[0].arguments[-1]).get(_field_number(address.operand(0)))
-    return _unused_descriptor(store.operand(0)) if store else None
+    return _only_handed_down(store.operand(0)) if store else None
 
 
 def _field_number(address: Value) -> int:

@@ -16,6 +16,7 @@ from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.team_declarations import team_declarations
+from tofrom.toolchain.variables import describe_global
 
 _COMPILER_MADE = re.compile(
     r"\.|llvm\.|__omp_|__openmp_|(__)?tofrom|_gomp_|_Z(T|GV|GR)|.*\$ref$|.*_decl_tgt_ref_ptr$"
@@ -51,6 +52,7 @@ def is_users(variable: Value) -> bool:
 def mark(module: Module, variable: Value, linkage: int = Linkage.WEAK_ODR) -> Value:
     """That is struct tofrom_team_global in native/instrumentation.h."""
     fields = [module.i64(module.size_of(variable.value_type)), module.i64(variable.alignment)]
+    fields.append(describe_global(module, variable))
     return module.add_global(variable.name + TEAM_LOCAL_SUFFIX, module.struct(fields), linkage)
 
 

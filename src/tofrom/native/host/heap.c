@@ -11,6 +11,7 @@
 #include "base/guarded.h"
 #include "base/stacks.h"
 #include "shadow/lifetimes.h"
+#include "shadow/own_storage.h"
 #include "shadow/probes.h"
 #include "shadow/shadow.h"
 
@@ -120,6 +121,12 @@ EXPORT void *calloc(size_t count, size_t each) {
    So a block that Python knows moves by hand. Any other loses just its markers. */
 FOLLOWS_PROGRAM_POINTER
 EXPORT void *realloc(void *block, size_t size) {
+  if (is_own_storage((uintptr_t)block)) { /* a library resizes what a kernel allocated */
+    void *moved = malloc(size);
+    if (moved) memcpy(moved, block, smaller(size, size_of_own_block(block)));
+    if (moved && !give_back_own_block(block)) abort();
+    return moved;
+  }
   size_t room = size ? with_marker(size) : 0;
   if (!block || !size || !checking || is_device_memory((uintptr_t)block)) {
     release(block, CALLER);
@@ -163,6 +170,10 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size) {
 
 FOLLOWS_PROGRAM_POINTER
 EXPORT void free(void *block) {
+  if (is_own_storage((uintptr_t)block)) {
+    if (!give_back_own_block(block)) abort();
+    return;
+  }
   release(block, CALLER);
   NEXT(free)(block);
 }

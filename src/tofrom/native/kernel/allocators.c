@@ -1,10 +1,10 @@
 /* OpenMP's allocators in a kernel. Every memory space is the device's heap. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "kernel/contexts.h"
-#include "shadow/observers.h"
+#include "kernel/heap.h"
 
 /* From omp.h. */
 enum { NULL_ALLOCATOR = 0, DEFAULT_ALLOCATOR = 1 };
@@ -19,7 +19,7 @@ struct trait {
 
 /* A handle is a place in this table, plus FIRST_HANDLE. Any other handle has no traits, so one that
    the host made is harmless here, as on a GPU. */
-enum { FIRST_HANDLE = 1 << 10, MOST_ALLOCATORS = 1 << 12, USUAL_ALIGNMENT = 16 };
+enum { FIRST_HANDLE = 1 << 10, MOST_ALLOCATORS = 1 << 12, LOAN_BITS = 12 };
 static struct allocator {
   _Atomic bool is_taken;
   size_t alignment, pool_size;
@@ -27,12 +27,14 @@ static struct allocator {
   uintptr_t fallback, fallback_handle;
 } allocators[MOST_ALLOCATORS];
 
-/* It lies just before the bytes that the program gets. */
-struct block {
-  void *start;
+/* The blocks of allocators that have traits. A header beside a block could be overrun. */
+static struct loan {
+  void *bytes;
   size_t size;
   uintptr_t handle;
-};
+  struct loan *next;
+} *loans[1 << LOAN_BITS];
+static pthread_mutex_t loan_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct allocator *allocator_of(uintptr_t handle) {
   return handle - FIRST_HANDLE < MOST_ALLOCATORS ? &allocators[handle - FIRST_HANDLE] : NULL;
@@ -61,58 +63,86 @@ static int destroy_allocator(uintptr_t handle) {
   return 0;
 }
 
-static void *allocate(size_t alignment, size_t size, uintptr_t handle) {
+static void lend(struct loan loan) {
+  if (!allocator_of(loan.handle)) return;
+  struct loan **first = &loans[slot_for(WORD(loan.bytes), LOAN_BITS)], *kept = zeroed(sizeof *kept);
+  pthread_mutex_lock(&loan_lock);
+  loan.next = *first;
+  *(*first = kept) = loan;
+  pthread_mutex_unlock(&loan_lock);
+}
+
+/* Its handle is NULL_ALLOCATOR if there was none. */
+static struct loan end_loan(void *bytes) {
+  struct loan **link = &loans[slot_for(WORD(bytes), LOAN_BITS)], loan = {0};
+  if (!*link) return loan;
+  pthread_mutex_lock(&loan_lock);
+  while (*link && (*link)->bytes != bytes) link = &(*link)->next;
+  if (*link) {
+    loan = **link;
+    free(*link);
+    *link = loan.next;
+    allocator_of(loan.handle)->used -= loan.size;
+  }
+  pthread_mutex_unlock(&loan_lock);
+  return loan;
+}
+
+static void *allocate(size_t alignment, size_t size, uintptr_t handle, void *caller) {
   handle = handle ?: (uintptr_t)SELF->settings.allocator;
   struct allocator *allocator = allocator_of(handle);
   if (allocator && allocator->alignment > alignment) alignment = allocator->alignment;
-  if (alignment < USUAL_ALIGNMENT) alignment = USUAL_ALIGNMENT;
   if (!size || size >= ADDRESS_LIMIT) return NULL;
-  size_t lead = (sizeof(struct block) + alignment - 1) & -alignment;
-  void *start;
   bool fits = !allocator || (allocator->used += size) <= allocator->pool_size;
-  if (fits && !posix_memalign(&start, alignment, lead + size)) {
-    ((struct block *)(start + lead))[-1] = (struct block){start, size, handle};
-    tell_renewed((uintptr_t)start + lead, size);
-    return start + lead;
-  }
-  if (!allocator) return NULL;
+  void *bytes = fits ? allocate_in_kernel(size, alignment, NULL, caller) : NULL;
+  if (bytes) lend((struct loan){bytes, size, .handle = handle});
+  if (bytes || !allocator) return bytes;
   allocator->used -= size;
   if (allocator->fallback == ABORT_FALLBACK) CALL_PROGRAM(abort, 0);
   if (allocator->fallback == NULL_FALLBACK) return NULL;
   bool has_other =
       allocator->fallback == ALLOCATOR_FALLBACK && allocator->fallback_handle != handle;
-  return allocate(alignment, size,
-                  has_other ? allocator->fallback_handle ?: DEFAULT_ALLOCATOR : DEFAULT_ALLOCATOR);
+  handle = has_other ? allocator->fallback_handle ?: DEFAULT_ALLOCATOR : DEFAULT_ALLOCATOR;
+  return allocate(alignment, size, handle, caller);
 }
 
-FOLLOWS_PROGRAM_POINTER
 static void give_back(void *bytes) {
-  if (!bytes) return;
-  struct block block = ((struct block *)bytes)[-1];
-  if (allocator_of(block.handle)) allocator_of(block.handle)->used -= block.size;
-  tell_renewed((uintptr_t)bytes, block.size);
-  free(block.start);
+  end_loan(bytes);
+  free_in_kernel(bytes);
 }
 
-static void *allocate_zeros(size_t alignment, size_t count, size_t each, uintptr_t handle) {
+static void *allocate_zeros(size_t alignment, size_t count, size_t each, uintptr_t handle,
+                            void *caller) {
   size_t size;
-  void *bytes =
-      __builtin_mul_overflow(count, each, &size) ? NULL : allocate(alignment, size, handle);
-  return bytes ? memset(bytes, 0, size) : NULL;
+  if (__builtin_mul_overflow(count, each, &size)) return NULL;
+  return cleared(allocate(alignment, size, handle, caller), size, caller);
 }
 
-FOLLOWS_PROGRAM_POINTER
 static void *reallocate(void *old, size_t size, uintptr_t handle) {
-  const struct block *block = old ? (struct block *)old - 1 : NULL;
-  void *bytes = allocate(0, size, handle ?: block ? block->handle : NULL_ALLOCATOR);
-  if (bytes && old) memcpy(bytes, old, smaller(size, block->size));
-  if (bytes || !size) give_back(old);
+  struct loan loan = end_loan(old);
+  void *bytes = allocate(0, size, handle ?: loan.handle, CALLER);
+  copy_block(bytes, size, old, CALLER);
+  struct allocator *lender = allocator_of(loan.handle);
+  if (bytes || !size) {
+    free_in_kernel(old);
+  } else if (lender) {
+    lender->used += loan.size;
+    lend(loan);
+  }
   return bytes;
 }
 
-static void *allocate_plainly(size_t size, uintptr_t handle) { return allocate(0, size, handle); }
+static void *allocate_plainly(size_t size, uintptr_t handle) {
+  return allocate(0, size, handle, CALLER);
+}
+static void *allocate_aligned(size_t alignment, size_t size, uintptr_t handle) {
+  return allocate(alignment, size, handle, CALLER);
+}
 static void *allocate_plain_zeros(size_t count, size_t each, uintptr_t handle) {
-  return allocate_zeros(0, count, each, handle);
+  return allocate_zeros(0, count, each, handle, CALLER);
+}
+static void *allocate_aligned_zeros(size_t alignment, size_t count, size_t each, uintptr_t handle) {
+  return allocate_zeros(alignment, count, each, handle, CALLER);
 }
 static uintptr_t default_allocator(void) { return SELF->settings.allocator; }
 static int set_default_allocator(uintptr_t handle) {
@@ -125,9 +155,9 @@ STAND_IN_WITH_NUMBER(omp_destroy_allocator, uintptr_t, destroy_allocator);
 STAND_IN_BOTH(omp_get_default_allocator, default_allocator);
 STAND_IN_WITH_NUMBER(omp_set_default_allocator, uintptr_t, set_default_allocator);
 STAND_IN(omp_alloc, allocate_plainly);
-STAND_IN(omp_aligned_alloc, allocate);
+STAND_IN(omp_aligned_alloc, allocate_aligned);
 STAND_IN(omp_calloc, allocate_plain_zeros);
-STAND_IN(omp_aligned_calloc, allocate_zeros);
+STAND_IN(omp_aligned_calloc, allocate_aligned_zeros);
 STAND_IN(omp_realloc, reallocate);
 STAND_IN(omp_free, give_back);
 
@@ -142,7 +172,8 @@ AFTER_THREAD(__kmpc_init_allocator, uintptr_t, make_allocator,
              traits);
 AFTER_THREAD(__kmpc_destroy_allocator, int, destroy_allocator, (THREAD, uintptr_t handle), handle);
 AFTER_THREAD(__kmpc_alloc, void *, allocate, (THREAD, size_t size, uintptr_t handle), 0, size,
-             handle);
+             handle, CALLER);
 AFTER_THREAD(__kmpc_aligned_alloc, void *, allocate,
-             (THREAD, size_t alignment, size_t size, uintptr_t handle), alignment, size, handle);
+             (THREAD, size_t alignment, size_t size, uintptr_t handle), alignment, size, handle,
+             CALLER);
 AFTER_THREAD(__kmpc_free, void, give_back, (THREAD, void *bytes), bytes);

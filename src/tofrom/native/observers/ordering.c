@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel/teams.h"
+#include "shadow/own_storage.h"
 
 enum { FIRST_BUCKET_BITS = 6 };
 
@@ -222,7 +223,7 @@ void end_ordering(void) {
 }
 
 bool is_on_stack(uintptr_t address) {
-  return !is_device_memory(address) && strand_holding(address);
+  return is_in_own_local(address) || (!is_device_memory(address) && strand_holding(address));
 }
 
 moment birth_of_stack(uintptr_t address) {

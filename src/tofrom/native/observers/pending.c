@@ -2,6 +2,7 @@
 
 #include "base/traps.h"
 #include "shadow/mutes.h"
+#include "shadow/own_storage.h"
 
 /* Python rewrites these while other threads read them. It also judges each hit, so a torn list
    costs no more than a question. */
@@ -64,6 +65,7 @@ void add_to_footprint(uintptr_t address, size_t size, unsigned how, void *caller
   enum { RECENT_BITS = 4 };
   static THREAD_LOCAL uint16_t recent[1 << RECENT_BITS];
   _Static_assert(MOST_FOOTPRINTS <= UINT16_MAX, "`recent` is too narrow");
+  if (is_own_storage(address)) return; /* another kernel may get the same addresses */
   struct pending_table *table = own_table();
   uint16_t *last = &recent[slot_for((uintptr_t)caller, RECENT_BITS)];
   struct footprint *piece = &table->footprints[*last];

@@ -4,6 +4,7 @@
 
 #include "base/traps.h"
 #include "shadow/mutes.h"
+#include "shadow/own_storage.h"
 #include "shadow/probes.h"
 
 int ask(int kind, uintptr_t address, size_t size, void *caller) {
@@ -15,8 +16,9 @@ int ask(int kind, uintptr_t address, size_t size, void *caller) {
   }
   struct trap trap = {kind, address, size, origin_of(address), (uintptr_t)&trap,
                       .frame_count = 1, .frames = {(uintptr_t)caller}};
-  /* On the host, Python walks the stack itself if it needs to. */
-  if (this_device >= 0 && kind != TRAP_STALE_COPY) trace(&trap, caller);
+  if (!relate_to_own_storage(&trap)) return REPLY_GO_ON;
+  /* For the host's code, Python walks the stack itself if it needs to. */
+  if ((this_device >= 0 && kind != TRAP_STALE_COPY) || trap.kind != kind) trace(&trap, caller);
   int reply = raise_trap(&trap);
   if (reply == REPLY_MUTE) mute(caller, trap.muted_begin, trap.muted_end);
   return reply;
@@ -32,6 +34,10 @@ static int judge_block(uintptr_t block, uint64_t lanes, uintptr_t end,
     if (undefined_is_fine) bad &= ~poisoned;
     uint64_t chosen = special ? special : rewritten ? rewritten : bad;
     if (!chosen) return REPLY_GO_ON;
+    if (chosen == rewritten && is_own_storage(block)) { /* Python knows nothing more about these */
+      set_lanes(block, rewritten, OWN);
+      continue;
+    }
     uint64_t first = chosen & -chosen;
     int kind = special            ? TRAP_SPECIAL_READ
                : rewritten        ? TRAP_REWRITTEN

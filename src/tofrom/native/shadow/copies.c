@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "shadow/accesses.h"
+#include "shadow/own_storage.h"
 #include "shadow/probes.h"
 
 enum { ORIGINS = 1024 };
@@ -82,7 +83,7 @@ static __attribute__((noinline)) void copy_slowly(uintptr_t to, uintptr_t from, 
                                                   void *caller) {
   observe(from, size, 0, caller);
   touch_probes(from, size, PROBE_READ);
-  uintptr_t stray = is_device_memory(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
+  uintptr_t stray = special_means_stray(from) ? tofrom_find_state(from, size, SPECIAL) : 0;
   if (stray) ask(TRAP_SPECIAL_READ, stray, from + size - stray, caller);
   bool carries = !works_for_library && tofrom_find_state(from, size, BAD);
   if (carries) examine(from, from + size, caller);

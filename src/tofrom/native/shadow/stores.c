@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "shadow/accesses.h"
+#include "shadow/own_storage.h"
 #include "shadow/probes.h"
 #include "shadow/writes.h"
 
@@ -17,6 +18,7 @@ static uint64_t unwatched_lanes(uintptr_t block) {
 /* The write has changed some byte's state. */
 static inline __attribute__((always_inline)) void note_news(uintptr_t address, size_t size,
                                                             unsigned how, void *caller) {
+  if (is_own_storage(address)) return;
   if (this_device < 0) remember_write(address, size, caller);
   else if (footprint_makers) pending_observer.first_written(address, size, how | WRITES, caller);
 }
@@ -46,7 +48,7 @@ static __attribute__((noinline)) void store_slowly(uintptr_t address, size_t siz
       continue;
     }
     uint64_t states = *block_of(block), special = lanes & lanes_with(states, SPECIAL);
-    if (special && is_device_memory(block)) {
+    if (special && special_means_stray(block)) {
       if (!strayed)
         ask(TRAP_SPECIAL_WRITE, first_of(block, special), end - first_of(block, special), caller);
       strayed = true;

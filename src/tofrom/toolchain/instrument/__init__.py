@@ -12,8 +12,11 @@ import re
 from tofrom.native.layout import CHECKED_SUFFIX
 from tofrom.toolchain.instrument import (
     accesses,
+    ledgers,
     libraries,
     loop_helpers,
+    own_variables,
+    padding,
     portability,
     reads,
     scalars,
@@ -52,6 +55,11 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
             _prepare_for_inlining(module, side)
             with copies_pinned(hooks, [] if side.fortran else _checked_functions(module)):
                 module.run_passes(_INLINE)
+        frames = portability.large_frames(module, _checked_functions(module) * side.device)
+        if side.device:
+            padding.pad_globals(module)
+            if own_variables.check_pinned(hooks) and side.optimized:
+                module.run_passes("function(sroa)")
         tracer = Tracer(markers, side)
         for function in _checked_functions(module):
             frame = stack.Frame(function, module, side)
@@ -62,20 +70,22 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
         tracer.mark_kernels()
         if side.device:
             _mark_kernels_as_checked(module)
-        if side.device:
             scalars.mark_shared(markers)
         if side.optimized:
             module.run_passes(_TIDY_LOOPS)
             loop_helpers.define_helpers(module)
             _speed_up(markers, side)
         if side.device:
-            portability.add_hooks(hooks, _checked_functions(module))
+            portability.add_hooks(hooks, _checked_functions(module), frames)
+            ledgers.define_require(module)
         markers.define()
 
 
 def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None:
     for function in _checked_functions(hooks.module):
         reads.tag(hooks.module, function, side)
+        if side.device:
+            own_variables.pin(hooks, function, side)
     for name in _MAY_WAIT_FOR_EVER if side.device else ():
         for call in hooks.module.calls_to(name):
             if call.opcode == Opcode.CALL:  # a finding needs its line

@@ -44,7 +44,20 @@ def is_portable(function: str) -> bool:
     return bool(_PORTABLE.match(function))
 
 
-def add_hooks(hooks: Hooks, functions: list[Value]) -> None:
+def large_frames(module: Module, functions: list[Value]) -> dict[Value, int]:
+    """Their sizes, as they are before our own checks change the variables."""
+    sizes = {
+        function: sum(
+            _own_bytes(module, each)
+            for each in function.blocks()[0].instructions()
+            if each.opcode == Opcode.ALLOCA
+        )
+        for function in functions
+    }
+    return {function: size for function, size in sizes.items() if size > LARGEST_FRAME}
+
+
+def add_hooks(hooks: Hooks, functions: list[Value], frames: dict[Value, int]) -> None:
     module, checked = hooks.module, set(functions)
     for callee in module.functions():
         if callee.is_declaration and not is_portable(callee.name):
@@ -52,16 +65,12 @@ def add_hooks(hooks: Hooks, functions: list[Value]) -> None:
             name = module.string(callee.name) if calls else module.null
             for call in calls:
                 _once(hooks, call, "external_call", name, callee)
-    for function in functions:
+    for function, size in frames.items():
         entry = function.blocks()[0].instructions()
-        size = sum(_own_bytes(module, each) for each in entry if each.opcode == Opcode.ALLOCA)
-        if size > LARGEST_FRAME:
-            last = max(at for at, each in enumerate(entry) if each.opcode == Opcode.ALLOCA)
-            place = next((each for each in entry[last + 1 :] if each.line), entry[-1])
-            value = hooks.builder.cast(
-                Opcode.INTEGER_TO_POINTER, module.i64(size), module.pointer_type
-            )
-            _once(hooks, place, "large_frame", module.null, value)
+        last = max((at for at, each in enumerate(entry) if each.opcode == Opcode.ALLOCA), default=-1)
+        place = next((each for each in entry[last + 1 :] if each.line), entry[-1])
+        value = hooks.builder.cast(Opcode.INTEGER_TO_POINTER, module.i64(size), module.pointer_type)
+        _once(hooks, place, "large_frame", module.null, value)
 
 
 def _own_bytes(module: Module, variable: Value) -> int:

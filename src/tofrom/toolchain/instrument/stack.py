@@ -5,6 +5,7 @@ import re
 
 from tofrom.native.layout import WRITTEN_SUFFIX
 from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.instrument.padding import is_padded
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
@@ -64,7 +65,9 @@ class Frame:
             name = base.name
             is_flag = name.startswith(KERNEL_PREFIX) and name.endswith(WRITTEN_SUFFIX)
             # Clang keeps the length of a task reduction's section in a thread-local variable.
-            return is_flag or base.is_constant_global or (self._device and base.is_thread_local)
+            may_stray = self._device and bool(address.opcode) and is_padded(base)
+            is_fixed = base.is_constant_global and not may_stray
+            return is_flag or is_fixed or (self._device and base.is_thread_local)
         if self._device and base.is_call and base.callee_name.startswith("llvm.threadlocal"):
             return True
         return base in self._private or address.type != self._module.pointer_type
@@ -77,10 +80,10 @@ class Frame:
             starts = [call for call in calls if call.callee_name.startswith("llvm.lifetime.start")]
             ends = [call for call in calls if call.callee_name.startswith("llvm.lifetime.end")]
             if variable in self._by_value:
-                builder.before(self._after_allocas(self.instructions[0][0]))
+                builder.before(after_allocas(self.instructions[0][0]))
                 size = self._module.i64(self._module.size_of(self._by_value[variable]))
             else:
-                builder.before(self._after_allocas(variable.next))
+                builder.before(after_allocas(variable.next))
                 element = self._module.i64(self._module.size_of(variable.allocated_type))
                 size = builder.multiply(builder.to_size(variable.operand(0), signed=False), element)
             if not starts:
@@ -99,13 +102,6 @@ class Frame:
             markers.add(hook, [variable], size, alignment)
         else:
             markers.hooks.call(hook, variable, size)
-
-    @staticmethod
-    def _after_allocas(instruction: Value) -> Value:
-        """The inliner keeps only a leading run of allocas static."""
-        while instruction.opcode == Opcode.ALLOCA and (instruction.operand(0).integer is not None):
-            instruction = instruction.next
-        return instruction
 
     def _ends(self, variable: Value) -> list[Value]:
         """Where a variable without lifetime markers dies."""
@@ -142,12 +138,7 @@ class Frame:
 
     @functools.cached_property
     def _returns(self) -> list[Value]:
-        return [
-            found
-            for found, opcode in self.instructions
-            if opcode in (Opcode.RETURN, Opcode.RESUME)
-            and not (found.previous and found.previous.must_be_tail_call)
-        ]
+        return returns_of(self._function)
 
     @functools.cached_property
     def _restores(self) -> list[Value]:
@@ -156,6 +147,24 @@ class Frame:
             for found, opcode in self.instructions
             if opcode == Opcode.CALL and found.callee_name.startswith("llvm.stackrestore")
         ]
+
+
+def after_allocas(instruction: Value) -> Value:
+    """The inliner keeps only a leading run of allocas static."""
+    while instruction.opcode == Opcode.ALLOCA and (instruction.operand(0).integer is not None):
+        instruction = instruction.next
+    return instruction
+
+
+def returns_of(function: Value) -> list[Value]:
+    """Those before which a call may stand."""
+    ends = [block.terminator for block in function.blocks()]
+    return [
+        end
+        for end in ends
+        if end.opcode in (Opcode.RETURN, Opcode.RESUME)
+        and not (end.previous and end.previous.must_be_tail_call)
+    ]
 
 
 def _escapes(variable: Value) -> bool:

@@ -8,6 +8,7 @@ import re
 
 from tofrom.native.layout import TRACED_SUFFIX
 from tofrom.toolchain.instrument.markers import Markers
+from tofrom.toolchain.instrument.own_variables import TAKE_LOCAL
 from tofrom.toolchain.instrument.stack import Frame
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.values import Type, Value
@@ -68,6 +69,7 @@ class Tracer:
         return not (
             load.name.startswith("loadgep_")
             or address.base.opcode == Opcode.ALLOCA
+            or (address.base.is_call and address.base.callee_name == TAKE_LOCAL)
             or self._is_descriptor(load.type)
             or self._is_in_descriptor(address)
         )

@@ -29,6 +29,8 @@ _SIGNATURES = {
     "BuildICmp": "p:pupps",
     "BuildIntCast2": "p:pppus",
     "BuildLoad2": "p:ppps",
+    "BuildMemMove": "p:ppupup",
+    "BuildMemSet": "p:ppppu",
     "BuildPhi": "p:pps",
     "BuildRetVoid": "p:p",
     "BuildSelect": "p:pppps",
@@ -50,6 +52,10 @@ _SIGNATURES = {
     "CreateMemoryBufferWithContentsOfFile": "u:spp",
     "CreateMemoryBufferWithMemoryRangeCopy": "p:sqs",
     "CreatePassBuilderOptions": "p:",
+    "DbgRecordGetDebugLoc": "p:p",
+    "DbgRecordGetKind": "u:p",
+    "DbgVariableRecordGetValue": "p:pu",
+    "DbgVariableRecordGetVariable": "p:p",
     "DeleteFunction": "v:p",
     "DeleteGlobal": "v:p",
     "DisposeBuilder": "v:p",
@@ -78,6 +84,7 @@ _SIGNATURES = {
     "GetEnumAttributeKindForName": "u:sq",
     "GetErrorMessage": "s:p",
     "GetFirstBasicBlock": "p:p",
+    "GetFirstDbgRecord": "p:p",
     "GetFirstFunction": "p:p",
     "GetFirstGlobal": "p:p",
     "GetFirstInstruction": "p:p",
@@ -102,6 +109,7 @@ _SIGNATURES = {
     "GetNamedMetadataNumOperands": "u:ps",
     "GetNamedMetadataOperands": "v:psp",
     "GetNextBasicBlock": "p:p",
+    "GetNextDbgRecord": "p:p",
     "GetNextFunction": "p:p",
     "GetNextGlobal": "p:p",
     "GetNextInstruction": "p:p",
@@ -125,10 +133,12 @@ _SIGNATURES = {
     "GetUser": "p:p",
     "GetValueKind": "u:p",
     "GetValueName": "s:p",
+    "GetVisibility": "u:p",
     "GetVolatile": "u:p",
     "GetSubprogram": "p:p",
     "GlobalCopyAllMetadata": "p:pp",
     "GlobalGetValueType": "p:p",
+    "GlobalSetMetadata": "v:pup",
     "InsertIntoBuilder": "v:pp",
     "InsertIntoBuilderWithName": "v:pps",
     "InstructionClone": "p:p",
@@ -142,12 +152,14 @@ _SIGNATURES = {
     "IsConstantString": "u:p",
     "IsDeclaration": "u:p",
     "IsGlobalConstant": "u:p",
+    "IsNull": "u:p",
     "IsThreadLocal": "u:p",
     "LinkModules2": "u:pp",
     "MDNodeInContext": "p:ppu",
     "MDStringInContext": "p:psu",
     "MetadataAsValue": "p:pp",
     "MoveBasicBlockBefore": "v:pp",
+    "OffsetOfElement": "q:ppu",
     "ParseIRInContext": "u:pppp",
     "PointerTypeInContext": "p:pu",
     "PositionBuilderAtEnd": "v:pp",
@@ -169,6 +181,7 @@ _SIGNATURES = {
     "SetSection": "v:ps",
     "SetTailCallKind": "v:pu",
     "SetValueName2": "v:psq",
+    "SetVisibility": "v:pu",
     "StoreSizeOfType": "q:pp",
     "StructGetTypeAtIndex": "p:pu",
     "TypeOf": "p:p",
@@ -204,6 +217,9 @@ class _Api:
             self._library = ctypes.PyDLL(path)  # keeping the GIL makes each call cheaper
         except OSError as error:
             raise UsageError(f"cannot load LLVM's library: {error}") from None
+
+    def offers(self, name: str) -> bool:
+        return hasattr(self._library, f"LLVM{name}")
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in _SIGNATURES:

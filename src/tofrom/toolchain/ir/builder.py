@@ -134,6 +134,18 @@ class Builder:
     def store(self, value: Value, address: Value) -> None:
         api.BuildStore(self._handle, value, address)
 
+    def store_unaligned(self, value: Value, address: Value) -> None:
+        api.SetAlignment(api.BuildStore(self._handle, value, address), 1)
+
+    def fill(self, address: Value, byte: int, size: Value) -> None:
+        api.BuildMemSet(self._handle, address, self.module.integer_type(8).constant(byte), size, 1)
+
+    def move(self, destination: Value, source: Value, size: Value) -> None:
+        api.BuildMemMove(self._handle, destination, 1, source, 1, size)
+
+    def offset(self, address: Value, bytes_: Value) -> Value:
+        return self.element_pointer(self.module.integer_type(8), address, [bytes_])
+
     def phi(self, type_: Type) -> Value:
         return Value(api.BuildPhi(self._handle, type_, b""))
 

@@ -82,3 +82,21 @@ class Flow:
                 changed |= parents.get(rank) != parent
                 parents[rank] = parent
         return parents
+
+
+def may_come_first(wanted: set[Value], others: set[Value], starts: list[Value]) -> bool:
+    """Whether a path from one of the `starts` meets one of the `wanted` before any of the `others`."""
+    of_interest = {each.block for each in wanted | others}
+    waiting, seen = list(starts), set()
+    while waiting and wanted:
+        instruction = waiting.pop()
+        block = instruction.block
+        while block in of_interest and instruction and instruction not in others:
+            if instruction in wanted:
+                return True
+            instruction = instruction.next
+        if block not in of_interest or not instruction:
+            following = set(block.successors) - seen
+            seen |= following
+            waiting += [each.first for each in following]
+    return False

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from tofrom.errors import TofromError
 from tofrom.toolchain.ir.api import api, pointers
@@ -11,6 +12,13 @@ from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.values import Type, Value, attribute_kind
 
 _RETURN_STATUS = 2
+_DECLARES = 1  # the kind of debug record that gives a variable's address
+
+
+class Declared(NamedTuple):
+    name: str
+    line: int
+    location: int = 0
 
 
 class Module:
@@ -78,6 +86,9 @@ class Module:
         """The distance between array elements of this type."""
         return int(api.ABISizeOfType(self._layout, type_))
 
+    def offset_of(self, struct: Type, field: int) -> int:
+        return int(api.OffsetOfElement(self._layout, struct, field))
+
     def integer_type(self, bits: int) -> Type:
         return Type(api.IntTypeInContext(self.context, bits))
 
@@ -97,7 +108,10 @@ class Module:
         """The address of a new C string."""
         encoded = os.fsencode(text)
         characters = Value(api.ConstStringInContext(self.context, encoded, len(encoded), False))
-        variable = self.add_global("tofrom.string", characters, Linkage.PRIVATE)
+        return self.add_constant("tofrom.string", characters)
+
+    def add_constant(self, name: str, initializer: Value) -> Value:
+        variable = self.add_global(name, initializer, Linkage.PRIVATE)
         api.SetGlobalConstant(variable, True)
         return variable
 
@@ -121,6 +135,10 @@ class Module:
         name = variable.name
         replacement = self.add_global("", initializer, variable.linkage)
         api.SetAlignment(replacement, variable.alignment)
+        api.SetVisibility(replacement, api.GetVisibility(variable))
+        api.SetGlobalConstant(replacement, variable.is_constant_global)
+        for expression in self._debug_expressions(variable)[:1]:
+            api.GlobalSetMetadata(replacement, self.metadata_kind("dbg"), expression)
         variable.replace_with(replacement)
         variable.delete_variable()
         replacement.rename(name)
@@ -158,6 +176,13 @@ class Module:
 
     def debug_place(self, variable: Value) -> tuple[str, int]:
         """A global's name and line in the source, or "" and 0 without debug information."""
+        expressions = self._debug_expressions(variable)
+        if len(expressions) != 1:  # a common block has one for each member
+            return "", 0
+        described = Value(api.MetadataAsValue(self.context, expressions[0])).operand(0)
+        return _name_and_line(described)
+
+    def _debug_expressions(self, variable: Value) -> list[int]:
         count = ctypes.c_size_t()
         entries = api.GlobalCopyAllMetadata(variable, ctypes.byref(count))
         expressions = [
@@ -166,16 +191,24 @@ class Module:
             if api.ValueMetadataEntriesGetKind(entries, index) == self.metadata_kind("dbg")
         ]
         api.DisposeValueMetadataEntries(entries)
-        if len(expressions) != 1:  # a common block has one for each member
-            return "", 0
-        # The C API has no accessor: the name is the second operand of a DIGlobalVariable.
-        described = Value(api.MetadataAsValue(self.context, expressions[0])).operand(0)
-        if not (name := described.operand(1)):
-            return "", 0
-        length = ctypes.c_uint()
-        text = api.GetMDString(name, ctypes.byref(length))
-        line = api.DIVariableGetLine(api.ValueAsMetadata(described))
-        return os.fsdecode(ctypes.string_at(text, length.value)), line
+        return expressions
+
+    def declared_before(self, instructions: Iterable[Value]) -> dict[Value, Declared]:
+        """By address, the local variables whose debug records stand among these instructions.
+
+        Releases before 22 cannot tell.
+        """
+        found: dict[Value, Declared] = {}
+        for instruction in instructions if api.offers("DbgVariableRecordGetVariable") else ():
+            record = api.GetFirstDbgRecord(instruction)
+            while record:
+                if api.DbgRecordGetKind(record) == _DECLARES:
+                    variable = api.DbgVariableRecordGetVariable(record)
+                    place = _name_and_line(Value(api.MetadataAsValue(self.context, variable)))
+                    declared = Declared(*place, api.DbgRecordGetDebugLoc(record))
+                    found.setdefault(Value(api.DbgVariableRecordGetValue(record, 0)), declared)
+                record = api.GetNextDbgRecord(record)
+        return found
 
     def link_text(self, text: str) -> None:
         """Add definitions written in LLVM's assembly language."""
@@ -207,6 +240,16 @@ class Module:
         if not api.VerifyModule(self.handle, _RETURN_STATUS, ctypes.byref(message)):
             return None
         return os.fsdecode(message.value or b"").partition("\n")[0]
+
+
+def _name_and_line(variable: Value) -> tuple[str, int]:
+    """The C API has no accessor, but the name is the second operand of a DIVariable."""
+    if not (name := variable.operand(1)):
+        return "", 0
+    length = ctypes.c_uint()
+    text = api.GetMDString(name, ctypes.byref(length))
+    line = api.DIVariableGetLine(api.ValueAsMetadata(variable))
+    return os.fsdecode(ctypes.string_at(text, length.value)), line
 
 
 @contextlib.contextmanager

@@ -41,6 +41,16 @@ class Type(int):
         return Type(api.GetElementType(self) if self.kind == TypeKind.ARRAY else 0)
 
     @property
+    def element(self) -> "Type":
+        """Of an array or a vector."""
+        return Type(api.GetElementType(self))
+
+    @property
+    def array_length(self) -> int:
+        """Zero for anything but an array."""
+        return int(api.GetArrayLength2(self)) if self.kind == TypeKind.ARRAY else 0
+
+    @property
     def struct_name(self) -> str:
         return os.fsdecode((self.kind == TypeKind.STRUCT and api.GetStructName(self)) or b"")
 
@@ -150,6 +160,11 @@ class Value(int):
         return api.ConstIntGetSExtValue(self) if api.IsAConstantInt(self) else None
 
     @property
+    def is_zero(self) -> bool:
+        """Of a constant."""
+        return bool(api.IsNull(self))
+
+    @property
     def base(self) -> "Value":
         """The object that this address was computed from by offsets alone."""
         address = self
@@ -219,6 +234,9 @@ class Value(int):
     @property
     def alignment(self) -> int:
         return int(api.GetAlignment(self))
+
+    def align(self, alignment: int) -> None:
+        api.SetAlignment(self, alignment)
 
     @property
     def is_atomic_or_volatile(self) -> bool:
