@@ -27,7 +27,7 @@ settings.load_profile("seeded")
 
 HANG_LIMIT_SECONDS = 300
 
-_ANNOTATION = re.compile(r"(?://|!) (expect|stdout|exit|flags|options|env): (.*)$")
+_ANNOTATION = re.compile(r"(?://|!) (expect|says|stdout|exit|flags|options|env): (.*)$")
 _INHERITED = re.compile(
     r"TOFROM_(OPTIONS|COLLECT)|(LIB)?OMP(TARGET)?_.*|OMPI_COMM_WORLD_RANK|PMIX?_RANK|SLURM_PROCID"
 )
@@ -208,6 +208,7 @@ def check_case(
     Runs a program and asserts what its comments (`//` or `!`) say:
 
         expect: KIND   a finding of this kind points at this line, and the exit status is 66
+        says: TEXT     some finding's message, history or help has this text
         stdout: TEXT   the next line of standard output
         exit: N        the exit status, where it is not the default
         flags: ...     compiler flags      options: ...  tofrom options      env: NAME=VALUE ...
@@ -267,6 +268,9 @@ class _Case:
             if finding in alarms or finding.kind in kinds
         }
         assert found == expected, result.stderr
+        said = [text for each in alarms for text in (each.message, *each.history, each.help)]
+        for text in self.values("says"):
+            assert any(text in each for each in said), result.stderr
         status = int(next(iter(self.values("exit")), 66 if expected else 0))
         assert result.returncode == status, result.stderr
         if self.values("stdout"):

@@ -16,14 +16,15 @@ def programs(*folders, one_in=1):
 
 
 @programs(
-    "attachment", "checker", "constructs", "faults", "fortran", "idioms", "solvers", "unified"
+    *("attachment", "checker", "constructs", "faults", "fortran", "idioms", "own_storage"),
+    *("solvers", "unified"),
 )
 def test_program_does_what_its_comments_say(check_case, path):
     check_case(path)
 
 
 @pytest.mark.repeat
-@programs("checker", "idioms")
+@programs("checker", "idioms", "own_storage")
 @pytest.mark.parametrize("level", ["-O0", "-O3"])
 def test_findings_do_not_depend_on_optimisation(check_case, path, level):
     check_case(path, cflags=[level])

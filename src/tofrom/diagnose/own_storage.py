@@ -5,14 +5,15 @@ from __future__ import annotations
 from tofrom.check.own_storage import OwnFault
 from tofrom.debuginfo.variables import Shape, find_shape
 from tofrom.diagnose.mends.choice import references_at
-from tofrom.diagnose.mends.private_values import PrivateCopy, private_copy
+from tofrom.diagnose.mends.private_values import PrivateCopy, only_private_read, private_copy
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site, sites_of
 from tofrom.diagnose.story import Story, count
 from tofrom.native.layout import TRAP_OWN_STRAY_WRITE, TRAP_OWN_UNDEFINED_READ
 from tofrom.report.finding import Finding, Location
-from tofrom.source.directives import directive_at
-from tofrom.source.syntax import assigned_from, mentions
+from tofrom.source.directives import directive_at, without_section
+from tofrom.source.files import source_file
+from tofrom.source.syntax import assigned_from, mentions, nodes_on
 
 _ALLOCATING = ("malloc", "calloc", "realloc", "aligned_alloc", "omp_alloc", "omp_aligned_alloc")
 
@@ -40,6 +41,8 @@ class _Storage:
         self._size = fault.access.trap.size
         self._sites = story.stacks.get("access", [])
         self._name, self._line, self._element_size = fault.variable or ("", 0, 0)
+        if fault.variable and not self._name:
+            self._name = only_private_read(self._sites)
         self._allocation = None if fault.variable else self._find_allocation()
         self._copy: PrivateCopy | None = private_copy(self._sites, self._name, self._line)
         self._shape = self._find_shape()
@@ -70,9 +73,8 @@ class _Storage:
         element = self._shape.element(offset) if self._shape else ""
         if element and " " not in element and (element != self._name or 0 <= offset < self._size):
             return element
-        if self._element_size and self._name and not self._story.fortran:
-            return f"{self._name}[{offset // self._element_size}]"
-        return ""
+        is_plain = self._element_size and self._name and not self._story.fortran
+        return f"{self._name}[{offset // self._element_size}]" if is_plain else ""
 
     def _whole(self) -> str:
         if self._name:
@@ -91,11 +93,11 @@ class _Storage:
             line = story.line(copy.place, "made private here")
             made = f"a new {self._name}" + (f" of {extent}" if extent else "")
             story.tell(f"{copy.words} at {line} gives each {copy.owner} {made}")
-        elif self._name:
-            is_here = self._line and mentions(story.location.file, self._line, self._name)
-            place = Location(story.location.file, self._line)
-            who = f"{story.line(place, 'declared here')} declares" if is_here else "the kernel has"
-            story.tell(f"{who} {self._name}" + (f", with {extent}" if extent else ""))
+        elif self._name and mentions(story.location.file, self._line, self._name):
+            line = story.line(Location(story.location.file, self._line), "declared here")
+            story.tell(f"{line} declares {self._name}" + (f", with {extent}" if extent else ""))
+        elif self._name and extent:
+            story.tell(f"{self._name} has {extent}")
 
     def stray(self, verb: str) -> Finding:
         self._tell_origin()
@@ -114,11 +116,13 @@ class _Storage:
 
     def undefined_read(self) -> Finding | None:
         story, copy, name = self._story, self._copy, self._whole()
-        directive = directive_at(story.location.file, story.location.line)
+        place = story.location
+        directive = directive_at(place.file, place.line)
         reductions = directive.clauses_named("reduction") if directive else []
-        if reductions and self._name:
+        reduced = {without_section(item.text).lower() for each in reductions for item in each.items}
+        if self._name.lower() in reduced:
             story.help = f"give {name} its first value before the reduction"
-        elif directive is not None or (story.fortran and story.location.line == self._line):
+        elif directive is not None or self._is_at_declaration():
             return None  # a clause such as `lastprivate` has only copied it
         elif copy is None:
             story.help = "write it before this line reads it"
@@ -126,8 +130,16 @@ class _Storage:
             story.help = f"set {name} inside the construct before this line reads it"
             story.help += ", or make it `firstprivate` if it should start with the outer value"
         self._tell_origin()
-        what = self._element() or (name if self._size <= 16 else f"a part of {name}")
+        is_scalar = self._fault.variable and not self._element_size and self._size <= 16
+        what = self._element() or (name if is_scalar else f"a part of {name}")
         return story.finding(f"the kernel reads {what}, which nobody wrote", self._name)
+
+    def _is_at_declaration(self) -> bool:
+        """That is where Flang places the copy that `firstprivate` makes."""
+        file, line = source_file(self._story.location.file), self._story.location.line
+        return file.is_fortran and any(
+            each.type == "variable_declaration" for each in nodes_on(file, line)
+        )
 
 
 def _only_array_at(sites: list[Site]) -> str:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tofrom.diagnose.mends.choice import references_at
 from tofrom.diagnose.stacks import Site
 from tofrom.report.finding import Location
 from tofrom.source.directives import Clause, ListItem
 from tofrom.source.edits import Edit, MoveItem
 from tofrom.source.files import SourceFile, source_file
-from tofrom.source.references import assigned_in, references_in
-from tofrom.source.statements import Region, regions_around
-from tofrom.source.syntax import key_of
+from tofrom.source.references import Reference, assigned_in, references_in
+from tofrom.source.statements import Region, regions_around, statements_on
+from tofrom.source.syntax import key_of, text_of
 
-_PRIVATISING = ("private", "lastprivate", "firstprivate", "reduction")
+_PRIVATISING = ("private", "lastprivate", "firstprivate")
 
 
 class PrivateCopy(NamedTuple):
@@ -42,31 +43,45 @@ class PrivateCopy(NamedTuple):
 
     def mend(self) -> Edit | None:
         """Only where the construct never sets the variable. Else its first value may be missing."""
-        key, statements = key_of(self.file, self.name), self.region.statements
-        may_be_set = any(key in assigned_in(self.file, each) for each in statements) or any(
-            key_of(self.file, each.root.text.decode() if each.root.text else "") == key
-            and (each.is_written or (each.is_argument and self._may_be_written(each.subscripts)))
-            for statement in statements
-            for each in references_in(self.file, statement)
+        key = key_of(self.file, self.name)
+        may_be_set = any(
+            key in assigned_in(self.file, statement)
+            or any(map(self._may_set, references_in(self.file, statement)))
+            for statement in self.region.statements
         )
         if self.clause.name != "private" or self.item is None or may_be_set:
             return None
         return MoveItem(self.file, self.region.directive, self.clause, self.item, "firstprivate(")
 
-    def _may_be_written(self, subscripts: tuple[object, ...]) -> bool:
-        return self.file.is_fortran or not subscripts
+    def _may_set(self, use: Reference) -> bool:
+        is_own = key_of(self.file, text_of(self.file, use.root)) == key_of(self.file, self.name)
+        return is_own and (use.is_written or use.is_argument)
 
 
 def private_copy(sites: list[Site], name: str, declared_line: int) -> PrivateCopy | None:
     """The innermost clause around any of the calls that names the variable."""
     for site in sites if name else []:
         file = source_file(site.location.file)
-        for region in reversed(regions_around(file, file.start_of(site.location.line + 1) - 1)):
-            if region.directive.last_line < declared_line <= file.line_at(region.end):
+        for region in reversed(_regions_at(file, site)):
+            if region.directive.last_line < declared_line <= file.line_at(region.end - 1):
                 return None  # it is declared inside the construct
             if found := _clause_for(file, region, name):
                 return PrivateCopy(file, region, *found, name)
     return None
+
+
+def only_private_read(sites: list[Site]) -> str:
+    """Flang leaves some private copies nameless, but a statement may read only one."""
+    names = {each.name for site in sites[:1] for each in references_at(site) if each.is_read}
+    copies = filter(None, (private_copy(sites[:1], each, 0) for each in names))
+    private = [each.name for each in copies if each.clause.name == "private"]
+    return private[0] if len(private) == 1 else ""
+
+
+def _regions_at(file: SourceFile, site: Site) -> list[Region]:
+    statements = statements_on(file, site.location.line)
+    offset = statements[-1].start_byte if statements else file.start_of(site.location.line)
+    return regions_around(file, offset)
 
 
 def _clause_for(

@@ -9,6 +9,7 @@
 
 #include "base/traps.h"
 #include "observers/pending.h"
+#include "shadow/own_storage.h"
 
 /* From the top: its moment, the number of its instruction, IS_ATOMIC, and a hash of its value. */
 typedef uint64_t record;
@@ -138,6 +139,7 @@ static struct party party_of(record access, bool writes) {
 static __attribute__((noinline)) void race(uintptr_t address, record earlier, bool earlier_writes,
                                            record later, bool later_writes) {
   if (earlier & later & ATOMIC_RECORD || earlier >> 32 < birth_of_stack(address)) return;
+  if (is_between_own_blocks(address)) return; /* that is a stray, and is reported as one */
   bool is_same = earlier_writes && later_writes && !((earlier ^ later) & HASH_MASK);
   uint64_t pair = ((uint32_t)earlier >> SITE_SHIFT | (later & 0xffff0000)) << 2 | is_same << 1 | 1;
   uint64_t *reported = &history->reported[slot_for(pair, REPORTED_BITS)];

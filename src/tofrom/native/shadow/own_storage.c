@@ -171,6 +171,12 @@ bool is_in_own_local(uintptr_t address) {
   return record && record->is_local;
 }
 
+bool is_between_own_blocks(uintptr_t address) {
+  const struct record *record = find_record(address);
+  if (!record) return is_own_storage(address);
+  return !record->is_taken || address - record->begin >= record->size;
+}
+
 EXPORT void *__tofrom_take_local(const struct tofrom_variable *variable, size_t size,
                                  size_t alignment) {
   struct record *record = take_block(size, alignment);

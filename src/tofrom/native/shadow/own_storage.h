@@ -22,7 +22,9 @@ bool give_back_own_block(void *address);
 /* The size of the block at an address in own storage. */
 size_t size_of_own_block(const void *address);
 
+/* Whether it is in a variable that `__tofrom_take_local` made room for, or in no block at all. */
 bool is_in_own_local(uintptr_t address);
+bool is_between_own_blocks(uintptr_t address);
 
 /* If the trap is about own storage, this turns it into one of the TRAP_OWN kinds. It returns false
    if the access is harmless, because code without checks has written the bytes. */
