@@ -169,6 +169,7 @@ REPLY_RETRY: Final = 3  # the host may now touch the device memory that it fault
 # Each byte has a state of two bits; shadow.py explains them. Compiled programs hold SHADOW_BASE.
 SHADOW_BASE: Final = 0x3000_0000_0000
 EVERY_ACCESS_FLAG: Final = SHADOW_BASE - 64  # a byte that sends every access to its hook
+BAD_ARGUMENTS_FLAG: Final = SHADOW_BASE - 32  # set once a struct with BAD bytes has been passed
 OWN: Final = 0
 SYNCED: Final = 1
 BAD: Final = 2

@@ -60,16 +60,26 @@ bool observe_range(uintptr_t first, size_t stride, size_t count, size_t size, ui
   return true;
 }
 
-static inline void check_read(uintptr_t address, size_t size, unsigned how, bool undefined_is_fine,
-                              void *caller) {
-  if (address >= ADDRESS_LIMIT) return; /* The read itself is about to fault. */
-  if (!checking || !size || observe(address, size, how, caller)) return;
-  touch_probes(address, size, PROBE_READ);
+static inline void judge_read(uintptr_t address, size_t size, bool undefined_is_fine, void *caller) {
   FOR_EACH_BLOCK(block, lanes, address, address + size)
     if (*block_of(block) >> 1 & lanes &&
         (is_muted(caller, first_of(block, lanes)) ||
          judge_block(block, lanes, address + size, undefined_is_fine, caller)))
       return;
+}
+
+static inline void check_read(uintptr_t address, size_t size, unsigned how, bool undefined_is_fine,
+                              void *caller) {
+  if (address >= ADDRESS_LIMIT) return; /* The read itself is about to fault. */
+  if (!checking || !size || observe(address, size, how, caller)) return;
+  touch_probes(address, size, PROBE_READ);
+  judge_read(address, size, undefined_is_fine, caller);
+}
+
+/* The bytes were read earlier, as part of a copy, so no observer may hear of it now. */
+EXPORT void __tofrom_copied_load(const void *address, size_t size) {
+  if (checking && !tofrom_find_state((uintptr_t)address, size, SPECIAL))
+    judge_read((uintptr_t)address, size, false, CALLER);
 }
 
 void check_load(uintptr_t address, size_t size, void *caller) {

@@ -17,6 +17,7 @@ from tofrom.toolchain.instrument import (
     loop_helpers,
     own_variables,
     padding,
+    pieces,
     portability,
     reads,
     scalars,
@@ -60,9 +61,10 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
             padding.pad_globals(module)
             if own_variables.check_pinned(hooks) and side.optimized:
                 module.run_passes("function(sroa)")
-        tracer = Tracer(markers, side)
+        tracer, copied = Tracer(markers, side), pieces.Pieces(markers, side)
         for function in _checked_functions(module):
             frame = stack.Frame(function, module, side)
+            copied.check(function, frame)
             accesses.mark(frame, markers, side)
             if side.device:
                 tracer.examine(function, frame)
@@ -78,6 +80,7 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
         if side.device:
             portability.add_hooks(hooks, _checked_functions(module), frames)
             ledgers.define_require(module)
+        pieces.define_helpers(module)
         markers.define()
 
 

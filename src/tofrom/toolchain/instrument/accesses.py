@@ -7,13 +7,6 @@ from tofrom.toolchain.ir.enumerations import Opcode, Ordering
 from tofrom.toolchain.ir.values import Type, Value
 from tofrom.toolchain.side import Side
 
-_COMPUTING = Opcode.ARITHMETIC | {
-    Opcode.COMPARE_INTEGERS,
-    Opcode.COMPARE_FLOATS,
-    Opcode.SIGN_EXTEND,
-    Opcode.ELEMENT_POINTER,
-}
-
 
 def mark(frame: Frame, markers: Markers, side: Side) -> None:
     _Function(frame, markers, side).mark()
@@ -25,7 +18,6 @@ class _Function:
         self._markers = markers
         self._builder = markers.hooks.builder
         self._module = markers.hooks.module
-        self._fortran = side.fortran
         self._device = side.device
         self._read_tag = self._module.metadata_kind(READ_TAG)
         # Loads that are no reads, since the last point where their bytes could change state.
@@ -44,11 +36,8 @@ class _Function:
             elif opcode == Opcode.FENCE and self._device:
                 self._builder.before(instruction)
                 self._markers.hooks.call("fence")
-            elif self._moving:
-                if opcode in _COMPUTING:
-                    self._computes_with(instruction)
-                elif not instruction.next:
-                    self._moving.clear()
+            elif self._moving and not instruction.next:
+                self._moving.clear()
 
     def _load(self, load: Value) -> None:
         if self._frame.is_private(load.operand(0)):
@@ -78,16 +67,6 @@ class _Function:
         self._builder.before(load)
         self._add("load", [load.operand(0)], load.type, load.alignment)
 
-    def _computes_with(self, instruction: Value) -> None:
-        self._use(instruction.operands)
-
-    def _use(self, values: list[Value]) -> None:
-        """SROA splits a struct copy into loads. A member that is used at once was read."""
-        for load in self._moving.intersection(values):
-            if not self._fortran and ".copyload" in load.name:
-                self._moving.remove(load)
-                self._read(load)
-
     def _store(self, store: Value) -> None:
         address = store.operand(1)
         if self._frame.is_private(address):
@@ -113,12 +92,7 @@ class _Function:
 
     def _call(self, call: Value) -> None:
         name = call.callee_name
-        if name.startswith("llvm.fmuladd"):
-            self._computes_with(call)
-        elif not name.startswith("llvm.lifetime."):
-            if self._moving:  # Clang marks scalar arguments `noundef`, and no piece of a struct
-                arguments = enumerate(call.arguments)
-                self._use([value for at, value in arguments if call.argument_has(at, "noundef")])
+        if not name.startswith(("llvm.fmuladd", "llvm.lifetime.", "tofrom.")):
             self._moving.clear()
         if not name.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset")):
             return

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tofrom.native import layout
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.instrument.reads import READ_TAG
+from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, TypeKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
@@ -40,6 +41,23 @@ def uses_of(address: Value) -> Iterator[Value]:
             yield from uses_of(user)
         else:
             yield user
+
+
+def offset_of(builder: Builder, address: Value) -> Value:
+    """From its base, in bytes."""
+    module = builder.module
+    if address.opcode != Opcode.ELEMENT_POINTER:
+        return module.i64(0)
+    offset, type_ = offset_of(builder, address.operand(0)), address.indexed_type
+    for position, index in enumerate(address.operands[1:]):
+        if position and type_.kind == TypeKind.STRUCT:
+            step = module.i64(module.offset_of(type_, index.integer or 0))
+            type_ = type_.fields[index.integer or 0]
+        else:
+            type_ = type_.element if position else type_
+            step = builder.multiply(builder.to_size(index), module.i64(module.size_of(type_)))
+        offset = builder.add(offset, step)
+    return offset
 
 
 def is_copy(instruction: Value) -> bool:
@@ -164,7 +182,7 @@ class Ledgers:
         opened = self._opened.get(variable)
         if opened is None:
             return None
-        offset, room = self._offset_of(address), i64(opened.size)
+        offset, room = offset_of(builder, address), i64(opened.size)
         is_inside = builder.binary(
             Opcode.AND,
             builder.compare(Predicate.BELOW_OR_EQUAL, size, room),
@@ -176,21 +194,6 @@ class Ledgers:
             offset = builder.select(is_inside, offset, i64(0))
             access.set_operand(operand, builder.offset(variable, offset))
         return _Place(opened, offset, builder.offset(opened.ledger, offset)), is_inside
-
-    def _offset_of(self, address: Value) -> Value:
-        builder, module = self._builder, self._module
-        if address.opcode != Opcode.ELEMENT_POINTER:
-            return module.i64(0)
-        offset, type_ = self._offset_of(address.operand(0)), address.indexed_type
-        for position, index in enumerate(address.operands[1:]):
-            if position and type_.kind == TypeKind.STRUCT:
-                step = module.i64(module.offset_of(type_, index.integer or 0))
-                type_ = type_.fields[index.integer or 0]
-            else:
-                type_ = type_.element if position else type_
-                step = builder.multiply(builder.to_size(index), module.i64(module.size_of(type_)))
-            offset = builder.add(offset, step)
-        return offset
 
     def _require(self, holds: Value, opened: _Opened, kind: int, offset: Value) -> None:
         module = self._module

@@ -1,12 +1,11 @@
 """The small functions that loops.py calls around a loop and in its copies. LLVM inlines them."""
 
 from tofrom.native.layout import EVERY_ACCESS_FLAG
-from tofrom.toolchain.instrument.markers import LOAD_MASK, STORE_MASK, Markers
+from tofrom.toolchain.instrument.markers import LARGEST_TESTED_ANYWHERE, LOAD_MASK, STORE_MASK, Markers
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
-_LARGEST_TESTED = 28
 _NAMES = ("test_again", "may_wait", "report_run", "extend_run")
 _HELPERS = f"""
 declare i1 @__tofrom_range_is_clean(i64, i64, i64, i64, i64) nounwind nomerge
@@ -114,7 +113,7 @@ class Run:
     def extend(self, address: Value) -> None:
         markers, size = self._markers, self._size.integer or 0
         is_clean = markers.hooks.module.integer_type(1).constant(0)
-        if 0 < size <= _LARGEST_TESTED:
+        if 0 < size <= LARGEST_TESTED_ANYWHERE:
             is_clean = markers.is_clean(address, size, STORE_MASK)
         number = markers.hooks.builder.to_size(address)
         _call(markers, "extend_run", *self._ends, self._stride, self._size, number, is_clean)

@@ -23,6 +23,7 @@ MASKS = {
 _UNTESTED = ("volatile_load", "atomic_load", "acquiring_load", "atomic_store", "releasing_store")
 
 _LARGEST_TESTED = 120
+LARGEST_TESTED_ANYWHERE = 28  # by `is_clean` and `has_no`
 _USER_ADDRESSES = (1 << 47) - 1
 # Values of LLVM's `memory` attribute. A marker that may read the accessed bytes keeps the store
 # ahead of it, and none stops a load from moving.
@@ -57,7 +58,19 @@ class Markers:
             self.hooks.builder.call(self._function(marker), [*addresses, size])
 
     def is_clean(self, address: Value, size: int, mask: int) -> Value:
-        """Test up to 28 bytes at the builder's position, for any address at all."""
+        """Whether an access needs no hook. This tests any address, at the builder's position."""
+        builder, i64 = self.hooks.builder, self._module.i64
+        flag = builder.cast(Opcode.INTEGER_TO_POINTER, i64(EVERY_ACCESS_FLAG), self._module.pointer_type)
+        bits = self._shadow_bits(address, size, mask)
+        bits = builder.binary(Opcode.OR, bits, builder.load(self._module.size_type, flag))
+        return builder.compare(Predicate.EQUAL, bits, i64(0))
+
+    def has_no(self, address: Value, size: int, mask: int) -> Value:
+        """The same for the states alone, whoever is watching."""
+        bits = self._shadow_bits(address, size, mask)
+        return self.hooks.builder.compare(Predicate.EQUAL, bits, self._module.i64(0))
+
+    def _shadow_bits(self, address: Value, size: int, mask: int) -> Value:
         builder, i64 = self.hooks.builder, self._module.i64
         number = builder.freeze(builder.to_size(address))
         number = builder.binary(Opcode.AND, number, i64(_USER_ADDRESSES))
@@ -66,10 +79,7 @@ class Markers:
         shadow = builder.load_unaligned(self._module.size_type, place)
         shift = builder.multiply(builder.binary(Opcode.AND, number, i64(3)), i64(2))
         shadow = builder.binary(Opcode.SHIFT_RIGHT, shadow, shift)
-        bits = builder.binary(Opcode.AND, shadow, i64(_repeated(mask, size)))
-        flag = builder.cast(Opcode.INTEGER_TO_POINTER, i64(EVERY_ACCESS_FLAG), place.type)
-        bits = builder.binary(Opcode.OR, bits, builder.load(self._module.size_type, flag))
-        return builder.compare(Predicate.EQUAL, bits, i64(0))
+        return builder.binary(Opcode.AND, shadow, i64(_repeated(mask, size)))
 
     def of(self, instruction: Value) -> Marker | None:
         return self._markers.get(instruction.callee) if instruction.opcode == Opcode.CALL else None

@@ -25,6 +25,7 @@ _CONSTRUCTOR = re.compile(r"_ZN.*C[12][EI]")
 _ALLOCATORS = ("malloc", "__kmpc_alloc", "__kmpc_aligned_alloc")
 # A ledger doubles a variable's share of the stack.
 _LARGEST_WITH_LEDGER = 64 << 10
+_DEEPEST_CALL = 2
 
 
 def pin(hooks: Hooks, function: Value, side: Side) -> None:
@@ -61,18 +62,28 @@ def _declaration(variable: Value, declared: dict[Value, Declared], side: Side) -
 
 def _needs_checks(variable: Value) -> bool:
     type_ = variable.allocated_type
-    uses = [each for each in variable.users() if not _is_lifetime_marker(each)]
+    uses = _uses_beside(variable, [])
     if not uses or type_.is_descriptor:
         return False
-    if variable.operand(0).integer != 1 or type_.kind == TypeKind.ARRAY:
-        return True
     # To pin a struct of pointers, such as a lambda, would hide from the inliner where they lead.
-    parts = {each.kind for each in _parts_of(type_)}
-    if type_.kind == TypeKind.STRUCT and TypeKind.POINTER in parts:
+    is_struct = type_.kind == TypeKind.STRUCT and variable.operand(0).integer == 1
+    if is_struct and any(each.kind == TypeKind.POINTER for each in _parts_of(type_)):
         return False
-    setting = {each for each in uses if _sets(each, variable)}
     starts = _lifetime_markers(variable, "start") or [variable]
-    return TypeKind.ARRAY in parts or may_come_first({*uses} - setting, setting, starts)
+    return _may_be_misused(variable, uses, starts)
+
+
+def _uses_beside(variable: Value, pins: list[Value]) -> set[Value]:
+    return {each for each in variable.users() if each not in pins and not _is_lifetime_marker(each)}
+
+
+def _may_be_misused(variable: Value, uses: set[Value], starts: list[Value]) -> bool:
+    type_ = variable.allocated_type
+    has_array = any(each.kind == TypeKind.ARRAY for each in (type_, *_parts_of(type_)))
+    if has_array or variable.operand(0).integer != 1:
+        return True
+    setting = {each for each in uses if _sets(each, variable, type_)}
+    return may_come_first(uses - setting, setting, starts)
 
 
 def _parts_of(type_: Type) -> Iterator[Type]:
@@ -82,13 +93,22 @@ def _parts_of(type_: Type) -> Iterator[Type]:
         yield from _parts_of(part)
 
 
-def _sets(user: Value, variable: Value) -> bool:
+def _sets(user: Value, address: Value, type_: Type, depth: int = 0) -> bool:
+    """Whether it gives all of the variable a value, before it reads any."""
     if user.opcode == Opcode.STORE:
-        return user.operand(1) == variable and variable.allocated_type == user.operand(0).type
-    if not user.is_call or user.operand(0) != variable:
+        return user.operand(1) == address and user.operand(0).type == type_
+    if not user.is_call or user.arguments.count(address) != 1:
         return False
-    name = user.callee_name
-    return name.startswith("llvm.mem") or user.argument_has(0, "sret") or bool(_CONSTRUCTOR.match(name))
+    name, position = user.callee_name, user.arguments.index(address)
+    if name.startswith("llvm.mem") or _CONSTRUCTOR.match(name) or user.argument_has(position, "sret"):
+        return position == 0
+    callee = user.callee
+    if not name or callee.is_declaration or depth > _DEEPEST_CALL or position >= len(callee.parameters):
+        return False
+    parameter = callee.parameters[position]
+    setting = {each for each in parameter.users() if _sets(each, parameter, type_, depth + 1)}
+    others = {*parameter.users(), *returns_of(callee)} - setting
+    return bool(setting) and not may_come_first(others, setting, [callee.blocks()[0].first])
 
 
 def _copied_to(variable: Value) -> Iterator[Value]:
@@ -137,7 +157,7 @@ def check_pinned(hooks: Hooks) -> bool:
         size = (count or 0) * hooks.module.size_of(variable.allocated_type)
         if 0 < size <= _LARGEST_WITH_LEDGER and ledgers.sees_all_uses(variable, starts):
             kept.open(variable, size, starts)
-        else:
+        elif _may_be_misused(variable, _uses_beside(variable, starts), starts):
             _relocate(hooks, variable, starts)
     for call in hooks.module.calls_to(_PIN):
         call.erase()

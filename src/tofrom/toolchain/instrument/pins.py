@@ -1,7 +1,6 @@
 """Keeping a local struct in memory when it is a copy, so that it can carry its source's state.
 
-In registers, only a member that is used straight after the copy is checked. That is enough inside
-loops and inline functions, where keeping every copy in memory would cost too much.
+Inside loops and inline functions that would cost too much, and pieces.py checks what it can.
 """
 
 import re

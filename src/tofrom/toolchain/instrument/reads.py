@@ -8,6 +8,7 @@ from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
 READ_TAG = "tofrom.read"
+PIECE_TAG = "tofrom.piece"  # of a struct that is being copied or passed by value
 PURE = frozenset(
     Opcode.ARITHMETIC
     | Opcode.BITWISE
@@ -24,8 +25,9 @@ _LONGEST_CHAIN = 100
 
 def tag(module: Module, function: Value, side: Side) -> None:
     uses = _Uses(side)
-    loads = (found for found in function.instructions() if found.opcode == Opcode.LOAD)
+    loads = [found for found in function.instructions() if found.opcode == Opcode.LOAD]
     module.tag([load for load in loads if uses.is_read(load)], READ_TAG)
+    module.tag(uses.pieces, PIECE_TAG)
 
 
 class _Uses:
@@ -33,6 +35,7 @@ class _Uses:
         self._fortran = side.fortran
         self._device = side.device
         self._matters: dict[Value, bool] = {}
+        self.pieces: list[Value] = []
 
     def is_read(self, load: Value) -> bool:
         users = list(load.users())
@@ -40,20 +43,24 @@ class _Uses:
             return load.is_atomic_or_volatile
         if _is_aggregate(load) or load.name.startswith("loadgep_"):  # a region's captures
             return False
+        if len(users) == 1 and self._is_piece(load, users[0]):
+            self.pieces.append(load)
+            return False
         if len(users) == 1 and self._only_moves(load, users[0]):
             return False
         return self._value_matters(load, 0)
+
+    def _is_piece(self, load: Value, user: Value) -> bool:
+        if self._fortran:
+            return user.opcode == Opcode.STORE and _is_type_assignment(load, user)
+        return user.is_call and _is_struct_in_registers(load, user)
 
     def _only_moves(self, load: Value, user: Value) -> bool:
         opcode = user.opcode
         if self._device and opcode == Opcode.STORE and _moves_within_array(load, user):
             return True
         if self._fortran:
-            return opcode == Opcode.STORE and (
-                _is_array_assignment(load, user) or _is_type_assignment(load, user)
-            )
-        if opcode in Opcode.CALLS:
-            return _is_struct_in_registers(load, user)
+            return opcode == Opcode.STORE and _is_array_assignment(load, user)
         if opcode == Opcode.AND:  # a bit-field's neighbours, about to be stored back
             return any(next_user.name.startswith("bf.set") for next_user in user.users())
         if opcode == Opcode.RETURN:

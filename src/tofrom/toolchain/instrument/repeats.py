@@ -8,7 +8,7 @@ from tofrom.toolchain.ir.values import Block, Value
 
 _BARRIERS = Opcode.ATOMICS | {Opcode.FENCE, Opcode.INVOKE, Opcode.CALL_BRANCH}
 _QUIET_CALL = re.compile(
-    r"llvm\.(?!stack|coro|x86)|tofrom\.require$"
+    r"llvm\.(?!stack|coro|x86)|tofrom\.(require|use_piece)$"
     r"|(a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|sqrt|cbrt|hypot|fmod|erfc?)[fl]?$"
 )
 

@@ -6,6 +6,7 @@ import re
 from tofrom.native.layout import WRITTEN_SUFFIX
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.padding import is_padded
+from tofrom.toolchain.instrument.reads import PIECE_TAG
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
@@ -37,7 +38,7 @@ class Frame:
         allocas = [found for found, opcode in self.instructions if opcode == Opcode.ALLOCA]
         variables = [*self._by_value, *allocas]
         # Flang copies descriptors to locals all the time, and only to look at them.
-        filled = set() if side.fortran else self._copy_destinations()
+        filled = self._piece_destinations() if side.fortran else self._copy_destinations()
         self._escaping = [
             variable
             for variable in variables
@@ -54,6 +55,17 @@ class Frame:
             and call.callee_name.startswith(("llvm.memcpy", "llvm.memmove"))
             and not (source := call.operand(1).base).is_constant_global
             and (source.opcode != Opcode.ALLOCA or _escapes(source))
+        }
+
+    def _piece_destinations(self) -> set[Value]:
+        """Flang copies a simple derived type component by component."""
+        tag = self._module.metadata_kind(PIECE_TAG)
+        return {
+            store.operand(1).base
+            for load, opcode in self.instructions
+            if opcode == Opcode.LOAD and load.has_metadata(tag)
+            for store in load.users()
+            if store.opcode == Opcode.STORE
         }
 
     def is_private(self, address: Value) -> bool:

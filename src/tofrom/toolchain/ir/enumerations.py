@@ -41,11 +41,13 @@ class Opcode:
     SIGN_EXTEND: Final = 32
     POINTER_TO_INTEGER: Final = 39
     INTEGER_TO_POINTER: Final = 40
+    BIT_CAST: Final = 41
     COMPARE_INTEGERS: Final = 42
     COMPARE_FLOATS: Final = 43
     PHI: Final = 44
     CALL: Final = 45
     SELECT: Final = 46
+    EXTRACT_ELEMENT: Final = 50
     EXTRACT_VALUE: Final = 53
     INSERT_VALUE: Final = 54
     FENCE: Final = 55
@@ -59,6 +61,7 @@ class Opcode:
     ARITHMETIC: Final = frozenset({*range(8, 20), 66})  # add to frem, and fneg
     BITWISE: Final = frozenset(range(20, 26))
     CASTS: Final = frozenset(range(30, 42))
+    NUMERIC_CASTS: Final = frozenset(range(33, 39))  # to, from or between floating-point types
     VECTOR_PARTS: Final = frozenset({50, 51, 52})
     AGGREGATE_PARTS: Final = frozenset({53, 54})
 
@@ -87,6 +90,7 @@ class ValueKind:
     FUNCTION: Final = 5
     GLOBAL: Final = 8
     CONSTANT_EXPRESSION: Final = 10
+    ASSEMBLY: Final = 23
 
 
 class TypeKind:

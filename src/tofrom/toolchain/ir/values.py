@@ -321,6 +321,13 @@ class Value(int):
     def argument_has(self, index: int, attribute: str) -> bool:
         return bool(api.GetCallSiteEnumAttribute(self, index + 1, attribute_kind(attribute)))
 
+    def types_passed_by_value(self) -> Iterator[tuple[int, Type]]:
+        """The arguments that point at a struct to be copied to the stack, by their positions."""
+        kind = attribute_kind("byval")
+        for index in range(api.GetNumArgOperands(self)):
+            if attribute := api.GetCallSiteEnumAttribute(self, index + 1, kind):
+                yield index, Type(api.GetTypeAttributeValue(attribute))
+
     @property
     def must_be_tail_call(self) -> bool:
         return self.opcode == Opcode.CALL and api.GetTailCallKind(self) == 2
