@@ -19,7 +19,7 @@ _PRELUDE = (
     '#include <stddef.h>\n#ifdef __cplusplus\nextern "C"\n#endif\n'
     "void watch(const volatile void *, size_t, int);\nenum { CLEAN, SHARED, STALE };\n#line 1\n"
 )
-_EVENT = re.compile(r"^(load|store|output|copy-from) (-?\d+) (\d+) 0x(\w+)$", re.MULTILINE)
+_EVENT = re.compile(r"^(load|late|store|output|copy-from) (-?\d+) (\d+) 0x(\w+)$", re.MULTILINE)
 _ANNOTATION = re.compile(r"(?://|!) hooks: (.*)")
 
 

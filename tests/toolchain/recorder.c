@@ -61,6 +61,16 @@ void __tofrom_copy(const void *to, const void *from, size_t size) {
   check_copy((uintptr_t)to, (uintptr_t)from, size, CALLER);
 }
 
+void __tofrom_copied_load(const void *at, size_t size) { record("late", (uintptr_t)at, size, 2, CALLER); }
+void *__tofrom_take_local(const struct tofrom_variable *variable, size_t size, size_t alignment) {
+  return aligned_alloc(alignment, size);
+}
+void __tofrom_local_misused(const struct tofrom_variable *variable, int64_t kind, int64_t offset,
+                            size_t size) {}
+void __tofrom_begin_local(void *address, size_t size) {}
+void __tofrom_give_back_local(void *address) { free(address); }
+void *__tofrom_passed_from(void) { return NULL; }
+
 void __tofrom_stack_begin(const void *address, size_t size) {
   if (getenv("RECORD_STACK")) printf("begin %lu %zu\n", (uintptr_t)address, size);
 }
@@ -109,6 +119,8 @@ IGNORED(__kmpc_target_deinit)
 IGNORED(__kmpc_parallel_60)
 IGNORED(__kmpc_distribute_for_static_loop_4u)
 IGNORED(__tofrom_external_call)
+IGNORED(__tofrom_pass)
+IGNORED(__tofrom_name_block)
 int64_t __tofrom_library_begin(void) { return 0; }
 IGNORED(__tofrom_library_end)
 

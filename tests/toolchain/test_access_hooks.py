@@ -67,6 +67,7 @@ def test_a_struct_copy_passes_state_on_or_in_a_loop_reads_the_members_used(recor
             struct point point = points[count]; // hooks: load 32:8
             sink = point.y * 2;
             if (count > 1) sink = point.z * 2;
+            if (count > 0) sink = point.x * 2; // hooks: late 24:8
           }
         }
         """,

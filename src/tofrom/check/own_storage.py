@@ -28,6 +28,7 @@ class OwnFault(Evidence):
         trap = access.trap
         self.access = access
         self.offset = (trap.address + (1 << 63)) % (1 << 64) - (1 << 63)
+        self.may_be_shared = trap.stack != 0
         self.variable: OwnVariable | None = None
         if trap.detail:
             record = bytes_in_kernel(process, access, trap.detail, 8 * layout.VARIABLE_WORDS)

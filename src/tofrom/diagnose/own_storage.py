@@ -15,6 +15,7 @@ from tofrom.source.directives import directive_at, without_section
 from tofrom.source.files import source_file
 from tofrom.source.syntax import assigned_from, mentions, nodes_on
 
+_LARGEST_SCALAR = 16
 _ALLOCATING = ("malloc", "calloc", "realloc", "aligned_alloc", "omp_alloc", "omp_aligned_alloc")
 
 
@@ -46,6 +47,7 @@ class _Storage:
         self._allocation = None if fault.variable else self._find_allocation()
         self._copy: PrivateCopy | None = private_copy(self._sites, self._name, self._line)
         self._shape = self._find_shape()
+        self._is_part = not fault.variable or self._element_size > 0 or self._size > _LARGEST_SCALAR
         story.is_about(self._name)
 
     def _find_allocation(self) -> Location | None:
@@ -126,12 +128,13 @@ class _Storage:
             return None  # a clause such as `lastprivate` has only copied it
         elif copy is None:
             story.help = "write it before this line reads it"
+            if self._fault.may_be_shared and self._is_part:
+                story.help += "; if another thread does, put a barrier between the two"
         elif not story.offer(copy.mend()):
             story.help = f"set {name} inside the construct before this line reads it"
             story.help += ", or make it `firstprivate` if it should start with the outer value"
         self._tell_origin()
-        is_scalar = self._fault.variable and not self._element_size and self._size <= 16
-        what = self._element() or (name if is_scalar else f"a part of {name}")
+        what = self._element() or (f"a part of {name}" if self._is_part else name)
         return story.finding(f"the kernel reads {what}, which nobody wrote", self._name)
 
     def _is_at_declaration(self) -> bool:

@@ -118,7 +118,8 @@ TRAP_WATCH_ENDED: Final = 19  # `size` accesses were watched; `detail` says if o
 TRAP_HOST_ONLY_CALL: Final = 20  # the function's name is at `address`
 TRAP_LARGE_FRAME: Final = 21  # of `size` bytes
 # In a kernel's own storage, which has `size` bytes. `address` is the offset in it, and `detail` its
-# struct tofrom_variable. For what a kernel allocated that is 0, and `stack` is the allocating call.
+# struct tofrom_variable, or 0 for what a kernel allocated. `stack` is the allocating call, or 0 for
+# a variable whose address stays inside its function.
 TRAP_OWN_STRAY_READ: Final = 22
 TRAP_OWN_STRAY_WRITE: Final = 23
 TRAP_OWN_UNDEFINED_READ: Final = 24

@@ -75,6 +75,8 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
         return layout.REPLY_RETRY
     if trap.kind in (layout.TRAP_SIGNAL, layout.TRAP_EXITED):
         _own_up_to_crash(access)
+    if trap.kind in (*_CRASHES, layout.TRAP_DEADLOCK):
+        _report_held(runtime, analyses, access)
     if trap.kind in _CRASHES:
         raise Fatal(Crash(access))
     if trap.kind == layout.TRAP_DEADLOCK:
@@ -92,6 +94,8 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
     began = perf_counter()
     reply, evidence = _judge(runtime, analyses, access)
     if evidence is not None:
+        if trap.kind != layout.TRAP_RACE:
+            _report_held(runtime, analyses, access)
         runtime.services.report([evidence])
     if access.launch is not None:
         access.launch.paused += perf_counter() - began
@@ -103,8 +107,7 @@ def _judge(runtime: Runtime, analyses: Analyses, access: Access) -> tuple[int, E
     if kind == layout.TRAP_PENDING_ACCESS:
         return analyses.the_pending().judge(access)
     if kind in own_storage.TRAPS:
-        is_known = access.environment is not None
-        return layout.REPLY_MUTE, own_storage.OwnFault(runtime.process, access) if is_known else None
+        return layout.REPLY_MUTE, _own_fault(runtime, analyses, access)
     if kind == layout.TRAP_HOST_ONLY_CALL:
         return layout.REPLY_GO_ON, NotPortable(access, _name_in(runtime, access))
     if kind == layout.TRAP_LARGE_FRAME:
@@ -116,6 +119,23 @@ def _judge(runtime: Runtime, analyses: Analyses, access: Access) -> tuple[int, E
         return layout.REPLY_GO_ON, None
     assert analyses.checker is not None
     return analyses.checker.judge.judge(access)
+
+
+def _own_fault(runtime: Runtime, analyses: Analyses, access: Access) -> Evidence | None:
+    if access.environment is None:
+        return None
+    fault = own_storage.OwnFault(runtime.process, access)
+    is_undefined = access.trap.kind == layout.TRAP_OWN_UNDEFINED_READ
+    if is_undefined and fault.may_be_shared and analyses.races and access.launch:
+        analyses.races.hold(access.launch, fault)
+        return None
+    return fault
+
+
+def _report_held(runtime: Runtime, analyses: Analyses, access: Access) -> None:
+    """It came first, and may be the cause of what has happened now."""
+    if analyses.races and access.launch:
+        runtime.services.report(analyses.races.release(access.launch))
 
 
 def _name_in(runtime: Runtime, access: Access) -> str:

@@ -17,7 +17,7 @@ static void *copy_of(const void *original, const struct tofrom_team_global *shap
   struct team_copy *copy = team->copies;
   while (copy && copy->original != original) copy = copy->next;
   if (copy) return copy->bytes;
-  void *bytes = allocate_in_kernel(shape->size, shape->alignment, shape->variable, NULL);
+  void *bytes = allocate_in_kernel(shape->size, shape->alignment, shape->variable, CALLER);
   if (!bytes) fail("there is no room for %zu bytes of a team's memory", shape->size);
   copy = zeroed(sizeof *copy);
   *copy = (struct team_copy){original, memset(bytes, POISON, shape->size), team->copies};

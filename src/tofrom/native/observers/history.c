@@ -13,7 +13,7 @@
 
 /* From the top: its moment, the number of its instruction, IS_ATOMIC, and a hash of its value. */
 typedef uint64_t record;
-enum { HASH_BITS = 15, SITE_BITS = 16, SITE_SHIFT = HASH_BITS + 1, REPORTED_BITS = 10 };
+enum { HASH_BITS = 15, SITE_BITS = 16, SITE_SHIFT = HASH_BITS + 1, REPORTED_BITS = 10, SHORTEST_RUN = 8 };
 #define ATOMIC_RECORD (1ull << HASH_BITS)
 #define HASH_MASK (ATOMIC_RECORD - 1)
 #define ARENA_SIZE (1ull << 40)
@@ -157,7 +157,31 @@ static inline record hash_at(uintptr_t address, unsigned shift) {
                    : shift == 2 ? *(uint32_t *)address
                    : shift == 1 ? *(uint16_t *)address
                                 : *(uint8_t *)address;
-  return slot_for(value ^ value >> 32, HASH_BITS);
+  return (uint32_t)((value ^ value >> 32) * 0x9e3779b1u) >> (32 - HASH_BITS); /* this vectorises */
+}
+
+/* Whether the records agree in these bits. */
+static VECTORISED bool are_alike(const record *records, size_t count, record bits) {
+  record differences = 0;
+  for (size_t i = 0; i < count; i++) differences |= records[i] ^ records[0];
+  return !(differences & bits);
+}
+
+/* A loop's range mostly has one history from end to end, and is then judged once. Says if it was. */
+static VECTORISED bool note_run(record *restrict ours, const record *others, size_t count,
+                                uintptr_t address, unsigned shift, bool writes, record access) {
+  const record moments = -1ull << 32;
+  if (!are_alike(ours, count, moments | ATOMIC_RECORD) ||
+      (others && !(are_alike(others, count, moments) && is_ordered(*others))))
+    return false;
+  if (!is_ordered(*ours)) return !writes && !(*ours & ATOMIC_RECORD);
+  if (!writes)
+    for (size_t i = 0; i < count; i++) ours[i] = access;
+  else if (shift == 3)
+    for (size_t i = 0; i < count; i++) ours[i] = access | hash_at(address + 8 * i, 3);
+  else
+    for (size_t i = 0; i < count; i++) ours[i] = access | hash_at(address + (i << shift), shift);
+  return true;
 }
 
 /* The bytes lie in one page, and begin and end at multiples of 1 << shift. */
@@ -174,6 +198,9 @@ note_in_page(uintptr_t address, size_t size, unsigned shift, bool writes, record
   record *restrict ours = page->records[writes], *restrict others = page->records[!writes];
   if (others) history->has_met_writes = true;
   size_t at = address % PAGE_SIZE >> shift, end = at + (size >> shift);
+  if (end - at >= SHORTEST_RUN &&
+      note_run(ours + at, others ? others + at : NULL, end - at, address, shift, writes, access))
+    return;
   do {
     record now = writes ? access | hash_at(address, shift) : access, old = ours[at];
     if (is_ordered(old)) {

@@ -182,6 +182,7 @@ EXPORT void *__tofrom_take_local(const struct tofrom_variable *variable, size_t 
   struct record *record = take_block(size, alignment);
   if (!record) refuse_in_kernel("more than 2 GiB for one of its variables, or for all of one size");
   record->variable = variable;
+  record->caller = CALLER;
   record->is_local = true;
   return (void *)record->begin;
 }
