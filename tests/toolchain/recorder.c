@@ -67,6 +67,7 @@ void __tofrom_stack_begin(const void *address, size_t size) {
 void __tofrom_stack_end(const void *address, size_t size) {
   if (getenv("RECORD_STACK")) printf("end %lu %zu\n", (uintptr_t)address, size);
 }
+void __tofrom_scalars_coming(void) {}
 void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter) {
   printf("scalar %d %zu %u\n", *(const int *)address, size, parameter);
 }

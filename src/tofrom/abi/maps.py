@@ -19,6 +19,7 @@ from tofrom.mapping.items import (
     IMPLICIT,
     IMPLIED,
     LOOKUP,
+    MADE_PRIVATE,
     POINTER_SIZE,
     PRESENT,
     TO,
@@ -40,7 +41,7 @@ _MEMBER_SHIFT: Final = 48
 _BITS: Final = (1 << _MEMBER_SHIFT) - 1
 
 _READS_MEMORY: Final = _POINTER_AND_OBJECT | _RETURNED | _STRIDED | PRIVATE
-_ITEM_FLAGS: Final = TO | FROM | ALWAYS | DELETE | IMPLICIT | CLOSE | PRESENT | HOLD
+_ITEM_FLAGS: Final = TO | FROM | ALWAYS | DELETE | IMPLICIT | CLOSE | PRESENT | HOLD | MADE_PRIVATE
 # A clause's modifiers apply to all that its mapper maps (OpenMP 5.2, 5.8.3).
 _INHERITED: Final = ALWAYS | DELETE | IMPLICIT | CLOSE | PRESENT | HOLD
 COLUMNS: Final = 6

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tofrom.check.records import LostScalar, Record
+from tofrom.check.records import LostWrite, Record
 from tofrom.events.evidence import Access, Evidence
 from tofrom.mapping.entries import Attachment
 
@@ -27,7 +27,7 @@ class BadRead(Evidence):
 
 
 class LostScalarRead(Evidence):
-    def __init__(self, access: Access, scalar: LostScalar) -> None:
+    def __init__(self, access: Access, scalar: LostWrite) -> None:
         self.access = access
         self.scalar = scalar
 

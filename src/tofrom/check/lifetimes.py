@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tofrom.check.evidence import FreedWhileMapped
-from tofrom.check.records import LostScalar, Records, Use
+from tofrom.check.lost_writes import lose
+from tofrom.check.records import LostWrite, Records, Use
 from tofrom.check.twins import Twins
 from tofrom.events.evidence import Evidence
 from tofrom.mapping.items import IMPLIED
@@ -59,7 +60,4 @@ class Lifetimes:
         launch = self._records.lossy_launches.get(thread)
         if launch is not None and parameter < len(launch.arguments.parameters):
             use = Use(launch.arguments.directive, launch.arguments.parameters[parameter])
-            self._records.forget_scalars(begin, begin + size)
-            self._records.lost_scalars.add(LostScalar(begin, begin + size, use, launch.stack))
-            self._shadow.set_state(begin, size, SPECIAL)
-            self._shadow.mark_mapped(begin, 1, True)
+            lose(self._shadow, self._records, LostWrite(begin, begin + size, use, launch.stack))

@@ -58,6 +58,7 @@ class Record(Span):
         self.unmapped_stack = 0
         self.was_whole = False  # whether all of the device's copy was good when it was unmapped
         self.earlier: Record | None = None  # the mapping whose BAD bytes this one inherited
+        self.lost: LostWrite | None = None  # a kernel has filled private copies in its place
 
     def remember(self, item: Item) -> None:
         if item.flags & TO and item.size == self.end - self.begin:
@@ -78,14 +79,15 @@ class DeviceSide(Span):
         return self.record.begin + (address - self.begin)
 
 
-class LostScalar(Span):
-    """A host scalar whose firstprivate copy a kernel wrote."""
+class LostWrite(Span):
+    """A host scalar or array whose private copy a kernel wrote."""
 
     def __init__(self, begin: int, end: int, use: Use, launch_stack: int) -> None:
         self.launch_stack = launch_stack
         self.begin = begin
         self.end = end
         self.use = use
+        self.earlier_kernel: Directive | None = None  # the last to write an array's device copy
 
 
 class Records:
@@ -94,7 +96,7 @@ class Records:
         self.live: dict[Entry, Record] = {}
         self.device_sides: RangeIndex[DeviceSide] = RangeIndex()  # of the tracked ones
         self.past: RangeIndex[Record] = RangeIndex()
-        self.lost_scalars: RangeIndex[LostScalar] = RangeIndex()
+        self.lost_scalars: RangeIndex[LostWrite] = RangeIndex()
         self.has_mutes = False  # for the bytes of an object, where another may come to lie
         self.lossy_launches: dict[int, Launch] = {}  # each thread's last to write a parameter
 

@@ -7,6 +7,7 @@ from typing import Final
 from tofrom.abi import descriptors
 from tofrom.abi.libraries import REFERENCE_SUFFIX, Library
 from tofrom.abi.objects import HostObjects
+from tofrom.check.lost_writes import after_copy_out, note_private_array
 from tofrom.check.records import Record, Records, Use
 from tofrom.check.twins import Twins
 from tofrom.devices.arena import Allocation
@@ -27,10 +28,12 @@ from tofrom.mapping.items import (
     FROM,
     IMPLICIT,
     IMPLIED,
+    MADE_PRIVATE,
     POINTER_SIZE,
     TEMPORARY,
     TO,
     Construct,
+    Directive,
     Item,
 )
 from tofrom.mapping.plan import Copy, Plan
@@ -134,19 +137,29 @@ class States(Subscriber):
                 record.copied_out = Use(construct.directive, copy.item)
                 if self._shadow.pass_on(copy.begin, 0, copy.device, copy.size, True):
                     record.bad_copy_out = record.copied_out
+                after_copy_out(self._shadow, self.records, record, copy)
         for copy in plan.to_device:
             record = live.get(copy.entry)
             if record is not None and record.tracked:
                 _forget_clearing(record, copy)
                 record.copied_in = Use(construct.directive, copy.item)
+                record.lost = None
                 if self._shadow.pass_on(copy.device, record.window, copy.begin, copy.size, True):
                     record.bad_copy_in = record.copied_in
+        if event.phase is Phase.ENTER:
+            self._note_private_arrays(construct.directive, construct.items)
         for attachment in plan.attached:
             self._watch(attachment)
         if plan.removed:
             self._note_unmapping(construct, plan)
             for entry in plan.removed:
                 self._remove(construct, entry)
+
+    def _note_private_arrays(self, directive: Directive, items: list[Item]) -> None:
+        for item in items:
+            if item.flags & MADE_PRIVATE:
+                stack = self._remember_stack(directive.caller)
+                note_private_array(self.records, directive, item, stack)
 
     def _create_records(self, environment: Environment, construct: Construct, plan: Plan) -> None:
         live, stack = self.records.live, self._remember_stack(construct.directive.caller)
@@ -330,6 +343,7 @@ class States(Subscriber):
 
     def kernel_began(self, event: KernelEvent) -> None:
         event.launch.stack = self._remember_stack(event.operation.directive.caller)
+        self._note_private_arrays(event.operation.directive, event.launch.arguments.privates)
 
     def kernel_ended(self, event: KernelEvent) -> None:
         self.twins.reconcile(event.environment.number, event.launch)

@@ -1,18 +1,24 @@
-"""The finding lost-scalar-write."""
+"""The finding lost-scalar-write, for a scalar or for an array that a clause made private."""
 
 from __future__ import annotations
 
 from tofrom.check.evidence import LostScalarRead
-from tofrom.diagnose.mends.scalars import scalar_mend, scalar_read_at
+from tofrom.diagnose.mends.scalars import scalar_mend, scalar_read_at, sharing_edits
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import sites_of_directive
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable
-from tofrom.diagnose.written import written
-from tofrom.report.finding import Finding
+from tofrom.diagnose.written import Written, written
+from tofrom.mapping.items import MADE_PRIVATE
+from tofrom.report.finding import Finding, Location
+from tofrom.source.directives import directives_in
+from tofrom.source.files import source_file
+from tofrom.source.private_arrays import private_results
+from tofrom.source.statements import procedure_at, region_of, regions_around
+from tofrom.source.syntax import key_of
 
 
-def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding:
+def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding | None:
     scalar, directive = evidence.scalar, evidence.scalar.use.directive
     story = Story.at_access(scene, "lost-scalar-write", evidence.access, None)
     story.trace(
@@ -20,6 +26,11 @@ def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding:
     )
     variable = Variable(scene, scalar.use.item, directive)
     kernel, sites = written(scene, directive), story.stacks.get("access", [])
+    if scalar.use.item.flags & MADE_PRIVATE:
+        return _lost_array(story, kernel, variable.name) if kernel else None
+    is_deferred = kernel is not None and bool(kernel.directive.clauses_named("nowait"))
+    if kernel and is_deferred and _comes_before_any_wait(kernel, story.location):
+        return None
     known = variable.name or (scalar_read_at(kernel, sites[0]) if kernel and sites else "")
     story.is_about(known)
     name = known or "a scalar"
@@ -31,6 +42,8 @@ def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding:
         f"if one thread writes it, map it with `tofrom` at {line}; "
         "if several do, it needs a reduction or `atomic`"
     )
+    if is_deferred:
+        story.tell("that kernel has `nowait`, so the host may read its results only after a wait")
     if kernel is not None and known:
         mend = scalar_mend(kernel, known)
         if mend.is_shared:
@@ -40,3 +53,41 @@ def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding:
     return story.finding(
         f"the host reads {name}, but the kernel's write to it was lost", variable.name
     )
+
+
+def _comes_before_any_wait(kernel: Written, read: Location) -> bool:
+    """A read that runs beside the kernel cannot be meant to get its result."""
+    file, region = kernel.file, region_of(*kernel)
+    if region is None or source_file(read.file).content != file.content:
+        return False
+    offset = file.offset(read.line, read.column or 1)
+    return (
+        region.end <= offset
+        and procedure_at(file, offset) == procedure_at(file, kernel.directive.begin)
+        and all(each.holds(offset) for each in regions_around(file, kernel.directive.begin))
+        and not any(region.end <= each.begin < offset for each in directives_in(file))
+    )
+
+
+def _lost_array(story: Story, construct: Written, name: str) -> Finding | None:
+    """None if the mark was meant for another of the construct's arrays."""
+    file, region = construct.file, region_of(*construct)
+    arrays = private_results(file, region) if region else ()
+    array = next((each for each in arrays if each.key == key_of(file, name)), None)
+    if array is None:
+        return None
+    story.is_about(name)
+    region, clause, _ = array.privatizers[0]
+    made = story.line(Location(file.path, region.directive.first_line), "this makes it private")
+    write = Location(file.path, array.writes[0].node.start_point.row + 1)
+    words = f"default({clause.items[0].text})" if clause.name == "default" else clause.name
+    story.tell(
+        f"`{words}` at {made} makes private copies of {name}",
+        f"the write at {story.line(write, 'the kernel wrote a private copy')} changes only those",
+    )
+    story.help = (
+        f"if the host needs those values, make {name} shared at {made}; "
+        "where several threads write one element, that needs a reduction or `atomic`"
+    )
+    story.offer(*sharing_edits(file, array), purpose=", so that the threads share the array")
+    return story.finding(f"the host reads {name}, but the kernel's writes to it were lost", name)

@@ -26,6 +26,8 @@ LOOKUP: Final = 0x10000
 IMPLIED: Final = 0x20000
 # A Fortran descriptor that may be a temporary on the stack, which Flang never unmaps.
 TEMPORARY: Final = 0x40000
+# The compiler commands set this map-type bit where a kernel fills private copies of the array.
+MADE_PRIVATE: Final = 0x80000
 
 
 class Name:

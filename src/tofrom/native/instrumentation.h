@@ -100,7 +100,8 @@ void __tofrom_guard_globals(const struct tofrom_padded_global *globals, size_t c
 void __tofrom_stack_begin(const void *address, size_t size);
 void __tofrom_stack_end(const void *address, size_t size);
 
-/* On the host, straight after a launch that got this scalar as implicitly firstprivate
-   parameter number `parameter`. A kernel that may write such parameters has an exported array
-   `<kernel>_written` of WRITTEN_FLAGS bytes, and sets byte `parameter` when it does. */
+/* On the host, before and after a construct whose kernel gets this scalar as implicitly
+   firstprivate parameter number `parameter`. A kernel that may write such parameters has an exported
+   array `<kernel>_written` of WRITTEN_FLAGS bytes, and sets byte `parameter` when it does. */
+void __tofrom_scalars_coming(void);
 void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter);

@@ -32,7 +32,7 @@ KINDS: Final = {
     "kernel-crash": Kind("error", "A kernel aborts or dies of any other signal"),
     "device-out-of-memory": Kind("error", "A directive needs more memory than the device has left"),
     "compiler-fault": Kind("error", "The compiler gets a valid construct wrong"),
-    "lost-scalar-write": Kind("warning", "A kernel writes a scalar that is never copied back"),
+    "lost-scalar-write": Kind("warning", "A kernel's write stays in a private copy"),
     "mapping-leak": Kind("warning", "Data is still mapped at exit"),
     "not-portable": Kind("warning", "A kernel runs here, but would not on a GPU"),
     "duplicate-transfer": Kind("note", "A copy brings values that were sent there before"),

@@ -17,22 +17,32 @@ _DECLARATIONS: Final = ("variable_declaration", "variable_modification", "common
 class Declared(NamedTuple):
     is_array: bool
     is_assumed_size: bool
+    is_pointer: bool
 
 
 def declaration_of(file: SourceFile, identifier: Node) -> Declared | None:
     """None for a function, and for a name that is implicit or comes from another module."""
     name = text_of(file, identifier).lower()
     for scope in (each for each in ancestors(identifier) if each.type in _SCOPES):
-        shapes = [
-            shape
-            for statement in operands(scope)
-            if statement.type in _DECLARATIONS
-            for shape in _shapes_given(file, statement, name)
-        ]
-        if shapes:
-            parts = [part.type for shape in shapes if shape for part in descendants(shape)]
-            return Declared(any(shapes), "assumed_size" in parts)
+        if declared := declaration_in(file, scope, name):
+            return declared
     return None
+
+
+def declaration_in(file: SourceFile, scope: Node, name: str) -> Declared | None:
+    """`name` is in lower case."""
+    found = [
+        (statement, shape)
+        for statement in operands(scope)
+        if statement.type in _DECLARATIONS
+        for shape in _shapes_given(file, statement, name)
+    ]
+    if not found:
+        return None
+    shapes = [shape for _, shape in found if shape]
+    parts = [part.type for shape in shapes for part in descendants(shape)]
+    words = [part.type for statement, _ in found for part in descendants(statement)]
+    return Declared(bool(shapes), "assumed_size" in parts, "pointer" in words)
 
 
 def _shapes_given(file: SourceFile, statement: Node, name: str) -> list[Node | None]:

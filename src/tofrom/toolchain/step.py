@@ -6,9 +6,11 @@ from tofrom.toolchain import (
     extensions,
     faults,
     flang_loops,
+    flang_names,
     kernel_loops,
     module_record,
     mpi_calls,
+    private_arrays,
     regions,
     team_locals,
 )
@@ -56,9 +58,12 @@ def _rewrite_host(
     )
     _complete(module, llvm, side, requirements, variables)
     drop_costly_trip_counts(module)
+    if side.fortran:
+        flang_names.keep(module)
     if side.checked and not notes.may_wait_for_host:
         nowait.mark_offloading_tasks(module)
     if side.checked:
+        private_arrays.mark(module, front_end.job.input)
         _add_checks(module, side, notes.written)
     if not notes.may_wait_for_host:
         nowait.run_at_once(module)

@@ -1,4 +1,4 @@
-"""The clause that brings a scalar back from a kernel, without making a race."""
+"""The clauses that bring a scalar or a private array back from a kernel, without making a race."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from tofrom.diagnose.mends.choice import references_at
 from tofrom.diagnose.mends.places import references_of
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.written import Written
-from tofrom.source.edits import AddClause, Edit
+from tofrom.source.edits import AddClause, Edit, MoveItem, RemoveClause, RemoveItem
+from tofrom.source.files import SourceFile
+from tofrom.source.private_arrays import PrivateArray
 from tofrom.source.reductions import reduction_operator
 from tofrom.source.statements import Region, regions_around
-from tofrom.source.syntax import key_of
+from tofrom.source.syntax import key_of, text_of
 
 _SHARING_WORDS: Final = {"teams", "parallel", "loop", "simd", "taskloop"}
 _TAKES_REDUCTION: Final = {*_SHARING_WORDS, "for", "do"}
@@ -81,3 +83,20 @@ def _needs_reduction(kernel: Written, region: Region, name: str) -> bool:
 def _has(kernel: Written, region: Region, clause: str, name: str) -> bool:
     items = Written(kernel.file, region.directive).items(clause)
     return any(key_of(kernel.file, item.text) == key_of(kernel.file, name) for _, item in items)
+
+
+def sharing_edits(file: SourceFile, array: PrivateArray) -> list[Edit]:
+    """None where sharing the array might make a race."""
+    edits: list[Edit] = []
+    for region, clause, item in array.privatizers if array.has_one_writer else ():
+        directive = region.directive
+        if item is None:
+            name = text_of(file, array.writes[0].root)
+            edits.append(AddClause(file, directive, f"shared({name})"))
+        elif directive.clauses_named("default"):
+            edits.append(MoveItem(file, directive, clause, item, "shared("))
+        elif len(clause.items) == 1:
+            edits.append(RemoveClause(file, directive, clause))
+        else:
+            edits.append(RemoveItem(file, directive, clause, item))
+    return edits

@@ -168,6 +168,9 @@ EXPORT const struct stack_object *tofrom_stack_object(uintptr_t address) {
 static THREAD_LOCAL uint64_t written_parameters;
 EXPORT void tofrom_set_written_parameters(uint64_t bits) { written_parameters = bits; }
 
+/* A construct may end without a launch, or leave its launch to another thread. */
+EXPORT void __tofrom_scalars_coming(void) { written_parameters = 0; }
+
 EXPORT void __tofrom_scalar_passed(const void *address, size_t size, uint32_t parameter) {
   if (parameter >= WRITTEN_FLAGS || !(written_parameters >> parameter & 1)) return;
   written_parameters &= ~(1ull << parameter);

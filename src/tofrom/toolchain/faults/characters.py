@@ -55,10 +55,8 @@ def _parameter_behind(address: Value) -> Iterator[Parameter]:
 def _parameters(module: Module) -> Iterator[tuple[Parameter, rows.DirectiveRow]]:
     """The implicit ones."""
     for arrays in rows.directives(module):
-        if arrays.call.callee_name == "__tgt_target_kernel":
-            kernel = arrays.call.arguments[-2].name.removeprefix(".").removesuffix(".region_id")
-            passed = [row for row in arrays.rows() if row.bits & rows.PARAMETER]
-            for number, row in enumerate(passed):
+        if kernel := arrays.kernel:
+            for number, row in enumerate(arrays.parameters()):
                 if row.bits & rows.IMPLICIT:
                     yield (kernel, number), row
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tofrom.abi.names import fields_of, parse_name
-from tofrom.toolchain.instrument.launches import element_stores
+from tofrom.toolchain.instrument.launches import LAUNCH, element_stores, kernel_of
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
@@ -13,6 +13,7 @@ FROM = 0x2
 POINTER_AND_OBJECT = 0x10
 PARAMETER = 0x20
 RETURNED = 0x40
+PRIVATE = 0x80
 LITERAL = 0x100
 IMPLICIT = 0x200
 ATTACH = 0x4000
@@ -24,6 +25,7 @@ PUSH = "__tgt_push_mapper_component"
 UPDATES = ("__tgt_target_data_update_mapper", "__tgt_target_data_update_nowait_mapper")
 
 _TASKS = ("__kmpc_omp_target_task_alloc", "__kmpc_omp_task_alloc")
+_ENDS_OF_TASKS = ("__kmpc_omp_task", "__kmpc_omp_task_with_deps", "__kmpc_omp_task_complete_if0")
 _NULL = Value(0)
 
 
@@ -125,8 +127,24 @@ class Arrays:
         text = ident.kind == ValueKind.GLOBAL and ident.initializer.element(4).constant_string
         return fields_of(text.decode(errors="replace"))[2] if text else self.call.line
 
+    @property
+    def kernel(self) -> str:
+        """Its symbol. Empty for a data directive."""
+        return kernel_of(self.call) if self.call.callee_name == LAUNCH else ""
+
     def rows(self) -> list[DirectiveRow]:
         return [DirectiveRow(self, index) for index in sorted(self.stores[1])]
+
+    def parameters(self) -> list[DirectiveRow]:
+        return [row for row in self.rows() if row.bits & PARAMETER]
+
+    def last_call(self) -> Value:
+        """In the function that has the directive: `call`, or the one that hands over its task."""
+        stores = self.stores[1]
+        for each in _onwards(stores[max(stores)]):
+            if each == self.call or (each.is_call and each.callee_name in _ENDS_OF_TASKS):
+                return each
+        return _NULL
 
 
 def directives(module: Module) -> Iterator[Arrays]:
@@ -142,10 +160,9 @@ def directives(module: Module) -> Iterator[Arrays]:
                     yield arrays
 
 
-def _runtime_call(instruction: Value, constants: list[Value]) -> Value:
+def _runtime_call(start: Value, constants: list[Value]) -> Value:
     """The next one from here, which may be in a task. Adds the globals that are used on the way."""
-    seen = {instruction.block}
-    while instruction:
+    for instruction in _onwards(start):
         operands = instruction.operands
         constants += [each for each in operands if each.kind == ValueKind.GLOBAL]
         if instruction.opcode in Opcode.CALLS:
@@ -156,12 +173,19 @@ def _runtime_call(instruction: Value, constants: list[Value]) -> Value:
             blocks = inner.blocks() if is_outlined else []
             if blocks and (call := _runtime_call(blocks[0].first, constants)):
                 return call
+    return _NULL
+
+
+def _onwards(instruction: Value) -> Iterator[Value]:
+    """Along one path, which takes the first new block at each branch."""
+    seen = {instruction.block}
+    while instruction:
+        yield instruction
         following = instruction.next
         if not following and (blocks := [b for b in instruction.block.successors if b not in seen]):
             seen.add(blocks[0])
             following = blocks[0].first
         instruction = following
-    return _NULL
 
 
 def mapper_rows(module: Module, mapper: Value) -> list[MapperRow]:

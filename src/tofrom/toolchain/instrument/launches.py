@@ -6,9 +6,9 @@ from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
-# Fields of the kernel-arguments record.
-BASES = 2
-MAP_TYPES = 5
+LAUNCH = "__tgt_target_kernel"
+
+# A field of the kernel-arguments record.
 TRIP_COUNT = 8
 
 
@@ -19,12 +19,14 @@ class Launch(NamedTuple):
 
 
 def launches(module: Module) -> list[Launch]:
-    found = []
-    for call in module.calls_to("__tgt_target_kernel"):
-        identifier, record = call.arguments[-2:]
-        kernel = identifier.name.removeprefix(".").removesuffix(".region_id")
-        found.append(Launch(call, kernel, element_stores(record)))
-    return found
+    return [
+        Launch(call, kernel_of(call), element_stores(call.arguments[-1]))
+        for call in module.calls_to(LAUNCH)
+    ]
+
+
+def kernel_of(launch: Value) -> str:
+    return launch.arguments[-2].name.removeprefix(".").removesuffix(".region_id")
 
 
 def element_stores(variable: Value) -> dict[int, Value]:

@@ -4,8 +4,8 @@ import contextlib
 import re
 
 from tofrom.native.layout import SHARED_SUFFIX, WRITTEN_FLAGS, WRITTEN_SUFFIX
+from tofrom.toolchain.faults import rows
 from tofrom.toolchain.instrument.hooks import Hooks
-from tofrom.toolchain.instrument.launches import BASES, MAP_TYPES, Launch, element_stores, launches
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
@@ -16,16 +16,16 @@ from tofrom.toolchain.side import KERNEL_PREFIX, WrittenScalars
 _KERNEL = re.compile(rf"{KERNEL_PREFIX}.*_l(\d+)(_\d+)?$")
 _FORKS = ("__kmpc_fork_call", "__kmpc_fork_teams")
 _SHARED_WRITE = "tofrom.shared_write"
-_PARAMETER = 0x20
 _IMPLICIT_BY_VALUE = 0x300
+# What these are handed, they do not write. The OpenMP runtime's writes are followed as stores.
+_LEAVES_ALONE = ("llvm.lifetime.", "llvm.dbg.", "llvm.fake.", "__kmpc_")
 
-_AFTER_LAUNCH = """
-declare void @__tofrom_scalar_passed(ptr, i64, i32) nounwind nomerge
-define void @tofrom.passed(i32 %failed, ptr %address, i64 %size, i32 %number) alwaysinline {
-  %launched = icmp eq i32 %failed, 0
-  br i1 %launched, label %tell, label %done
-tell:
-  notail call void @__tofrom_scalar_passed(ptr %address, i64 %size, i32 %number)
+_FLAG_IF_CHANGED = """
+define void @tofrom.flag_if_changed(i64 %before, i64 %after, ptr %flag) alwaysinline {
+  %same = icmp eq i64 %before, %after
+  br i1 %same, label %done, label %set
+set:
+  store i8 1, ptr %flag
   br label %done
 done:
   ret void
@@ -41,15 +41,25 @@ def flag_writes(module: Module) -> WrittenScalars:
             continue
         writes: dict[int, list[Value]] = {}
         shared: dict[int, list[Value]] = {}
+        lent: dict[int, list[Value]] = {}
         for number, value in _parameters(kernel):
             if number < WRITTEN_FLAGS:
                 scalar = _Scalar(value, int(match[1]))
                 writes.setdefault(number, []).extend(scalar.writes)
                 shared.setdefault(number, []).extend(scalar.writes_to_copies)
+                lent.setdefault(number, []).extend(scalar.lent_copies)
         _stand_in_for_shared(module, kernel, shared)
-        if numbers := {number for number, stores in writes.items() if _is_result(stores)}:
-            written[kernel.name] = numbers
-            _set_flags(module, kernel, {number: writes[number] for number in sorted(numbers)})
+        numbers = [
+            number
+            for number, stores in writes.items()
+            if (stores or lent[number]) and not any(map(_steps_loop, stores))
+        ]
+        if numbers:
+            written[kernel.name] = set(numbers)
+            zeros = module.integer_type(8).zeros(WRITTEN_FLAGS)
+            flags = module.add_global(kernel.name + WRITTEN_SUFFIX, zeros, Linkage.WEAK_ODR)
+            for number in numbers:
+                _set_flag(module, flags, number, writes[number], lent[number])
     return written
 
 
@@ -76,16 +86,35 @@ def _loads(address: Value) -> list[Value]:
     return [user for user in address.users() if user.opcode == Opcode.LOAD]
 
 
-def _set_flags(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
+def _set_flag(
+    module: Module, flags: Value, number: int, writes: list[Value], lent: list[Value]
+) -> None:
     byte = module.integer_type(8)
-    flags = module.add_global(
-        kernel.name + WRITTEN_SUFFIX, byte.zeros(WRITTEN_FLAGS), Linkage.WEAK_ODR
-    )
     with contextlib.closing(Builder(module)) as builder:
-        for number, stores in writes.items():
-            for store in stores:
-                flag = builder.before(store).element_pointer(byte, flags, [module.i64(number)])
-                builder.store(byte.constant(1), flag)
+        flag = builder.element_pointer(byte, flags, [module.i64(number)])  # a constant
+        for store in writes:
+            builder.before(store).store(byte.constant(1), flag)
+        for initializer in lent:
+            _flag_if_changed(builder, initializer, flag)
+
+
+def _flag_if_changed(builder: Builder, initializer: Value, flag: Value) -> None:
+    """Any code may write through an address, so compare the copy's last value with its first."""
+    module = builder.module
+    value, copy = initializer.operands
+    size = module.bytes_accessed(value.type)
+    function = initializer.function
+    if size > 8 or initializer.block != function.blocks()[0]:
+        return
+    if not module.function("tofrom.flag_if_changed"):
+        module.link_text(_FLAG_IF_CHANGED)
+        module.function("tofrom.flag_if_changed").set_linkage(Linkage.INTERNAL)
+    bits = module.integer_type(8 * size)
+    before = builder.after(initializer).to_size(builder.load_unaligned(bits, copy))
+    for end in (block.terminator for block in function.blocks()):
+        if end.opcode == Opcode.RETURN:
+            after = builder.before(end).to_size(builder.load_unaligned(bits, copy))
+            builder.call(module.function("tofrom.flag_if_changed"), [before, after, flag])
 
 
 def _stand_in_for_shared(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
@@ -117,10 +146,6 @@ def mark_shared(markers: Markers) -> None:
         call.erase()
 
 
-def _is_result(writes: list[Value]) -> bool:
-    return bool(writes) and not any(map(_steps_loop, writes))
-
-
 def _steps_loop(write: Value) -> bool:
     if write.block.value.name.startswith(("for.inc", ".omp.final")):  # Clang
         return True
@@ -146,6 +171,8 @@ class _Scalar:
     def __init__(self, parameter: Value, directive_line: int) -> None:
         self.writes: list[Value] = []
         self.writes_to_copies: list[Value] = []  # that a team or a thread has of its own
+        # The stores that initialise the copies whose addresses go where we cannot follow them.
+        self.lent_copies: list[Value] = []
         self._forks = 0
         self._directive_line = directive_line
         self._seen: set[Value] = set()
@@ -157,7 +184,7 @@ class _Scalar:
                 self._follow_value(user, is_parameter=is_parameter)
             elif user.opcode == Opcode.STORE and (place := user.operand(1)).opcode == Opcode.ALLOCA:
                 if is_parameter or ".casted" in place.name:
-                    self._follow_address(place, initializer=user)
+                    self._follow_address(place, user)
             elif user.opcode in Opcode.CALLS and self._is_part_of_directive(user):
                 self._forks += user.callee_name in _FORKS
                 for parameter in _receivers(user, value):
@@ -168,7 +195,7 @@ class _Scalar:
         """A nested directive gets a copy only where the user asked for one with `firstprivate`."""
         return call.callee_name not in _FORKS or call.line == self._directive_line
 
-    def _follow_address(self, address: Value, initializer: Value | None = None) -> None:
+    def _follow_address(self, address: Value, initializer: Value) -> None:
         if address in self._seen:
             return
         self._seen.add(address)
@@ -178,15 +205,26 @@ class _Scalar:
                 self._follow_value(user, is_parameter=False)
             elif opcode in Opcode.CALLS:
                 for parameter in _receivers(user, address):
-                    self._follow_address(parameter)
+                    self._follow_address(parameter, initializer)
+                if not (_is_outlined(user.callee) or user.callee_name.startswith(_LEAVES_ALONE)):
+                    self._lend(initializer)
             elif opcode == Opcode.STORE and user.operand(0) == address:
-                for load in _loads_of_saved_address(user.operand(1), address):
-                    self._follow_address(load)
+                loads = _loads_of_saved_address(user.operand(1), address)
+                for load in loads:
+                    self._follow_address(load, initializer)
+                if not loads:
+                    self._lend(initializer)
             elif (opcode == Opcode.STORE and user != initializer) or opcode in Opcode.ATOMICS:
                 self.writes.append(user)
                 is_plain = opcode == Opcode.STORE and not user.is_atomic_or_volatile
                 if self._forks and is_plain and not user.block.value.name.startswith(".omp."):
                     self.writes_to_copies.append(user)
+            elif opcode != Opcode.STORE:
+                self._lend(initializer)
+
+    def _lend(self, initializer: Value) -> None:
+        if initializer not in self.lent_copies:
+            self.lent_copies.append(initializer)
 
 
 def _receivers(call: Value, value: Value) -> list[Value]:
@@ -231,37 +269,25 @@ def _regions_given(struct: Value) -> list[Value]:
 def announce_passed(hooks: Hooks, written: WrittenScalars) -> None:
     """On the host. Passing a variable's address also keeps it in memory, where it is checked."""
     module = hooks.module
-    for launch in launches(module):
-        for number, load in _implicit_scalars(launch, written.get(launch.kernel, set())):
-            if not module.function("tofrom.passed"):
-                module.link_text(_AFTER_LAUNCH)
-                module.function("tofrom.passed").set_linkage(Linkage.INTERNAL)
-            size = module.i64(module.bytes_accessed(load.type))
-            arguments = [launch.call, load.operand(0), size, module.i32(number)]
-            hooks.builder.after(launch.call).call(module.function("tofrom.passed"), arguments)
-
-
-def _implicit_scalars(launch: Launch, numbers: set[int]) -> list[tuple[int, Value]]:
-    """The loads that captured these parameters. A `nowait` launch has none: its task holds them."""
-    if not numbers or not {BASES, MAP_TYPES} <= launch.fields.keys():
-        return []
-    types = launch.fields[MAP_TYPES].operand(0).base
-    if not types.is_constant_global:
-        return []
-    found, number = [], 0
-    for index, store in sorted(element_stores(launch.fields[BASES].operand(0).base).items()):
-        bits = types.initializer.element(index).integer or 0
-        if not bits & _PARAMETER:
-            continue
-        implicit = bits & _IMPLICIT_BY_VALUE == _IMPLICIT_BY_VALUE
-        if number in numbers and implicit and (load := _capturing_load(store.operand(0))):
-            found.append((number, load))
-        number += 1
-    return found
+    for arrays in rows.directives(module) if written else ():
+        numbers = written.get(arrays.kernel, set())
+        captures = [
+            (number, load)
+            for number, row in enumerate(arrays.parameters() if numbers else [])
+            if number in numbers and row.bits & _IMPLICIT_BY_VALUE == _IMPLICIT_BY_VALUE
+            if (load := _capturing_load(row.base))
+        ]
+        if captures and (end := arrays.last_call()):
+            hooks.builder.before(arrays.parameters()[0].base_store)
+            hooks.call("scalars_coming")
+            hooks.builder.after(end)
+            for number, load in captures:
+                size = module.i64(module.bytes_accessed(load.type))
+                hooks.call("scalar_passed", load.operand(0), size, module.i32(number))
 
 
 def _capturing_load(argument: Value) -> Value | None:
-    """The value travels through a word named `.casted`."""
+    """The value travels through a word named `.casted`, which a repair may have cleared first."""
     if argument.opcode != Opcode.LOAD or ".casted" not in argument.operand(0).name:
         return None
     for user in argument.operand(0).users():
@@ -269,5 +295,6 @@ def _capturing_load(argument: Value) -> Value | None:
             value = user.operand(0)
             while value.opcode in Opcode.CASTS or value.opcode == Opcode.COMPARE_INTEGERS:
                 value = value.operand(0)
-            return value if value.opcode == Opcode.LOAD else None
+            if value.opcode == Opcode.LOAD:
+                return value
     return None
