@@ -16,7 +16,7 @@ from tofrom.toolchain import (
 )
 from tofrom.toolchain.faults import ignored, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
-from tofrom.toolchain.instrument import instrument, nowait, scalars
+from tofrom.toolchain.instrument import characters, instrument, nowait, scalars
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
@@ -115,6 +115,8 @@ def _link_flush(module: Module) -> None:
 
 
 def _add_checks(module: Module, side: Side, written: WrittenScalars) -> None:
+    if side.fortran:
+        characters.load_as_numbers(module)
     instrument(module, side, written)
     if defect := module.first_defect():
         raise TofromError(

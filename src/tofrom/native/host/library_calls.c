@@ -8,8 +8,9 @@
 
 #include "base/crossing.h"
 #include "host/pieces.h"
+#include "shadow/descriptors.h"
 
-enum { FIRST_CALLS = 4, BATCH = 256, MOST_AXES = 15 };
+enum { FIRST_CALLS = 4, BATCH = 256 };
 static const uint64_t NEVER = -1;
 static bool is_device_open;
 
@@ -118,34 +119,23 @@ EXPORT void tofrom_writes(const void *address, size_t size) {
   flush(&access);
 }
 
-struct descriptor {
-  uintptr_t address;
-  int64_t element_size;
-  int32_t version;
-  uint8_t rank;
-  struct {
-    int64_t lower, extent, stride;
-  } axes[MOST_AXES];
-};
-CHECK_OFFSET(descriptor, axes, DESCRIPTOR_HEADER_SIZE);
-
-static void add_array(struct access *access, const struct descriptor *array, int axis,
-                      uintptr_t address) {
-  if (axis < 0) return add(access, address, array->element_size);
-  int64_t extent = array->axes[axis].extent, stride = array->axes[axis].stride;
-  if (axis == 0 && stride == array->element_size) return add(access, address, extent * stride);
-  for (int64_t i = 0; i < extent; i++) add_array(access, array, axis - 1, address + i * stride);
+static void add_array(struct access *access, const struct descriptor *array) {
+  if (!checking || !has_elements(array)) return;
+  int axes = contiguous_axes(array);
+  struct cursor cursor = start_of(array);
+  do add(access, cursor.address, run_size(array, axes));
+  while (advance(&cursor, axes));
 }
 
 EXPORT void tofrom_reads_array(const struct descriptor *array) {
   BEGIN_ACCESS(access, false);
-  if (checking && array->address) add_array(&access, array, array->rank - 1, array->address);
+  add_array(&access, array);
   flush(&access);
 }
 
 EXPORT void tofrom_writes_array(const struct descriptor *array) {
   BEGIN_ACCESS(access, true);
-  if (checking && array->address) add_array(&access, array, array->rank - 1, array->address);
+  add_array(&access, array);
   flush(&access);
 }
 

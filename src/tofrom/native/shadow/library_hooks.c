@@ -1,10 +1,14 @@
 /* Checks around C's string and memory functions, whose extent depends on the data.
-   toolchain/instrument/libraries.py puts the calls in. */
+   toolchain/instrument/libc.py says where they are called. */
 #include <string.h>
 
 #include "shadow/shadow.h"
 
 #pragma GCC visibility push(default)
+
+void __tofrom_store_unless_null(const void *address, size_t size) {
+  if (address) check_store((uintptr_t)address, size, __builtin_return_address(0));
+}
 
 FOLLOWS_PROGRAM_POINTER
 void __tofrom_load_string(const char *text) {
@@ -14,6 +18,14 @@ void __tofrom_load_string(const char *text) {
 FOLLOWS_PROGRAM_POINTER
 void __tofrom_store_string(const char *text) {
   if (text) check_store((uintptr_t)text, strlen(text) + 1, __builtin_return_address(0));
+}
+
+/* getline and asprintf store the address of the text too, since they may allocate it. */
+FOLLOWS_PROGRAM_POINTER
+void __tofrom_store_line(char *const *line, int64_t length) {
+  if (length < 0) return;
+  check_store((uintptr_t)line, sizeof *line, __builtin_return_address(0));
+  check_store((uintptr_t)*line, length + 1, __builtin_return_address(0));
 }
 
 /* `length` is what snprintf returns: it may exceed what fitted. */

@@ -1,7 +1,7 @@
 """One call to a library that was built without checks."""
 
 from tofrom.toolchain.instrument.hooks import Hooks
-from tofrom.toolchain.ir.enumerations import Predicate, TypeKind
+from tofrom.toolchain.ir.enumerations import TypeKind
 from tofrom.toolchain.ir.values import Value
 
 
@@ -43,14 +43,6 @@ class Site:
 
     def result(self) -> Value:
         return self._widened(self.call)
-
-    def if_result_exceeds(self, least: int, value: Value) -> Value:
-        """`value`, or else zero or null."""
-        exceeds = self.builder.compare(Predicate.GREATER, self.result(), self.module.i64(least))
-        is_pointer = value.type.kind == TypeKind.POINTER
-        return self.builder.select(
-            exceeds, value, self.module.null if is_pointer else self.module.i64(0)
-        )
 
     def hook(self, name: str, *arguments: Value) -> None:
         self.hooks.call(name, *arguments)
