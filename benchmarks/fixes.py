@@ -15,7 +15,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mutations import SOLVERS, Mutant, mutants, output_of
+from mutants import MAPPING_CHANGES, Mutant, mutants
+from mutations import SOLVERS, Program
 
 import tofrom
 from tofrom.errors import UsageError
@@ -29,6 +30,13 @@ MOST_BYTES = 1.1
 
 def run(path: Path) -> tofrom.Result:
     return tofrom.run(path, cflags=FLAGS, options=["--timeline"], cwd=path.parent)
+
+
+def output_of(source: Path) -> str:
+    result = Program(source.absolute(), [], []).run(None, None)
+    if result.findings or result.returncode:
+        sys.exit(f"{source} is not a correct program:\n{result.stderr}")
+    return result.stdout
 
 
 def mend(path: Path, right_output: str, *options: str) -> tuple[str, int]:
@@ -48,7 +56,7 @@ def mend(path: Path, right_output: str, *options: str) -> tuple[str, int]:
 def mend_mutant(mutant: Mutant, right_output: str) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, mutant.source.name)
-        path.write_text(mutant.text)
+        path.write_bytes(mutant.content)
         try:
             if run(path).stdout == right_output:
                 return "same output"
@@ -56,7 +64,7 @@ def mend_mutant(mutant: Mutant, right_output: str) -> str:
             return "does not build"
         outcome, _ = mend(path, right_output)
     if outcome != "mended":
-        print(f"{outcome}: {mutant.source.name}:{mutant.line}, {mutant.change}", flush=True)
+        print(f"{outcome}: {mutant}", flush=True)
     return outcome
 
 
@@ -92,7 +100,8 @@ def main() -> int:
         if sys.argv[1] == "stripped":
             outcomes = Counter(pool.map(mend_stripped, sources, right.values()))
         else:
-            chosen = [each for source in sources for each in mutants(source) if not each.is_race]
+            found = (each for source in sources for each in mutants(source))
+            chosen = [each for each in found if each.change in MAPPING_CHANGES]
             outcomes = Counter(pool.map(lambda each: mend_mutant(each, right[each.source]), chosen))
     for name, count in sorted(outcomes.items()):
         print(f"{count:5} {name}")
