@@ -3,7 +3,7 @@
 from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.reads import READ_TAG, is_new_task
 from tofrom.toolchain.instrument.stack import Frame
-from tofrom.toolchain.ir.enumerations import Opcode, Ordering
+from tofrom.toolchain.ir.enumerations import Opcode, Ordering, TypeKind
 from tofrom.toolchain.ir.values import Type, Value
 from tofrom.toolchain.side import Side
 
@@ -56,10 +56,14 @@ class _Function:
         if self._device and load.is_atomic_or_volatile:
             self._builder.before(load)
             self._add(self._load_hook(load), [load.operand(0)], load.type, load.alignment)
-        elif load.has_metadata(self._read_tag):
+        elif load.has_metadata(self._read_tag) or self._is_complex_part(load):
             self._read(load)
         else:
             self._moving.add(load)
+
+    def _is_complex_part(self, load: Value) -> bool:
+        """SROA splits the load of a local complex number in two, and drops its tag."""
+        return self._fortran and load.type.kind in TypeKind.FLOATS and ".fca." in load.name
 
     def _load_hook(self, access: Value) -> str:
         """Only kernels have their atomic operations told apart, since only they are raced."""
