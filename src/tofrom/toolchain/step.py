@@ -6,15 +6,17 @@ from tofrom.toolchain import (
     extensions,
     faults,
     flang_loops,
+    flang_names,
     kernel_loops,
     module_record,
     mpi_calls,
+    private_arrays,
     regions,
     team_locals,
 )
 from tofrom.toolchain.faults import ignored, sections, unified_globals
 from tofrom.toolchain.front_end import FrontEnd
-from tofrom.toolchain.instrument import instrument, nowait, scalars
+from tofrom.toolchain.instrument import characters, instrument, nowait, scalars
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module, edit_module
@@ -56,9 +58,12 @@ def _rewrite_host(
     )
     _complete(module, llvm, side, requirements, variables)
     drop_costly_trip_counts(module)
+    if side.fortran:
+        flang_names.keep(module)
     if side.checked and not notes.may_wait_for_host:
         nowait.mark_offloading_tasks(module)
     if side.checked:
+        private_arrays.mark(module, front_end.job.input)
         _add_checks(module, side, notes.written)
     if not notes.may_wait_for_host:
         nowait.run_at_once(module)
@@ -110,6 +115,8 @@ def _link_flush(module: Module) -> None:
 
 
 def _add_checks(module: Module, side: Side, written: WrittenScalars) -> None:
+    if side.fortran:
+        characters.load_as_numbers(module)
     instrument(module, side, written)
     if defect := module.first_defect():
         raise TofromError(
