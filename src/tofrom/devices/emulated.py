@@ -9,7 +9,7 @@ from tofrom.abi.libraries import Image
 from tofrom.devices.arena import Allocation
 from tofrom.devices.channels import Output, trap_in
 from tofrom.devices.device import BadAddress, Device, DeviceSettings, LoadedImage
-from tofrom.devices.memory import Memory
+from tofrom.devices.memory import LONG_ARRAY, Memory
 from tofrom.devices.process import DeviceProcess, new_sparse_file
 from tofrom.devices.served import CHANNELS_SIZE, ServedDevice, words_of
 from tofrom.devices.traps import Trap
@@ -20,7 +20,6 @@ from tofrom.native.bridge import address_of, write_words
 from tofrom.native.layout import DEVICE_SPAN, PAGE_SIZE, WINDOW
 from tofrom.native.memory import map_memory
 
-_WORTH_MAPPING: Final = 1 << 20
 # Memory that all sides share lies where this device's would: above the others and their windows.
 _SHARED_NUMBER: Final = 2 * layout.MAX_DEVICES
 
@@ -104,9 +103,10 @@ class EmulatedDevice(ServedDevice):
     def copy_in(self, address: int, host_address: int, size: int) -> None:
         window = self.window_of(address)
         if window is not None:
-            self.copy_here(address + window, host_address, size)
-            if size >= _WORTH_MAPPING:
-                self._map_there(address, size)
+            if size < LONG_ARRAY:
+                self.copy_here(address + window, host_address, size)
+            else:
+                self._copy_long_array_in(address, window, host_address, size)
         elif not self.owns(address):  # else it is a constant, which already has its value
             staging = self._staging(size)
             self.copy_here(staging.address + WINDOW, host_address, size)
@@ -161,10 +161,21 @@ class EmulatedDevice(ServedDevice):
         super().close()
         self.process.end()
 
-    def _map_there(self, address: int, size: int) -> None:
-        """One call maps new pages far quicker than a kernel's faults on each of them."""
+    def _copy_long_array_in(self, address: int, window: int, source: int, size: int) -> None:
+        """New pages are quickest to fill through their file, which does not clear them first.
+
+        One call then maps them on the device, far quicker than a kernel's faults on each would.
+        """
         allocation = self.allocation_at(address)
-        if allocation is not None and not allocation.reached:
+        is_new = allocation is not None and not allocation.reached
+        done = 0
+        while is_new and done < size:
+            written = calls.write_at(self.memory.file, source + done, size - done, address + done)
+            if written <= 0:  # the plain copy finds the address that is to blame
+                break
+            done += written
+        self.copy_here(address + window + done, source + done, size - done)
+        if allocation is not None and is_new:
             allocation.reached = True
             self.ask(layout.REQUEST_MAP_PAGES, [address & -PAGE_SIZE, size])
 

@@ -15,6 +15,7 @@ from tofrom.native.memory import map_memory, round_up
 CAPACITY_VARIABLE: Final = "TOFROM_DEVICE_MEMORY"
 
 _MEBIBYTE: Final = 1 << 20
+LONG_ARRAY: Final = _MEBIBYTE  # whose pages are made only as they are filled
 _GROWTH: Final = 16 * _MEBIBYTE
 _SPARE_LIMIT: Final = 64 * _MEBIBYTE
 _WORTH_RETURNING: Final = 64 * 1024
@@ -28,7 +29,7 @@ _WIDE_PADDING: Final = 16 * 1024
 _WIDE_PADDING_ALLOCATIONS: Final = 1024
 _NARROW_PADDING: Final = 128
 _QUARANTINE_ALLOCATIONS: Final = 8192
-_QUARANTINE_BYTES: Final = 128 * _MEBIBYTE
+_QUARANTINE_BYTES: Final = 32 * _MEBIBYTE
 
 
 class Memory:
@@ -71,7 +72,7 @@ class Memory:
             return None
         if not allocation.resident and allocation.end > self._prepared and not self.checked:
             self._prepare_pages(allocation)
-        elif self.checked and size >= (_WORTH_RETURNING if allocation.end > top else _MEBIBYTE):
+        elif self.checked and allocation.end > top and _WORTH_RETURNING <= size < LONG_ARRAY:
             first = allocation.address & -PAGE_SIZE  # it is about to be filled, or poisoned
             calls.madvise(first + self.window, size, _MADV_POPULATE_WRITE)
         self.used += size

@@ -44,7 +44,8 @@ def _examine(function: Value) -> tuple[ThreadUse, set[Value]]:
         name = function.name
         if _ASKING.match(name):
             return ThreadUse.ASKS, set()
-        is_harmless = is_portable(name) and not _WAITING.match(name)
+        ends_kernel = function.has_attribute("noreturn") or name == "_ZSt9terminatev"
+        is_harmless = ends_kernel or (is_portable(name) and not _WAITING.match(name))
         return ThreadUse.NONE if is_harmless else ThreadUse.POSSIBLE, set()
     use, others = ThreadUse.NONE, set()
     for instruction in function.instructions():

@@ -23,6 +23,9 @@
 #define CHECK_WORDS(name, words)                                                                   \
   _Static_assert(sizeof(struct name) == 8 * (words), "layout.py disagrees")
 
+/* Advice for madvise, which older C libraries do not name. Linux takes it from 5.14 on. */
+enum { POPULATE_READ = 22, POPULATE_WRITE = 23 };
+
 static inline bool is_device_memory(uintptr_t address) {
   return address - DEVICE_BASE < MAX_DEVICES * DEVICE_SPAN;
 }

@@ -15,8 +15,6 @@
 #include "device/loading.h"
 #include "device/process.h"
 
-enum { POPULATE_READ = 22 }; /* which older C libraries do not name */
-
 static void fill(void *context) {
   const int64_t *words = context;
   memset((void *)words[0], words[1], words[2]);
@@ -54,7 +52,7 @@ static int64_t perform(int request, int64_t *words) {
     return guarded(fill, words);
   case REQUEST_SHARE:
     return share(words[0], words[1], (const char *)&words[2]);
-  case REQUEST_MAP_PAGES: /* only a hint, which Linux takes from 5.14 on */
+  case REQUEST_MAP_PAGES:
     return madvise((void *)words[0], words[1], POPULATE_READ);
   }
   return 0;

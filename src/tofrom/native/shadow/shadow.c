@@ -118,6 +118,14 @@ EXPORT int64_t tofrom_take_dirty(int device, struct run *run) {
   return true;
 }
 
+void prepare_states(uintptr_t begin, size_t size) {
+  enum { WORTH_PREPARING = 16 << 20 };
+  if (size < WORTH_PREPARING || *flags_of(begin + size / 2) & TRACKED) return;
+  void *first = (void *)((uintptr_t)shadow_of(begin) & -PAGE_SIZE);
+  madvise(first, size / GROUP, MADV_HUGEPAGE);
+  madvise(first, size / GROUP, POPULATE_WRITE);
+}
+
 void flag_pages(uintptr_t begin, uintptr_t end, enum page_flag flag) {
   for (uintptr_t page = begin & -PAGE_SIZE; page < end; page += PAGE_SIZE) flag_page(page, flag);
 }

@@ -162,8 +162,9 @@ static void clear_elements(uintptr_t first, size_t stride, size_t count, size_t 
   if (stride >= BLOCK / 2 && stride % GROUP == 0 && first % GROUP + size <= GROUP &&
       !any_near(first, end, BAD)) {
     uint8_t *states = shadow_of(first), bits = bits_in_group(first, size);
-    for (; count; count--, states += stride / GROUP)
-      if (*states & bits) __atomic_fetch_and(states, ~bits, __ATOMIC_RELAXED);
+    /* If another thread writes the rest of a group just now, its bytes may stay SYNCED. That can
+       only hide a finding, and an atomic operation would take five times as long. */
+    for (; count; count--, states += stride / GROUP) *states &= ~bits;
     return;
   }
   for (uintptr_t block = first & -BLOCK; block < end; block += BLOCK) {

@@ -1,6 +1,7 @@
 /* Operations on a range of bytes together with its twin on the other side. Python decides when;
    shadow.py says what each is for. A window is what to add to reach a side's bytes. */
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/guarded.h"
 #include "shadow/digests.h"
@@ -185,6 +186,7 @@ EXPORT int64_t tofrom_pass_on(uintptr_t begin, intptr_t window, uintptr_t twin, 
                               bool linked) {
   bool carried = false;
   const uintptr_t end = begin + size;
+  if (linked) prepare_states(begin, size), prepare_states(twin, size);
   flag_pages(begin, end, TRACKED);
   if (linked) flag_pages(twin, twin + size, TRACKED);
   else mark_dirty(begin, end, NULL);
@@ -232,7 +234,10 @@ EXPORT int64_t tofrom_fill_of(uintptr_t begin, size_t size) {
 
 /* Fill new storage so that a read of it can be told from a stale one. */
 EXPORT void tofrom_poison(uintptr_t begin, intptr_t window, size_t size) {
+  enum { LONG_POISONING = 1 << 20 };
+  if (size >= LONG_POISONING) madvise((void *)((begin + window) & -PAGE_SIZE), size, POPULATE_WRITE);
   memset((void *)(begin + window), POISON, size);
+  prepare_states(begin, size);
   flag_pages(begin, begin + size, TRACKED);
   FOR_EACH_BLOCK(block, lanes, begin, begin + size) {
     if (starts_page(block, lanes) && block + PAGE_SIZE <= begin + size) {

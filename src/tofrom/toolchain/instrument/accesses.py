@@ -18,6 +18,7 @@ class _Function:
         self._markers = markers
         self._builder = markers.hooks.builder
         self._module = markers.hooks.module
+        self._fortran = side.fortran
         self._device = side.device
         self._read_tag = self._module.metadata_kind(READ_TAG)
         # Loads that are no reads, since the last point where their bytes could change state.

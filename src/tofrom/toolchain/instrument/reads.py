@@ -130,7 +130,7 @@ def _is_struct_in_registers(load: Value, call: Value) -> bool:
     return (
         load in arguments
         and not call.argument_has(arguments.index(load), "noundef")
-        and not call.callee_name.startswith("llvm.")
+        and not call.callee_name.startswith(("llvm.", "__kmpc_", "__tgt_"))
     )
 
 
