@@ -35,7 +35,7 @@ COMPILED = {
 # For our own CI. A user's newer compiler may have warnings that we have never seen.
 IS_STRICT = bool(os.environ.get("TOFROM_WERROR"))
 C_FLAGS = [
-    *("-std=gnu11", "-O3", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE", "-pthread"),
+    *("-std=gnu11", "-O3", "-fPIC", "-fvisibility=hidden", "-fno-plt", "-D_GNU_SOURCE", "-pthread"),
     *("-Wall", "-Wextra", *["-Werror"] * IS_STRICT),
     f"-I{NATIVE}",
     '-DPYTHON_VERSION="{}.{}"'.format(*sys.version_info),

@@ -3,6 +3,7 @@
 #include <emmintrin.h>
 #include <stdint.h>
 
+#include "arch/processor.h"
 #include "layout.h"
 
 /* The digests of four groups, each in its own word's low byte. A change to any one of the chosen
@@ -53,4 +54,15 @@ static inline uint64_t lanes_in_equal_groups(uint64_t lanes, const void *one, co
   __m128i equal = _mm_packs_epi32(_mm_cmpeq_epi32(_mm_and_si128(low, mask.low), zero),
                                   _mm_cmpeq_epi32(_mm_and_si128(high, mask.high), zero));
   return lanes & _mm_cvtsi128_si64(_mm_packs_epi16(equal, equal));
+}
+
+/* Like memset, for bytes that this core will not use soon. It does not fetch their old contents. */
+static inline void fill_past_caches(char *begin, uint8_t byte, size_t size) {
+  char *end = begin + size, *line = (char *)(((uintptr_t)begin + CACHE_LINE - 1) & -CACHE_LINE);
+  __builtin_memset(begin, byte, line - begin);
+  for (; line + CACHE_LINE <= end; line += CACHE_LINE)
+    for (size_t at = 0; at < CACHE_LINE; at += sizeof(__m128i))
+      _mm_stream_si128((__m128i *)(line + at), _mm_set1_epi8(byte));
+  __builtin_memset(line, byte, end - line);
+  _mm_sfence();
 }

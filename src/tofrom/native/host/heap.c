@@ -45,7 +45,7 @@ static size_t with_marker(size_t size) {
 /* In glibc's allocator, the bytes before a block are its header's, and so are free to mark too. */
 static bool has_header(void) {
   extern void *__libc_malloc(size_t);
-  return NEXT(malloc) == __libc_malloc;
+  return next.malloc == __libc_malloc;
 }
 
 /* The byte's group holds nothing of another block, so no other thread changes its states. */
@@ -81,6 +81,21 @@ EXPORT int64_t tofrom_heap_block(uintptr_t address, size_t reach, int64_t found[
   return !has_header() || is_special(begin - 1);
 }
 
+/* A call of memset would cost more than the few stores that a small block needs. */
+static inline void clear_bytes(uint8_t *first, size_t count) {
+  enum { WORD_SIZE = sizeof(uint64_t), HALF = WORD_SIZE / 2 };
+  if (count > 4 * WORD_SIZE || count < HALF) {
+    memset(first, OWN, count);
+  } else if (count < WORD_SIZE) {
+    memset(first, OWN, HALF);
+    memset(first + count - HALF, OWN, HALF);
+  } else {
+    size_t last = count - WORD_SIZE;
+    for (size_t at = 0; at < 4 * WORD_SIZE; at += WORD_SIZE)
+      memset(first + smaller(at, last), OWN, WORD_SIZE);
+  }
+}
+
 /* Most blocks are small, and have had nothing to do with a device. */
 static inline bool forget_quickly(uintptr_t begin, uintptr_t end) {
   if (begin / PAGE_SIZE != (end - 1) / PAGE_SIZE || (begin | end) % GROUP ||
@@ -89,18 +104,21 @@ static inline bool forget_quickly(uintptr_t begin, uintptr_t end) {
   if (!(*flags_of(begin) & TRACKED)) return true;
   uint8_t marks = 0;
   for (const uint8_t *at = mapped_of(begin); at <= mapped_of(end - 1); at++) marks |= *at;
-  if (!marks) memset(shadow_of(begin), OWN, (end - begin) / GROUP);
+  if (!marks) clear_bytes(shadow_of(begin), (end - begin) / GROUP);
   return !marks;
 }
 
-static void release(void *block, void *caller) {
+static __attribute__((noinline)) void release_slowly(uintptr_t begin, size_t header, void *caller) {
+  if (is_device_memory(begin) && can_cross()) PYTHON(device_memory_freed, WORD(caller), begin);
+  tofrom_forget(begin - header, header);
+  end_object(begin, malloc_usable_size((void *)begin), ENDING_FREED, caller);
+}
+
+static inline __attribute__((always_inline)) void release(void *block, void *caller) {
   if (!block || !checking) return;
   uintptr_t begin = (uintptr_t)block, header = has_header() ? GROUP : 0;
-  if (is_device_memory(begin) && can_cross()) PYTHON(device_memory_freed, WORD(caller), WORD(block));
-  size_t room = malloc_usable_size(block);
-  if (forget_quickly(begin - header, begin + room)) return;
-  tofrom_forget(begin - header, header);
-  end_object(begin, room, ENDING_FREED, caller);
+  if (is_device_memory(begin) || !forget_quickly(begin - header, begin + malloc_usable_size(block)))
+    release_slowly(begin, header, caller);
 }
 
 FOLLOWS_PROGRAM_POINTER

@@ -234,9 +234,10 @@ EXPORT int64_t tofrom_fill_of(uintptr_t begin, size_t size) {
 
 /* Fill new storage so that a read of it can be told from a stale one. */
 EXPORT void tofrom_poison(uintptr_t begin, intptr_t window, size_t size) {
-  enum { LONG_POISONING = 1 << 20 };
+  enum { WORTH_STREAMING = 32 << 10, LONG_POISONING = 1 << 20 };
   if (size >= LONG_POISONING) madvise((void *)((begin + window) & -PAGE_SIZE), size, POPULATE_WRITE);
-  memset((void *)(begin + window), POISON, size);
+  if (size >= WORTH_STREAMING) fill_past_caches((char *)(begin + window), POISON, size);
+  else memset((void *)(begin + window), POISON, size);
   prepare_states(begin, size);
   flag_pages(begin, begin + size, TRACKED);
   FOR_EACH_BLOCK(block, lanes, begin, begin + size) {
