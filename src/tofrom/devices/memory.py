@@ -32,6 +32,15 @@ _QUARANTINE_ALLOCATIONS: Final = 8192
 _QUARANTINE_BYTES: Final = 32 * _MEBIBYTE
 
 
+class _Waiting:
+    """Freed storage, which is used again once `limit` bytes are waiting."""
+
+    def __init__(self, allocation: Allocation, slot_size: int, limit: int) -> None:
+        self.allocation = allocation
+        self.slot_size = slot_size
+        self.limit = limit
+
+
 class Memory:
     """`file` holds it, or -1 if it is this process's own. We reach it `window` bytes higher."""
 
@@ -48,10 +57,9 @@ class Memory:
             self.base + _MEBIBYTE, self.base + DEVICE_SPAN - 2 * _GROWTH, joins=checked
         )
         self._live_allocations = 0
-        self._peak = 0
         self._prepared = 0
-        self._spare_limit = _QUARANTINE_BYTES + _SPARE_LIMIT if checked else _SPARE_LIMIT
-        self._quarantine: deque[tuple[Allocation, int]] = deque()  # with their slots' full sizes
+        self._spare_limit = 3 * _SPARE_LIMIT if checked else _SPARE_LIMIT
+        self._quarantine: deque[_Waiting] = deque()
         self._quarantined_bytes = 0
 
     def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
@@ -76,7 +84,6 @@ class Memory:
             first = allocation.address & -PAGE_SIZE  # it is about to be filled, or poisoned
             calls.madvise(first + self.window, size, _MADV_POPULATE_WRITE)
         self.used += size
-        self._peak = max(self._peak, self.used)
         self._live_allocations += 1
         return allocation
 
@@ -112,15 +119,15 @@ class Memory:
         return round_up(self.arena.top - self.base, PAGE_SIZE)
 
     def _hold_back(self, allocation: Allocation, slot_size: int) -> None:
-        self._quarantine.append((allocation, slot_size))
+        """It waits longer where more was in use, since all that may be mapped once more."""
+        limit = max(_QUARANTINE_BYTES, 2 * (self.used + slot_size))
+        waiting = self._quarantine
+        waiting.append(_Waiting(allocation, slot_size, limit))
         self._quarantined_bytes += slot_size
-        limit = max(_QUARANTINE_BYTES, 2 * self._peak)
-        while len(self._quarantine) > _QUARANTINE_ALLOCATIONS or (
-            self._quarantined_bytes > limit and len(self._quarantine) > 1
-        ):
-            oldest, oldest_size = self._quarantine.popleft()
-            self._quarantined_bytes -= oldest_size
-            self.arena.give_back(oldest)
+        while len(waiting) > _QUARANTINE_ALLOCATIONS or self._quarantined_bytes > waiting[0].limit:
+            oldest = waiting.popleft()
+            self._quarantined_bytes -= oldest.slot_size
+            self.arena.give_back(oldest.allocation)
 
     def _return_pages(self, allocation: Allocation) -> None:
         allocation.reached = False
