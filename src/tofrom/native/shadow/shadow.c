@@ -118,12 +118,24 @@ EXPORT int64_t tofrom_take_dirty(int device, struct run *run) {
   return true;
 }
 
+static void prepare_map(uint8_t *first, size_t size) {
+  enum { WORTH_HUGE_PAGES = 4 << 20 };
+  void *page = (void *)((uintptr_t)first & -PAGE_SIZE);
+  if (size >= WORTH_HUGE_PAGES) madvise(page, size, MADV_HUGEPAGE);
+  madvise(page, size, POPULATE_WRITE);
+}
+
+static bool is_long_and_lacks(uintptr_t begin, size_t size, enum page_flag flag) {
+  enum { WORTH_PREPARING = 256 << 10 };
+  return size >= WORTH_PREPARING && !(*flags_of(begin + size / 2) & flag);
+}
+
 void prepare_states(uintptr_t begin, size_t size) {
-  enum { WORTH_PREPARING = 16 << 20 };
-  if (size < WORTH_PREPARING || *flags_of(begin + size / 2) & TRACKED) return;
-  void *first = (void *)((uintptr_t)shadow_of(begin) & -PAGE_SIZE);
-  madvise(first, size / GROUP, MADV_HUGEPAGE);
-  madvise(first, size / GROUP, POPULATE_WRITE);
+  if (is_long_and_lacks(begin, size, TRACKED)) prepare_map(shadow_of(begin), size / GROUP);
+}
+
+void prepare_digests(uintptr_t begin, size_t size) {
+  if (is_long_and_lacks(begin, size, DIGESTED)) prepare_map(digest_of(begin), size / GROUP);
 }
 
 void flag_pages(uintptr_t begin, uintptr_t end, enum page_flag flag) {

@@ -198,6 +198,7 @@ extern bool checking;
 void reserve_shadow(void);
 /* Before all of a long range changes state. One call is far quicker than a fault for each page. */
 void prepare_states(uintptr_t begin, size_t size);
+void prepare_digests(uintptr_t begin, size_t size);
 void flag_pages(uintptr_t begin, uintptr_t end, enum page_flag flag);
 void mark_dirty(uintptr_t begin, uintptr_t end, void *caller);
 bool any_page(uintptr_t begin, uintptr_t end, enum page_flag flag);

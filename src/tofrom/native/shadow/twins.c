@@ -96,6 +96,7 @@ static void outdate(void *context) {
 /* Bytes go BAD where their twins are OWN. Says whether any did. */
 EXPORT int64_t tofrom_outdate(uintptr_t begin, intptr_t window, uintptr_t twin, size_t size,
                               int contest) {
+  if (contest != CONTEST_BEFORE_COPY) prepare_digests(begin, size);
   return on_pair(outdate, begin, window, twin, 0, size, contest);
 }
 

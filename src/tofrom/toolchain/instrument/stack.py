@@ -199,5 +199,27 @@ def _keeps_to_itself(user: Value, opcode: int, address: Value) -> bool:
         if _HARMLESS.match(user.callee_name):
             return True
         indices = [index for index, argument in enumerate(user.arguments) if argument == address]
-        return bool(indices) and all(user.argument_has(index, "byval") for index in indices)
+        return bool(indices) and all(
+            user.argument_has(index, "byval") or _only_computes(user.callee, index)
+            for index in indices
+        )
     return opcode == Opcode.COMPARE_INTEGERS
+
+
+def _only_computes(function: Value, position: int) -> bool:
+    """Whether it only loads through this parameter, and stores what it has computed.
+
+    The store of a loaded value may be a copy, which would leave a state behind in the shadow.
+    """
+    if function.kind != ValueKind.FUNCTION or function.is_declaration:
+        return False
+    parameters = function.parameters[position : position + 1]
+    return bool(parameters) and all(
+        user.opcode == Opcode.LOAD
+        or (
+            user.opcode == Opcode.STORE
+            and user.operand(0) != parameters[0]
+            and user.operand(0).opcode != Opcode.LOAD
+        )
+        for user in parameters[0].users()
+    )
