@@ -1,7 +1,8 @@
-"""Dropping checks that an earlier one in the same block has already made."""
+"""Dropping checks that an earlier one has already made."""
 
 import re
 
+from tofrom.toolchain.instrument.induction import SimpleLoop
 from tofrom.toolchain.instrument.markers import LIFETIMES, Markers
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.values import Block, Value
@@ -40,3 +41,17 @@ def drop_repeated_loads(block: Block, markers: Markers) -> set[Value]:
         elif checked and (marker or not is_quiet(instruction, markers)):
             checked.clear()
     return erased
+
+
+def hoist_fixed_loads(loop: SimpleLoop, markers: Markers) -> None:
+    """A loop that writes nothing may check once what it reads in each turn, such as its bound."""
+    instructions = [each for block in loop.blocks for each in block.instructions()]
+    checks = {each: marker for each in instructions if (marker := markers.of(each))}
+    if any(marker.hook != "load" for marker in checks.values()) or not all(
+        is_quiet(each, markers) for each in instructions
+    ):
+        return
+    inside = set(instructions)
+    for check in checks:
+        if check.block in (loop.header, loop.latch) and inside.isdisjoint(check.arguments):
+            markers.hooks.builder.before(loop.preheader.terminator).move_here(check)

@@ -9,7 +9,7 @@ from collections import Counter
 from tofrom.toolchain.instrument.induction import SimpleLoop, simple_loops
 from tofrom.toolchain.instrument.loops import add_range_tests
 from tofrom.toolchain.instrument.markers import Markers
-from tofrom.toolchain.instrument.repeats import drop_repeated_loads
+from tofrom.toolchain.instrument.repeats import drop_repeated_loads, hoist_fixed_loads
 from tofrom.toolchain.instrument.rows import split_into_rows
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.values import Block, Value
@@ -29,12 +29,14 @@ def speed_up(markers: Markers, function: Value, found: list[Value], side: Side) 
     depths = _depths(flow)
     # On a device everything counts as hot, since Flang makes a function of a parallel loop's body.
     hot = [marker for marker in found if side.device or depths[marker.block]]
+    loops = _deepest_loops(flow)
+    for loop in loops:
+        hoist_fixed_loads(loop, markers)
     blocks = {marker.block for marker in hot}
     erased = set().union(*(drop_repeated_loads(block, markers) for block in blocks))
     hot = [marker for marker in hot if marker not in erased]
     hot.sort(key=lambda marker: -depths[marker.block])
     beside_ranges, seldom_run = [], set()
-    loops = _deepest_loops(flow)
     with_runs = {loop.header for loop in loops[:_MOST_LOOPS_WITH_RUNS]}
     for loop in _in_order(loops, flow):
         remaining = add_range_tests(markers, flow, loop, may_use_runs=loop.header in with_runs)
