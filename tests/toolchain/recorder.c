@@ -69,7 +69,9 @@ void __tofrom_local_misused(const struct tofrom_variable *variable, int64_t kind
                             size_t size) {}
 void __tofrom_begin_local(void *address, size_t size) {}
 void __tofrom_give_back_local(void *address) { free(address); }
-void *__tofrom_passed_from(void) { return NULL; }
+void __tofrom_name_block(void *address, const struct tofrom_variable *variable) {}
+void __tofrom_pass(const void *function, size_t position, const void *source, size_t size) {}
+const void *__tofrom_passed_from(const void *function, size_t position) { return NULL; }
 
 void __tofrom_stack_begin(const void *address, size_t size) {
   if (getenv("RECORD_STACK")) printf("begin %lu %zu\n", (uintptr_t)address, size);
@@ -120,8 +122,6 @@ IGNORED(__kmpc_target_deinit)
 IGNORED(__kmpc_parallel_60)
 IGNORED(__kmpc_distribute_for_static_loop_4u)
 IGNORED(__tofrom_external_call)
-IGNORED(__tofrom_pass)
-IGNORED(__tofrom_name_block)
 int64_t __tofrom_library_begin(void) { return 0; }
 IGNORED(__tofrom_library_end)
 

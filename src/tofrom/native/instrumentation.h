@@ -56,6 +56,13 @@ void __tofrom_store(const void *address, size_t size);
 /* After a copy, which passes state on and is no read. */
 void __tofrom_copy(const void *to, const void *from, size_t size);
 
+/* Before the use of a struct's member that was BAD when it was copied from this address. */
+void __tofrom_copied_load(const void *address, size_t size);
+/* Before a call that takes these bytes by value; and in that function, to ask where they lay. The
+   answer is null if none was BAD, and always while the byte at BAD_ARGUMENTS_FLAG is clear. */
+void __tofrom_pass(const void *function, size_t position, const void *source, size_t size);
+const void *__tofrom_passed_from(const void *function, size_t position);
+
 /* In kernels, in the place of the load and store hooks. */
 void __tofrom_volatile_load(const void *address, size_t size);
 void __tofrom_atomic_load(const void *address, size_t size);
@@ -93,8 +100,11 @@ void __tofrom_give_back_local(void *address);
    with a TRAP_OWN kind when an access is wrong. */
 void __tofrom_local_misused(const struct tofrom_variable *variable, int64_t kind, int64_t offset,
                             size_t size);
-/* Called by a constructor of each device module that has such arrays. */
+/* Called by a constructor and a destructor of each device module that has such arrays. */
 void __tofrom_guard_globals(const struct tofrom_padded_global *globals, size_t count);
+void __tofrom_unguard_globals(const struct tofrom_padded_global *globals);
+/* After the compiler's own allocation for a variable. */
+void __tofrom_name_block(void *address, const struct tofrom_variable *variable);
 
 /* Around the life of a stack object whose address escapes. A missed end is harmless. */
 void __tofrom_stack_begin(const void *address, size_t size);

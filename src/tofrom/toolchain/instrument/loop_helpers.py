@@ -1,7 +1,12 @@
 """The small functions that loops.py calls around a loop and in its copies. LLVM inlines them."""
 
 from tofrom.native.layout import EVERY_ACCESS_FLAG
-from tofrom.toolchain.instrument.markers import LARGEST_TESTED_ANYWHERE, LOAD_MASK, STORE_MASK, Markers
+from tofrom.toolchain.instrument.markers import (
+    LARGEST_TESTED_ANYWHERE,
+    LOAD_MASK,
+    STORE_MASK,
+    Markers,
+)
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value

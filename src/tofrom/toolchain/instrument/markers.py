@@ -60,7 +60,9 @@ class Markers:
     def is_clean(self, address: Value, size: int, mask: int) -> Value:
         """Whether an access needs no hook. This tests any address, at the builder's position."""
         builder, i64 = self.hooks.builder, self._module.i64
-        flag = builder.cast(Opcode.INTEGER_TO_POINTER, i64(EVERY_ACCESS_FLAG), self._module.pointer_type)
+        flag = builder.cast(
+            Opcode.INTEGER_TO_POINTER, i64(EVERY_ACCESS_FLAG), self._module.pointer_type
+        )
         bits = self._shadow_bits(address, size, mask)
         bits = builder.binary(Opcode.OR, bits, builder.load(self._module.size_type, flag))
         return builder.compare(Predicate.EQUAL, bits, i64(0))

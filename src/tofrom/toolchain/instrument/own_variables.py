@@ -100,10 +100,19 @@ def _sets(user: Value, address: Value, type_: Type, depth: int = 0) -> bool:
     if not user.is_call or user.arguments.count(address) != 1:
         return False
     name, position = user.callee_name, user.arguments.index(address)
-    if name.startswith("llvm.mem") or _CONSTRUCTOR.match(name) or user.argument_has(position, "sret"):
+    if (
+        name.startswith("llvm.mem")
+        or _CONSTRUCTOR.match(name)
+        or user.argument_has(position, "sret")
+    ):
         return position == 0
     callee = user.callee
-    if not name or callee.is_declaration or depth > _DEEPEST_CALL or position >= len(callee.parameters):
+    if (
+        not name
+        or callee.is_declaration
+        or depth > _DEEPEST_CALL
+        or position >= len(callee.parameters)
+    ):
         return False
     parameter = callee.parameters[position]
     setting = {each for each in parameter.users() if _sets(each, parameter, type_, depth + 1)}

@@ -165,7 +165,12 @@ class Pieces:
                 self._check_variable(function, position, variable, frame, own)
 
     def _check_variable(
-        self, function: Value, position: int, variable: Value, frame: Frame, own: range | None = None
+        self,
+        function: Value,
+        position: int,
+        variable: Value,
+        frame: Frame,
+        own: range | None = None,
     ) -> None:
         """`own` are the bytes that came as this argument, if not all did."""
         uses = list(uses_of(variable))

@@ -67,7 +67,9 @@ def add_hooks(hooks: Hooks, functions: list[Value], frames: dict[Value, int]) ->
                 _once(hooks, call, "external_call", name, callee)
     for function, size in frames.items():
         entry = function.blocks()[0].instructions()
-        last = max((at for at, each in enumerate(entry) if each.opcode == Opcode.ALLOCA), default=-1)
+        last = max(
+            (at for at, each in enumerate(entry) if each.opcode == Opcode.ALLOCA), default=-1
+        )
         place = next((each for each in entry[last + 1 :] if each.line), entry[-1])
         value = hooks.builder.cast(Opcode.INTEGER_TO_POINTER, module.i64(size), module.pointer_type)
         _once(hooks, place, "large_frame", module.null, value)
