@@ -19,6 +19,7 @@ class OwnVariable(NamedTuple):
     name: str
     line: int
     element_size: int
+    is_floating: bool
 
 
 class OwnFault(Evidence):
@@ -29,12 +30,13 @@ class OwnFault(Evidence):
         self.access = access
         self.offset = (trap.address + (1 << 63)) % (1 << 64) - (1 << 63)
         self.may_be_shared = trap.stack != 0
+        self.may_be_harmless = False  # an undefined value has left no trace in the results
         self.variable: OwnVariable | None = None
         if trap.detail:
             record = bytes_in_kernel(process, access, trap.detail, 8 * layout.VARIABLE_WORDS)
-            text, length, line, element_size = memoryview(record).cast("q")
+            text, length, line, element_size, is_floating = memoryview(record).cast("q")
             name = bytes_in_kernel(process, access, text, length).decode(errors="replace")
-            self.variable = OwnVariable(name, line, element_size)
+            self.variable = OwnVariable(name, line, element_size, is_floating != 0)
 
     def site(self) -> object:
         """One mistake shows at many accesses, so a launch reports each variable's fault once."""

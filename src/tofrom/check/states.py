@@ -62,6 +62,7 @@ class States(Subscriber):
         self._objects = objects
         self.records = records
         self.twins = twins
+        self.follower: Subscriber | None = None  # which is told when a kernel ends
         self._set_written_parameters = process.function("tofrom_set_written_parameters")
         self._remember_stack = process.function("tofrom_remember_stack")
         self._forget_mutes = process.function("tofrom_forget_mutes")
@@ -347,6 +348,8 @@ class States(Subscriber):
 
     def kernel_ended(self, event: KernelEvent) -> None:
         self.twins.reconcile(event.environment.number, event.launch)
+        if self.follower is not None:
+            self.follower.kernel_ended(event)
         written = self._take_written(event.environment, event.launch)
         if written:
             self.records.lossy_launches[event.operation.thread] = event.launch

@@ -9,7 +9,7 @@ from tofrom.diagnose.stacks import sites_of_directive
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable
 from tofrom.diagnose.written import Written, written
-from tofrom.mapping.items import MADE_PRIVATE
+from tofrom.mapping.items import MADE_PRIVATE, Directive
 from tofrom.report.finding import Finding, Location
 from tofrom.source.directives import directives_in
 from tofrom.source.files import source_file
@@ -27,7 +27,9 @@ def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding | None:
     variable = Variable(scene, scalar.use.item, directive)
     kernel, sites = written(scene, directive), story.stacks.get("access", [])
     if scalar.use.item.flags & MADE_PRIVATE:
-        return _lost_array(story, kernel, variable.name) if kernel else None
+        message = f"the host reads {variable.name}, but the kernel's writes to it were lost"
+        is_meant = tell_private_results(story, directive, variable.name)
+        return story.finding(message, variable.name) if is_meant else None
     is_deferred = kernel is not None and bool(kernel.directive.clauses_named("nowait"))
     if kernel and is_deferred and _comes_before_any_wait(kernel, story.location):
         return None
@@ -69,13 +71,16 @@ def _comes_before_any_wait(kernel: Written, read: Location) -> bool:
     )
 
 
-def _lost_array(story: Story, construct: Written, name: str) -> Finding | None:
-    """None if the mark was meant for another of the construct's arrays."""
-    file, region = construct.file, region_of(*construct)
-    arrays = private_results(file, region) if region else ()
-    array = next((each for each in arrays if each.key == key_of(file, name)), None)
+def tell_private_results(story: Story, directive: Directive, name: str) -> bool:
+    """Say how a clause kept the kernel's results from this array. False if none did."""
+    construct = written(story.scene, directive)
+    region = region_of(*construct) if construct else None
+    if construct is None or region is None:
+        return False
+    file, key = construct.file, key_of(construct.file, name)
+    array = next((each for each in private_results(file, region) if each.key == key), None)
     if array is None:
-        return None
+        return False
     story.is_about(name)
     region, clause, _ = array.privatizers[0]
     made = story.line(Location(file.path, region.directive.first_line), "this makes it private")
@@ -90,4 +95,4 @@ def _lost_array(story: Story, construct: Written, name: str) -> Finding | None:
         "where several threads write one element, that needs a reduction or `atomic`"
     )
     story.offer(*sharing_edits(file, array), purpose=", so that the threads share the array")
-    return story.finding(f"the host reads {name}, but the kernel's writes to it were lost", name)
+    return True

@@ -41,7 +41,7 @@ class _Storage:
         self._fault = fault
         self._size = fault.access.trap.size
         self._sites = story.stacks.get("access", [])
-        self._name, self._line, self._element_size = fault.variable or ("", 0, 0)
+        self._name, self._line, self._element_size = (fault.variable or ("", 0, 0))[:3]
         if fault.variable and not self._name:
             self._name = only_private_read(self._sites)
         self._allocation = None if fault.variable else self._find_allocation()
@@ -134,6 +134,9 @@ class _Storage:
             story.help = f"set {name} inside the construct before this line reads it"
             story.help += ", or make it `firstprivate` if it should start with the outer value"
         self._tell_origin()
+        if self._fault.may_be_harmless:
+            story.severity = "warning"
+            story.tell("the value shows in none of this launch's results, so it may be unused")
         what = self._element() or (f"a part of {name}" if self._is_part else name)
         return story.finding(f"the kernel reads {what}, which nobody wrote", self._name)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from tofrom.check.evidence import BadRead, Located
 from tofrom.check.records import Record, Use
 from tofrom.diagnose.allocations import describe_storage
+from tofrom.diagnose.lost_scalars import tell_private_results
 from tofrom.diagnose.mends.choice import copied_for_call
 from tofrom.diagnose.mends.clauses import as_elsewhere, with_always, with_motion
 from tofrom.diagnose.mends.updates import Updates
@@ -207,6 +208,10 @@ class _History:
             line = self._copy_back_place(record.copied_out)
             steps.append(f"no kernel wrote it, and {line} copied the undefined bytes back")
         story.tell(*steps)
+        if record.lost and tell_private_results(
+            story, record.lost.use.directive, self._variable.name
+        ):
+            return
         idle = record.not_copied_in
         if idle is not None and not idle.item.flags & IMPLICIT:
             story.tell(self._idle_map(idle, "to", "it was already present"))

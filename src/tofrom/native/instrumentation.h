@@ -23,6 +23,7 @@ struct tofrom_variable {
   uint64_t name_length;
   uint64_t line;         /* of its declaration, or 0 */
   uint64_t element_size; /* 0 unless it is an array */
+  uint64_t is_floating;  /* whether those elements are floats or doubles */
 };
 
 /* A device's global array. GLOBAL_PADDING bytes follow it, and as many usually lie just before it,

@@ -34,7 +34,6 @@ class _Site:
         self.quiet_launches = 0
         self.quiet_accesses = 0
         self.reported: set[object] = set()
-        self.has_race_in_own_storage = False
 
     def is_due_for_sample(self) -> bool:
         launches = self.launches
@@ -60,7 +59,6 @@ class KernelRaces(Subscriber):
         self._only_samples = not (options.races or options.watch_every_launch)
         self._sites: defaultdict[Directive, _Site] = defaultdict(_Site)
         self._benign: dict[Launch, dict[object, KernelRace]] = {}
-        self._held: dict[Launch, list[Evidence]] = {}
 
     def kernel_began(self, event: KernelEvent) -> None:
         launch = event.launch
@@ -77,8 +75,6 @@ class KernelRaces(Subscriber):
 
     def kernel_ended(self, event: KernelEvent) -> None:
         """Equal writes are harmless only if the rest of the kernel did nothing worse to them."""
-        for evidence in self.release(event.launch) if self._held else []:
-            self._notice(evidence)
         if not self._benign:
             return
         site = self._sites[event.launch.arguments.directive]
@@ -86,15 +82,6 @@ class KernelRaces(Subscriber):
             if not {key, (key, "benign")} & site.reported:
                 site.reported.add((key, "benign"))
                 self._notice(race)
-
-    def hold(self, launch: Launch, undefined_read: Evidence) -> None:
-        """A thread may read its team's storage too early, and the race then shows only later."""
-        self._held.setdefault(launch, []).append(undefined_read)
-
-    def release(self, launch: Launch) -> list[Evidence]:
-        """What was held, unless a race has turned out to explain it."""
-        held = self._held.pop(launch, [])
-        return [] if self._sites[launch.arguments.directive].has_race_in_own_storage else held
 
     def watch_ended(self, access: Access) -> None:
         is_partial = access.trap.detail != 0
@@ -128,7 +115,6 @@ class KernelRaces(Subscriber):
             keys = [storage.allocation.allocated_by]
         else:
             keys = [written_at, address]
-            site.has_race_in_own_storage |= not race.is_benign and parameter is None
         if race.is_benign:
             self._benign.setdefault(launch, {}).setdefault(keys[0], race)
             return None

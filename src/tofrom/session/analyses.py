@@ -17,6 +17,7 @@ from tofrom.runtime.state import Runtime
 
 if TYPE_CHECKING:
     from tofrom.check.checker import Checker
+    from tofrom.check.held_reads import HeldReads
     from tofrom.diagnose.owner_names import OwnerNames
     from tofrom.diagnose.scene import Scene
     from tofrom.profile.profiler import Profiler
@@ -34,6 +35,7 @@ class Analyses:
         self._info: Subscriber | None = None
         self._tool: Subscriber | None = None
         self.checker: Checker | None = None
+        self.held_reads: HeldReads | None = None
         self.races: KernelRaces | None = None
         self.pending: Pending | None = None
         self.profiler: Profiler | None = None
@@ -131,6 +133,16 @@ class Analyses:
         if self.checker is not None:
             self.the_pending()
         return self.checker is not None
+
+    def the_held_reads(self) -> HeldReads:
+        """It is first needed in the middle of a launch, when it is too late to subscribe."""
+        if self.held_reads is None:
+            from tofrom.check.held_reads import HeldReads
+
+            assert self.checker is not None
+            self.held_reads = HeldReads(self._runtime.process, self._notice)
+            self.checker.states.follower = self.held_reads
+        return self.held_reads
 
     def the_pending(self) -> Pending:
         if self.pending is None:

@@ -113,7 +113,10 @@ def _judge(runtime: Runtime, analyses: Analyses, access: Access) -> tuple[int, E
     if kind == layout.TRAP_LARGE_FRAME:
         return layout.REPLY_GO_ON, NotPortable(access, "")
     if races is not None and kind == layout.TRAP_RACE:
-        return layout.REPLY_GO_ON, races.judge(access)
+        race = races.judge(access)
+        if race and access.launch and not (race.storage.allocation or race.storage.entry):
+            analyses.the_held_reads().raced(access.launch)
+        return layout.REPLY_GO_ON, race
     if races is not None and kind == layout.TRAP_WATCH_ENDED:
         races.watch_ended(access)
         return layout.REPLY_GO_ON, None
@@ -126,16 +129,16 @@ def _own_fault(runtime: Runtime, analyses: Analyses, access: Access) -> Evidence
         return None
     fault = own_storage.OwnFault(runtime.process, access)
     is_undefined = access.trap.kind == layout.TRAP_OWN_UNDEFINED_READ
-    if is_undefined and fault.may_be_shared and analyses.races and access.launch:
-        analyses.races.hold(access.launch, fault)
+    if is_undefined and fault.may_be_shared and access.launch:
+        analyses.the_held_reads().hold(access.launch, fault)
         return None
     return fault
 
 
 def _report_held(runtime: Runtime, analyses: Analyses, access: Access) -> None:
     """It came first, and may be the cause of what has happened now."""
-    if analyses.races and access.launch:
-        runtime.services.report(analyses.races.release(access.launch))
+    if analyses.held_reads and access.launch:
+        runtime.services.report([*analyses.held_reads.release(access.launch)])
 
 
 def _name_in(runtime: Runtime, access: Access) -> str:

@@ -11,7 +11,9 @@ def describe(module: Module, name: str, line: int, element: Type | None) -> Valu
     """`element` is the type of an array's elements, which may be arrays themselves."""
     while element and element.kind == TypeKind.ARRAY:
         element = element.array_element
-    numbers = [len(os.fsencode(name)), line, module.size_of(element) if element else 0]
+    size = module.size_of(element) if element else 0
+    is_floating = bool(element and element.kind in TypeKind.FLOATS and size in (4, 8))
+    numbers = [len(os.fsencode(name)), line, size, is_floating]
     fields = [module.string(name), *map(module.i64, numbers)]
     return module.add_constant("tofrom.variable", module.struct(fields))
 

@@ -15,6 +15,7 @@ from tofrom.toolchain.instrument import (
     ledgers,
     libraries,
     loop_helpers,
+    own_moves,
     own_variables,
     padding,
     pieces,
@@ -61,6 +62,7 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
             padding.pad_globals(module)
             if own_variables.check_pinned(hooks) and side.optimized:
                 module.run_passes("function(sroa)")
+            own_moves.count_as_copies(module)
         tracer, copied = Tracer(markers, side), pieces.Pieces(markers, side)
         for function in _checked_functions(module):
             frame = stack.Frame(function, module, side)

@@ -22,7 +22,7 @@ TAKE_LOCAL = "__tofrom_take_local"
 _PIN = "__tofrom_pin_own"
 _CLANGS_TEMPORARY = re.compile(r"$|(retval|tmp|coerce|saved_stack|__\w+)\d*$|.*\.")
 _CONSTRUCTOR = re.compile(r"_ZN.*C[12][EI]")
-_ALLOCATORS = ("malloc", "__kmpc_alloc", "__kmpc_aligned_alloc")
+ALLOCATORS = ("malloc", "__kmpc_alloc", "__kmpc_aligned_alloc")
 # A ledger doubles a variable's share of the stack.
 _LARGEST_WITH_LEDGER = 64 << 10
 _DEEPEST_CALL = 2
@@ -34,7 +34,7 @@ def pin(hooks: Hooks, function: Value, side: Side) -> None:
     allocas = [each for each in instructions if each.opcode == Opcode.ALLOCA]
     declared = hooks.module.declared_before(instructions) if allocas else {}
     variables = {
-        each: name for each in allocas if (name := _declaration(each, declared, side)) is not None
+        each: found for each in allocas if (found := _declaration(each, declared, side)) is not None
     }
     chosen = [each for each in variables if _needs_checks(each)]
     for variable in chosen:  # which grows, since a copy of an undefined value is undefined
@@ -43,8 +43,9 @@ def pin(hooks: Hooks, function: Value, side: Side) -> None:
         type_ = variable.allocated_type
         element = type_.array_element if variable.operand(0).integer == 1 else type_
         description = describe(hooks.module, name, line, element)
-        for start in _lifetime_markers(variable, "start") or [None]:
-            hooks.builder.before(start.next if start else after_allocas(variable.next))
+        starts = [each.next for each in _lifetime_markers(variable, "start")]
+        for start in starts or [after_allocas(variable.next)]:
+            hooks.builder.before(start)
             hooks.call(_PIN.removeprefix("__tofrom_"), variable, description)
     _name_blocks(hooks, instructions, declared)
 
@@ -141,7 +142,7 @@ def _name_blocks(hooks: Hooks, instructions: list[Value], declared: dict[Value, 
     """Flang allocates a private array, at its declaration's place. So does `allocate` in C."""
     by_place = {each.location: each for each in declared.values()}
     for call in instructions:
-        if call.opcode != Opcode.CALL or call.callee_name not in _ALLOCATORS:
+        if call.opcode != Opcode.CALL or call.callee_name not in ALLOCATORS:
             continue
         found = None
         if call.name.endswith(".void.addr"):

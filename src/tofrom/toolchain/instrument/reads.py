@@ -8,6 +8,7 @@ from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
 READ_TAG = "tofrom.read"
+MOVE_TAG = "tofrom.move"  # on a device, a read whose value is only assigned
 PIECE_TAG = "tofrom.piece"  # of a struct that is being copied or passed by value
 PURE = frozenset(
     Opcode.ARITHMETIC
@@ -26,8 +27,14 @@ _LONGEST_CHAIN = 100
 def tag(module: Module, function: Value, side: Side) -> None:
     uses = _Uses(side)
     loads = [found for found in function.instructions() if found.opcode == Opcode.LOAD]
-    module.tag([load for load in loads if uses.is_read(load)], READ_TAG)
+    reads = [load for load in loads if uses.is_read(load)]
+    module.tag(reads, READ_TAG)
     module.tag(uses.pieces, PIECE_TAG)
+    module.tag(filter(_is_only_assigned, reads if side.device else []), MOVE_TAG)
+
+
+def _is_only_assigned(load: Value) -> bool:
+    return all(user.opcode == Opcode.STORE and user.operand(0) == load for user in load.users())
 
 
 class _Uses:

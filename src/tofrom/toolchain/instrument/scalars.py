@@ -228,11 +228,15 @@ class _Scalar:
 
 
 def _receivers(call: Value, value: Value) -> list[Value]:
-    """The parameters of an outlined function that this argument becomes."""
+    return [each for each in receivers(call, value) if _is_outlined(each.owner)]
+
+
+def receivers(call: Value, value: Value) -> list[Value]:
+    """The parameters that this argument becomes, also by way of the runtime."""
     function, arguments, skipped = call.callee, call.arguments, 0
     if call.callee_name in _FORKS:  # (location, count, function, ...) calls function(id, id, ...)
         function, arguments, skipped = arguments[2], arguments[3:], 2
-    if not _is_outlined(function):
+    if function.kind != ValueKind.FUNCTION:
         return []
     pairs = zip(arguments, function.parameters[skipped:], strict=False)
     return [parameter for argument, parameter in pairs if argument == value]

@@ -120,6 +120,7 @@ _SIGNATURES = {
     "GetOperand": "p:pu",
     "GetOrdering": "u:p",
     "GetParam": "p:pu",
+    "GetParamParent": "p:p",
     "GetPointerAddressSpace": "u:p",
     "GetPoison": "p:p",
     "GetPreviousInstruction": "p:p",

@@ -85,9 +85,10 @@ class Flow:
 
 
 def may_come_first(wanted: set[Value], others: set[Value], starts: list[Value]) -> bool:
-    """Whether a path from one of the `starts` meets one of the `wanted` before any of the `others`."""
+    """Whether a path from the `starts` meets one of the `wanted` before any of the `others`."""
     of_interest = {each.block for each in wanted | others}
-    waiting, seen = list(starts), set()
+    waiting = list(starts)
+    seen: set[Block] = set()
     while waiting and wanted:
         instruction = waiting.pop()
         block = instruction.block

@@ -171,6 +171,11 @@ class Module:
         for instruction in instructions:
             api.SetMetadata(instruction, kind, empty)
 
+    def untag(self, instructions: Iterable[Value], name: str) -> None:
+        kind = self.metadata_kind(name)
+        for instruction in instructions:
+            api.SetMetadata(instruction, kind, None)
+
     def debug_name(self, variable: Value) -> str:
         return self.debug_place(variable)[0]
 

@@ -349,6 +349,11 @@ class Value(int):
     def parameters(self) -> list["Value"]:
         return [Value(api.GetParam(self, index)) for index in range(api.CountParams(self))]
 
+    @property
+    def owner(self) -> "Value":
+        """A parameter's function."""
+        return Value(api.GetParamParent(self))
+
     def type_passed_by_value(self, parameter: int) -> Type:
         """Null unless the parameter points at a copy that the caller put on the stack."""
         attribute = api.GetEnumAttributeAtIndex(self, parameter + 1, attribute_kind("byval"))
