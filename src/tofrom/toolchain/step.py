@@ -1,5 +1,7 @@
 """What we do to each translation unit's IR, between the front end and the optimiser."""
 
+import functools
+
 from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
 from tofrom.toolchain import (
@@ -24,6 +26,7 @@ from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.llvm import Llvm
 from tofrom.toolchain.requirements import requirements_in_source
 from tofrom.toolchain.side import DeviceNotes, Side, WrittenScalars
+from tofrom.toolchain.team_declarations import team_declarations
 
 _ASYNCHRONOUS = 2
 
@@ -85,13 +88,18 @@ def _rewrite_device(
     faults.repair_device(module, front_end.job.input, host, notes, fortran=side.fortran)
     notes.may_wait_for_host = nowait.may_wait_for_host(module)
     if side.checked:
-        notes.written.update(scalars.flag_writes(module))
+        of_teams_by_name = functools.cache(lambda: _names_of_team_globals(front_end, side))
+        notes.written.update(scalars.flag_writes(module, lambda name: name in of_teams_by_name()))
     _complete(module, llvm, side, 0, [])
     kernel_loops.announce(module, fortran=side.fortran)
     if side.fortran:
         flang_loops.run_in_blocks(module)
     if side.checked:
         _add_checks(module, side, notes.written)
+
+
+def _names_of_team_globals(front_end: FrontEnd, side: Side) -> set[str]:
+    return set() if side.fortran else {each.name for each in team_declarations(front_end)}
 
 
 def _complete(

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Callable
 
 from tofrom.native.layout import SHARED_SUFFIX, WRITTEN_FLAGS, WRITTEN_SUFFIX
 from tofrom.toolchain.faults import rows
@@ -33,8 +34,11 @@ done:
 """
 
 
-def flag_writes(module: Module) -> WrittenScalars:
-    """On the device: set byte N of `<kernel>_written` wherever a kernel writes parameter N."""
+def flag_writes(module: Module, belongs_to_teams: Callable[[str], bool]) -> WrittenScalars:
+    """On the device: set byte N of `<kernel>_written` wherever a kernel writes parameter N.
+
+    Clang passes a `groupprivate` scalar like any other, but its copies are meant to be apart.
+    """
     written = {}
     for kernel in module.definitions():
         if kernel.linkage == Linkage.INTERNAL or not (match := _KERNEL.match(kernel.name)):
@@ -45,6 +49,8 @@ def flag_writes(module: Module) -> WrittenScalars:
         for number, value in _parameters(kernel):
             if number < WRITTEN_FLAGS:
                 scalar = _Scalar(value, int(match[1]))
+                if scalar.writes and belongs_to_teams(value.name):
+                    continue
                 writes.setdefault(number, []).extend(scalar.writes)
                 shared.setdefault(number, []).extend(scalar.writes_to_copies)
                 lent.setdefault(number, []).extend(scalar.lent_copies)
