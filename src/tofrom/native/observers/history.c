@@ -171,7 +171,7 @@ static VECTORISED bool are_alike(const record *records, size_t count, record bit
 static VECTORISED bool note_run(record *restrict ours, const record *others, size_t count,
                                 uintptr_t address, unsigned shift, bool writes, record access) {
   const record moments = -1ull << 32;
-  if (!are_alike(ours, count, moments | ATOMIC_RECORD) ||
+  if (access & ATOMIC_RECORD || !are_alike(ours, count, moments | ATOMIC_RECORD) ||
       (others && !(are_alike(others, count, moments) && is_ordered(*others))))
     return false;
   if (!is_ordered(*ours)) return !writes && !(*ours & ATOMIC_RECORD);
@@ -204,7 +204,8 @@ note_in_page(uintptr_t address, size_t size, unsigned shift, bool writes, record
   do {
     record now = writes ? access | hash_at(address, shift) : access, old = ours[at];
     if (is_ordered(old)) {
-      ours[at] = now;
+      /* A plain access races with all that an atomic one of the same moment does, and with more. */
+      if (!(now & ~old & ATOMIC_RECORD) || (now ^ old) >> 32) ours[at] = now;
     } else if (writes) {
       if (!(old & now & ATOMIC_RECORD)) race(address, old, true, ours[at] = now, true);
     } else if (old & ~now & ATOMIC_RECORD) { /* a plain read races with more */
