@@ -100,17 +100,27 @@ EXPORT int64_t tofrom_outdate(uintptr_t begin, intptr_t window, uintptr_t twin, 
   return on_pair(outdate, begin, window, twin, 0, size, contest);
 }
 
+static inline bool holds_device_address(const uint8_t *block) {
+  const uintptr_t *words = (const uintptr_t *)block;
+  return is_device_memory(words[0]) | is_device_memory(words[1]) | is_device_memory(words[2]) |
+         is_device_memory(words[3]);
+}
+
 /* Only the bytes in `lanes` are known to be readable, and the twins may start anywhere. */
-static uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t lanes) {
+static inline uint64_t equal_lanes(const struct pair *pair, uintptr_t block, uint64_t lanes) {
   if (!lanes) return 0;
   const uint8_t *bytes = (const uint8_t *)(block + pair->window);
   const uint8_t *twins = (const uint8_t *)(block + pair->to_twin + pair->twin_window);
-  uint8_t copy[BLOCK] = {0};
-  unsigned first = __builtin_ctzll(lanes) / 2, last = (63 - __builtin_clzll(lanes)) / 2;
-  if (is_on_one_page((uintptr_t)twins, BLOCK)) memcpy(copy, twins, BLOCK);
-  else memcpy(copy + first, twins + first, last - first + 1);
-  uint64_t equal = lanes_in_equal_groups(lanes, bytes, copy);
-  if (!(pair->mode & SETTLE_DEVICE_ADDRESSES)) return equal;
+  bool is_readable = is_on_one_page((uintptr_t)twins, BLOCK);
+  uint8_t copy[BLOCK];
+  if (!is_readable) {
+    unsigned first = __builtin_ctzll(lanes) / 2, last = (63 - __builtin_clzll(lanes)) / 2;
+    memcpy((uint8_t *)memset(copy, 0, BLOCK) + first, twins + first, last - first + 1);
+  }
+  uint64_t equal = lanes_in_equal_groups(lanes, bytes, is_readable ? twins : copy);
+  if (!(pair->mode & SETTLE_DEVICE_ADDRESSES) ||
+      (is_readable && (uintptr_t)twins % 8 == 0 && !holds_device_address(twins)))
+    return equal;
   for (uint64_t rest = lanes & ~equal; rest;) {
     unsigned at = __builtin_ctzll(rest) / 2 & -GROUP;
     uint64_t group = rest & 0xffull << 2 * at;
