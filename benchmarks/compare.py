@@ -138,10 +138,10 @@ def kernels(scratch: Path) -> None:
 
 
 def teams(scratch: Path) -> None:
+    """LLVM's CPU device cannot run these, since it gives a kernel no more teams than cores."""
     program, with_checks = plain(scratch, "teams.c"), checked(scratch, "teams.c")
-    commands = [Command(program, ours=False), Command(program, ours=True)]
-    commands += [Command(with_checks, ours=True), _watched(with_checks)]
-    compare(["LLVM", "tofrom", "tofrom with checks", "--races"], commands)
+    commands = [Command(program, ours=True), Command(with_checks, ours=True), _watched(with_checks)]
+    compare(["tofrom", "tofrom with checks", "--races"], commands)
 
 
 def _watched(program: Path) -> Command:

@@ -1,5 +1,4 @@
-// Kernels in CUDA's style, whose threads share a team's arrays and meet at barriers. They are right
-// with any number of threads, since LLVM's CPU device gives a team fewer than it asks for.
+// Kernels in CUDA's style, whose threads share a team's arrays and meet at barriers.
 // Prints one "name microseconds" line per measurement.
 #include <omp.h>
 #include <stdio.h>

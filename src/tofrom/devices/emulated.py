@@ -164,12 +164,13 @@ class EmulatedDevice(ServedDevice):
     def _copy_long_array_in(self, address: int, window: int, source: int, size: int) -> None:
         """New pages are quickest to fill through their file, which does not clear them first.
 
-        One call then maps them on the device, far quicker than a kernel's faults on each would.
+        The next copy then has to map them, so this only pays beside the checks' other costs. One
+        call maps them on the device, far quicker than a kernel's faults on each would.
         """
         allocation = self.allocation_at(address)
         is_new = allocation is not None and not allocation.reached
         done = 0
-        while is_new and done < size:
+        while is_new and self.checked and done < size:
             written = calls.write_at(self.memory.file, source + done, size - done, address + done)
             if written <= 0:  # the plain copy finds the address that is to blame
                 break
