@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tofrom.check.own_storage import OwnFault
+from tofrom.debuginfo.symbols import readable
 from tofrom.debuginfo.variables import Shape, find_shape
 from tofrom.diagnose.mends.choice import references_at
 from tofrom.diagnose.mends.private_values import PrivateCopy, only_private_read, private_copy
@@ -23,6 +24,10 @@ def own_fault(scene: Scene, fault: OwnFault) -> Finding | None:
     access, trap = fault.access, fault.access.trap
     assert access.environment is not None
     is_undefined = trap.kind == TRAP_OWN_UNDEFINED_READ
+    name = fault.variable.name if fault.variable else ""
+    mapped = {readable(each).rpartition("::")[2] for each in access.environment.mapped_team_locals}
+    if is_undefined and name in mapped:
+        return None  # `team-local-on-host` has said why it has no value
     is_freed = not is_undefined and not fault.variable and 0 <= fault.offset < trap.size
     kind = "uninitialized-read" if is_undefined else "out-of-bounds"
     story = Story.at_access(

@@ -70,6 +70,7 @@ class Environment:
         self.kernels: Final[dict[int, Kernel]] = {}  # by host identifier
         self.functions: Final[dict[int, int]] = {}  # indirect ones, from host to device address
         self.team_locals: Final[list[Symbol]] = []  # globals in team-shared memory
+        self.mapped_team_locals: set[str] = set()  # those that a directive has named
         self.overflows: Final[dict[Entry, Overflow]] = {}
         self.strided: Final[set[Entry]] = set()  # mapped for an array that has gaps
         self.running: Final[list[Launch]] = []

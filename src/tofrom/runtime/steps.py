@@ -208,6 +208,7 @@ class Execution:
                 begin = symbol.address
                 overlaps = item.begin < begin + symbol.size and begin < item.begin + item.size
                 if overlaps and not item.flags & IMPLICIT:
+                    self.environment.mapped_team_locals.add(symbol.name)
                     evidence = TeamLocalMapped(
                         self.environment.number, self.construct.directive, item
                     )

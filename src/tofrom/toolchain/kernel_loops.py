@@ -15,6 +15,7 @@ from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import ValueKind
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.queries import constant_string
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.thread_uses import ThreadUse, ThreadUses
 
@@ -122,7 +123,7 @@ def _feeds_parallel_loop(begin: Value) -> bool:
 def _may_deal(begin: Value) -> bool:
     """`schedule(static)` promises each thread one block, but is compiled like no clause at all."""
     ident = begin.operand(0)
-    text = ident.initializer.operands[-1].constant_string if ident.is_constant_global else None
+    text = constant_string(ident.initializer.operands[-1]) if ident.is_constant_global else None
     fields = (text or b"").decode(errors="surrogateescape").split(";")
     is_known = len(fields) > 3 and fields[3].isdigit()
     directive = directive_at(fields[1], int(fields[3])) if is_known else None

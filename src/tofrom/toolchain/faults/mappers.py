@@ -13,6 +13,7 @@ from tofrom.toolchain.faults import entries, rows
 from tofrom.toolchain.faults.rows import Row
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.queries import addressed_type
 from tofrom.toolchain.ir.values import Type, Value
 
 DEFAULT_SUFFIX = "_omp_default_mapper"
@@ -88,7 +89,7 @@ class _Repair:
 
     def _type_of(self, row: Row) -> tuple[Type, int]:
         if row.begin.opcode == Opcode.ELEMENT_POINTER:
-            return _innermost(row.begin.addressed_type), 0
+            return _innermost(addressed_type(row.begin)), 0
         base = row.base
         if row.begin.base != base:
             return _NONE, 0

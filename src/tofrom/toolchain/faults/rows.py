@@ -6,6 +6,7 @@ from tofrom.abi.names import fields_of, parse_name
 from tofrom.toolchain.instrument.launches import LAUNCH, element_stores, kernel_of
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.queries import constant_string
 from tofrom.toolchain.ir.values import Value
 
 TO = 0x1
@@ -41,7 +42,7 @@ class Row:
 
     @property
     def text(self) -> str:
-        string = self.name and self.name.constant_string
+        string = self.name and constant_string(self.name)
         return parse_name(string.decode(errors="surrogateescape")).text if string else ""
 
     def set_name(self, name: Value) -> None:
@@ -124,7 +125,7 @@ class Arrays:
     def line(self) -> int:
         """Flang's call may carry the line of another statement, but its ident is right."""
         ident = self.call.operand(0)
-        text = ident.kind == ValueKind.GLOBAL and ident.initializer.element(4).constant_string
+        text = ident.kind == ValueKind.GLOBAL and constant_string(ident.initializer.element(4))
         return fields_of(text.decode(errors="replace"))[2] if text else self.call.line
 
     @property

@@ -18,6 +18,7 @@ from tofrom.toolchain.instrument.roles import (
 )
 from tofrom.toolchain.instrument.roles import ignored as _
 from tofrom.toolchain.instrument.site import Site
+from tofrom.toolchain.ir.queries import constant_string
 
 # The sizes of types on x86-64 Linux. A `long double` has 10 bytes of value.
 _INT, _WORD, _SEED48, _DRAND48 = 4, 8, 6, 24
@@ -54,14 +55,14 @@ def _status(size: int) -> Role:
 
 
 def _print_format(site: Site, position: int) -> None:
-    for index in formats.printed_strings(site.pointer(position).constant_string or b""):
+    for index in formats.printed_strings(constant_string(site.pointer(position)) or b""):
         _STRING(site, position + 1 + index)
 
 
 def _scan_format(site: Site, position: int) -> None:
     """The result counts the arguments that got a value."""
     for index, size in enumerate(
-        formats.scanned_sizes(site.pointer(position).constant_string or b"")
+        formats.scanned_sizes(constant_string(site.pointer(position)) or b"")
     ):
         was_read = result_exceeds(index)
         role = (

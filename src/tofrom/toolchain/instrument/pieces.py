@@ -15,6 +15,7 @@ from tofrom.toolchain.instrument.reads import PIECE_TAG, READ_TAG
 from tofrom.toolchain.instrument.stack import Frame, after_allocas
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.queries import type_passed_by_value, types_passed_by_value
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import Side
 
@@ -87,7 +88,7 @@ class Pieces:
             elif opcode in Opcode.CALLS and not self._fortran:
                 self._pass_from_memory(instruction, frame)
         for position, parameter in enumerate([] if self._fortran else function.parameters):
-            if function.type_passed_by_value(position):
+            if type_passed_by_value(function, position):
                 self._check_variable(function, position, parameter, frame)
             elif ".coerce" in parameter.name:
                 self._check_parameter(function, position, parameter, frame)
@@ -139,7 +140,7 @@ class Pieces:
             self._call("use_piece", *members[offset, size], self._module.i64(size))
 
     def _pass_from_memory(self, call: Value, frame: Frame) -> None:
-        for position, type_ in call.types_passed_by_value():
+        for position, type_ in types_passed_by_value(call):
             if not frame.is_private(source := call.operand(position)):
                 self._pass(call, position, source, self._module.size_of(type_), tested_at=call)
 

@@ -10,6 +10,7 @@ from tofrom.toolchain.instrument.reads import PIECE_TAG
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.queries import type_passed_by_value
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
@@ -33,7 +34,7 @@ class Frame:
         self._by_value = {
             parameter: type_
             for index, parameter in enumerate(function.parameters)
-            if (type_ := function.type_passed_by_value(index))
+            if (type_ := type_passed_by_value(function, index))
         }
         allocas = [found for found, opcode in self.instructions if opcode == Opcode.ALLOCA]
         variables = [*self._by_value, *allocas]

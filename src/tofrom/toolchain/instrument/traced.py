@@ -11,6 +11,7 @@ from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.own_variables import TAKE_LOCAL
 from tofrom.toolchain.instrument.stack import Frame
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
+from tofrom.toolchain.ir.queries import type_passed_by_value
 from tofrom.toolchain.ir.values import Type, Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
@@ -97,7 +98,7 @@ class Tracer:
         if callee.is_declaration:
             return not (_TRANSPARENT.match(name) or _MATHS.match(name))
         return any(
-            callee.type_passed_by_value(index) and not frame.is_private(argument)
+            type_passed_by_value(callee, index) and not frame.is_private(argument)
             for index, argument in enumerate(call.arguments[: len(callee.parameters)])
         )
 

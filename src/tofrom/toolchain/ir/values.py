@@ -262,15 +262,6 @@ class Value(int):
         return Type(api.GetGEPSourceElementType(self))
 
     @property
-    def addressed_type(self) -> Type:
-        """What an element pointer points at."""
-        type_ = self.indexed_type
-        for index in self.operands[2:]:
-            is_struct = type_.kind == TypeKind.STRUCT
-            type_ = type_.fields[index.integer or 0] if is_struct else type_.array_element
-        return type_
-
-    @property
     def is_disjoint(self) -> bool:
         """Whether an `or` is really an addition."""
         return bool(api.GetIsDisjoint(self))
@@ -321,13 +312,6 @@ class Value(int):
     def argument_has(self, index: int, attribute: str) -> bool:
         return bool(api.GetCallSiteEnumAttribute(self, index + 1, attribute_kind(attribute)))
 
-    def types_passed_by_value(self) -> Iterator[tuple[int, Type]]:
-        """The arguments that point at a struct to be copied to the stack, by their positions."""
-        kind = attribute_kind("byval")
-        for index in range(api.GetNumArgOperands(self)):
-            if attribute := api.GetCallSiteEnumAttribute(self, index + 1, kind):
-                yield index, Type(api.GetTypeAttributeValue(attribute))
-
     @property
     def must_be_tail_call(self) -> bool:
         return self.opcode == Opcode.CALL and api.GetTailCallKind(self) == 2
@@ -353,11 +337,6 @@ class Value(int):
     def owner(self) -> "Value":
         """A parameter's function."""
         return Value(api.GetParamParent(self))
-
-    def type_passed_by_value(self, parameter: int) -> Type:
-        """Null unless the parameter points at a copy that the caller put on the stack."""
-        attribute = api.GetEnumAttributeAtIndex(self, parameter + 1, attribute_kind("byval"))
-        return Type(attribute and api.GetTypeAttributeValue(attribute))
 
     def calls(self) -> list["Value"]:
         users = dict.fromkeys(self.users())
@@ -388,17 +367,6 @@ class Value(int):
     @property
     def is_constant_global(self) -> bool:
         return self.kind == ValueKind.GLOBAL and bool(api.IsGlobalConstant(self))
-
-    @property
-    def constant_string(self) -> bytes | None:
-        """The text of a string literal."""
-        if not (self.is_constant_global and (text := self.initializer)):
-            return None
-        if not (api.IsAConstantDataSequential(text) and api.IsConstantString(text)):
-            return None
-        length = ctypes.c_size_t()
-        characters = api.GetAsString(text, ctypes.byref(length))
-        return ctypes.string_at(characters, length.value).partition(b"\0")[0]
 
     def element(self, index: int) -> "Value":
         """Part of a constant array or struct."""

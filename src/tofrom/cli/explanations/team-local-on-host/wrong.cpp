@@ -11,7 +11,7 @@ int main() {
 #pragma omp target update to(scratch) // expect: team-local-on-host
 #pragma omp target map(from: result)
   {
-    result = 3 * scratch; // expect: uninitialized-read
+    result = 3 * scratch;
   }
   std::printf("%d\n", result);
 }
