@@ -11,13 +11,13 @@ contains
     real(8), intent(out) :: y
     type(pair), intent(out) :: pairs(2)
     type(pair) :: first, second
-    real(8) :: half(4), whole(4)
+    real(8) :: half(4), whole(4), unset
     first%used = 1
     second = first
     pairs = second
     half(1:2) = 1
     whole = half
-    y = whole(2) + sum(half(1:2))
+    y = merge(whole(2), unset, whole(1) > 0) + sum(half(1:2))
   end subroutine
 end module
 program main

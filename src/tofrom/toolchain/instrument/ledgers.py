@@ -135,6 +135,9 @@ class Ledgers:
                 self._copy(access)
 
     def _moves(self, load: Value, user: Value) -> bool:
+        """Flang loads both values of a `merge`, also the one that it does not choose."""
+        if user.opcode == Opcode.SELECT:
+            return True
         is_stored = user.opcode == Opcode.STORE and user.operand(0) == load
         return is_stored and user.operand(1).base in self._opened
 

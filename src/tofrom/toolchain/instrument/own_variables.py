@@ -58,7 +58,9 @@ def _declaration(variable: Value, declared: dict[Value, Declared], side: Side) -
         return found or (Declared("", 0) if is_private else None)
     found = found or Declared(variable.name, 0)
     is_temporary = _CLANGS_TEMPORARY.match(found.name) or variable.name.endswith(".addr")
-    return None if is_temporary else found
+    if is_temporary:
+        return None
+    return Declared("", 0) if re.fullmatch(r"vla\d*", found.name) else found
 
 
 def _needs_checks(variable: Value) -> bool:
