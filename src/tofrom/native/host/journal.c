@@ -39,7 +39,9 @@ EXPORT int64_t tofrom_end_journal(void) {
   return read_count * sizeof *reads;
 }
 
-EXPORT void tofrom_copy_journal(void *to) { memcpy(to, reads, read_count * sizeof *reads); }
+EXPORT void tofrom_copy_journal(void *to) {
+  if (read_count) memcpy(to, reads, read_count * sizeof *reads);
+}
 
 struct replay {
   const struct read *next, *end;
