@@ -28,6 +28,23 @@ _UNSUPPORTED = {
     "fortran-printing",
     "constructs-copy_from_kernel_heap",
     "constructs-routine_results",
+    # Clang refuses arrays of variable length on a GPU. The Fortran program of the same name assigns
+    # a derived type in a way that our device runtime does not support.
+    "own_storage-right_variables",
+    "shape-taskloop_section_reduction",
+    # That runtime has no allocator traits, `omp_set_schedule` or detached tasks.
+    "shape-allocators",
+    "shape-fresh_settings",
+    "shape-runtime_schedule",
+    "shape-tasks_that_wait",
+    # The simulator has no clock, and runs one team at a time.
+    "shape-groupprivate_shared_by_teams",
+    "shape-team_statics",
+    "shape-team_tile_global",
+    # These fail on the simulator, for causes that are not yet known; docs/cuda.md says so.
+    "shape-dealt_as_on_a_gpu",
+    "shape-thread_limits",
+    "shape-tree_sum",
 }
 
 

@@ -15,10 +15,10 @@ contains
     !$omp& map(to: u)
     do k = 1, nz
       do i = 1, nx
-        energy = energy + 0.5d0 * u(i, k)**2
+        energy = energy + 0.5d0 * u(i, k)**2 ! expect: data-race
       end do
     end do
-    result = energy ! expect: lost-scalar-write
+    result = energy
   end subroutine
 end module
 program main

@@ -8,8 +8,8 @@
 double largest_change(const double *now, const double *before, int n) {
   double largest = 0;
 #pragma omp target teams distribute parallel for map(to: now[0:n], before[0:n])
-  for (int i = 0; i < n; i++) largest = std::fmax(largest, std::fabs(now[i] - before[i]));
-  return largest; // expect: lost-scalar-write
+  for (int i = 0; i < n; i++) largest = std::fmax(largest, std::fabs(now[i] - before[i])); // expect: data-race
+  return largest;
 }
 int main() {
   std::vector<double> now(100), before(100);

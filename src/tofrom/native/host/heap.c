@@ -55,7 +55,8 @@ static inline void mark_byte(uintptr_t address) {
   *shadow_of(address) |= SPECIAL << 2 * (address % GROUP);
 }
 
-static inline void *marked(void *block, size_t size, size_t room, void *caller) {
+static inline __attribute__((always_inline)) void *marked(void *block, size_t size, size_t room,
+                                                          void *caller) {
   if (!block || room < size + sizeof(struct trailer)) return block;
   *(struct trailer *)(block + size) =
       (struct trailer){.stack = tofrom_remember_stack((uintptr_t)caller), .size = size};

@@ -106,7 +106,7 @@ class Markers:
         """Give the markers their bodies. LLVM's own pipeline does the inlining."""
         used = [marker for marker, function in self._functions.items() if any(function.users())]
         declarations = [
-            f"declare void @__tofrom_{hook}({'ptr, ' * len(masks)}i64) nounwind nomerge"
+            f"declare void @__tofrom_{hook}({'ptr, ' * len(masks)}i64) nounwind nomerge nonlazybind"
             for hook, masks in MASKS.items()
             if any(marker.hook == hook for marker in used)
         ]
