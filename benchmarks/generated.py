@@ -7,7 +7,9 @@ def _program(lines: list[str]) -> str:
         "volatile int length = 100;",
         "int main(void) {",
         "int n = length;",
-        "double *a = calloc(n + 9000, 8), *b = calloc(n + 9000, 8), sum = 0;",
+        # If Clang knew that `b` holds only zeros, it would delete some of the programs whole.
+        "double *volatile unknown = calloc(n + 9000, 8);",
+        "double *a = calloc(n + 9000, 8), *b = unknown, sum = 0;",
     ]
     return "\n".join([*head, *lines, "return sum + a[3] < 0;", "}\n"])
 

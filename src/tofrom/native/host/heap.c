@@ -82,19 +82,18 @@ EXPORT int64_t tofrom_heap_block(uintptr_t address, size_t reach, int64_t found[
   return !has_header() || is_special(begin - 1);
 }
 
-/* A call of memset would cost more than the few stores that a small block needs. */
+/* For a count from `width` to twice that. */
+static inline void clear_both_ends(uint8_t *first, size_t count, size_t width) {
+  memset(first, OWN, width);
+  memset(first + count - width, OWN, width);
+}
+
+/* A call of memset would cost more than the two stores that a small block needs. */
 static inline void clear_bytes(uint8_t *first, size_t count) {
-  enum { WORD_SIZE = sizeof(uint64_t), HALF = WORD_SIZE / 2 };
-  if (count > 4 * WORD_SIZE || count < HALF) {
-    memset(first, OWN, count);
-  } else if (count < WORD_SIZE) {
-    memset(first, OWN, HALF);
-    memset(first + count - HALF, OWN, HALF);
-  } else {
-    size_t last = count - WORD_SIZE;
-    for (size_t at = 0; at < 4 * WORD_SIZE; at += WORD_SIZE)
-      memset(first + smaller(at, last), OWN, WORD_SIZE);
-  }
+  if (count > 32 || count < 4) memset(first, OWN, count);
+  else if (count >= 16) clear_both_ends(first, count, 16);
+  else if (count >= 8) clear_both_ends(first, count, 8);
+  else clear_both_ends(first, count, 4);
 }
 
 /* Most blocks are small, and have had nothing to do with a device. */
@@ -103,10 +102,13 @@ static inline bool forget_quickly(uintptr_t begin, uintptr_t end) {
       *flags_of(begin) & WATCHED || probes_of(this_device)->used)
     return false;
   if (!(*flags_of(begin) & TRACKED)) return true;
-  uint8_t marks = 0;
-  for (const uint8_t *at = mapped_of(begin); at <= mapped_of(end - 1); at++) marks |= *at;
-  if (!marks) clear_bytes(shadow_of(begin), (end - begin) / GROUP);
-  return !marks;
+  /* The last word may hold the marks of later blocks too, which only costs time. */
+  const uint8_t *at = mapped_of(begin);
+  do {
+    if (word_at(at)) return false;
+  } while ((at += sizeof(uint64_t)) <= mapped_of(end - 1));
+  clear_bytes(shadow_of(begin), (end - begin) / GROUP);
+  return true;
 }
 
 static __attribute__((noinline)) void release_slowly(uintptr_t begin, size_t header, void *caller) {

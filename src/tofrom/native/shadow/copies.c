@@ -73,12 +73,6 @@ static inline void put_groups(uint8_t *place, uint64_t bytes, size_t count) {
   }
 }
 
-static inline uint64_t get_groups(const uint8_t *place) {
-  uint64_t bytes;
-  memcpy(&bytes, place, sizeof bytes);
-  return bytes;
-}
-
 static __attribute__((noinline)) void copy_slowly(uintptr_t to, uintptr_t from, size_t size,
                                                   void *caller) {
   observe(from, size, 0, caller);
@@ -97,13 +91,13 @@ static __attribute__((noinline)) void copy_groups(uintptr_t to, uintptr_t from, 
   if (!is_on_one_page(to, size) || !is_on_one_page(from, BLOCK))
     return copy_slowly(to, from, size, caller);
   uint64_t digests = hash_block(from, mask_of(bad));
-  bool is_rewritten = (digests ^ get_groups(digest_of(from))) & whole_groups(bad);
+  bool is_rewritten = (digests ^ word_at(digest_of(from))) & whole_groups(bad);
   if (is_rewritten) return copy_slowly(to, from, size, caller);
   uint64_t bits = 3 * first_lanes(size);
-  if (get_groups(shadow_of(to)) & bits) {
+  if (word_at(shadow_of(to)) & bits) {
     change_to_own(to, size, 0, caller);
     /* States remain in padding, and on an attached pointer. */
-    if (get_groups(shadow_of(to)) & bits) return carry_bad_bytes(to, from, size);
+    if (word_at(shadow_of(to)) & bits) return carry_bad_bytes(to, from, size);
   }
   flag_page(to, TRACKED | DIGESTED);
   admit_state(to, BAD);
@@ -129,15 +123,15 @@ static inline __attribute__((always_inline)) void copy(uintptr_t to, uintptr_t f
   if (sees_every_access() || size > BLOCK || (to | from | size) % GROUP ||
       to - from + size < 2 * size || probes_of(this_device)->used)
     return copy_slowly(to, from, size, caller);
-  uint64_t states = get_groups(shadow_of(from)), lanes = first_lanes(size);
+  uint64_t states = word_at(shadow_of(from)), lanes = first_lanes(size);
   uint64_t bad = lanes & states >> 1;
   if (!bad) return change_to_own(to, size, 0, caller);
   if (bad & states || !has_flag(from, size, EXAMINED)) return copy_slowly(to, from, size, caller);
   fetch_ahead(from);
-  if ((get_groups(shadow_of(to)) & 3 * lanes) != bad * BAD || !has_flag(to, size, DIGESTED))
+  if ((word_at(shadow_of(to)) & 3 * lanes) != bad * BAD || !has_flag(to, size, DIGESTED))
     return copy_groups(to, from, size, caller, bad);
   /* No state changes. If code without checks has rewritten the source, the digests still show it. */
-  put_groups(digest_of(to), get_groups(digest_of(from)), size / GROUP);
+  put_groups(digest_of(to), word_at(digest_of(from)), size / GROUP);
   note_origin(to, from, size);
 }
 

@@ -41,6 +41,13 @@ static inline uint8_t *mapped_of(uintptr_t address) {
   return (uint8_t *)(MAPPED_BASE + address / (8 * MARKED_BYTES));
 }
 
+/* Eight bytes of one of those maps, from any place in it. */
+static inline uint64_t word_at(const uint8_t *place) {
+  uint64_t bytes;
+  __builtin_memcpy(&bytes, place, sizeof bytes);
+  return bytes;
+}
+
 enum page_flag {
   TRACKED = 1,  /* some byte may have a state or a bit */
   DIRTY = 2,    /* some byte has become OWN since the sides were last reconciled */

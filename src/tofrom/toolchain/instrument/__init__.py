@@ -57,7 +57,7 @@ def instrument(module: Module, side: Side, written: WrittenScalars) -> None:
             _prepare_for_inlining(module, side)
             with copies_pinned(hooks, [] if side.fortran else _checked_functions(module)):
                 module.run_passes(_INLINE)
-        frames = portability.large_frames(module, _checked_functions(module) * side.device)
+        frames = portability.large_frames(module, _checked_functions(module) if side.device else [])
         if side.device:
             padding.pad_globals(module)
             if own_variables.check_pinned(hooks) and side.optimized:

@@ -15,10 +15,10 @@ from tofrom.toolchain.instrument.reads import READ_TAG
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, TypeKind
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.queries import is_copy
 from tofrom.toolchain.ir.values import Value
 
 REQUIRE = "tofrom.require"
-_HIDDEN_STATE_ONLY = 0b1100  # a value of LLVM's `memory` attribute
 _UNDEFINED = 0xFF
 _REQUIRE = f"""
 declare void @__tofrom_local_misused(ptr, i64, i64, i64)
@@ -58,11 +58,6 @@ def offset_of(builder: Builder, address: Value) -> Value:
             step = builder.multiply(builder.to_size(index), module.i64(module.size_of(type_)))
         offset = builder.add(offset, step)
     return offset
-
-
-def is_copy(instruction: Value) -> bool:
-    is_call = instruction.opcode == Opcode.CALL
-    return is_call and instruction.callee_name.startswith(("llvm.memcpy", "llvm.memmove"))
 
 
 def _is_fill(instruction: Value) -> bool:
@@ -202,7 +197,5 @@ class Ledgers:
         module = self._module
         arguments = [holds, opened.description, module.i64(kind), offset, module.i64(opened.size)]
         if not (function := module.function(REQUIRE)):
-            function = self._hooks.declare(REQUIRE, [each.type for each in arguments])
-            module.add_attribute(function, "memory", _HIDDEN_STATE_ONLY)
-            module.add_attribute(function, "willreturn")
+            function = self._hooks.declare_placeholder(REQUIRE, [each.type for each in arguments])
         self._builder.call(function, arguments)

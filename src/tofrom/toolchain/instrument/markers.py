@@ -25,10 +25,6 @@ _UNTESTED = ("volatile_load", "atomic_load", "acquiring_load", "atomic_store", "
 _LARGEST_TESTED = 120
 LARGEST_TESTED_ANYWHERE = 28  # by `is_clean` and `has_no`
 _USER_ADDRESSES = (1 << 47) - 1
-# Values of LLVM's `memory` attribute. A marker that may read the accessed bytes keeps the store
-# ahead of it, and none stops a load from moving.
-_TOUCHES_HIDDEN_STATE = 0b1100
-_READS_ARGUMENTS = 0b0001
 
 
 class Marker(NamedTuple):
@@ -119,12 +115,8 @@ class Markers:
         if marker not in self._functions:
             module = self._module
             parameters = [module.pointer_type] * len(MASKS[marker.hook]) + [module.size_type]
-            function = self.hooks.declare(marker.name, parameters)
-            effects = _TOUCHES_HIDDEN_STATE | (
-                0 if marker.hook.endswith("load") else _READS_ARGUMENTS
-            )
-            module.add_attribute(function, "memory", effects)
-            module.add_attribute(function, "willreturn")
+            reads = not marker.hook.endswith("load")
+            function = self.hooks.declare_placeholder(marker.name, parameters, reads=reads)
             module.promise_no_capture(function)
             self._functions[marker], self._markers[function] = function, marker
         return self._functions[marker]

@@ -9,13 +9,13 @@ where its arguments were copied from.
 from collections.abc import Iterator
 
 from tofrom.native.layout import BAD_ARGUMENTS_FLAG
-from tofrom.toolchain.instrument.ledgers import is_copy, offset_of, uses_of
+from tofrom.toolchain.instrument.ledgers import offset_of, uses_of
 from tofrom.toolchain.instrument.markers import LARGEST_TESTED_ANYWHERE, LOAD_MASK, Markers
 from tofrom.toolchain.instrument.reads import PIECE_TAG, READ_TAG
 from tofrom.toolchain.instrument.stack import Frame, after_allocas
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.module import Module
-from tofrom.toolchain.ir.queries import type_passed_by_value, types_passed_by_value
+from tofrom.toolchain.ir.queries import is_copy, type_passed_by_value, types_passed_by_value
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import Side
 
@@ -23,7 +23,6 @@ _COMPUTING = Opcode.ARITHMETIC | {
     *(Opcode.COMPARE_INTEGERS, Opcode.COMPARE_FLOATS, Opcode.ELEMENT_POINTER, Opcode.SWITCH),
     *(Opcode.SIGN_EXTEND, *Opcode.NUMERIC_CASTS),
 }
-_HIDDEN_STATE_ONLY = 0b1100  # a value of LLVM's `memory` attribute
 _HOOKS = """
 declare void @__tofrom_copied_load(ptr, i64) nounwind nomerge cold
 declare void @__tofrom_pass(ptr, i64, ptr, i64) nounwind nomerge
@@ -207,9 +206,7 @@ class Pieces:
         if not (function := module.function(f"tofrom.{name}")):
             result = module.pointer_type if name == "source_of" else None
             types = [each.type for each in arguments]
-            function = self._markers.hooks.declare(f"tofrom.{name}", types, result)
-            module.add_attribute(function, "memory", _HIDDEN_STATE_ONLY)
-            module.add_attribute(function, "willreturn")
+            function = self._markers.hooks.declare_placeholder(f"tofrom.{name}", types, result)
         return self._builder.call(function, arguments)
 
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode
 from tofrom.toolchain.ir.flow import Flow
+from tofrom.toolchain.ir.queries import is_copy
 from tofrom.toolchain.ir.values import Value
 
 _TEMPORARY = re.compile(r"$|retval|.*\.(tmp|coerce|addr)|\.|tmp|coerce")
@@ -32,8 +33,7 @@ def _copies_to_pin(function: Value) -> list[Value]:
     copies = [
         call
         for call in function.instructions()
-        if call.opcode == Opcode.CALL
-        and call.callee_name.startswith(("llvm.memcpy", "llvm.memmove"))
+        if is_copy(call)
         and (variable := call.operand(0).base).opcode == Opcode.ALLOCA
         and not _TEMPORARY.match(variable.name)
         and not call.operand(1).base.is_constant_global

@@ -10,7 +10,7 @@ from tofrom.toolchain.instrument.reads import PIECE_TAG
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.flow import Flow
 from tofrom.toolchain.ir.module import Module
-from tofrom.toolchain.ir.queries import type_passed_by_value
+from tofrom.toolchain.ir.queries import is_copy, type_passed_by_value
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
@@ -53,7 +53,7 @@ class Frame:
             call.operand(0).base
             for call, opcode in self.instructions
             if opcode == Opcode.CALL
-            and call.callee_name.startswith(("llvm.memcpy", "llvm.memmove"))
+            and is_copy(call)
             and not (source := call.operand(1).base).is_constant_global
             and (source.opcode != Opcode.ALLOCA or _escapes(source))
         }

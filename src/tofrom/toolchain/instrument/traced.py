@@ -11,7 +11,7 @@ from tofrom.toolchain.instrument.markers import Markers
 from tofrom.toolchain.instrument.own_variables import TAKE_LOCAL
 from tofrom.toolchain.instrument.stack import Frame
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, TypeKind, ValueKind
-from tofrom.toolchain.ir.queries import type_passed_by_value
+from tofrom.toolchain.ir.queries import is_copy, type_passed_by_value
 from tofrom.toolchain.ir.values import Type, Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Side
 
@@ -85,7 +85,7 @@ class Tracer:
 
     def _hides_in_call(self, call: Value, frame: Frame) -> bool:
         callee, name = call.callee, call.callee_name
-        if name.startswith(("llvm.memcpy", "llvm.memmove")):
+        if is_copy(call):
             destination, source = call.arguments[:2]
             if not frame.is_private(destination) or frame.is_private(source):
                 return False

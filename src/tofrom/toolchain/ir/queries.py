@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Iterator
 
 from tofrom.toolchain.ir.api import api
-from tofrom.toolchain.ir.enumerations import TypeKind
+from tofrom.toolchain.ir.enumerations import Opcode, TypeKind
 from tofrom.toolchain.ir.values import Type, Value, attribute_kind
 
 
@@ -15,6 +15,11 @@ def addressed_type(element_pointer: Value) -> Type:
         is_struct = type_.kind == TypeKind.STRUCT
         type_ = type_.fields[index.integer or 0] if is_struct else type_.array_element
     return type_
+
+
+def is_copy(instruction: Value) -> bool:
+    is_call = instruction.opcode == Opcode.CALL
+    return is_call and instruction.callee_name.startswith(("llvm.memcpy", "llvm.memmove"))
 
 
 def constant_string(value: Value) -> bytes | None:
