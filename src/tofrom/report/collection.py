@@ -6,7 +6,7 @@ import shlex
 import time
 from collections.abc import Sequence
 
-from tofrom.errors import UsageError
+from tofrom.errors import FAILURE_STATUS, UsageError
 from tofrom.native.layout import TALLY_FINDINGS, TALLY_WORDS
 from tofrom.options import VARIABLE, Options
 from tofrom.report import destinations, journal, runs, tally
@@ -91,6 +91,7 @@ class Collection:
         stops = [event for event in events if event.kind in (runs.CUT_SHORT, runs.FAILED)]
         if stops and run.ending == runs.EXITED:
             run = run._replace(ending=stops[0].kind, reason=stops[0].text)
+        run = run._replace(program_status=self._program_status(run, events))
         used = {event.text for event in events if event.kind == journal.SUPPRESSION_USED}
         has_run = run.ending == runs.EXITED
         handed = len(stops) + sum(len(each.findings) for each in journals)
@@ -104,11 +105,23 @@ class Collection:
             folder = os.path.dirname(os.path.dirname(self._folder))
             self.failures.append(f"{lost} of the findings could not be saved; is {folder} full?")
 
+    def _program_status(self, run: Run, events: list[journal.Event]) -> int | None:
+        """A process with errors ends with tofrom's status, and tells us what its own was."""
+        if run.ending != runs.EXITED:
+            return None
+        statuses = [event.status for event in events if event.kind == runs.EXITED]
+        replacement = self._options.error_exitcode
+        if not (statuses and replacement and run.status in (replacement, FAILURE_STATUS)):
+            return run.status
+        return max((each for each in statuses if each is not None), default=None)
+
     def _pass_on(self, findings: list[Finding]) -> None:
         """A test suite under `tofrom run` may itself call `tofrom run`."""
         if path := journal.new_path(self._process):
             try:
-                journal.append(path, findings)
+                ending = journal.Event(runs.EXITED, "", self.run.program_status)
+                has_errors = any(each.severity == "error" for each in findings)
+                journal.append(path, findings, None, [ending] * has_errors)
                 tally.add_to(os.path.dirname(path), self.counts)
             except (UsageError, OSError) as error:
                 self.failures.append(str(error))

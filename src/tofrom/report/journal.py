@@ -22,10 +22,11 @@ SUPPRESSION_USED: Final = "suppression"
 
 
 class Event(NamedTuple):
-    """SUPPRESSION_USED, or an ending from runs.py."""
+    """SUPPRESSION_USED, or an ending from runs.py with the process's own status."""
 
     kind: str
     text: str
+    status: int | None = None
 
 
 @dataclass

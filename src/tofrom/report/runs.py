@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Final, NamedTuple
 
+from tofrom.errors import FINDING_STATUS
 from tofrom.report import units
 from tofrom.report.finding import Finding
 
@@ -43,6 +44,7 @@ class Run(NamedTuple):
     unused_suppressions: tuple[str, ...] = ()
     watched_kernels: int = 0  # launches that were watched for races from start to end
     sampled_kernels: int = 0  # and those that were watched in part
+    program_status: int | None = None  # what `status` was before tofrom replaced it, if known
 
     @property
     def title(self) -> str:
@@ -50,8 +52,21 @@ class Run(NamedTuple):
 
     @property
     def how_it_ended(self) -> str:
-        words = _ENDINGS.get(self.ending, f"ended with status {self.status}")
+        words = _ENDINGS.get(self.ending) or self._how_it_exited
         return f"{words}: {self.reason}" if self.reason else words
+
+    @property
+    def own_status(self) -> int | None:
+        """None if tofrom's status may have replaced it, and it was not recorded."""
+        if self.program_status is None and self.status != FINDING_STATUS:
+            return self.status
+        return self.program_status
+
+    @property
+    def _how_it_exited(self) -> str:
+        if self.own_status is None:
+            return "ended with a status that was not recorded"
+        return f"ended with status {self.own_status}"
 
     @property
     def what_was_checked(self) -> str:
@@ -70,7 +85,7 @@ class Run(NamedTuple):
         ran = self.ending not in (NOT_BUILT, NOT_STARTED)
         unchecked = units.counted(self.unchecked_kernels, "kernel")
         reasons = (
-            (self.ending != EXITED or self.status, f"the program {self.how_it_ended}"),
+            (self.ending != EXITED or self.own_status != 0, f"the program {self.how_it_ended}"),
             (
                 self.lost_findings,
                 f"{units.counted(self.lost_findings, 'finding')} could not be saved",
