@@ -117,11 +117,14 @@ class Recorder:
         faults = (each for each in self._findings.values() if each.severity != "note")
         return {name for each in faults for name in (each.variable, each.object_name) if name}
 
-    def end(self, ending: str, status: int, reason: str = "") -> None:
-        """Say how the run is ending, before `close`."""
-        self._run = self._run._replace(ending=ending, status=status, reason=reason)
+    def end(self, ending: str, status: int, reason: str = "", *, is_known: bool = True) -> None:
+        """Say how the run is ending, before `close`. A Python program's status comes too late."""
+        own = status if ending == runs.EXITED and is_known else None
+        self._run = self._run._replace(
+            ending=ending, status=status, reason=reason, program_status=own
+        )
         self._tally.add(layout.TALLY_FINDINGS, bool(reason))  # so that its loss would be noticed
-        self._tell([journal.Event(ending, reason)] if reason else [])
+        self._tell([journal.Event(ending, reason, own)] if reason or self.errors else [])
 
     def end_for(self, finding: Finding, status: int) -> None:
         """A finding that was hidden must still say why the run ends."""

@@ -19,6 +19,7 @@ from tofrom.events.environment import in_use
 from tofrom.events.evidence import Evidence, Fatal
 from tofrom.mapping.items import Directive
 from tofrom.native import calls, layout
+from tofrom.native.bridge import OWNS_INTERPRETER
 from tofrom.native.waiting import stay_for_good, under_loader
 from tofrom.runtime.state import Runtime
 from tofrom.session import debugger
@@ -181,7 +182,8 @@ class Reporter:
         from tofrom.report import runs, tally
 
         recorder = self._the_recorder()
-        recorder.end(runs.SIGNALLED if is_signal else runs.EXITED, status)
+        ending = runs.SIGNALLED if is_signal else runs.EXITED
+        recorder.end(ending, status, is_known=bool(OWNS_INTERPRETER))
         # Under `tofrom run`, another process may have the kernels.
         is_required = self._options.require_checks and not recorder.is_collected
         if is_required and (reason := tally.unmet_requirement(recorder.run)):
