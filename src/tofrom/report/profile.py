@@ -99,20 +99,26 @@ class Profile(NamedTuple):
     variables: tuple[Row, ...]
     timeline: Timeline = Timeline()
     processes: int = 1
+    summed_seconds: float = 0.0  # of all the processes, if known; `seconds` is the longest's
 
 
 def combine(profiles: Sequence[Profile]) -> Profile | None:
     """Add up several processes. The timeline is that of the one that moved the most."""
     if not profiles:
         return None
-    busiest = max(profiles, key=lambda profile: profile.total.bytes_moved)
-    return busiest._replace(
+    times = [each.seconds if each.processes == 1 else each.summed_seconds for each in profiles]
+    return busiest(profiles)._replace(
         seconds=max(profile.seconds for profile in profiles),
+        summed_seconds=sum(times) if all(times) else 0.0,
         total=sum((profile.total for profile in profiles), Totals()),
         directives=ranked(row for profile in profiles for row in profile.directives),
         variables=ranked(row for profile in profiles for row in profile.variables),
         processes=sum(profile.processes for profile in profiles),
     )
+
+
+def busiest(profiles: Sequence[Profile]) -> Profile:
+    return max(profiles, key=lambda profile: profile.total.bytes_moved)
 
 
 def ranked(rows: Iterable[Row]) -> tuple[Row, ...]:

@@ -22,11 +22,11 @@ def render(profile: Profile) -> str:
     directives = [(f"{place(row.location)} {row.name}".strip(), row) for row in profile.directives]
     lines = [
         ["by directive", *titles],
-        *_rows(directives),
+        *_rows(directives, shares_kernels=False),
         ["total", *cells(profile.total)],
         [],
         ["by variable", *titles],
-        *_rows(_distinct(profile.variables)),
+        *_rows(_distinct(profile.variables), shares_kernels=True),
     ]
     widths = [max(len(line[n]) for line in lines if line) for n in range(len(titles) + 1)]
     text = [
@@ -34,9 +34,17 @@ def render(profile: Profile) -> str:
         for line in lines
     ]
     processes = f" of {profile.processes} processes" if profile.processes > 1 else ""
-    heading = f"profile{processes}: {units.duration(profile.seconds)} in all"
+    heading = f"profile{processes}: {describe_time(profile)}"
     footnote = [f"* {describe_link(profile)}"] if profile.link else []
     return "\n".join([heading, *text, *footnote]) + "\n"
+
+
+def describe_time(profile: Profile) -> str:
+    longest = units.duration(profile.seconds)
+    if profile.processes == 1:
+        return f"{longest} in all"
+    summed = f"{units.duration(profile.summed_seconds)} in all, and "
+    return f"{summed if profile.summed_seconds else ''}{longest} in the longest"
 
 
 def describe_link(profile: Profile) -> str:
@@ -86,10 +94,13 @@ def _distinct(variables: Sequence[Row]) -> list[tuple[str, Row]]:
     ]
 
 
-def _rows(named: Sequence[tuple[str, Row]]) -> list[list[str]]:
+def _rows(named: Sequence[tuple[str, Row]], *, shares_kernels: bool) -> list[list[str]]:
+    """A kernel counts for each variable that it was given, so their kernels cannot be added up."""
     lines = [[_shorten(printable(name)), *cells(row.totals)] for name, row in named[:_MOST_ROWS]]
     if rest := named[_MOST_ROWS:]:
-        lines.append([f"{len(rest)} more", *cells(sum((row.totals for _, row in rest), Totals()))])
+        launches, kernels, *others = cells(sum((row.totals for _, row in rest), Totals()))
+        shown = ["", ""] if shares_kernels else [launches, kernels]
+        lines.append([f"{len(rest)} more", *shown, *others])
     return lines
 
 
