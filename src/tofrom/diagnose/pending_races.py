@@ -6,7 +6,7 @@ from tofrom.diagnose.libraries import name_buffer
 from tofrom.diagnose.mends.waits import dependences, wait_before, without_nowait
 from tofrom.diagnose.races import name_storage
 from tofrom.diagnose.scene import Scene
-from tofrom.diagnose.stacks import sites_of, sites_of_directive
+from tofrom.diagnose.stacks import Site, sites_of, sites_of_directive
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.written import written
 from tofrom.events.evidence import Access
@@ -49,6 +49,7 @@ def _later_use(scene: Scene, later: Use) -> tuple[Story, str]:
 
 def _with_request(story: Story, deed: str, race: PendingRace, call: Call) -> Finding:
     what, variable = name_buffer(story, race.pending.side, race.address)
+    story.trace("other access", sites_of(story.scene, [call.caller]))
     place = story.line(story.scene.place_of_frames([call.caller]), "started here")
     if call.routine.startswith(_ONE_SIDED):
         lack = "its window has not been synchronised"
@@ -80,12 +81,16 @@ def _with_task(story: Story, deed: str, race: PendingRace, directive: Directive)
     )
     awaited = f"the task around {line}" if race.is_in_host_task else line
     story.help = f"wait for {awaited} first, with `taskwait` or with `depend` on both"
-    _offer_waits(story, race, directive, variable)
+    origin = sites_of_directive(scene, directive, scene.remembered(race.stack))
+    story.trace("other access", access + origin)
+    _offer_waits(story, race, directive, variable, origin)
     message = f"{deed} {element or 'storage'} while an earlier {noun} may still be {doing} it"
     return story.finding(message, variable)
 
 
-def _offer_waits(story: Story, race: PendingRace, directive: Directive, variable: str) -> None:
+def _offer_waits(
+    story: Story, race: PendingRace, directive: Directive, variable: str, origin: list[Site]
+) -> None:
     scene, later = story.scene, race.later.origin
     launch = later.launch if isinstance(later, Access) else None
     other = launch.arguments.directive if launch else later
@@ -93,7 +98,6 @@ def _offer_waits(story: Story, race: PendingRace, directive: Directive, variable
     source = None if race.is_in_host_task else written(scene, directive)
     if isinstance(other, Directive):
         story.offer(*dependences(source, written(scene, other), variable))
-    origin = sites_of_directive(scene, directive, scene.remembered(race.stack))
     story.offer(wait_before(story.stacks.get("launch" if launch else "access", []), origin))
     story.offer(without_nowait(source))
 

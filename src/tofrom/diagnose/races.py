@@ -38,6 +38,7 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
     place = writes[0].location if writes else scene.place_of(directive)
     story = Story(scene, "data-race", place, environment.number)
     story.trace("access", writes)
+    story.trace("other access", others)
     story.trace("launch", sites_of_launch(scene, access))
     accesses = RacingAccesses(scene, directive, writes[:1], others[:1])
     if race.parameter is not None:

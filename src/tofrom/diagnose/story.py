@@ -28,7 +28,7 @@ from tofrom.source.files import Language, language_of
 from tofrom.source.syntax import mentions
 
 _FOLDED_REACH: Final = 48
-_ROLES: Final = ("access", "launch", "mapping", "allocation")
+_ROLES: Final = ("access", "other access", "launch", "mapping", "allocation")
 _MAP_TYPES: Final = {0: "alloc", TO: "to", FROM: "from", TO | FROM: "tofrom"}
 
 
