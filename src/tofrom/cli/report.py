@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from tofrom.report import destinations, json_format, runs, table, text
 from tofrom.report.finding import Finding
+from tofrom.report.json_format import Report
 from tofrom.report.merge import merge, site_of
-from tofrom.report.profile import Profile, combine
+from tofrom.report.profile import busiest, combine
 
 _STANDARD_OUTPUT = 1
 
@@ -14,9 +15,9 @@ _STANDARD_OUTPUT = 1
 def main(files: Sequence[str], outputs: Sequence[str], *, stacks: bool = False) -> int:
     for output in outputs:
         destinations.check(output)
-    findings, profile, executions = _merged(files)
+    findings, profile, executions, mending = _merged(list(map(json_format.read_report, files)))
     for output in outputs:
-        destinations.save(output, findings, profile, executions)
+        destinations.save(output, findings, profile, executions, mending)
     if not outputs:
         colour = text.wants_colour(_STANDARD_OUTPUT)
         by_site: dict[object, list[Finding]] = {}
@@ -31,23 +32,30 @@ def main(files: Sequence[str], outputs: Sequence[str], *, stacks: bool = False) 
                 print(text.printable(f"tofrom: run {number}: {run.describe()}"))
         for doubt in runs.doubts_of(executions):
             print(text.printable(f"tofrom: not a full check: {doubt}"))
-        print(f"tofrom: {text.summary(findings)}")
+        if mending is not None:
+            print(f"tofrom: `tofrom fix` mended {text.summary(findings[: mending.mended])}")
+        print(f"tofrom: {text.summary(findings[mending.mended if mending else 0 :])}")
     return 0
 
 
-def _merged(files: Sequence[str]) -> tuple[list[Finding], Profile | None, list[runs.Run]]:
+def _merged(reports: Sequence[Report]) -> Report:
     """Each rank's report of one `tofrom run` has the same run, which is listed once."""
-    reports = [json_format.read_whole(file) for file in files]
-    executions = list(dict.fromkeys(run for _, _, own in reports for run in own))
+    if len(reports) == 1 and reports[0].mending:  # it knows its findings by their positions
+        return reports[0]
+    executions = list(dict.fromkeys(run for each in reports for run in each.runs))
+    profiled = [each.profile for each in reports if each.profile]
+    drawn = busiest(profiled) if profiled else None
     findings, profiles = [], []
-    for found, profile, own in reports:
+    for found, profile, own, _ in reports:
         numbers = [executions.index(run) + 1 for run in own] if len(executions) > 1 else []
-        findings += [replace(each, runs=_renumbered(each.runs, numbers)) for each in found]
+        for each in found:
+            step = each.step if profile is drawn else None  # it counts in the timeline that is kept
+            findings.append(replace(each, runs=_renumbered(each.runs, numbers), step=step))
         if profile is not None:
             source = _renumbered([profile.timeline.run], numbers)
             timeline = profile.timeline._replace(run=source[0] if source else 0)
             profiles.append(profile._replace(timeline=timeline))
-    return merge(findings), combine(profiles), executions
+    return Report(merge(findings), combine(profiles), executions)
 
 
 def _renumbered(old: Sequence[int], numbers: list[int]) -> tuple[int, ...]:

@@ -8,6 +8,7 @@ from tofrom.errors import UsageError
 from tofrom.files import write_atomically
 from tofrom.report import json_format
 from tofrom.report.finding import Finding
+from tofrom.report.mending import Mending
 from tofrom.report.profile import Profile
 from tofrom.report.runs import Run
 
@@ -47,7 +48,11 @@ def check_writable(path: str) -> None:
 
 
 def save(
-    path: str, findings: Sequence[Finding], profile: Profile | None = None, runs: Sequence[Run] = ()
+    path: str,
+    findings: Sequence[Finding],
+    profile: Profile | None = None,
+    runs: Sequence[Run] = (),
+    mending: Mending | None = None,
 ) -> None:
     if _suffix(path) == ".sarif":
         from tofrom.report import sarif
@@ -56,9 +61,9 @@ def save(
     elif _suffix(path) == ".html":
         from tofrom.report.html import page
 
-        write_atomically(path, page.render(findings, profile, runs))
+        write_atomically(path, page.render(findings, profile, runs, mending))
     else:
-        write_atomically(path, json_format.render(findings, profile, runs))
+        write_atomically(path, json_format.render(findings, profile, runs, mending))
 
 
 def is_per_process(path: str) -> bool:

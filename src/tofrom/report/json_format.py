@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import Any, Final, TypeVar
+from typing import Any, Final, NamedTuple, TypeVar
 
 from tofrom.errors import UsageError
 from tofrom.files import MEBIBYTE, read_limited
@@ -11,6 +11,7 @@ from tofrom.options import MIN_LINK_SPEED
 from tofrom.report import records
 from tofrom.report.finding import Finding, Fix, Location, Node, Related, Stack
 from tofrom.report.kinds import SEVERITIES
+from tofrom.report.mending import Mending
 from tofrom.report.profile import MOST_CELLS, Profile
 from tofrom.report.runs import UNKNOWN, Run, verdict_of
 
@@ -21,8 +22,18 @@ _Value = TypeVar("_Value")
 _TYPE_NAMES: Final = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 
 
+class Report(NamedTuple):
+    findings: list[Finding]
+    profile: Profile | None
+    runs: list[Run]
+    mending: Mending | None = None
+
+
 def render(
-    findings: Sequence[Finding], profile: Profile | None = None, runs: Sequence[Run] = ()
+    findings: Sequence[Finding],
+    profile: Profile | None = None,
+    runs: Sequence[Run] = (),
+    mending: Mending | None = None,
 ) -> str:
     report = {
         "format": FORMAT,
@@ -30,6 +41,7 @@ def render(
         "verdict": verdict_of(findings, runs),
         "executions": [records.encode(run) for run in runs],  # "runs" would look like SARIF
         "findings": [encode(each) for each in findings],
+        **({"fix": records.encode(mending)} if mending else {}),
     }
     text = json.dumps(report, indent=2)
     if profile is not None:  # on one line, or each cell of its timeline would take one
@@ -48,15 +60,32 @@ def read_with_profile(path: str) -> tuple[list[Finding], Profile | None]:
 
 
 def read_whole(path: str) -> tuple[list[Finding], Profile | None, list[Run]]:
+    return read_report(path)[:3]
+
+
+def read_report(path: str) -> Report:
     report = _load(read_limited(path, MAX_REPORT_BYTES), path)
     findings, part = _findings(report, path), "profile"
     try:
         profile = None if report.get("profile") is None else decode_profile(report)
         part = "executions"
         runs = [records.decode(Run, each, part) for each in _optional(report, part, list)]
+        part = "fix"
+        mending = None if report.get(part) is None else _decode_mending(report[part], findings)
     except ValueError as error:
         raise UsageError(f"{path}: its {part}: {error}") from None
-    return findings, profile, runs or [UNKNOWN]
+    return Report(findings, profile, runs or [UNKNOWN], mending)
+
+
+def _decode_mending(value: object, findings: list[Finding]) -> Mending:
+    mending = records.decode(Mending, value, "fix")
+    if mending.mended + len(mending.why_left) != len(findings):
+        raise ValueError('"mended" and "why_left" do not add up to the findings')
+    try:
+        mending.patch_bytes()
+    except UnicodeError:
+        raise ValueError('"patch" is not text') from None
+    return mending
 
 
 def decode_profile(record: dict[str, Any]) -> Profile:

@@ -65,8 +65,11 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
     distinct = Distinct()
     ranks: dict[int | None, set[int]] = {}
     runs: dict[int | None, set[int]] = {}
+    steps: dict[int | None, int] = {}
     for finding in findings:
         distinct.add(finding)
+        if finding.step is not None:
+            steps.setdefault(distinct.position_of(finding), finding.step)
         runs.setdefault(distinct.position_of(finding), set()).update(finding.runs)
         ranks.setdefault(distinct.position_of(finding), set()).update(finding.ranks)
     return [
@@ -74,6 +77,7 @@ def merge(findings: Iterable[Finding]) -> list[Finding]:
             finding,
             ranks=tuple(sorted(ranks.get(position, ()))),
             runs=tuple(sorted(runs.get(position, ()))),
+            step=steps.get(position),
         )
         for position, finding in enumerate(distinct.findings)
     ]

@@ -35,6 +35,13 @@ def is_current(finding: Finding) -> bool:
     return not finding.quoted or now[: MAX_SOURCE_COLUMNS + 1] == finding.quoted
 
 
+def quoted(finding: Finding, remark: str) -> Excerpt:
+    """Only the line that the finding itself holds."""
+    main = finding.location
+    line = Line(main.line, (finding.quoted[:MAX_SOURCE_COLUMNS], "", ""), "main", "", False)
+    return Excerpt(relative_path(main.file), [line] * bool(finding.quoted), remark)
+
+
 def around(finding: Finding) -> list[Excerpt]:
     """One for each file, the finding's own first."""
     main = finding.location
@@ -42,8 +49,7 @@ def around(finding: Finding) -> list[Excerpt]:
         remark = (
             "has changed since the run" if source_file(main.file).content else "cannot be read now"
         )
-        line = Line(main.line, (finding.quoted[:MAX_SOURCE_COLUMNS], "", ""), "main", "", False)
-        return [Excerpt(relative_path(main.file), [line] * bool(finding.quoted), remark)]
+        return [quoted(finding, remark)]
     labels: dict[str, dict[int, str]] = {main.file: {main.line: ""}}
     for related in finding.related[:_MOST_RELATED]:
         place = related.location

@@ -60,6 +60,7 @@ class Chart(NamedTuple):
     rows: list[Row]
     is_dense: bool  # too much so for arrows
     several_devices: bool
+    steps_per_cell: int = 1
 
 
 def charts(timeline: Timeline, marks: Sequence[tuple[str, int | None]]) -> list[Chart]:
@@ -83,6 +84,16 @@ def charts(timeline: Timeline, marks: Sequence[tuple[str, int | None]]) -> list[
         _by_step(f"The first {len(steps)} steps", steps, [o for o in openings if any(o[1])]),
         _whole(f"All {total}", width, lanes),
     ]
+
+
+def marked_cell(charts: Sequence[Chart], name: str, step: int | None) -> tuple[int, int] | None:
+    """The numbers of the first chart, and of its cell, that mark a variable's finding."""
+    if step is not None:
+        for number, chart in enumerate(charts):
+            mark = Bar("fault", step // chart.steps_per_cell, 1)
+            if any(row.name == name and mark in row.bars for row in chart.rows):
+                return number, mark.first
+    return None
 
 
 def _marked(lane: Lane, marks: Sequence[tuple[str, int | None]], width: int) -> Lane:
@@ -132,7 +143,7 @@ def _whole(title: str, width: int, lanes: Sequence[Lane]) -> Chart:
     ]
     if width > 1:
         title += f", {width:,} to a cell"
-    return Chart(title, "step", count, ticks, rows, True, _has_several_devices(rows))
+    return Chart(title, "step", count, ticks, rows, True, _has_several_devices(rows), width)
 
 
 def _has_several_devices(rows: Sequence[Row]) -> bool:
@@ -142,7 +153,7 @@ def _has_several_devices(rows: Sequence[Row]) -> bool:
 def _bars(cells: Sequence[int], *, joined: bool) -> list[Bar]:
     bars = [Bar(style, *run) for style, bit, _ in _BARS for run in _runs(cells, bit)]
     for style, bit, _ in _MARKS:
-        if joined:
+        if joined and bit != _FINDING:  # a link may point to each finding
             bars += [Bar(style, *run) for run in _runs(cells, bit)]
         else:
             bars += [Bar(style, number, 1) for number, cell in enumerate(cells) if cell & bit]
