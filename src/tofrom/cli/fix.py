@@ -12,7 +12,7 @@ from pathlib import Path
 from tofrom.cli import process, program
 from tofrom.cli.messages import complain
 from tofrom.errors import FINDING_STATUS, UsageError
-from tofrom.fix import outcome
+from tofrom.fix import account, outcome
 from tofrom.fix.custody import Custody, recover
 from tofrom.fix.projects import BuiltInPlace, CopiedSource, Project
 from tofrom.fix.search import Search
@@ -21,6 +21,7 @@ from tofrom.fix.versions import Originals, Version
 from tofrom.options import Options, from_environment
 from tofrom.parser import split_words
 from tofrom.report import destinations, text, units
+from tofrom.report.mending import Mending
 from tofrom.toolchain import build
 
 
@@ -46,11 +47,15 @@ def main(parsed: Namespace) -> int:
             flags = [flag for words in parsed.cflags for flag in split_words(words)]
             source = os.path.realpath(command[0])
             project = CopiedSource(root, source, command[1:], flags, scratch)
-        search = _search(project, options, scratch, parsed)
-        _show(search, project, options)
+        search, mending = _search(project, options, scratch, parsed)
+        _show(search, project)
         if parsed.write:
             custody.install(search.best.trial.version)
             custody.keep()
+    for report in options.reports:  # only now are the sources that a page quotes as they will stay
+        path = destinations.expand(report, destinations.this_process())
+        findings = outcome.findings_of(search.best)
+        destinations.save(path, findings, None, [search.best.trial.run], mending)
     if parsed.build and search.has_tried_edits:
         complain(
             "what is built may be of an edit that was only tried; build again before you use it"
@@ -86,7 +91,9 @@ def _root(parsed: Namespace, command: list[str]) -> str:
     return here if source.is_relative_to(here) else str(source.parent)
 
 
-def _search(project: Project, options: Options, scratch: str, parsed: Namespace) -> Search:
+def _search(
+    project: Project, options: Options, scratch: str, parsed: Namespace
+) -> tuple[Search, Mending]:
     trials = Trials(project, options, scratch, (parsed.rounds, parsed.time_limit), complain)
     with contextlib.suppress(OSError):
         if stat.S_ISREG(os.fstat(0).st_mode):  # a pipe or a terminal could be read only once
@@ -98,7 +105,7 @@ def _search(project: Project, options: Options, scratch: str, parsed: Namespace)
     if first.ended.status and not first.faults:
         said = first.ended.errors.decode(errors="replace").rstrip()[-2000:]
         raise UsageError(f"the program ends with status {first.ended.status}:\n{said}")
-    search = Search(trials, first)
+    search, stopped = Search(trials, first), ""
     try:
         search.mend()
         if options.profile and not search.best.trial.faults:
@@ -107,18 +114,16 @@ def _search(project: Project, options: Options, scratch: str, parsed: Namespace)
             after = search.best.trial.bytes_moved
             complain(f"it moves {units.size(after)}, in place of {units.size(before)}")
     except OutOfBudgetError as error:
-        complain(str(error))
-    return search
+        complain(stopped := str(error))
+    mending = account.of(search.best, first, trials)
+    return search, mending._replace(written=parsed.write, stopped=stopped)
 
 
-def _show(search: Search, project: Project, options: Options) -> None:
+def _show(search: Search, project: Project) -> None:
     best = search.best
     reasons = "".join(f"{line}\n" for line in outcome.reasons(best, project.root))
     sys.stdout.buffer.write(reasons.encode() + best.trial.version.diff(project.root))
     sys.stdout.buffer.flush()
-    for report in options.reports:
-        path = destinations.expand(report, destinations.this_process())
-        destinations.save(path, outcome.findings_of(best), None, [best.trial.run])
     for finding, shown in zip(best.trial.findings, outcome.left_over(best), strict=True):
         if finding.severity != "note":
             why = outcome.why_left(finding, best.trial.version, project)

@@ -60,6 +60,7 @@ class Trials:
         self.input_path = os.devnull
         self.expected: Ended | None = None  # of the host-only run, if that is repeatable
         self.rounds = 0
+        self.history: list[tuple[str, Trial | None]] = []  # of the attempts that came to an end
         self._options = copy.copy(options)
         self._options.reports = [os.path.join(scratch, "trial.json")]
         self._options.error_exitcode, self._options.halt_on_error, self._options.trace = (
@@ -96,7 +97,9 @@ class Trials:
             raise OutOfBudgetError(f"stopped after {self.rounds} rounds; --rounds allows more")
         self.rounds += 1
         self._tell(f"round {self.rounds}: {description}")
-        return None if self._build(version).status else self._run(version)
+        trial = None if self._build(version).status else self._run(version)
+        self.history.append((description, trial))
+        return trial
 
     def has_right_output(self, trial: Trial) -> bool:
         """A reduction or a map of a scalar changes what the host-only run prints, too."""
