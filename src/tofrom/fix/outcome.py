@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -38,7 +39,20 @@ def left_over(path: Path) -> list[Finding]:
 
 
 def _as_written(finding: Finding, version: Version) -> Finding:
-    return with_places(finding, lambda e: replace(e, line=version.original_line(e.file, e.line)))
+    """Its words name a line of its own file as `line 8`, and one of another as `other.c:8`."""
+    files = {
+        f"{os.path.basename(each.location.file)}:": each.location.file for each in finding.related
+    }
+    files["line "] = finding.location.file
+    pattern = re.compile(rf"\b({'|'.join(map(re.escape, files))})([0-9]+)\b")
+
+    def reword(words: str) -> str:
+        return pattern.sub(
+            lambda m: f"{m[1]}{version.original_line(files[m[1]], int(m[2]))}", words
+        )
+
+    moved = with_places(finding, lambda e: replace(e, line=version.original_line(e.file, e.line)))
+    return replace(moved, history=tuple(map(reword, moved.history)), help=reword(moved.help))
 
 
 def _with_final_edit(step: Step, final: Version) -> Finding:
