@@ -1,19 +1,21 @@
-"""A program with 100 arrays, 40 directives and over 70 findings and notes."""
+"""A program with 100 arrays, 40 directives and over 200 findings and notes."""
 
 
 def source():
     lines = ["#include <stdio.h>", "enum { N = 512 };"]
     lines += [f"static double field{n}[N];" for n in range(100)]
     for kernel in range(40):
-        first, second, third = (f"field{n % 100}" for n in (kernel, 40 + kernel, 80 + kernel % 20))
+        written = f"field{kernel}"
+        read = [f"field{40 + (3 * kernel + n) % 60}" for n in range(3)]
         work = 200000 if kernel == 23 else 1
         lines += [
             f"static double step{kernel}(void) {{",
-            f"#pragma omp target map({'to' if kernel % 4 else 'tofrom'}: {first}) \\",
-            f"    map(tofrom: {second}) map(to: {third})",
+            f"#pragma omp target map(tofrom: {', '.join(read[:2])}) "
+            f"map({'to' if kernel % 4 else 'tofrom'}: {written}) \\",
+            f"    map(tofrom: {read[2]})",
             f"  for (long i = 0; i < {work}L * N; i++)"
-            f" {first}[i % N] += {second}[i % N] + {third}[0] + 1;",
-            f"  return {first}[1];",
+            f" {written}[i % N] += {' + '.join(f'{each}[i % N]' for each in read)} + 1;",
+            f"  return {written}[1];",
             "}",
         ]
     lines += ["int main(void) {", "  double sum = 0;"]
@@ -21,4 +23,8 @@ def source():
     return "\n".join([*lines, '  printf("%g\\n", sum);', "}", ""])
 
 
-SLOWEST_LINE = 102 + 6 * 23 + 2
+def directive_line(kernel):
+    return 102 + 6 * kernel + 2
+
+
+SLOWEST_LINE = directive_line(23)

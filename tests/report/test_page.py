@@ -1,12 +1,5 @@
 """The HTML report, in headless Chromium."""
 
-import shutil
-
-import big_run
-import pytest
-from playwright.sync_api import sync_playwright
-
-import tofrom
 from tofrom.cli.explain import EXPLANATIONS
 from tofrom.report import destinations
 from tofrom.report import profile as bits
@@ -23,34 +16,6 @@ int main(void) {
   printf("%g\\n", y[0]);
 }
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("there is no Chromium; install Debian's chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def open_page(browser, tmp_path):
-    """Opens page.html offline, and fails if it asks for anything else or raises a complaint."""
-    context = browser.new_context(offline=True)
-    page = context.new_page()
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: complaints.append(message.text))
-    address = (tmp_path / "page.html").as_uri()
-
-    def open_():
-        page.goto(address)
-        return page
-
-    yield open_
-    context.close()
-    assert set(requests) == {address} and not complaints
 
 
 def profile_with(name, place, lanes=1):
@@ -131,10 +96,12 @@ def test_waste_is_ranked_and_opens_by_keyboard(open_page, tmp_path):
     assert page.locator("#waste .amount").all_inner_texts() == ["5 B", "1 B", "9 B"]
     assert not page.get_by_text("mend 1").is_visible()
 
-    for key in ("Tab", "Enter", "Tab", "Tab", "Enter"):  # follow the first link, open a second note
+    # Follow the first link, pass the first note and its own link, and open the second note.
+    for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     assert page.get_by_text("mend 1").is_visible()
-    for key in ("Tab", "Tab", "Tab", "Enter"):  # past the last note, and the chart's scrolling area
+    # Pass its link, the last note, and the chart's scrolling area.
+    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     assert page.get_by_text("Step 1, u: copied to the device").is_visible()
 
@@ -165,55 +132,3 @@ def test_the_page_of_a_huge_run_stays_small(open_page, tmp_path):
     assert page.get_by_text("All 3,000,000 steps, 16,384 to a cell").is_visible()
     assert page.get_by_text("4,700 more are in the JSON report").is_visible()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-@pytest.fixture(scope="module")
-def big_page(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("big")
-    (folder / "big.c").write_text(big_run.source())
-    tofrom.run("big.c", options=["--profile", "--report=page.html"], cwd=folder)
-    return folder / "page.html"
-
-
-def shown_findings(page):
-    return page.locator(".finding:visible > summary .message").all_inner_texts()
-
-
-@pytest.mark.parametrize("by", ["mouse", "keyboard"])
-def test_a_big_run_yields_one_variable_and_the_slowest_directive(by, big_page, open_page, tmp_path):
-    shutil.copy(big_page, tmp_path)
-    page = open_page()
-    assert len(shown_findings(page)) > 70
-
-    def press(control):
-        if by == "mouse":
-            control.click()
-        else:
-            control.focus()
-            page.keyboard.press("Enter")
-
-    press(page.locator("#index a", has=page.get_by_text("field17", exact=True)))
-    assert shown_findings(page) == [
-        "the host reads field17[1], but its newest value is on device 0"
-    ]
-    press(page.locator(".finding:visible").get_by_role("link", name="timeline"))
-    assert page.locator(".lane:target .name").inner_text() == "field17"
-    assert page.locator(".lane:target .fault").count() == 1
-
-    press(page.locator("#directives").get_by_role("button", name="Place"))
-    press(page.locator("#directives").get_by_role("button", name="Kernel time"))
-    slowest = page.locator("#directives tbody .place").first.inner_text()
-    assert slowest == f"big.c:{big_run.SLOWEST_LINE}"
-
-
-def test_findings_can_be_filtered_and_grouped(big_page, open_page, tmp_path):
-    shutil.copy(big_page, tmp_path)
-    page = open_page()
-
-    page.get_by_label("Kind").first.select_option("stale-read")
-    page.get_by_label("Search").fill("field2")
-    page.get_by_label("Group by").select_option("variable")
-
-    headings = page.locator(".findings h3").all_inner_texts()
-    assert headings == [f"field{n}" for n in (2, 21, 22, 23, 25, 26, 27, 29)]
-    assert page.locator("mark").first.text_content().startswith("map(to: field")
