@@ -21,6 +21,17 @@ class Returned:
         self.null_if_absent = null_if_absent
 
 
+class Repaired:
+    """A repair that made a difference. `fault` is a key of report/compiler_faults.toml."""
+
+    def __init__(self, fault: str, subject: str, directive: Directive | None = None) -> None:
+        self.fault = fault
+        self.subject = subject
+        self.directive = directive
+        self.file = ""  # These give the place if there is no directive.
+        self.line = 0
+
+
 class Arguments(Construct):
     def __init__(self, directive: Directive) -> None:
         super().__init__(directive)
@@ -35,3 +46,8 @@ class Arguments(Construct):
         self.rows: list[Item] = []  # one for each place in the arrays
         self.attach_rows: list[int] = []  # those that ask for an attachment
         self.running = False
+        self.repaired: Repaired | None = None
+
+    def note_repair(self, fault: str, item: Item) -> None:
+        if self.repaired is None:
+            self.repaired = Repaired(fault, item.name.text, self.directive)

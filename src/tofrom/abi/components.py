@@ -9,7 +9,16 @@ from tofrom.abi import derived_types, descriptors
 from tofrom.abi.arguments import Arguments
 from tofrom.abi.derived_types import INLINE, POINTER, DerivedTypes, Part, TypedName, Whole
 from tofrom.abi.marks import FOLLOWS_POINTERS, MAPPERS_OWN, OF_BASE, REPLACES_MAPPER
-from tofrom.mapping.items import FROM, IMPLICIT, IMPLIED, PRESENT, TO, AttachRequest, Item
+from tofrom.mapping.items import (
+    FROM,
+    IMPLICIT,
+    IMPLIED,
+    POINTER_SIZE,
+    PRESENT,
+    TO,
+    AttachRequest,
+    Item,
+)
 from tofrom.native.access import Process
 
 _COPIES: Final = TO | FROM
@@ -73,6 +82,9 @@ class Expansion:
         if whole.manner & REPLACES_MAPPER and has_pointers and first == item.begin:
             # A finding about a pointer's target then knows what Flang would have done.
             item.name = self._types.name_of(item.name, "", whole.type, whole.manner)
+            pointers = (first + part.offset for part in layout.parts if part.kind == POINTER)
+            if not whole.manner & FOLLOWS_POINTERS and any(map(self._is_left_alone, pointers)):
+                self._arguments.note_repair("followed-pointers", item)
         parts = layout.parts if whole.manner & FOLLOWS_POINTERS else layout.allocated
         if not parts:
             return
@@ -92,12 +104,20 @@ class Expansion:
             self._add_stretch(item, copied_to, end)
             item.flags &= ~_COPIES
 
+    def _is_left_alone(self, pointer: int) -> bool:
+        """Whether it has a target, which no clause names."""
+        is_readable = self._process.try_read(pointer, POINTER_SIZE) is not None
+        return (
+            is_readable and pointer not in self._requests and self._process.read_word(pointer) != 0
+        )
+
     def _is_for_users_mapper(self, whole: Whole, first: int, element_size: int) -> bool:
         if whole.type not in self._types.mappers or whole.manner & MAPPERS_OWN:
             return False
         return first == whole.item.begin and whole.item.size % element_size == 0
 
     def _map_as_user_says(self, whole: Whole, part: Part, begin: int) -> None:
+        self._arguments.note_repair("missing-mapper", whole.item)
         mapper = self._types.mappers[part.type]
         name = self._types.name_of(whole.item.name, part.path, 0, 0)
         self._run_mapper(Item(whole.item.base, begin, part.size, whole.flags, name), mapper)
@@ -122,6 +142,10 @@ class Expansion:
                 return  # it is mapped as its own clause says
             if listed.item is not None:  # Flang added it, under its object's name
                 listed.name = listed.item.name = name
+        # Flang's own mapper is right for an allocatable that lies directly in the listed object.
+        is_direct = whole.manner & MAPPERS_OWN and part.path.count("%") == 1
+        if address and not listed and not (is_direct and whole.manner & REPLACES_MAPPER):
+            self._arguments.note_repair("nested-allocatables", whole.item)
         # As for any implicit map, a section that is already present will do.
         flags = whole.flags & ~PRESENT | IMPLICIT
         data = Item(address, address, derived_types.bytes_in(process, descriptor), flags, name)

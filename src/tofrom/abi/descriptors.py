@@ -11,6 +11,7 @@ HEADER_SIZE: Final = DESCRIPTOR_HEADER_SIZE
 DIMENSION_SIZE: Final = DESCRIPTOR_DIMENSION_SIZE
 _ADDENDUM_SIZE: Final = 16
 _MAX_RANK: Final = 15
+_POINTER_ATTRIBUTE: Final = 1
 
 
 def size_of(process: Process, address: int, room: int) -> int:
@@ -32,6 +33,10 @@ def element_size(process: Process, address: int) -> int:
 
 def rank(process: Process, address: int) -> int:
     return process.read_word(address + 16) >> 32 & 0xFF
+
+
+def is_pointer(process: Process, address: int) -> bool:
+    return process.read_word(address + 16) >> 48 & 0xFF == _POINTER_ATTRIBUTE
 
 
 def bounds(process: Process, address: int) -> list[tuple[int, int]]:

@@ -100,6 +100,7 @@ def follow_strides(process: Process, arguments: Arguments, item: Item, descripto
     """Flang's update takes the elements of any array to be neighbours in memory."""
     pieces = strides.pieces_of_array(process, item, descriptor)
     if pieces:
+        arguments.note_repair("lost-stride", item)
         item.begin = pieces[0].begin  # an attach request refers to this item
         item.size = pieces[0].size
         for piece in pieces[1:]:

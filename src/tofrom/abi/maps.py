@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.abi import flang, strides
+from tofrom.abi import descriptors, flang, strides
 from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments, Returned
 from tofrom.abi.components import Expansion, note_whole
 from tofrom.abi.derived_types import TypedName
-from tofrom.abi.marks import DESCRIBED
+from tofrom.abi.marks import DESCRIBED, MAY_BE_CONSTANT, STRIDE_REPAIRED
 from tofrom.abi.names import Names
 from tofrom.mapping.items import (
     ALWAYS,
@@ -67,6 +67,9 @@ def decode(
             bits & _ITEM_FLAGS,
             names.name_at(words[at + 4]),
         )
+        if bits & MAY_BE_CONSTANT:
+            arguments.movable = False
+            item.flags &= ~(0 if process.is_writable(item.begin) else FROM)
         if bits & _PARAMETER and item.name.fortran and not item.name.text:
             item.name = names.name_at(words[at + 4], len(arguments.parameters))
         if bits & _READS_MEMORY or words[at + 5] or (item.name.fortran and bits & ALWAYS):
@@ -133,6 +136,8 @@ def _add_pieces(
             strides.refuse_lost_stride(item)
         return False
     arguments.repeatable = False
+    if len(pieces) > 1 and bits & (DESCRIBED | STRIDE_REPAIRED):
+        arguments.note_repair("lost-stride", item)
     for piece in pieces:
         if words[at + 5]:
             _expand(process, names, arguments, piece, words[at + 5], piece.base, piece.flags, 0)
@@ -211,6 +216,14 @@ def _add_capture(process: Process, arguments: Arguments, item: Item) -> None:
 
 def _add_private(process: Process, arguments: Arguments, item: Item, bits: int) -> None:
     item.flags |= PRIVATE
+    if bits & DESCRIBED:  # the elements of a Fortran array, whose descriptor is private too
+        descriptor = item.base
+        item.base = process.read_word(descriptor)
+        request = AttachRequest(descriptor, POINTER_SIZE, item.base, item.begin, item.name)
+        arguments.private_requests.append(request)
+        if item.base == 0 or item.size == 0 or descriptors.is_pointer(process, descriptor):
+            return
+        request.item = item
     if bits & _ATTACH:  # a private pointer or descriptor, which is to point to the device's data
         request = AttachRequest(
             item.base, item.size, process.read_word(item.base), item.begin, item.name

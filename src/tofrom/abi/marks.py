@@ -16,6 +16,10 @@ FOLLOWS_POINTERS: Final = 8
 
 # A map-type bit: the row's base is the address of the descriptor of its array.
 DESCRIBED: Final = 1 << 45
+# Another, beside the one for a strided section: the compiler would have lost the stride.
+STRIDE_REPAIRED: Final = 1 << 46
+# Another: the row's storage may be a constant's, which is then not copied back.
+MAY_BE_CONSTANT: Final = 1 << 47
 
 # The flag of an offload entry whose address describes a derived type, and whose data is the
 # user's default mapper of that type.

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
+from tofrom.abi.arguments import Repaired
+from tofrom.mapping.items import POINTER_SIZE
 from tofrom.mapping.ranges import RangeIndex, Span
 from tofrom.native.access import Process
-from tofrom.native.layout import MODULE_CHECKED, MODULE_GLOBAL_WORDS, MODULE_WORDS
+from tofrom.native.layout import MODULE_CHECKED, MODULE_GLOBAL_WORDS, MODULE_WORDS, REPAIR_WORDS
 
 GLOBAL: Final = "global"
 STACK: Final = "stack"
@@ -30,7 +32,8 @@ class Module:
         self.requirements = words[1]
         self.global_count = words[2]
         self.globals = words[3]
-        self.next = words[4]
+        self.repairs = words[4]
+        self.next = words[5]
 
 
 class HostObjects:
@@ -49,6 +52,20 @@ class HostObjects:
             modules.append(Module(self._process, address))
             address = modules[-1].next
         return modules
+
+    def repairs(self) -> list[Repaired]:
+        """Those that have mattered to the run so far."""
+        process, found = self._process, []
+        for module in self.modules():
+            slot = module.repairs
+            while record := process.read_word(slot):
+                matters, fault, subject, file, line = process.read_words(record, REPAIR_WORDS)
+                if matters:
+                    repaired = Repaired(process.read_string(fault), process.read_string(subject))
+                    repaired.file, repaired.line = process.read_string(file), line
+                    found.append(repaired)
+                slot += POINTER_SIZE
+        return found
 
     def global_at(self, address: int) -> HostObject | None:
         changes = self._module_changes()

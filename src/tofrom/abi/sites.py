@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.abi.arguments import Arguments
+from tofrom.abi.arguments import Arguments, Repaired
 from tofrom.abi.derived_types import DerivedTypes
 from tofrom.abi.maps import COLUMNS, decode
 from tofrom.abi.names import Names
@@ -82,6 +82,7 @@ class Decoder:
         self._recent: list[_Site | None] = [None] * _RECENT_SITES
         self._launches: dict[Directive, _Launch] = {}
         self._journal = Journal(process)
+        self.repairs: dict[Directive, Repaired] = {}
 
     def arguments(
         self, kind: DirectiveKind, caller: int, ident: int, arrays: int, count: int
@@ -101,6 +102,8 @@ class Decoder:
             arguments = self._decode_launch(directive, snapshot, arrays, count)
         else:
             arguments = decode(process, self.names, directive, arrays, count)
+        if arguments.repaired is not None:
+            self.repairs[directive] = arguments.repaired
         if arguments.repeatable:
             self._sites[directive] = _Site(arguments, snapshot, ident)
             self._recent[caller & _RECENT_SITES - 1] = None
@@ -141,6 +144,7 @@ class Decoder:
         self.names = Names(self._process, self.types)
         self.types.forget()
         self._sites.clear()
+        self.repairs.clear()
         self._recent = [None] * _RECENT_SITES
         self._launches.clear()
 

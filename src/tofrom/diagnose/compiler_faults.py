@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,8 +13,9 @@ from tofrom.diagnose.scene import Scene
 from tofrom.errors import Miscompiled
 from tofrom.events.environment import Environment
 from tofrom.events.evidence import Crash, DirectiveFault, Evidence
-from tofrom.report.compiler_faults import finding_of
-from tofrom.report.finding import Finding
+from tofrom.events.repairs import BuiltByPlainFlang, Repair
+from tofrom.report.compiler_faults import finding_of, note_of_repair
+from tofrom.report.finding import Finding, Location
 from tofrom.source.directives import directive_at
 
 
@@ -21,6 +23,13 @@ def reconsider(
     scene: Scene, evidence: Evidence, usual: Callable[[], Finding | None]
 ) -> Finding | None:
     """`usual` words the evidence as the program's fault."""
+    if isinstance(evidence, Repair):
+        repaired = evidence.repaired
+        place = Location(repaired.file and os.path.abspath(repaired.file), repaired.line)
+        place = scene.place_of(repaired.directive) if repaired.directive else place
+        return note_of_repair(repaired.fault, repaired.subject, place)
+    if isinstance(evidence, BuiltByPlainFlang):
+        return finding_of("plain-flang", "", scene.place_of(evidence.directive))
     if isinstance(evidence, DirectiveFault) and isinstance(evidence.fault, Miscompiled):
         fault, place = evidence.fault, scene.place_of(evidence.directive)
         return finding_of(fault.fault, fault.subject, place, evidence.environment.number)

@@ -40,6 +40,11 @@ class Process:
         buffer = bytearray(size)
         return None if self._peek(self.address_of(buffer), address, size) else bytes(buffer)
 
+    def is_writable(self, address: int) -> bool:
+        """It finds out by writing back the byte that is there."""
+        byte = self.try_read(address, 1)
+        return byte is not None and not self._peek(address, self.address_of(byte), len(byte))
+
     def file_at(self, address: int) -> tuple[int, str] | None:
         """The load bias and path of the file that holds an address. The program's path is empty."""
         found = bytearray(16)

@@ -34,6 +34,13 @@ struct tofrom_padded_global {
   const struct tofrom_variable *variable;
 };
 
+/* What the build has repaired. The program's code sets `matters`, unless it is set from the start. */
+struct tofrom_repair {
+  uint64_t matters;
+  const char *fault, *subject, *file;
+  uint64_t line;
+};
+
 /* One for each translation unit and side. */
 struct tofrom_module {
   uint32_t version;
@@ -41,6 +48,7 @@ struct tofrom_module {
   uint64_t requirements; /* `requires` bits, as in an offload entry; 0 when unknown */
   uint64_t global_count;
   const struct tofrom_global *globals;
+  struct tofrom_repair *const *repairs; /* The last is null. */
   struct tofrom_module *next; /* null; the runtime links modules through it */
 };
 

@@ -224,10 +224,11 @@ PROBE_WORDS: Final = 5
 
 # What the compiler commands leave in a program. Raise the version with any change to these or to
 # the hooks, so that objects from another release are refused.
-MODULE_VERSION: Final = 3
+MODULE_VERSION: Final = 4
 MODULE_CHECKED: Final = 1
 MODULE_DEVICE: Final = 2
-MODULE_WORDS: Final = 5  # struct tofrom_module
+MODULE_WORDS: Final = 6  # struct tofrom_module
+REPAIR_WORDS: Final = 5  # struct tofrom_repair
 MODULE_GLOBAL_WORDS: Final = 3  # struct tofrom_global
 VARIABLE_WORDS: Final = 5  # struct tofrom_variable
 GLOBAL_PADDING: Final = 1024  # the bytes on each side of a device's global array

@@ -43,3 +43,17 @@ void __kmpc_end_critical(AT, uint32_t *name) { omp_unset_lock(name); }
 /* Clang has a warp's threads take turns at a critical region. */
 uint64_t __kmpc_warp_active_thread_mask(void) { return __nvvm_activemask(); }
 void __kmpc_syncwarp(uint64_t members) { __nvvm_bar_warp_sync(members); }
+
+/* A thread cannot reach another's stack, so the bytes pass through the team's memory. */
+enum { BROADCAST_PIECE = 64 };
+PER_TEAM char broadcast[BROADCAST_PIECE];
+
+void __tofrom_broadcast(char *variable, size_t size, int64_t is_source) {
+  for (size_t done = 0; thread_count() > 1 && done < size; done += BROADCAST_PIECE) {
+    size_t count = size - done < BROADCAST_PIECE ? size - done : BROADCAST_PIECE;
+    for (size_t i = 0; is_source && i < count; i++) broadcast[i] = variable[done + i];
+    region_barrier();
+    for (size_t i = 0; !is_source && i < count; i++) variable[done + i] = broadcast[i];
+    region_barrier();
+  }
+}

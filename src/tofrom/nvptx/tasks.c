@@ -18,7 +18,7 @@ struct task {
 
 struct task *__kmpc_omp_task_alloc(AT, int32_t flags, size_t size, size_t shared_size,
                                    task_function *run) {
-  size = (size + 15) & -16;
+  size = (size + 7) & -8; /* Flang's taskloops count on this, as libomp has it. */
   struct task *task = allocate_or_stop(size + shared_size);
   task->shared = (char *)task + size;
   task->run = run;

@@ -35,6 +35,7 @@ KINDS: Final = {
     "lost-scalar-write": Kind("warning", "A kernel's write stays in a private copy"),
     "mapping-leak": Kind("warning", "Data is still mapped at exit"),
     "not-portable": Kind("warning", "A kernel runs here, but would not on a GPU"),
+    "repaired": Kind("note", "A construct works only because tofrom repaired the compiler's work"),
     "duplicate-transfer": Kind("note", "A copy brings values that were sent there before"),
     "round-trip-transfer": Kind("note", "Data comes back unchanged to the side that it came from"),
     "unused-transfer": Kind("note", "Data is copied to a device, and no kernel reads it"),

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments
+from tofrom.abi.arguments import LITERAL, PRIVATE
 from tofrom.devices.arena import Allocation
 from tofrom.devices.device import DeviceFull, Grid
 from tofrom.errors import DeviceError, TofromError, UnsupportedError
 from tofrom.events.environment import Environment, Launch
 from tofrom.events.stream import CopyEvent, KernelEvent, StorageEvent, TransferEvent
-from tofrom.mapping.items import POINTER_SIZE, TO, DirectiveKind, Item
+from tofrom.mapping.items import POINTER_SIZE, TO, AttachRequest, DirectiveKind, Item
 from tofrom.native import calls
 from tofrom.native.layout import TALLY_LAUNCHES
 from tofrom.runtime import copies, deferred
@@ -132,12 +132,13 @@ def _make_privates(execution: Execution, running: Launch) -> None:
         if within is not None:
             for subscriber in execution.runtime.subscribers:
                 subscriber.allocated(StorageEvent(within.operation, environment, copy, item.begin))
+    for item, copy in running.privates.items():
         if item.flags & TO:
-            _fill_private(execution, running.arguments, item, copy)
+            _fill_private(execution, running, item, copy)
     environment.device.flush()
 
 
-def _fill_private(execution: Execution, arguments: Arguments, item: Item, copy: Allocation) -> None:
+def _fill_private(execution: Execution, running: Launch, item: Item, copy: Allocation) -> None:
     environment, within = execution.environment, execution.event
     event = None
     if within is not None:
@@ -147,16 +148,22 @@ def _fill_private(execution: Execution, arguments: Arguments, item: Item, copy: 
         for subscriber in execution.runtime.subscribers:
             subscriber.transfer_began(event)
     _copy_in(execution, copy.address, item.begin, item.size)
-    # A private lambda or descriptor points to the device's data, where that is mapped.
-    for request in arguments.private_requests:
+    for request in running.arguments.private_requests:
         offset = request.pointer - item.begin
-        if 0 <= offset <= item.size - POINTER_SIZE:
-            entry = environment.table.match(request.pointee)
-            if entry is not None:
-                _write_word(execution, copy.address + offset, entry.translate(request.value))
+        is_inside = 0 <= offset <= item.size - POINTER_SIZE
+        if is_inside and (address := _target_on_device(environment, running, request)):
+            _write_word(execution, copy.address + offset, address)
     if event is not None:
         for subscriber in execution.runtime.subscribers:
             subscriber.transfer_ended(event)
+
+
+def _target_on_device(environment: Environment, running: Launch, request: AttachRequest) -> int:
+    """A private lambda or descriptor points to the device's data, if there is any."""
+    if request.item is not None:
+        return running.privates[request.item].address
+    entry = environment.table.match(request.pointee)
+    return 0 if entry is None else entry.translate(request.value)
 
 
 def _copy_in(execution: Execution, address: int, host: int, size: int) -> None:

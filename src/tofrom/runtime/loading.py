@@ -53,15 +53,16 @@ def load(
     for symbol in library.kernels:
         if kernel := device.find_kernel(image, symbol.name):
             environment.kernels[symbol.address] = kernel
-    for symbol in library.variables:
+    for symbol in sorted(library.variables, key=_is_reference):
         if device.find_variable(image, symbol.name + TEAM_LOCAL_SUFFIX):
             environment.team_locals.append(symbol)
         elif address := device.find_variable(image, symbol.name):
             _declare(runtime, environment, library, symbol, address)
-            if environment.table.unified and symbol.name.endswith(REFERENCE_SUFFIX):
+            if environment.table.unified and _is_reference(symbol):
                 # Rule 5: the compiler passes only a pointer to the global, so we supply its size.
                 shared = runtime.process.read_word(symbol.address)
-                device.write_word(address, shared)
+                own = environment.table.entries.containing(shared)  # Flang may give it a copy.
+                device.write_word(address, shared if own is None else own.translate(shared))
                 if found := find_global(shared):
                     _declare(runtime, environment, library, found, None)
     for symbol in library.functions:
@@ -69,6 +70,10 @@ def load(
     device.flush()
     for subscriber in runtime.subscribers:
         subscriber.image_loaded(ImageEvent(environment, image))
+
+
+def _is_reference(symbol: Symbol) -> bool:
+    return symbol.name.endswith(REFERENCE_SUFFIX)
 
 
 def _describe_foreign(images: list[Image], device: Device) -> str:

@@ -17,6 +17,7 @@ from tofrom.devices.device import Kernel
 from tofrom.errors import FAILURE_STATUS, FINDING_STATUS, DeviceClosed, TofromError
 from tofrom.events.environment import in_use
 from tofrom.events.evidence import Evidence, Fatal
+from tofrom.events.repairs import BuiltByPlainFlang, Repair, is_fortran_kernel
 from tofrom.mapping.items import Directive
 from tofrom.native import calls, layout
 from tofrom.native.bridge import OWNS_INTERPRETER
@@ -105,12 +106,20 @@ class Reporter:
         self._the_recorder().end_for(finding, self._status_after(finding))
         self._stop(self._status_after(finding))
 
+    def note_repairs(self) -> None:
+        """Before the program, or a library that it had loaded, goes away."""
+        if self._options.check and not self._is_stopping:
+            repairs = [*self._objects.repairs(), *self._runtime.decoder.repairs.values()]
+            self.report([Repair(each) for each in repairs])
+
     def count_kernel(self, kernel: Kernel, directive: Directive) -> None:
         """At its first launch."""
         if kernel.is_checked:
             calls.count(layout.TALLY_CHECKED_KERNELS, 1)
             return
         calls.count(layout.TALLY_UNCHECKED_KERNELS, 1)
+        if is_fortran_kernel(kernel.name) and not self._objects.modules():
+            self._runtime.evidence.append(BuiltByPlainFlang(directive))
         if self._options.require_checks:
             place = under_loader(lambda: self.scene.place_of(directive))
             where = f"{place.file or place.function}:{place.line}"

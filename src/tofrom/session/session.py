@@ -98,6 +98,7 @@ class Session(Services):
     def unregister_library(self, registration: int) -> None:
         file = self.runtime.process.file_at(registration)
         self._registered.discard(registration)
+        self.reporter.note_repairs()
         if not self._registered:
             self._end_offloading()
         if file is not None and file[1] == "":
@@ -123,6 +124,7 @@ class Session(Services):
     def end_program(self, status: int) -> None:
         self._end_offloading()
         self.report(self._leaks())
+        self.reporter.note_repairs()
         self.reporter.close(status)
         calls.set_finished()
         for environment in in_use(self.runtime.environments):

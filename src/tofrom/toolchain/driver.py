@@ -12,6 +12,7 @@ from tofrom.toolchain.arguments import (
     select_target,
     without_gfortran_options,
 )
+from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
 from tofrom.toolchain.llvm import Llvm, find_llvm
 from tofrom.toolchain.nvptx.units import GpuUnits, gpu_units
@@ -52,11 +53,6 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
             else:
                 run_job(Job(tuple(command)))
     except JobFailedError as failure:
-        if failure.messages:
-            from tofrom.toolchain.faults.refusals import fault_in
-
-            if fault := fault_in(failure.messages):
-                raise fault from None
         return failure.status
     return 0
 
@@ -97,7 +93,7 @@ class _Build:
         self._object_file = ""  # that the jobs in hand lead to, if the user gets it
         self._verbose = verbose
         self._standard_input: bytes | None = None
-        self._source_jobs: dict[str, Job] = {}  # by the IR file that each wrote
+        self._front_ends: dict[str, FrontEnd] = {}  # by the IR file that each wrote
         self._notes = DeviceNotes()
 
     def run(self, jobs: list[Job]) -> None:
@@ -131,14 +127,24 @@ class _Build:
         )
 
     def _emit_ir(self, job: Job) -> None:
-        self._source_jobs[job.output] = job
-        self._run(job.unoptimized())
+        from tofrom.toolchain.faults import rewriting
+
+        self._announce(job.unoptimized())
+        front_end = self._front_ends[job.output] = FrontEnd(
+            job, self._standard_input, self._scratch
+        )
+        if host := self._front_ends.get(job.host_ir):
+            rewriting.emit_device(front_end, host)
+        else:
+            self._notes = DeviceNotes()
+            rewriting.emit_host(front_end, self._notes)
 
     def _compile_ir(self, job: Job) -> None:
-        if source_job := self._source_jobs.pop(job.input, None):
+        if front_end := self._front_ends.pop(job.input, None):
+            source_job = front_end.job
             gpu = None if source_job.is_device else self._gpu
-            unit = gpu.compile(source_job, self._standard_input, self._notes) if gpu else None
-            self._step(source_job)
+            unit = gpu.compile(front_end, self._notes) if gpu else None
+            self._step(front_end)
             if gpu and unit:
                 gpu.embed(unit, source_job.output)
             if self._counts_lines:
@@ -149,10 +155,10 @@ class _Build:
                 job = job.adding("-Wno-pass-failed")  # a checked `simd` loop may stay scalar
         self._run(job)
 
-    def _step(self, source_job: Job) -> None:
-        from tofrom.toolchain.front_end import FrontEnd
+    def _step(self, front_end: FrontEnd) -> None:
         from tofrom.toolchain.step import rewrite
 
+        source_job = front_end.job
         side = Side(
             device=source_job.is_device,
             fortran=source_job.is_flang,
@@ -161,7 +167,6 @@ class _Build:
             checked=self._check,
             follows_pointers=self._follows_pointers,
         )
-        front_end = FrontEnd(source_job, self._standard_input, self._scratch)
         rewrite(self._llvm, front_end, side, self._notes)
         while self._notes.warnings:
             from tofrom.report.compiler_faults import blame_compiler
@@ -182,6 +187,9 @@ class _Build:
             self._run(again)
 
     def _run(self, job: Job, scratch: str | None = None) -> None:
+        self._announce(job)
+        run_job(job, self._standard_input, scratch)
+
+    def _announce(self, job: Job) -> None:
         if self._verbose:
             show(f"{job}\n")
-        run_job(job, self._standard_input, scratch)

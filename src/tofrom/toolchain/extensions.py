@@ -4,11 +4,9 @@ A kernel that reaches such a part stops the run with its name. The file's other 
 """
 
 import contextlib
-import os
 from collections.abc import Iterator
 
-from tofrom.source.directives import directives_in
-from tofrom.source.files import source_file
+from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
@@ -18,8 +16,8 @@ from tofrom.toolchain.side import KERNEL_PREFIX
 _WARP_FUNCTIONS = ("ompx_ballot_sync", "ompx_shfl_down_sync")
 
 
-def refuse_when_reached(device: Module, path: str) -> None:
-    for function, name in list(_unsupported(device, path)):
+def refuse_when_reached(device: Module, front_end: FrontEnd) -> None:
+    for function, name in list(_unsupported(device, front_end)):
         hook = device.declare("__tofrom_refuse", device.void_type, [device.pointer_type])
         first = function.blocks()[0].instructions()[-1]
         calls = [each for each in function.instructions() if each.is_call and each.line]
@@ -27,18 +25,17 @@ def refuse_when_reached(device: Module, path: str) -> None:
             builder.before(calls[0] if calls else first).call(hook, [device.string(name)])
 
 
-def _unsupported(device: Module, path: str) -> Iterator[tuple[Value, str]]:
+def _unsupported(device: Module, front_end: FrontEnd) -> Iterator[tuple[Value, str]]:
     for function in device.definitions():
-        if function.name.startswith(KERNEL_PREFIX) and _is_bare(function, path):
+        if function.name.startswith(KERNEL_PREFIX) and _is_bare(function, front_end):
             yield function, "ompx_bare"
         for name in _WARP_FUNCTIONS:
             if name in function.name:
                 yield function, name
 
 
-def _is_bare(kernel: Value, path: str) -> bool:
+def _is_bare(kernel: Value, front_end: FrontEnd) -> bool:
     """Nothing in the IR says so. A kernel's name ends with its directive's line."""
-    return any(
-        directive.clauses_named("ompx_bare") and kernel.name.endswith(f"_l{directive.first_line}")
-        for directive in directives_in(source_file(os.path.abspath(kernel.file or path)))
-    )
+    source = front_end.source
+    bare = (each for each in source.directives if each.clauses_named("ompx_bare"))
+    return any(kernel.name.endswith(f"_l{source.place_of(each.first_line).line}") for each in bare)

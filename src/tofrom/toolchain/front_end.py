@@ -1,26 +1,46 @@
 """Asking a front end about one side of a source file, again."""
 
 import os
-from typing import NamedTuple
+from functools import cached_property
 
 from tofrom.toolchain.jobs import Job, output_of
+from tofrom.toolchain.preprocessed import Preprocessed
 
 
-class FrontEnd(NamedTuple):
-    """`job` has written its IR."""
+class FrontEnd:
+    """`job` compiles the user's file. Once a repair has edited `source`, that is compiled instead."""
 
-    job: Job
-    standard_input: bytes | None
-    scratch: str
+    def __init__(self, job: Job, standard_input: bytes | None, scratch: str) -> None:
+        self.job = job
+        self.standard_input = standard_input
+        self.scratch = scratch
+        self.edited_job: Job | None = None
+
+    @cached_property
+    def source(self) -> Preprocessed:
+        flags = ["-fpreprocess-include-lines"] * self.job.is_flang
+        return Preprocessed.parse(self.printed("-E", *flags), fortran=self.job.is_flang)
+
+    @property
+    def current_job(self) -> Job:
+        return self.edited_job or self.job
+
+    def use(self, source: Preprocessed) -> None:
+        """From now on, compile this in the place of the user's file."""
+        self.source = source
+        name = os.path.join("edited", os.path.basename(self.job.output), self._name())
+        self.edited_job = self.job.reading_preprocessed(
+            self.scratch_file(name, source.for_compiler())
+        )
+
+    def _name(self) -> str:
+        """Flang tells the source form by the suffix."""
+        return os.path.basename(self.job.input) if self.job.input != "-" else "input.f90"
 
     def printed(self, action: str, *flags: str) -> bytes:
         """What another action prints, or nothing if it fails."""
-        job = self.job.without_option("-dependency-file").writing(action, "-").adding(*flags)
-        return output_of(job, self.standard_input)
-
-    def reading(self, path: str) -> "FrontEnd":
-        """The same job on another file of the same language."""
-        return self._replace(job=Job((*self.job.words[:-1], path)))
+        job = self.current_job.without_option("-dependency-file").writing(action, "-")
+        return output_of(job.adding(*flags), self.standard_input)
 
     def write_ir(self, job: Job, path: str) -> bool:
         """Run a variant of the job in silence, and say whether it succeeded."""

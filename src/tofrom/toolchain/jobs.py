@@ -83,6 +83,10 @@ class Job(NamedTuple):
         return self.words[self.words.index("-o") + 1] if "-o" in self.words else ""
 
     @property
+    def triple(self) -> str:
+        return self.words[self.words.index("-triple") + 1]
+
+    @property
     def host_ir(self) -> str:
         """For the device's side: the file in which the host's front end left its IR."""
         option = "-fopenmp-host-ir-file-path"
@@ -115,6 +119,17 @@ class Job(NamedTuple):
     def reading_ir(self, path: str) -> "Job":
         return Job((*self.words[:-3], "-x", "ir", path))
 
+    def reading_preprocessed(self, path: str) -> "Job":
+        """The same front-end job on a text that -E has printed."""
+        if self.is_flang:
+            head = self.without("-cpp").words[:-3]
+            return Job((*head, "-nocpp", "-ffixed-line-length=0", *self.words[-3:-1], path))
+        job = self.without("-Werror")
+        for option in ("-include", "-include-pch", "-imacros", "-dependency-file"):
+            job = job.without_option(option)
+        language = "c++-cpp-output" if "c++" in self.words[-2] else "cpp-output"
+        return Job((*job.words[:-3], "-w", "-x", language, path))
+
     def __str__(self) -> str:
         """As the driver prints it under -v; CMake reads these lines."""
         rest = [_quote(word) if re.search(r'[ "\\$]', word) else word for word in self.words[1:]]
@@ -131,8 +146,8 @@ def list_jobs(command: Sequence[str], scratch: str) -> tuple[list[Job], str]:
         lines = [line for line in lines if not _BANNER.match(line)]
     remarks = "".join(line for line in lines if line != " (in-process)\n")
     if run.returncode != 0:
-        show(remarks)
-        raise JobFailedError(_exit_status(run))
+        show(remarks + (_last_words(run) if run.returncode < 0 else ""))
+        raise JobFailedError(max(run.returncode, 1))
     return [
         Job(tuple(map(_unquote, re.findall(_WORD, job)))) for job in _JOB.findall(text)
     ], remarks
@@ -140,14 +155,24 @@ def list_jobs(command: Sequence[str], scratch: str) -> tuple[list[Job], str]:
 
 def run_job(job: Job, standard_input: bytes | None = None, scratch: str | None = None) -> None:
     """Run a job, letting its diagnostics through."""
+    failure, messages = attempt(job, standard_input, scratch)
+    show(messages)
+    if failure:
+        raise failure
+
+
+def attempt(
+    job: Job, standard_input: bytes | None, scratch: str | None = None
+) -> tuple[JobFailedError | None, str]:
+    """Run a job. The diagnostics of Flang or a link are returned, and others are let through."""
     is_flang = os.path.basename(job.words[0]).startswith("flang")
     environment = {**os.environ, "TMPDIR": scratch} if scratch else None
     stderr = subprocess.PIPE if is_flang or job.is_link else None
     run = _start(job.words, standard_input, None, environment, stderr)
-    if run.stderr:
-        show(os.fsdecode(_FLANG_NOISE.sub(b"", run.stderr)))
-    if run.returncode != 0:
-        raise JobFailedError(_exit_status(run), os.fsdecode(run.stderr or b""))
+    messages = os.fsdecode(_FLANG_NOISE.sub(b"", run.stderr or b""))
+    if run.returncode < 0:
+        messages += _last_words(run)
+    return JobFailedError(max(run.returncode, 1), messages) if run.returncode else None, messages
 
 
 def output_of(job: Job, standard_input: bytes | None = None) -> bytes:
@@ -179,11 +204,8 @@ def _start(
         raise UsageError(f"cannot run {words[0]}: {error.strerror}") from None
 
 
-def _exit_status(run: subprocess.CompletedProcess[bytes]) -> int:
-    if run.returncode > 0:
-        return run.returncode
-    show(f"tofrom: {os.path.basename(run.args[0])} died: {signal.strsignal(-run.returncode)}\n")
-    return 1
+def _last_words(run: subprocess.CompletedProcess[bytes]) -> str:
+    return f"tofrom: {os.path.basename(run.args[0])} died: {signal.strsignal(-run.returncode)}\n"
 
 
 def _quote(word: str) -> str:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from tofrom.native import layout
-from tofrom.source.directives import directive_at
+from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument.hooks import Hooks
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import ValueKind
@@ -28,15 +28,15 @@ _LOOP = re.compile(r"__kmpc_(for_static_init|dispatch_init|(distribute_)?for_sta
 _OUTLINED = re.compile(r"\.omp_outlined|\.\.omp_par")
 
 
-def announce(module: Module, *, fortran: bool) -> None:
+def announce(module: Module, front_end: FrontEnd) -> None:
     uses, reducing = ThreadUses(), _functions_that_reduce(module)
     with contextlib.closing(Builder(module)) as builder:
         hooks = Hooks(builder)
         _announce_regions(hooks, uses, reducing)
-        if fortran:
+        if front_end.job.is_flang:
             _announce_flang_loops(hooks, uses, reducing)
         else:
-            _announce_static_loops(hooks, uses, reducing)
+            _announce_static_loops(hooks, uses, reducing, front_end)
 
 
 def _functions_that_reduce(module: Module) -> set[Value]:
@@ -95,7 +95,9 @@ def _traits_of(function: Value, uses: ThreadUses, reducing: set[Value]) -> int:
     return layout.LOOP_ASKS_THREAD * asks | layout.LOOP_REDUCES * (function in reducing)
 
 
-def _announce_static_loops(hooks: Hooks, uses: ThreadUses, reducing: set[Value]) -> None:
+def _announce_static_loops(
+    hooks: Hooks, uses: ThreadUses, reducing: set[Value], front_end: FrontEnd
+) -> None:
     ends = hooks.module.calls_to(_END)
     known_ends = set(ends)
     for function in dict.fromkeys(end.function for end in ends):
@@ -109,7 +111,7 @@ def _announce_static_loops(hooks: Hooks, uses: ThreadUses, reducing: set[Value])
             common = _traits_of(function, uses, reducing)
             for begin, end in zip(calls[::2], calls[1::2], strict=True):
                 traits = (
-                    layout.LOOP_MAY_BE_DEALT * _may_deal(begin)
+                    layout.LOOP_MAY_BE_DEALT * _may_deal(begin, front_end)
                     | layout.LOOP_FEEDS_THREADS * _feeds_parallel_loop(begin)
                     | common
                 )
@@ -120,15 +122,15 @@ def _feeds_parallel_loop(begin: Value) -> bool:
     return begin.arguments[_BOUNDS][1].name.startswith(".omp.comb.")
 
 
-def _may_deal(begin: Value) -> bool:
+def _may_deal(begin: Value, front_end: FrontEnd) -> bool:
     """`schedule(static)` promises each thread one block, but is compiled like no clause at all."""
     ident = begin.operand(0)
     text = constant_string(ident.initializer.operands[-1]) if ident.is_constant_global else None
     fields = (text or b"").decode(errors="surrogateescape").split(";")
     is_known = len(fields) > 3 and fields[3].isdigit()
-    directive = directive_at(fields[1], int(fields[3])) if is_known else None
+    found = front_end.source.directives_at(fields[1], int(fields[3])) if is_known else []
     clause = "dist_schedule" if begin.operand(_KIND).integer in _DISTRIBUTE_KINDS else "schedule"
-    return directive is not None and not directive.clauses_named(clause)
+    return bool(found) and not any(each.clauses_named(clause) for each in found)
 
 
 def _come_back_for_more(hooks: Hooks, begin: Value, end: Value, traits: int) -> None:

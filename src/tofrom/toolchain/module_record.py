@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from tofrom.native.layout import MODULE_VERSION
+from tofrom.toolchain.faults import notes
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
@@ -76,7 +77,7 @@ def add(module: Module, flags: int, requirement_bits: int, variables: list[Value
         rows = [_describe(module, variable) for variable in variables]
         table = module.add_global("tofrom.globals", module.array(rows), Linkage.PRIVATE)
     fields = [module.i32(MODULE_VERSION), module.i32(flags), module.i64(requirement_bits)]
-    fields += [module.i64(len(variables)), table, module.null]
+    fields += [module.i64(len(variables)), table, notes.table(module), module.null]
     record = module.add_global("__tofrom_module", module.struct(fields), Linkage.EXTERNAL)
     module.link_text(_REGISTRATION)
     record.set_linkage(Linkage.INTERNAL)

@@ -22,6 +22,5 @@ def requirements_in_source(front_end: FrontEnd) -> int:
         text = front_end.printed("-emit-hlfir")
         clauses = b" ".join(_MODULE_ATTRIBUTE.findall(text))
     else:
-        text = front_end.printed("-E")
-        clauses = b" ".join(match[0] for match in _PRAGMA.finditer(text))
+        clauses = b" ".join(each[0] for each in _PRAGMA.finditer(front_end.source.whole.content))
     return sum(bit for name, bit in _BITS.items() if name in clauses)

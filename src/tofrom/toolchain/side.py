@@ -20,13 +20,24 @@ class Side(NamedTuple):
     follows_pointers: bool = False  # whether a derived type's map includes its pointers' targets
 
 
+class Repair(NamedTuple):
+    """`fault` is a key of report/compiler_faults.toml, and `subject` goes into its words."""
+
+    fault: str
+    subject: str
+    file: str = ""
+    line: int = 0
+
+
 class DeviceNotes:
-    """What the step learns on the device's side of a file, and needs on the host's."""
+    """What we learn about a file before the step on its host's side, which comes last."""
 
     def __init__(self) -> None:
         self.written: WrittenScalars = {}
         self.may_wait_for_host = False
         self.exported: dict[str, str] = {}
-        self.assigned_characters: set[tuple[str, int]] = set()
+        self.by_address: dict[tuple[str, int], str] = {}
+        self.referenced: list[str] = []
         self.team_locals: list[str] = []
+        self.repairs: list[Repair] = []
         self.warnings: list[Miscompiled] = []

@@ -6,7 +6,6 @@ from tofrom.errors import TofromError
 from tofrom.native.layout import MODULE_CHECKED, MODULE_DEVICE
 from tofrom.toolchain import (
     extensions,
-    faults,
     flang_loops,
     flang_names,
     kernel_loops,
@@ -16,7 +15,7 @@ from tofrom.toolchain import (
     regions,
     team_locals,
 )
-from tofrom.toolchain.faults import ignored, sections, unified_globals
+from tofrom.toolchain.faults import ignored, sections, steps
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument import characters, instrument, nowait, scalars
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
@@ -42,11 +41,12 @@ def rewrite(llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes) -> 
             if side.fortran:
                 sections.refuse_unrepaired(module, front_end.job.input)
             return _rewrite_host(module, llvm, front_end, side, notes)
+        notes.repairs += sections.misplaced_repairs(module) if side.fortran else []
     sections.compile_again(front_end, lost)
     with edit_module(llvm.library, path) as module:
         if side.fortran:
             sections.refuse_unrepaired(module, front_end.job.input)
-        sections.mark_stand_ins(module, lost)
+        sections.mark_stand_ins(module, lost, fortran=side.fortran)
         return _rewrite_host(module, llvm, front_end, side, notes)
 
 
@@ -56,9 +56,7 @@ def _rewrite_host(
     variables = module_record.user_globals(module)
     requirements = module_record.requirements(module, lambda: requirements_in_source(front_end))
     regions.mark(module)
-    faults.repair_host(
-        module, front_end, llvm.release, notes, follow_pointers=side.follows_pointers
-    )
+    steps.repair_host(module, front_end, llvm.release, notes, follow_pointers=side.follows_pointers)
     _complete(module, llvm, side, requirements, variables)
     drop_costly_trip_counts(module)
     if side.fortran:
@@ -75,23 +73,20 @@ def _rewrite_host(
 def _rewrite_device(
     module: Module, llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes
 ) -> None:
-    if side.fortran:
-        unified_globals.refuse_miscompiled(module)
-    else:
-        extensions.refuse_when_reached(module, front_end.job.input)
-        of_teams = team_locals.find(module, front_end)
+    if not side.fortran:
+        extensions.refuse_when_reached(module, front_end)
+        of_teams = team_locals.find(module, front_end, notes.repairs)
         notes.team_locals = [each.name for each in of_teams]
         team_locals.give_to_teams(module, of_teams)
-    host = front_end.job.host_ir
-    if host:
-        notes.warnings += ignored.find(module, host, front_end.job.input, llvm.release)
-    faults.repair_device(module, front_end.job.input, host, notes, fortran=side.fortran)
+    if front_end.job.host_ir:
+        notes.warnings += ignored.find(module, front_end, llvm.release)
+    steps.repair_device(module, front_end, notes)
     notes.may_wait_for_host = nowait.may_wait_for_host(module)
     if side.checked:
         of_teams_by_name = functools.cache(lambda: _names_of_team_globals(front_end, side))
         notes.written.update(scalars.flag_writes(module, lambda name: name in of_teams_by_name()))
     _complete(module, llvm, side, 0, [])
-    kernel_loops.announce(module, fortran=side.fortran)
+    kernel_loops.announce(module, front_end)
     if side.fortran:
         flang_loops.run_in_blocks(module)
     if side.checked:
@@ -99,7 +94,7 @@ def _rewrite_device(
 
 
 def _names_of_team_globals(front_end: FrontEnd, side: Side) -> set[str]:
-    return set() if side.fortran else {each.name for each in team_declarations(front_end)}
+    return set() if side.fortran else {each.name for each in team_declarations(front_end.source)}
 
 
 def _complete(

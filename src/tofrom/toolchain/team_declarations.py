@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from tofrom.debuginfo.symbols import readable
-from tofrom.source.directives import WrittenDirective, directives_in
-from tofrom.source.files import SourceFile
-from tofrom.toolchain.front_end import FrontEnd
+from tofrom.source.directives import WrittenDirective
+from tofrom.toolchain.preprocessed import Place, Preprocessed
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-_LINE_MARKER = re.compile(rb'# (\d+) "')
 
 
 class TeamDeclaration(NamedTuple):
@@ -22,6 +18,8 @@ class TeamDeclaration(NamedTuple):
 
     name: str
     lines: range
+    directive: str
+    place: Place
 
     def declares(self, symbol: str, debug_name: str, line: int) -> bool:
         """Without debug information, the name is empty and the line is 0."""
@@ -31,16 +29,11 @@ class TeamDeclaration(NamedTuple):
         return name == self.name and is_local == bool(self.lines) and is_in_place
 
 
-def team_declarations(front_end: FrontEnd) -> list[TeamDeclaration]:
-    text = front_end.printed("-E")
-    # The text may have a hundred thousand lines, and most have neither directive.
-    if b"omp allocate" not in text and b"omp groupprivate" not in text:
-        return []
-    file = SourceFile("preprocessed.cpp", text)
-    return [each for directive in directives_in(file) for each in _declared_by(file, directive)]
+def team_declarations(source: Preprocessed) -> list[TeamDeclaration]:
+    return [each for directive in source.directives for each in _declared_by(source, directive)]
 
 
-def _declared_by(file: SourceFile, directive: WrittenDirective) -> Iterator[TeamDeclaration]:
+def _declared_by(source: Preprocessed, directive: WrittenDirective) -> Iterator[TeamDeclaration]:
     """The parser takes the names of these directives for clauses."""
     first = directive.clauses[0] if directive.clauses and not directive.name else None
     allocators = [item.text for each in directive.clauses_named("allocator") for item in each.items]
@@ -49,27 +42,31 @@ def _declared_by(file: SourceFile, directive: WrittenDirective) -> Iterator[Team
         return
     for item in first.items:
         name = item.text.rpartition(":")[2].strip()
-        lines = _lines_of_declaration(file, directive, name)
+        lines = _lines_of_declaration(source, directive, name)
         if lines is not None:
-            yield TeamDeclaration(name, lines)
+            yield TeamDeclaration(name, lines, first.name, source.place_of(directive.first_line))
 
 
-def _lines_of_declaration(file: SourceFile, directive: WrittenDirective, name: str) -> range | None:
+def _lines_of_declaration(
+    source: Preprocessed, directive: WrittenDirective, name: str
+) -> range | None:
     """None for an automatic variable, which the compiler allocates rightly by itself."""
     from tofrom.source.syntax import tree_of  # Its parser is slow to import.
 
-    scope = tree_of(file).descendant_for_byte_range(directive.begin, directive.begin)
+    begin = source.whole.start_of(directive.first_line)
+    scope = tree_of(source.whole).descendant_for_byte_range(begin, begin)
     if scope is None or scope.type != "compound_statement":
         return range(0)
-    for statement in reversed(
-        [each for each in scope.children if each.end_byte <= directive.begin]
-    ):
+    for statement in reversed([each for each in scope.children if each.end_byte <= begin]):
         if statement.type == "declaration" and name.encode() in _names_declared(statement):
             storage = {each.text for each in statement.children}
             if b"static" not in storage:
                 return range(0) if b"extern" in storage else None
-            first = _original_line(file, statement.start_point.row + 1)
-            return range(first, _original_line(file, statement.end_point.row + 1) + 1)
+            first, last = (
+                source.place_of(each.row + 1).line
+                for each in (statement.start_point, statement.end_point)
+            )
+            return range(first, last + 1)
     return None
 
 
@@ -78,11 +75,3 @@ def _names_declared(declaration: Node) -> Iterator[bytes | None]:
         while node.named_child_count:
             node = node.child_by_field_name("declarator") or node.named_children[0]
         yield node.text
-
-
-def _original_line(file: SourceFile, line: int) -> int:
-    """The line that a line of the preprocessed text came from."""
-    for earlier in range(line - 1, 0, -1):
-        if marker := _LINE_MARKER.match(file.line(earlier)):
-            return int(marker[1]) + line - earlier - 1
-    return line

@@ -6,15 +6,17 @@ device, every function that uses one first asks the runtime for its team's copy.
 
 import contextlib
 import re
-from collections.abc import Iterator
+from functools import partial
 
 from tofrom.errors import UnsupportedError
 from tofrom.native.layout import TEAM_LOCAL_SUFFIX
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Linkage, Opcode, ValueKind
+from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.redirection import redirect, users_of
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.side import Repair
 from tofrom.toolchain.team_declarations import team_declarations
 from tofrom.toolchain.variables import describe_global
 
@@ -56,12 +58,14 @@ def mark(module: Module, variable: Value, linkage: int = Linkage.WEAK_ODR) -> Va
     return module.add_global(variable.name + TEAM_LOCAL_SUFFIX, module.struct(fields), linkage)
 
 
-def find(module: Module, front_end: FrontEnd) -> list[Value]:
+def find(module: Module, front_end: FrontEnd, repairs: list[Repair]) -> list[Value]:
     """Code for a CPU keeps no trace of the directives, so the source has to tell."""
     variables = [
         each for each in module.globals() if is_users(each) and not each.is_constant_global
     ]
-    declarations = team_declarations(front_end) if variables else []
+    declarations = team_declarations(front_end.source) if variables else []
+    ignored = (each for each in declarations if each.directive == "groupprivate")
+    repairs += [Repair("ignored-groupprivate", each.name, *each.place) for each in ignored]
     return [
         variable
         for variable in variables
@@ -86,7 +90,10 @@ def give_to_teams(module: Module, variables: list[Value]) -> None:
     module.function("tofrom.team_copy").set_linkage(Linkage.INTERNAL)
     with contextlib.closing(Builder(module)) as builder:
         for variable, its_mark in marks.items():
-            _use_copies(builder, variable, its_mark)
+            find_copy = partial(
+                builder.call, module.function("tofrom.team_copy"), [its_mark, variable]
+            )
+            redirect(builder, variable, find_copy)
 
 
 def _may_be_marked_elsewhere(variable: Value) -> bool:
@@ -95,47 +102,10 @@ def _may_be_marked_elsewhere(variable: Value) -> bool:
     return not _COMPILER_MADE.match(variable.name) and not _OF_LIBRARIES.match(variable.name)
 
 
-def _users_of(value: Value) -> Iterator[Value]:
-    """The instructions and globals that mention it, through any constants."""
-    for user in value.users():
-        if user.opcode or user.kind == ValueKind.GLOBAL:
-            yield user
-        else:
-            yield from _users_of(user)
-
-
 def _refuse_in_constants(module: Module, variable: Value) -> None:
-    for user in _users_of(variable):
+    for user in users_of(variable):
         if not user.opcode and not _COMPILER_MADE.match(user.name):
             raise UnsupportedError(
                 f"each team has its own {module.debug_place(variable)[0] or variable.name}, so its "
                 "address cannot be in an initial value, on a GPU either; assign it in the kernel"
             )
-
-
-def _use_copies(builder: Builder, variable: Value, its_mark: Value) -> None:
-    by_function: dict[Value, list[Value]] = {}
-    for user in dict.fromkeys(filter(lambda each: each.opcode, _users_of(variable))):
-        by_function.setdefault(user.function, []).append(user)
-    for function, instructions in by_function.items():
-        entry = function.blocks()[0].instructions()
-        builder.before(next(each for each in entry if each.opcode != Opcode.ALLOCA))
-        copy = builder.call(builder.module.function("tofrom.team_copy"), [its_mark, variable])
-        for instruction in instructions:
-            for index, operand in enumerate(instruction.operands):
-                instruction.set_operand(index, _with_copy(builder, operand, variable, copy))
-
-
-def _with_copy(builder: Builder, value: Value, variable: Value, copy: Value) -> Value:
-    """A constant expression of the variable's address becomes instructions."""
-    if value.kind != ValueKind.CONSTANT_EXPRESSION:
-        return copy if value == variable else value
-    operands = [_with_copy(builder, each, variable, copy) for each in value.operands]
-    if operands == value.operands:
-        return value
-    opcode = value.constant_opcode
-    if opcode == Opcode.ELEMENT_POINTER:
-        return builder.element_pointer(value.indexed_type, operands[0], operands[1:])
-    if len(operands) == 1:
-        return builder.cast(opcode, operands[0], value.type)
-    return builder.binary(opcode, *operands)

@@ -1,10 +1,12 @@
 #include "kernel/parallel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/images.h"
 #include "kernel/ordered.h"
 #include "kernel/teams.h"
+#include "shadow/shadow.h"
 
 static inline void open_region(struct region *region, const struct context *parent, int size,
                                int level) {
@@ -221,3 +223,15 @@ static void copy_private(UNUSED void *ident, UNUSED int thread, UNUSED size_t si
   meet_at_barrier(CALLER);
 }
 STAND_IN(__kmpc_copyprivate, copy_private);
+
+/* toolchain/faults/broadcasts.py calls this for each of Flang's `copyprivate` variables. */
+EXPORT void __tofrom_broadcast(void *variable, size_t size, int64_t is_source) {
+  struct region *region = SELF->region;
+  if (is_source) region->copied = variable;
+  meet_at_barrier(CALLER);
+  if (!is_source && variable != region->copied) {
+    memcpy(variable, region->copied, size);
+    check_copy((uintptr_t)variable, (uintptr_t)region->copied, size, CALLER);
+  }
+  meet_at_barrier(CALLER);
+}

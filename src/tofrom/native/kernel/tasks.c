@@ -18,7 +18,7 @@ void *new_task_storage(size_t size) {
 
 struct task *new_task(UNUSED void *ident, UNUSED int thread, int flags, size_t size,
                       size_t shared_size, task_entry *entry) {
-  size = (size + 15) & -16;
+  size = (size + 7) & -8; /* Flang's taskloops count on this, as libomp has it. */
   struct task_record *record = new_task_storage(sizeof *record + size + shared_size);
   record->size = size;
   record->whole_size = size + shared_size;

@@ -12,6 +12,7 @@
 enum { STACK_OBJECTS = 48 };
 
 CHECK_WORDS(tofrom_module, MODULE_WORDS);
+CHECK_WORDS(tofrom_repair, REPAIR_WORDS);
 CHECK_WORDS(tofrom_global, MODULE_GLOBAL_WORDS);
 
 static struct tofrom_module *modules;

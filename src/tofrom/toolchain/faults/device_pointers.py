@@ -1,15 +1,17 @@
 """`use_device_ptr` of a C_PTR, for which Flang looks up the variable instead of its value."""
 
 import contextlib
+from collections.abc import Iterator
 
 from tofrom.toolchain.faults import rows
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.side import Repair
 
 
-def repair(module: Module) -> None:
+def repair(module: Module) -> Iterator[Repair]:
     with contextlib.closing(Builder(module)) as builder:
         for arrays in rows.directives(module):
             for row in arrays.rows():
@@ -17,6 +19,7 @@ def repair(module: Module) -> None:
                     value = builder.before(row.base_store).load(module.pointer_type, row.base)
                     row.base_store.set_operand(0, value)
                     row.begin_store.set_operand(0, value)
+                    yield arrays.repair("device-pointer-lookup", row.text)
 
 
 def _is_wrong(row: rows.DirectiveRow) -> bool:

@@ -6,9 +6,11 @@ the iterations. We ask for a real region of one thread.
 
 import contextlib
 
+from tofrom.toolchain.faults import notes
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Predicate
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.side import Repair
 
 _OUTLINED = 2
 _CONDITION = 3
@@ -32,6 +34,7 @@ def repair(module: Module) -> None:
             place, condition = fork.operand(0), fork.operand(_CONDITION)
             thread = builder.before(fork).call(module.function("__kmpc_global_thread_num"), [place])
             is_false = builder.compare(Predicate.EQUAL, condition, module.i32(0))
+            notes.add_if(builder, Repair("teams-on-host", "", fork.file, fork.line), is_false)
             count = builder.select(is_false, module.i32(1), module.i32(_NO_REQUEST))
             builder.call(request, [place, thread, count])
             fork.set_operand(_CONDITION, module.i32(1))

@@ -3,47 +3,62 @@
 A program need not depend on the difference, so the build goes on after a warning.
 """
 
-import os
 from collections.abc import Iterator
 
 from tofrom.errors import Miscompiled
-from tofrom.source.directives import WrittenDirective, directives_in
-from tofrom.source.files import SourceFile, source_file
+from tofrom.source.directives import WrittenDirective
+from tofrom.source.files import SourceFile
+from tofrom.toolchain.faults import wording
+from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.preprocessed import Preprocessed
 from tofrom.toolchain.side import KERNEL_PREFIX
 
 _LAST_RELEASE_TRIED = 22
-_CHUNK_FROM_END = {"__kmpc_distribute_static_loop": -2, "__kmpc_distribute_for_static_loop": -3}
 
 
-def find(device: Module, host_ir: str, path: str, release: int) -> Iterator[Miscompiled]:
-    file = source_file(os.path.abspath(path))
-    suspects = list(filter(_is_suspect, directives_in(file)))
-    host = device.read_beside(host_ir) if suspects else device
+def find(device: Module, front_end: FrontEnd, release: int) -> Iterator[Miscompiled]:
+    """Raises for the one that no program can do without."""
+    if not any(each.name.startswith(KERNEL_PREFIX) for each in device.definitions()):
+        return
+    source = front_end.source
+    _refuse_self_maps(source)
+    suspects = list(filter(_is_suspect, source.directives))
+    host = device.read_beside(front_end.job.host_ir) if suspects else device
     for directive in suspects:
-        if found := _fault_of(device, host, file, directive, release):
-            yield Miscompiled(*found, file.path, directive.first_line)
+        if found := _fault_of(device, host, source, directive, release):
+            yield wording.unrepaired(source, directive, *found)
+
+
+def _refuse_self_maps(source: Preprocessed) -> None:
+    """Under unified memory the device uses the original storage anyway."""
+    required = {
+        each.name for one in source.directives if one.name == "requires" for each in one.clauses
+    }
+    for directive in [] if "unified_shared_memory" in required else source.directives:
+        for clause in directive.clauses_named("map"):
+            if "self" in (each.text.lower() for each in clause.modifiers):
+                raise wording.unrepaired(source, directive, "self-map", clause.items[0].text)
 
 
 def _is_suspect(directive: WrittenDirective) -> bool:
-    clauses = directive.clauses_named("nowait", "dist_schedule", "when")
+    clauses = directive.clauses_named("nowait", "when")
     return directive.name == "loop" or any(clause.items for clause in clauses)
 
 
 def _fault_of(
-    device: Module, host: Module, file: SourceFile, directive: WrittenDirective, release: int
+    device: Module, host: Module, source: Preprocessed, directive: WrittenDirective, release: int
 ) -> tuple[str, str] | None:
+    file, line = source.file, source.place_of(directive.first_line).line
     for clause in directive.clauses:
         text = file.text(clause.begin, clause.end)
-        if clause.name == "nowait" and clause.items and _always_defers(host, directive):
+        if clause.name == "nowait" and clause.items and _always_defers(host, line):
             return "nowait-argument", clause.items[0].text
-        if clause.name == "dist_schedule" and len(clause.items) > 1 and _drops_chunks(device):
-            return "distribute-chunk", clause.items[1].text
         if clause.name == "when" and "target_device" in text and _may_misjudge(host, release):
             return "target-device-selector", ""
-        if clause.name == "when" and "device" in text and _kernels_differ(device, host, directive):
+        if clause.name == "when" and "device" in text and _kernels_differ(device, host, line):
             return "metadirective-sides", ""
     if file.is_fortran and directive.name == "loop":
         is_faulty = release <= _LAST_RELEASE_TRIED and not directive.clauses_named("lastprivate")
@@ -52,22 +67,11 @@ def _fault_of(
     return None
 
 
-def _always_defers(host: Module, directive: WrittenDirective) -> bool:
+def _always_defers(host: Module, line: int) -> bool:
     def calls(name: str) -> bool:
-        return any(call.line == directive.first_line for call in host.calls_to(name))
+        return any(call.line == line for call in host.calls_to(name))
 
     return calls("__kmpc_omp_target_task_alloc") and not calls("__kmpc_omp_task_begin_if0")
-
-
-def _drops_chunks(device: Module) -> bool:
-    chunks = [
-        call.arguments[at].integer
-        for function in device.functions()
-        for prefix, at in _CHUNK_FROM_END.items()
-        if function.name.startswith(prefix)
-        for call in function.calls()
-    ]
-    return set(chunks) == {0}
 
 
 def _may_misjudge(host: Module, release: int) -> bool:
@@ -75,20 +79,20 @@ def _may_misjudge(host: Module, release: int) -> bool:
     return release <= _LAST_RELEASE_TRIED and bool(host.calls_to("__tgt_target_kernel"))
 
 
-def _kernels_differ(device: Module, host: Module, directive: WrittenDirective) -> bool:
+def _kernels_differ(device: Module, host: Module, line: int) -> bool:
     """Of the kernel that the directive makes or lies in, which is the last to start before it."""
     kernels = {
-        int(line): function
+        int(number): function
         for function in host.definitions()
         if function.name.startswith(KERNEL_PREFIX) and function.linkage == Linkage.INTERNAL
-        if (line := function.name.rpartition("_l")[2]).isdigit()
-        if int(line) <= directive.last_line
+        if (number := function.name.rpartition("_l")[2]).isdigit()
+        if int(number) <= line
     }
     if not kernels:
         return False
     fallback = kernels[max(kernels)]
     lines = (each.line for each in _code_of(host, fallback))
-    if max(kernels) < directive.first_line and max(lines, default=0) < directive.first_line:
+    if max(kernels) < line and max(lines, default=0) < line:
         return False
     kernel = device.function(fallback.name)
     if not kernel:

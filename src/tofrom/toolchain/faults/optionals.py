@@ -10,13 +10,13 @@ if the array is absent. We pass a null address then, as Flang does for other arr
 
 import contextlib
 
-from tofrom.toolchain.faults import rows
+from tofrom.toolchain.faults import notes, rows
 from tofrom.toolchain.instrument.launches import stores_through
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.side import KERNEL_PREFIX
+from tofrom.toolchain.side import KERNEL_PREFIX, Repair
 
 _ABSENT = 0x7FF4_AB5E_7F03_0C1D  # as a real, a signalling NaN that no arithmetic gives
 _NULL = Value(0)
@@ -68,6 +68,18 @@ def _null_unless_copied(
     for user, index in operands:
         is_present = builder.before(user).load(boolean, flag)
         user.set_operand(index, builder.select(is_present, user.operand(index), module.null))
+        _note(builder, user, builder.compare(Predicate.EQUAL, is_present, boolean.constant(0)))
+
+
+def _note(builder: Builder, user: Value, is_absent: Value) -> None:
+    """It goes to the directive whose call of the runtime comes next."""
+    calls = (
+        each
+        for each in rows.onwards(user)
+        if each.is_call and each.callee_name.startswith("__tgt_")
+    )
+    if call := next(calls, None):
+        notes.add_if(builder, Repair("absent-optional", "", call.file, call.line), is_absent)
 
 
 def _pass_absent_scalars(module: Module) -> None:
@@ -89,6 +101,7 @@ def _pass_absent_scalars(module: Module) -> None:
             address = load.operand(0)
             is_absent = builder.before(load).compare(Predicate.EQUAL, address, module.null)
             load.set_operand(0, builder.select(is_absent, stand_in, address))
+            _note(builder, load, is_absent)
             # A short value leaves the rest of its slot as it was.
             builder.before(store)
             builder.store(builder.select(is_absent, module.i64(_ABSENT), module.i64(0)), slot)
@@ -112,9 +125,12 @@ def restore_absence(module: Module) -> None:
 def _operands_that_may_be_absent(instruction: Value) -> range:
     if instruction.opcode == Opcode.POINTER_TO_INTEGER:
         return range(any(user.opcode == Opcode.COMPARE_INTEGERS for user in instruction.users()))
-    is_users_call = instruction.opcode == Opcode.CALL and instruction.callee_name.startswith("_Q")
-    is_external = instruction.opcode == Opcode.CALL and instruction.callee_name.endswith("_")
-    return range(len(instruction.arguments) if is_users_call or is_external else 0)
+    return range(len(instruction.arguments) if calls_users_procedure(instruction) else 0)
+
+
+def calls_users_procedure(instruction: Value) -> bool:
+    name = instruction.callee_name if instruction.opcode == Opcode.CALL else ""
+    return name.startswith("_Q") or name.endswith("_")
 
 
 def _null_if_absent(builder: Builder, instruction: Value, index: int) -> None:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from tofrom.abi.names import fields_of, parse_name
+from tofrom.debuginfo.lines import kernel_origin
 from tofrom.toolchain.instrument.launches import LAUNCH, element_stores, kernel_of
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.queries import constant_string
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.side import Repair
 
 TO = 0x1
 FROM = 0x2
@@ -48,13 +50,18 @@ class Row:
     def set_name(self, name: Value) -> None:
         raise NotImplementedError
 
+    def rename(self, module: Module, text: str) -> None:
+        """Of Flang's rows, whose names start with the file."""
+        name = parse_name((constant_string(self.name) or b"").decode(errors="surrogateescape"))
+        self.set_name(module.string(f";{name.file};{text};{name.line};{name.column};;"))
+
     def drop_mapper(self) -> None:
         raise NotImplementedError
 
 
 class DirectiveRow(Row):
     def __init__(self, arrays: "Arrays", index: int) -> None:
-        self._arrays = arrays
+        self.arrays = arrays
         self.index = index
         self.base_store, self.begin_store, self._mapper_store = (
             stores.get(index, _NULL) for stores in arrays.stores
@@ -68,21 +75,21 @@ class DirectiveRow(Row):
         super().__init__(base, begin, bits, name, mapper)
 
     def set_name(self, name: Value) -> None:
-        if self._arrays.names:
-            self._arrays.module.set_element(self._arrays.names, self.index, name)
+        if self.arrays.names:
+            self.arrays.module.set_element(self.arrays.names, self.index, name)
 
     @property
     def constant_size(self) -> int:
         """0 if it is computed."""
-        sizes = self._arrays.sizes
+        sizes = self.arrays.sizes
         return (sizes and sizes.initializer.element(self.index).integer) or 0
 
     def set_bits(self, bits: int) -> None:
-        module = self._arrays.module
-        module.set_element(self._arrays.types, self.index, module.i64(bits))
+        module = self.arrays.module
+        module.set_element(self.arrays.types, self.index, module.i64(bits))
 
     def drop_mapper(self) -> None:
-        self._mapper_store.set_operand(0, self._arrays.module.null)
+        self._mapper_store.set_operand(0, self.arrays.module.null)
 
 
 class MapperRow(Row):
@@ -128,6 +135,10 @@ class Arrays:
         text = ident.kind == ValueKind.GLOBAL and constant_string(ident.initializer.element(4))
         return fields_of(text.decode(errors="replace"))[2] if text else self.call.line
 
+    def repair(self, fault: str, subject: str) -> Repair:
+        origin = kernel_origin(self.kernel)
+        return Repair(fault, subject, self.call.file, origin[1] if origin else self.line)
+
     @property
     def kernel(self) -> str:
         """Its symbol. Empty for a data directive."""
@@ -142,7 +153,7 @@ class Arrays:
     def last_call(self) -> Value:
         """In the function that has the directive: `call`, or the one that hands over its task."""
         stores = self.stores[1]
-        for each in _onwards(stores[max(stores)]):
+        for each in onwards(stores[max(stores)]):
             if each == self.call or (each.is_call and each.callee_name in _ENDS_OF_TASKS):
                 return each
         return _NULL
@@ -163,7 +174,7 @@ def directives(module: Module) -> Iterator[Arrays]:
 
 def _runtime_call(start: Value, constants: list[Value]) -> Value:
     """The next one from here, which may be in a task. Adds the globals that are used on the way."""
-    for instruction in _onwards(start):
+    for instruction in onwards(start):
         operands = instruction.operands
         constants += [each for each in operands if each.kind == ValueKind.GLOBAL]
         if instruction.opcode in Opcode.CALLS:
@@ -177,7 +188,7 @@ def _runtime_call(start: Value, constants: list[Value]) -> Value:
     return _NULL
 
 
-def _onwards(instruction: Value) -> Iterator[Value]:
+def onwards(instruction: Value) -> Iterator[Value]:
     """Along one path, which takes the first new block at each branch."""
     seen = {instruction.block}
     while instruction:

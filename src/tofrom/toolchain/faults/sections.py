@@ -1,7 +1,7 @@
 """Sections with gaps in `target update`, which the compilers emit as contiguous.
 
 Flang does that always, and Clang unless it sees a constant stride. The stride never reaches the IR.
-So we compile the host's side again from a copy of the source, in which a variable that describes
+So we compile the host's side again from an edited source, in which a variable that describes
 the section stands in the place of each such list item. abi/strides.py reads that description.
 """
 
@@ -12,26 +12,23 @@ from typing import NamedTuple
 from tofrom.abi import marks
 from tofrom.errors import Miscompiled
 from tofrom.native.layout import STRIDED_RECORD_MARK
-from tofrom.source.directives import ListItem, WrittenDirective, directives_in
-from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile, source_file
+from tofrom.source.directives import ListItem, WrittenDirective
 from tofrom.source.subscripts import brackets_in, has_gaps, may_have_gaps
-from tofrom.toolchain.faults import macros, rows, subscripts
+from tofrom.toolchain.faults import rows, subscripts, wording
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.preprocessed import Edit, Place, Preprocessed
+from tofrom.toolchain.side import Repair
 
-_FIXED_FORM_ROOM = 66
 _DATA_CLAUSES = ("map", "to", "from", "use_device_addr", "has_device_addr")
 
 
 class Section(NamedTuple):
-    """`stand_in` replaces the item. It is a variable's name, unless the item is only widened.
+    """`stand_in` replaces the item. It is a variable's name, unless the item is only widened."""
 
-    A name is short, so that it fits where the item stood in a fixed-form line.
-    """
-
-    file: SourceFile
+    place: Place
     directive: WrittenDirective
     item: ListItem
     stand_in: str
@@ -43,40 +40,31 @@ class Section(NamedTuple):
 
 def find(module: Module, front_end: FrontEnd) -> list[Section]:
     """Those that the compiler has not described itself, and those of subscripts.py."""
-    is_fortran = front_end.job.is_flang
-    if not is_fortran and not any(module.calls_to(name) for name in rows.UPDATES):
+    has_misplaced = front_end.job.is_flang and any(subscripts.misplaced(module))
+    if not has_misplaced and not any(module.calls_to(name) for name in rows.UPDATES):
         return []
     updates = [arrays for arrays in rows.directives(module) if arrays.is_update]
-    misplaced = [arrays for arrays, _ in subscripts.misplaced(module)] if is_fortran else []
-    found: list[Section] = []
-    for file in _files_of(front_end, updates, misplaced):
-        for directive in directives_in(file):
-            items = list(_items_with_gaps(file, directive))
-            emitted = [each for each in updates if _may_be(each, file.path, directive)]
-            if not any(_lacks_strides(arrays, len(items)) for arrays in emitted):
-                items = []
-            for item in items:
-                found.append(Section(file, directive, item, f"t__{len(found):x}"))
-            for clause in directive.clauses_named(*_DATA_CLAUSES) if misplaced else []:
-                for item in clause.items:
-                    if item not in items and (wide := subscripts.widened(item.text)) != item.text:
-                        found.append(Section(file, directive, item, wide))
+    source, found = front_end.source, list[Section]()
+    for directive in source.directives:
+        place = source.place_of(directive.first_line)
+        items = list(_items_with_gaps(source, directive))
+        emitted = [each for each in updates if _may_be(each, place)] if items else []
+        if not any(_lacks_strides(arrays, len(items)) for arrays in emitted):
+            items = []
+        for item in items:
+            found.append(Section(place, directive, item, f"t__{len(found):x}"))
+        for clause in directive.clauses_named(*_DATA_CLAUSES) if has_misplaced else []:
+            for item in clause.items:
+                if item not in items and (wide := subscripts.widened(item.text)) != item.text:
+                    found.append(Section(place, directive, item, wide))
     return found
 
 
-def _files_of(
-    front_end: FrontEnd, updates: list[rows.Arrays], others: list[rows.Arrays]
-) -> Iterator[SourceFile]:
-    main = os.path.abspath(front_end.job.input)
-    for path in dict.fromkeys(os.path.abspath(each.call.file or main) for each in updates + others):
-        file = source_file(path)
-        hidden = {
-            arrays.line
-            for arrays in updates
-            if front_end.job.is_flang and path == main
-            if not any(_may_be(arrays, path, each) for each in directives_in(file))
-        }
-        yield macros.expanded(front_end, file, hidden) if hidden else file
+def misplaced_repairs(module: Module) -> list[Repair]:
+    """The repair of a section with gaps is noted by the run, which sees whether it had any."""
+    return [
+        arrays.repair("misplaced-section", text) for arrays, text in subscripts.misplaced(module)
+    ]
 
 
 def refuse_unrepaired(module: Module, main_file: str) -> None:
@@ -90,17 +78,16 @@ def refuse_unrepaired(module: Module, main_file: str) -> None:
                 raise Miscompiled("lost-stride", row.text, file, arrays.line)
 
 
-def _items_with_gaps(file: SourceFile, directive: WrittenDirective) -> Iterator[ListItem]:
+def _items_with_gaps(source: Preprocessed, directive: WrittenDirective) -> Iterator[ListItem]:
     clauses = directive.clauses_named("to", "from") if directive.name == "target update" else []
     for clause in clauses:
         if all(modifier.text.lower() == "present" for modifier in clause.modifiers):
-            yield from (i for i in clause.items if may_have_gaps(i.text, fortran=file.is_fortran))
+            yield from (i for i in clause.items if may_have_gaps(i.text, fortran=source.is_fortran))
 
 
-def _may_be(arrays: rows.Arrays, path: str, directive: WrittenDirective) -> bool:
-    is_in_file = not arrays.call.file or os.path.abspath(arrays.call.file) == path
-    is_on_line = not arrays.line or directive.first_line <= arrays.line <= directive.last_line
-    return is_in_file and is_on_line
+def _may_be(arrays: rows.Arrays, place: Place) -> bool:
+    is_in_file = not arrays.call.file or os.path.abspath(arrays.call.file) == place.path
+    return is_in_file and arrays.line in (0, place.line)
 
 
 def _lacks_strides(arrays: rows.Arrays, count: int) -> bool:
@@ -112,59 +99,31 @@ def _lacks_strides(arrays: rows.Arrays, count: int) -> bool:
 
 def compile_again(front_end: FrontEnd, sections: list[Section]) -> None:
     """Write the IR anew."""
-    job = front_end.job
-    for number, file in enumerate(dict.fromkeys(section.file for section in sections)):
-        content = _rewritten(file, [section for section in sections if section.file is file])
-        folder = "sources" if job.is_flang else f"sources-{number}"
-        copy = front_end.scratch_file(os.path.join(folder, os.path.basename(file.path)), content)
-        if not job.is_flang:
-            job = job.adding("-w", "-remap-file", f"{file.path};{copy}")
-    if job.is_flang:  # which looks for an included file beside the one that includes it
-        path = os.path.abspath(job.input)
-        main = next((each.file for each in sections if each.file.path == path), source_file(path))
-        content = _rewritten(main, [section for section in sections if section.file is main])
-        copy = front_end.scratch_file(os.path.join("sources", os.path.basename(main.path)), content)
-        job = front_end.reading(copy).job.adding("-I", os.path.dirname(main.path))
-    if not front_end.write_ir(job, job.output):
-        file, directive, item, _ = sections[0]
+    source = front_end.source
+    edits = [Edit(each.item.begin, each.item.end, each.stand_in) for each in sections]
+    described = [each for each in sections if each.is_described]
+    for directive in dict.fromkeys(each.directive for each in described):
+        own = [each for each in described if each.directive is directive]
+        edits += (_around_fortran if source.is_fortran else _around_c)(source, own)
+    front_end.use(source.edited(edits))
+    if not front_end.write_ir(front_end.current_job, front_end.job.output):
         fault = "lost-stride" if sections[0].is_described else "misplaced-section"
-        raise Miscompiled(fault, item.text, file.path, directive.first_line)
+        raise Miscompiled(fault, sections[0].item.text, *sections[0].place)
 
 
-def _rewritten(file: SourceFile, sections: list[Section]) -> bytes:
-    pieces = [f'#line 1 "{file.path}"\n'] if file.is_fortran else []
-    done = 0
-    for directive in dict.fromkeys(section.directive for section in sections):
-        own = [section for section in sections if section.directive is directive]
-        begin, end = file.start_of(directive.first_line), file.start_of(directive.last_line + 1)
-        edits = {(each.item.begin, each.item.end): each.stand_in for each in own}
-        before, after = (_around_fortran if file.is_fortran else _around_c)(file, own, edits)
-        pieces.append(file.text(done, begin))
-        pieces += [f"#line {directive.first_line}\n{statement}\n" for statement in before]
-        pieces.append(f"#line {directive.first_line}\n")
-        for (first, last), text in sorted(edits.items()):
-            pieces += [file.text(begin, first), text]
-            begin = last
-        pieces += [file.text(begin, end), f"\n#line {directive.last_line}\n{after}\n"]
-        done = end
-    pieces.append(file.text(done, len(file.content)))
-    return "".join(pieces).replace("\ufeff", "").encode(errors="surrogateescape")
-
-
-def _around_c(
-    file: SourceFile, sections: list[Section], edits: dict[tuple[int, int], str]
-) -> tuple[list[str], str]:
+def _around_c(source: Preprocessed, sections: list[Section]) -> list[Edit]:
     """The descriptions end with their block, so the update cannot be deferred."""
     directive = sections[0].directive
-    edits.update({(each.begin, each.end): "" for each in directive.clauses_named("nowait")})
+    edits = list(map(wording.dropping, directive.clauses_named("nowait")))
     condition = "1"
     for clause in directive.clauses_named("if"):
         has_name = clause.modifiers and clause.modifiers[0].text.split() == ["target", "update"]
         first = (clause.items if has_name else clause.modifiers + clause.items)[0].begin
-        condition = file.text(first, clause.end - 1)
-        edits[first, clause.end - 1] = "t__if"
-    statements = [f"{{ const int t__if = ({condition}) ? 1 : 0;"]
-    return statements + [_describe_in_c(section) for section in sections], "}"
+        condition = source.file.text(first, clause.end - 1)
+        edits.append(Edit(first, clause.end - 1, "t__if"))
+    opening = [f"{{ const int t__if = ({condition}) ? 1 : 0;", *map(_describe_in_c, sections), ""]
+    edits.append(Edit(directive.begin, directive.begin, "\n".join(opening)))
+    return [*edits, Edit(directive.end, directive.end, "\n}")]
 
 
 def _describe_in_c(section: Section) -> str:
@@ -188,36 +147,13 @@ def _describe_in_c(section: Section) -> str:
     return f"long {name}[{len(words)}]; if (t__if) {{ {' '.join(steps)} }}"
 
 
-def _around_fortran(
-    file: SourceFile, sections: list[Section], edits: dict[tuple[int, int], str]
-) -> tuple[list[str], str]:
-    if file.language is Language.FIXED_FORM:
-        _keep_within_columns(file, sections, edits)
-    sections = [section for section in sections if section.is_described]
-    if not sections:
-        return [], ""
-    statements = ["block"]
-    for section in sections:
-        statements.append(f"integer(8) :: {section.stand_in}({7 + 3 * _rank(section)})")
+def _around_fortran(source: Preprocessed, sections: list[Section]) -> list[Edit]:
+    directive = sections[0].directive
+    statements = [f"integer(8) :: {each.stand_in}({7 + 3 * _rank(each)})" for each in sections]
     for section in sections:
         statements += _describe_in_fortran(section)
-    if file.language is Language.FIXED_FORM:
-        statements = list(map(_in_fixed_form, statements))
-    return statements, "      end block"
-
-
-def _keep_within_columns(
-    file: SourceFile, sections: list[Section], edits: dict[tuple[int, int], str]
-) -> None:
-    """An edit must not push text past the last column, nor pull in what stands there."""
-    for each in sections:
-        if not each.is_described:
-            edits[each.item.begin, each.item.end] = f"\n!$omp&{each.stand_in}\n!$omp&"
-    directive = sections[0].directive
-    for line in range(directive.first_line, directive.last_line + 1):
-        begin, end = (file.start_of(line) + at for at in (FIXED_FORM_WIDTH, len(file.line(line))))
-        if begin < end and not any(first <= begin < last for first, last in edits):
-            edits[begin, end] = ""
+    opening = wording.before(directive, "block", *statements)
+    return [opening, wording.after(source, directive.end, "end block")]
 
 
 def _rank(section: Section) -> int:
@@ -245,12 +181,7 @@ def _describe_in_fortran(section: Section) -> list[str]:
     ]
 
 
-def _in_fixed_form(statement: str) -> str:
-    starts = range(0, len(statement), _FIXED_FORM_ROOM)
-    return "      " + "\n     &".join(statement[at : at + _FIXED_FORM_ROOM] for at in starts)
-
-
-def mark_stand_ins(module: Module, sections: list[Section]) -> None:
+def mark_stand_ins(module: Module, sections: list[Section], *, fortran: bool) -> None:
     """Make each one's row a strided one, with the name that the user wrote."""
     if not all(section.is_described for section in sections):
         subscripts.restore_names(module)
@@ -258,12 +189,10 @@ def mark_stand_ins(module: Module, sections: list[Section]) -> None:
     for arrays in rows.directives(module) if sections else []:
         for row in arrays.rows() if arrays.is_update else []:
             if section := by_name.get(row.text or row.begin.base.name):
-                file, text = section.file, section.item.text
-                fields = [file.path, text] if file.is_fortran else [text, file.path]
-                row.set_name(
-                    module.string(f";{';'.join(fields)};{section.directive.first_line};0;;")
-                )
-                row.set_bits(row.bits | rows.STRIDED)
+                (path, line), text = section.place, section.item.text
+                fields = [path, text] if fortran else [text, path]
+                row.set_name(module.string(f";{';'.join(fields)};{line};0;;"))
+                row.set_bits(row.bits | rows.STRIDED | marks.STRIDE_REPAIRED)
 
 
 def pass_descriptors(module: Module) -> None:

@@ -6,6 +6,7 @@ Clang also leaves out the initial value of a function's `static`.
 """
 
 import hashlib
+from collections.abc import Iterator
 
 from tofrom.abi.marks import STATIC_SUFFIX
 from tofrom.native.layout import TEAM_LOCAL_SUFFIX
@@ -13,6 +14,7 @@ from tofrom.toolchain.faults import entries, rows
 from tofrom.toolchain.ir.enumerations import Linkage, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.side import Repair
 from tofrom.toolchain.team_locals import is_users
 
 # For each variable's symbol, the one under which the device's image exports it.
@@ -58,16 +60,23 @@ def _is_plain(constant: Value) -> bool:
     return not is_symbol and all(map(_is_plain, constant.operands))
 
 
-def add_entries(module: Module, release: int, exported: Exported) -> None:
-    for name, symbol in exported.items():
-        if variable := module.variable(name):
+def add_entries(module: Module, release: int, exported: Exported) -> Iterator[Repair]:
+    """A variable that no directive moves can do without its entry."""
+    variables = {module.variable(name): symbol for name, symbol in exported.items()}
+    for arrays in rows.directives(module) if exported else []:
+        for row in arrays.rows():
+            if row.base.base in variables and not row.bits & rows.IMPLICIT:
+                yield arrays.repair("static-without-entry", row.text)
+    for variable, symbol in variables.items():
+        if variable:
             entries.add_variable(module, release, symbol, variable)
 
 
-def keep_constants(module: Module) -> None:
+def keep_constants(module: Module) -> Iterator[Repair]:
     """An implicit map of a constant array says `tofrom`, though its storage cannot be written."""
     for arrays in rows.directives(module):
         for row in arrays.rows():
             is_implicit_copy = row.bits & rows.IMPLICIT and row.bits & rows.FROM
             if is_implicit_copy and row.begin.base.is_constant_global:
                 row.set_bits(row.bits & ~rows.FROM)
+                yield arrays.repair("constant-copied-back", "")

@@ -6,11 +6,13 @@ it with that of the description. We pass both, in a record that abi/strides.py r
 """
 
 from tofrom.native.layout import STRIDED_RECORD_MARK
+from tofrom.toolchain.faults import notes
 from tofrom.toolchain.faults.rows import UPDATES
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Opcode
+from tofrom.toolchain.ir.enumerations import Opcode, Predicate
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.side import Repair
 
 _DIMENSION_SIZE = 24
 _DIMENSION_TYPE = "struct.descriptor_dim"
@@ -35,7 +37,7 @@ def _is_description(variable: Value) -> bool:
 
 
 def _pass_record(module: Module, builder: Builder, description: Value, store: Value) -> None:
-    first = _value_overwritten_by(store)
+    first = _value_stored_before(store, store.operand(1).base.name)
     if first is None:
         return
     count = module.size_of(description.allocated_type) // _DIMENSION_SIZE
@@ -45,13 +47,18 @@ def _pass_record(module: Module, builder: Builder, description: Value, store: Va
     for index, field in enumerate(fields):
         builder.store(field, builder.element_pointer(module.size_type, record, [module.i32(index)]))
     store.set_operand(0, record)
+    base = _value_stored_before(store, ".offload_baseptrs") or first
+    is_offset = builder.compare(Predicate.NOT_EQUAL, first, base)
+    notes.add_if(builder, Repair("lost-start", "", store.file, store.line), is_offset)
 
 
-def _value_overwritten_by(store: Value) -> Value | None:
+def _value_stored_before(store: Value, array: str) -> Value | None:
+    """In the same element of the array whose name begins so."""
     slot = store.operand(1)
     earlier = store.previous
     while earlier:
-        if earlier.opcode == Opcode.STORE and earlier.operand(1).operands == slot.operands:
+        other = earlier.operand(1) if earlier.opcode == Opcode.STORE else None
+        if other and other.base.name.startswith(array) and other.operands[1:] == slot.operands[1:]:
             return earlier.operand(0)
         earlier = earlier.previous
     return None

@@ -7,12 +7,10 @@ so sections.py has it compile that instead.
 
 from collections.abc import Iterator
 
-from tofrom.abi.names import parse_name
 from tofrom.source.subscripts import Subscript, brackets_in
 from tofrom.toolchain.faults import rows
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
-from tofrom.toolchain.ir.queries import constant_string
 
 
 def misplaced(module: Module) -> Iterator[tuple[rows.Arrays, str]]:
@@ -42,9 +40,7 @@ def restore_names(module: Module) -> None:
             begin, subscripts = _last_subscripts(row.text)
             if any(map(_is_widened, subscripts)):
                 parts = [each.parts[:1] if _is_widened(each) else each.parts for each in subscripts]
-                name = parse_name((constant_string(row.name) or b"").decode(errors="replace"))
-                text = _joined(row.text[:begin], parts)
-                row.set_name(module.string(f";{name.file};{text};{name.line};{name.column};;"))
+                row.rename(module, _joined(row.text[:begin], parts))
 
 
 def _is_widened(subscript: Subscript) -> bool:

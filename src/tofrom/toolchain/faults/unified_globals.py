@@ -1,31 +1,56 @@
-"""A use of `declare target` variables that Flang 22 compiles wrongly.
+"""Module variables in Flang's device code under unified memory.
 
-Under unified memory the device reaches such a variable through a pointer, `_decl_tgt_ref_ptr`.
-Unless the variable is `link`, Flang's kernels read and write the pointer itself. Its routines in
-other files use the image's own copy instead, so no repair of one file would be enough.
+The device should reach such a variable through a pointer, `_decl_tgt_ref_ptr`, which the runtime
+sets. Unless the variable is `link`, Flang's kernels read and write the pointer itself. Its
+routines use the image's own copy, which the host never sees. We make them all follow the pointer.
 """
 
+import contextlib
 import re
+from functools import partial
 
-from tofrom.errors import Miscompiled
+from tofrom.abi.libraries import REFERENCE_SUFFIX, UNIFIED_SHARED_MEMORY
 from tofrom.toolchain.faults import entries
-from tofrom.toolchain.ir.enumerations import ValueKind
+from tofrom.toolchain.front_end import FrontEnd
+from tofrom.toolchain.ir.builder import Builder
+from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.redirection import redirect, users_of
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.requirements import requirements_in_source
+from tofrom.toolchain.side import DeviceNotes, Repair
 
-_REFERENCE = re.compile(r".*?([^A-Z]*)_decl_tgt_ref_ptr")
+_OF_MODULE = re.compile(rf"_QM[^A-Z]+E([^A-Z]+?)({REFERENCE_SUFFIX})?")
 
 
-def refuse_miscompiled(module: Module) -> None:
+def follow_references(module: Module, front_end: FrontEnd, notes: DeviceNotes) -> None:
+    """On the device's side."""
     unlinked = set(entries.unlinked_variables(module))
-    for variable in module.globals():
-        reference = variable.name in unlinked and _REFERENCE.fullmatch(variable.name)
-        if reference and _is_used_by_code(variable):
-            raise Miscompiled("unified-global", reference[1])
+    misused = {
+        variable: (match[1], uses[0])
+        for variable in module.globals()
+        if (match := _OF_MODULE.fullmatch(variable.name)) and not variable.is_constant_global
+        if bool(match[2]) == (variable.name in unlinked)
+        if (uses := [each for each in users_of(variable) if each.opcode])
+    }
+    if not misused or not requirements_in_source(front_end) & UNIFIED_SHARED_MEMORY:
+        return
+    with contextlib.closing(Builder(module)) as builder:
+        for variable, (name, use) in misused.items():
+            notes.repairs.append(Repair("unified-global", name, use.file, use.line))
+            notes.referenced.append(variable.name.removesuffix(REFERENCE_SUFFIX))
+            reference = _reference_to(module, notes.referenced[-1], module.null)
+            redirect(builder, variable, partial(builder.load, module.pointer_type, reference))
 
 
-def _is_used_by_code(value: Value) -> bool:
-    return any(
-        user.opcode or (user.kind == ValueKind.CONSTANT_EXPRESSION and _is_used_by_code(user))
-        for user in value.users()
-    )
+def add_references(module: Module, release: int, notes: DeviceNotes) -> None:
+    """On the host's side, where each pointer has the variable's address."""
+    for name in notes.referenced:
+        if not module.variable(name + REFERENCE_SUFFIX) and (variable := module.variable(name)):
+            reference = _reference_to(module, name, variable)
+            entries.add_variable(module, release, reference.name, reference)
+
+
+def _reference_to(module: Module, name: str, value: Value) -> Value:
+    symbol = name + REFERENCE_SUFFIX
+    return module.variable(symbol) or module.add_global(symbol, value, Linkage.WEAK_ANY)

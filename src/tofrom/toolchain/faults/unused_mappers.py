@@ -8,8 +8,6 @@ import os
 import re
 
 from tofrom.errors import Miscompiled
-from tofrom.source.directives import directives_in
-from tofrom.source.files import source_file
 from tofrom.toolchain.faults import mappers, rows
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.enumerations import Linkage
@@ -33,8 +31,7 @@ func.func @use{name}(%object: !fir.ref<{type}>) {{
 
 def declared_in(module: Module, front_end: FrontEnd) -> tuple[str, list[re.Match[str]]]:
     """The file's intermediate form, and the declarations in it that the module has no code for."""
-    written = directives_in(source_file(front_end.job.input))
-    if not any(directive.name == "declare mapper" for directive in written):
+    if not any(directive.name == "declare mapper" for directive in front_end.source.directives):
         return "", []
     text = os.fsdecode(front_end.printed("-emit-hlfir", *_WITH_LOCATIONS))
     found = _DECLARATION.finditer(text)

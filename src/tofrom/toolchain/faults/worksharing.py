@@ -1,39 +1,30 @@
-"""In a kernel, Flang leaves out the barrier that ends a `do` construct, and ignores `ordered`."""
+"""In a kernel, Flang leaves out the barrier that ends a `do` construct."""
 
 import contextlib
-import os
+from collections.abc import Iterator
 
-from tofrom.source.directives import WrittenDirective, directives_in
-from tofrom.source.files import SourceFile, source_file
+from tofrom.toolchain.faults import wording
+from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.builder import Builder
-from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
+from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
+from tofrom.toolchain.preprocessed import Preprocessed
+from tofrom.toolchain.side import Repair
 
 _LOOP = "__kmpc_for_static_loop_"
-_ORDERED = ("__kmpc_ordered", "__kmpc_end_ordered")
-_BODY, _COUNT, _CHUNK = 1, 3, 5
 
 
-def repair(module: Module, path: str) -> None:
+def add_barriers(module: Module, front_end: FrontEnd) -> Iterator[Repair]:
     loops = [
         call for each in module.functions() if each.name.startswith(_LOOP) for call in each.calls()
     ]
     with contextlib.closing(Builder(module)) as builder:
         for loop in loops:
-            _keep_order(module, loop)
-            if _has_more_to_do(loop) and not _says_nowait(source_file(os.path.abspath(path)), loop):
+            if _has_more_to_do(loop) and not _says_nowait(front_end.source, loop):
                 _add_barrier(builder, loop)
-
-
-def _keep_order(module: Module, loop: Value) -> None:
-    """One thread takes all the iterations, and so needs no turns."""
-    body = loop.operand(_BODY)
-    calls = [call for name in _ORDERED for call in module.calls_to(name) if call.function == body]
-    if calls and body.kind == ValueKind.FUNCTION:
-        loop.set_operand(_CHUNK, loop.operand(_COUNT))
-        for call in calls:
-            call.erase()
+                if not _is_whole_region(front_end.source, loop):
+                    yield Repair("missing-barrier", "", loop.file, loop.line)
 
 
 def _has_more_to_do(loop: Value) -> bool:
@@ -46,26 +37,20 @@ def _has_more_to_do(loop: Value) -> bool:
     return not (instruction.is_call and instruction.callee_name == "__kmpc_barrier")
 
 
-def _says_nowait(file: SourceFile, loop: Value) -> bool:
-    directives = directives_in(file)
-    opening = next((each for each in directives if each.first_line == loop.line), None)
-    return opening is not None and any(
-        each.clauses_named("nowait") for each in (opening, *_end_of(file, opening))
-    )
+def _is_whole_region(source: Preprocessed, loop: Value) -> bool:
+    """Then all that follows the loop is the compiler's own code, such as that of a reduction."""
+    return any("parallel" in each.name for each in source.directives_at(loop.file, loop.line))
 
 
-def _end_of(file: SourceFile, opening: WrittenDirective) -> list[WrittenDirective]:
-    ends = [
-        each
-        for each in directives_in(file)
-        if each.name.startswith("end") and each.clauses_named("nowait")
-    ]
-    if not ends:
-        return []
-    from tofrom.source.statements import region_of  # its parser is slow to import
-
-    region = region_of(file, opening)
-    return [each for each in ends if region and each.end == region.end]
+def _says_nowait(source: Preprocessed, loop: Value) -> bool:
+    ends = [each for each in source.directives if each.name.startswith("end")]
+    may_end_so = any(each.clauses_named("nowait") for each in ends)
+    for directive in source.directives_at(loop.file, loop.line):
+        found = wording.region(source, directive) if may_end_so else None
+        closing = wording.closing_of(source, found) if found else None
+        if any(each and each.clauses_named("nowait") for each in (directive, closing)):
+            return "parallel" not in directive.name and not directive.name.startswith("target")
+    return False
 
 
 def _add_barrier(builder: Builder, loop: Value) -> None:

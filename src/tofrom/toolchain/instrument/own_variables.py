@@ -14,6 +14,7 @@ from tofrom.toolchain.instrument.stack import after_allocas, returns_of
 from tofrom.toolchain.ir.enumerations import Opcode, TypeKind
 from tofrom.toolchain.ir.flow import may_come_first
 from tofrom.toolchain.ir.module import Declared
+from tofrom.toolchain.ir.queries import is_copy
 from tofrom.toolchain.ir.values import Type, Value
 from tofrom.toolchain.side import Side
 from tofrom.toolchain.variables import describe
@@ -128,7 +129,7 @@ def _copied_to(variable: Value) -> Iterator[Value]:
         if use.opcode == Opcode.LOAD:
             stores = [each for each in use.users() if each.opcode == Opcode.STORE]
             yield from (each.operand(1).base for each in stores if each.operand(0) == use)
-        elif ledgers.is_copy(use):
+        elif is_copy(use):
             yield use.operand(0).base
 
 

@@ -7,6 +7,7 @@ class Linkage:
     EXTERNAL: Final = 0
     AVAILABLE_EXTERNALLY: Final = 1
     LINK_ONCE_ODR: Final = 3
+    WEAK_ANY: Final = 5
     WEAK_ODR: Final = 6
     APPENDING: Final = 7
     INTERNAL: Final = 8

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from tofrom.errors import UsageError
-from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
+from tofrom.errors import Miscompiled, UsageError
+from tofrom.toolchain.front_end import FrontEnd
+from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, show
 from tofrom.toolchain.llvm import Llvm
 from tofrom.toolchain.nvptx import sections
 from tofrom.toolchain.nvptx.target import (
@@ -36,25 +37,24 @@ class GpuUnits:
         jobs, _ = list_jobs([command[0], *flags, *words], scratch)
         self._jobs = [job for job in jobs if job.is_device and job.makes_code and not job.reads_ir]
 
-    def compile(
-        self, host_job: Job, standard_input: bytes | None, emulated: DeviceNotes
-    ) -> sections.GpuUnit | None:
+    def compile(self, host: FrontEnd, emulated: DeviceNotes) -> sections.GpuUnit | None:
         """The file's GPU code. It needs the IR that this job has written, before our changes."""
-        from tofrom.toolchain.faults import repair_device
+        from tofrom.toolchain.faults import rewriting, steps
         from tofrom.toolchain.ir.module import edit_module
         from tofrom.toolchain.nvptx import team_memory
 
         if not self._jobs:
             return None
+        job = self._emitting_ir(self._jobs.pop(0), host.job.output)
+        front_end = FrontEnd(job, host.standard_input, host.scratch)
         try:
-            run_job(self._emitting_ir(self._jobs.pop(0), host_job.output), standard_input)
-        except JobFailedError:
+            rewriting.emit_device(front_end, host)
+        except (JobFailedError, Miscompiled):
             show(f"tofrom: that was the build for {self._target.name}; {EMULATED_ONLY}\n")
             raise
         with edit_module(self._llvm.library, self._bitcode) as module:
-            source, host_ir = host_job.input, host_job.output
             team_memory.move_into(module, emulated.team_locals)
-            repair_device(module, source, host_ir, DeviceNotes(), fortran=host_job.is_flang)
+            steps.repair_device(module, front_end, DeviceNotes())
         return sections.GpuUnit(self._target.capability, Path(self._bitcode).read_bytes())
 
     def embed(self, unit: sections.GpuUnit, host_ir: str) -> None:
@@ -70,8 +70,7 @@ class GpuUnits:
         words = [PTX_FEATURE if re.fullmatch(r"\+ptx\d+", word) else word for word in job.words]
         words[words.index("-fopenmp-host-ir-file-path") + 1] = host_ir
         job = Job(tuple(word for word in words if not _UNWANTED.match(word)))
-        job = job.without_option("-dependency-file").writing("-emit-llvm-bc", self._bitcode)
-        return job.unoptimized()
+        return job.without_option("-dependency-file").writing("-emit-llvm-bc", self._bitcode)
 
 
 def gpu_units(

@@ -1,0 +1,103 @@
+"""Clauses and directives that Flang refuses, and that others say just as well."""
+
+from collections.abc import Iterator
+
+from tofrom.source.directives import Clause, WrittenDirective
+from tofrom.toolchain.faults import combined, wording
+from tofrom.toolchain.faults.wording import Rewrite, rewrite, texts_of
+from tofrom.toolchain.preprocessed import Edit, Place, Preprocessed
+from tofrom.toolchain.side import Repair
+
+_PREDEFINED_ALLOCATORS = {
+    f"omp_{space}_mem_alloc"
+    for space in (
+        "default",
+        "large_cap",
+        "const",
+        "high_bw",
+        "low_lat",
+        "cgroup",
+        "pteam",
+        "thread",
+    )
+}
+_OF_SIMD = ("simdlen", "safelen", "aligned", "nontemporal", "order")
+
+
+def drop_hints(source: Preprocessed) -> Iterator[Rewrite]:
+    """Those that cannot change a result."""
+    for directive in source.directives:
+        for clause in directive.clauses:
+            if _is_hint(directive, clause):
+                subject = f"`{clause.name}` on `{directive.name}`"
+                yield rewrite(source, directive, "refused-hint", subject, wording.dropping(clause))
+
+
+def _is_hint(directive: WrittenDirective, clause: Clause) -> bool:
+    """A predefined allocator only says where a private variable had best lie."""
+    if clause.name == "order":
+        return directive.name.endswith("loop") and "taskloop" not in directive.name
+    if clause.name in ("uses_allocators", "allocate") and combined.is_kernel(directive):
+        allocators = (
+            clause.modifiers if clause.name == "allocate" else clause.modifiers + clause.items
+        )
+        return all(each.text.lower() in _PREDEFINED_ALLOCATORS for each in allocators)
+    return clause.name == "affinity"
+
+
+def add_instead_of_subtracting(source: Preprocessed) -> Iterator[Rewrite]:
+    """The partial results of a `-` reduction are added too."""
+    for directive in source.directives:
+        for clause in directive.clauses_named("reduction", "in_reduction", "task_reduction"):
+            for sign in (each for each in clause.modifiers if each.text == "-"):
+                yield rewrite(
+                    source, directive, "minus-reduction", "", Edit(sign.begin, sign.end, "+")
+                )
+
+
+def drop_repeated_requirements(source: Preprocessed) -> Iterator[Rewrite]:
+    """Each program unit must state them, but Flang takes none after the file's first kernel."""
+    stated: set[str] = set()
+    has_offloaded = False
+    for directive in source.directives:
+        has_offloaded |= "target" in directive.name.split()
+        if directive.name == "requires":
+            wanted = {each.lower() for each in texts_of(source, directive.clauses)}
+            if has_offloaded and wanted <= stated:
+                edit = wording.replacing(directive)
+                yield rewrite(source, directive, "repeated-requires", "", edit)
+            stated |= wanted
+
+
+def drop_simd_of_taskloops(source: Preprocessed) -> Iterator[Rewrite]:
+    for directive in source.directives:
+        is_opening = directive.name.endswith("taskloop simd") and "end" not in directive.name
+        found = (
+            is_opening
+            and not directive.clauses_named("linear")
+            and wording.region(source, directive)
+        )
+        if found:
+            kept = texts_of(
+                source, (each for each in directive.clauses if each.name not in _OF_SIMD)
+            )
+            edits = wording.renaming(source, found, directive.name.removesuffix(" simd"), kept)
+            yield rewrite(source, directive, "refused-hint", "`simd` on `taskloop`", *edits)
+
+
+def list_index(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:
+    """The index of a DO loop is private in the innermost construct that has threads or tasks.
+
+    Flang still asks that each `default(none)` around the loop names it.
+    """
+    from tofrom.source.statements import regions_around  # Its parser is slow to import.
+
+    for line in source.lines_at(Place(refusal.file, refusal.line))[:1]:
+        for directive, *_ in regions_around(source.file, source.file.start_of(line)):
+            listed = {each.text.lower() for clause in directive.clauses for each in clause.items}
+            if (
+                "none" in map(str.lower, wording.names_in(directive, "default"))
+                and refusal.subject not in listed
+            ):
+                edit = wording.adding(directive, f"private({refusal.subject})")
+                yield rewrite(source, directive, refusal.fault, refusal.subject, edit)

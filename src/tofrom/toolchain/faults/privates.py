@@ -1,0 +1,66 @@
+"""`private` and `firstprivate` on `target`, which Flang refuses.
+
+We have it map each such variable, and then give the rows the bit that asks for a private copy.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from tofrom.abi import marks
+from tofrom.debuginfo.lines import kernel_origin
+from tofrom.errors import Miscompiled
+from tofrom.toolchain.faults import combined, rows, wording
+from tofrom.toolchain.faults.wording import Rewrite
+from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.preprocessed import Edit, Preprocessed
+from tofrom.toolchain.side import Repair
+
+FAULT = "private-on-target"
+_MAP_TYPES = {"firstprivate": "to", "private": "alloc"}
+
+
+def separate_targets(source: Preprocessed) -> Iterator[Rewrite]:
+    for directive in filter(combined.is_combined, source.directives):
+        if directive.clauses_named("firstprivate"):
+            yield Rewrite(combined.split(source, directive))
+
+
+def map_instead(source: Preprocessed) -> Iterator[Rewrite]:
+    """Not if the region may run on the host, where nothing else would make the copy."""
+    for directive, following in zip(source.directives, source.directives[1:], strict=False):
+        clauses = directive.clauses_named(*_MAP_TYPES) if directive.name == "target" else []
+        copied_inside = wording.names_in(following, "firstprivate")
+        for clause in clauses:
+            names = [each.text for each in clause.items]
+            if directive.clauses_named("if") and not set(names) <= set(copied_inside):
+                continue
+            text = f"map({_MAP_TYPES[clause.name]}: {', '.join(names)})"
+            yield Rewrite([Edit(clause.begin, clause.end, text)])
+            yield from (wording.rewrite(source, directive, FAULT, name) for name in names)
+
+
+def make_private(module: Module, repairs: Sequence[Repair]) -> None:
+    wanted = {(each.line, each.subject.lower()): each for each in repairs if each.fault == FAULT}
+    for arrays in rows.directives(module) if wanted else []:
+        origin, listed = kernel_origin(arrays.kernel), arrays.rows()
+        for row in arrays.parameters() if origin else []:
+            if origin and (repair := wanted.get((origin[1], row.text.lower()))):
+                members = [
+                    each for each in listed if each.bits >> rows.MEMBER_SHIFT == row.index + 1
+                ]
+                if any(each.mapper for each in (row, *members)):
+                    raise Miscompiled(*repair)
+                _copy(row, members)
+
+
+def _copy(row: rows.DirectiveRow, members: list[rows.DirectiveRow]) -> None:
+    """The row of an array with a descriptor has members, of which one is for the elements."""
+    elements = next((each for each in members if each.bits & rows.POINTER_AND_OBJECT), None)
+    if elements is None:
+        row.set_bits(row.bits & (rows.TO | rows.PARAMETER) | rows.PRIVATE)
+        return
+    row.set_bits(rows.PARAMETER | rows.PRIVATE | rows.TO)
+    for each in members:
+        is_elements = each is elements
+        each.set_bits(
+            each.bits & rows.TO | rows.PRIVATE | marks.DESCRIBED if is_elements else rows.LITERAL
+        )
