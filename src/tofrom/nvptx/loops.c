@@ -6,7 +6,7 @@ enum {
   STATIC = 34,
   GUIDED = 36,
   SIMD_CHUNKED = 45,
-  FIRST_ORDERED = 65,
+  FIRST_ORDERED = 65, /* which is static, with a chunk size */
   LAST_ORDERED = 72,
   DISTRIBUTE_CHUNKED = 91,
   MODIFIERS = 3 << 29,
@@ -70,20 +70,34 @@ int32_t __tofrom_ran_last(void) { return ran_last[hardware_thread()]; }
 /* One thread's progress. toolchain/nvptx/rewrites.py puts it on the stack, and passes it in place
    of the source location. */
 struct dispatch {
-  uint64_t first, count, next, chunk, stride;
+  uint64_t first, count, next, chunk, stride; /* A stride of 0 makes the threads take turns. */
 };
 
 /* Chunks are dealt in turn, which is one of the orders that `dynamic` and `guided` allow: a warp
-   cannot go on without its slowest thread anyway. Thread 0 does all of an ordered loop. */
+   cannot go on without its slowest thread anyway. Thread 0 does all of an ordered loop, unless its
+   schedule says which thread has which chunk. */
 static void start_dispatch(struct dispatch *loop, int32_t schedule, uint64_t first, uint64_t count,
                            int64_t requested) {
   uint64_t threads = thread_count(), chunk = requested > 0 ? requested : 1;
   schedule &= ~MODIFIERS;
+  if (schedule == FIRST_ORDERED) {
+    *loop = (struct dispatch){first, count, 0, chunk, 0};
+    return;
+  }
   if (schedule >= FIRST_ORDERED && schedule <= LAST_ORDERED) chunk = count;
   if ((schedule == STATIC || schedule == GUIDED) && chunk * threads < count)
     chunk = (count + threads - 1) / threads;
   if (chunk > count) chunk = count;
-  *loop = (struct dispatch){first, count, thread_number() * chunk, chunk, threads * chunk};
+  *loop = (struct dispatch){first, count, thread_number() * chunk, chunk, threads * chunk ?: 1};
+}
+
+/* All threads meet before each chunk, and once more after the last. */
+static void await_own_chunk(struct dispatch *loop) {
+  for (;; loop->next += loop->chunk) {
+    region_barrier();
+    if (loop->next >= loop->count || loop->next / loop->chunk % thread_count() == thread_number())
+      return;
+  }
 }
 
 #define DISPATCHED_LOOPS(suffix, type, step_type, count_type)                                      \
@@ -96,12 +110,13 @@ static void start_dispatch(struct dispatch *loop, int32_t schedule, uint64_t fir
   int32_t __kmpc_dispatch_next_##suffix(struct dispatch *loop, UNUSED int32_t thread,              \
                                         int32_t *is_last, type *lower, type *upper,                \
                                         step_type *stride) {                                       \
+    if (!loop->stride) await_own_chunk(loop);                                                      \
     if (loop->next >= loop->count) return 0;                                                       \
     *is_last = loop->count - loop->next <= loop->chunk;                                            \
     *lower = loop->first + loop->next;                                                             \
     *upper = loop->first + (*is_last ? loop->count : loop->next + loop->chunk) - 1;                \
     *stride = 1;                                                                                   \
-    loop->next += loop->stride;                                                                    \
+    loop->next += loop->stride ?: loop->chunk;                                                     \
     return 1;                                                                                      \
   }                                                                                                \
   void __kmpc_dispatch_fini_##suffix(UNUSED void *location, UNUSED int32_t thread) {}

@@ -16,9 +16,11 @@ _BANNER = re.compile(
     r"(.* )?(clang|flang|flang-new) version |(Target|Thread model|InstalledDir|Build config): "
     r"|(System |User )?[Cc]onfiguration file"
 )
-# The last two are no errors, as Flang goes on; faults/sections.py deals with the stride.
+# A checked `simd` loop may stay scalar. The last two are no errors, as Flang goes on, and
+# faults/sections.py deals with the stride.
 _FLANG_NOISE = re.compile(
     rb"^.*(OpenMP support for version \d+ in flang is still inc"
+    rb"|loop not vectorized: the optimizer was unable"
     rb"|loc.*: (stride cannot be specified on an|zero sized) array section).*\n",
     re.M,
 )

@@ -21,7 +21,6 @@ _PREDEFINED_ALLOCATORS = {
         "thread",
     )
 }
-_OF_SIMD = ("simdlen", "safelen", "aligned", "nontemporal", "order")
 
 
 def drop_hints(source: Preprocessed) -> Iterator[Rewrite]:
@@ -69,20 +68,12 @@ def drop_repeated_requirements(source: Preprocessed) -> Iterator[Rewrite]:
             stated |= wanted
 
 
-def drop_simd_of_taskloops(source: Preprocessed) -> Iterator[Rewrite]:
+def separate_simd_with_default(source: Preprocessed) -> Iterator[Rewrite]:
     for directive in source.directives:
-        is_opening = directive.name.endswith("taskloop simd") and "end" not in directive.name
-        found = (
-            is_opening
-            and not directive.clauses_named("linear")
-            and wording.region(source, directive)
-        )
-        if found:
-            kept = texts_of(
-                source, (each for each in directive.clauses if each.name not in _OF_SIMD)
+        if directive.name == "target teams distribute simd" and directive.clauses_named("default"):
+            yield rewrite(
+                source, directive, "refused-default", "", *combined.split(source, directive)
             )
-            edits = wording.renaming(source, found, directive.name.removesuffix(" simd"), kept)
-            yield rewrite(source, directive, "refused-hint", "`simd` on `taskloop`", *edits)
 
 
 def list_index(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:

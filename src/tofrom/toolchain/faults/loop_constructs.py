@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tofrom.source.directives import WrittenDirective
 from tofrom.toolchain.faults import wording
+from tofrom.toolchain.faults.loop_nests import controls_of, inner_indices
 from tofrom.toolchain.faults.wording import Rewrite
 from tofrom.toolchain.preprocessed import Edit, Preprocessed
 
@@ -25,12 +26,35 @@ def spell_out_refused(source: Preprocessed) -> Iterator[Rewrite]:
 
 
 def keep_teams_to_one_thread(source: Preprocessed) -> Iterator[Rewrite]:
-    """Flang gives the loop to all of a team's threads, which then share the team's variables."""
+    """Flang gives the loop to all of a team's threads, which then share the team's variables.
+
+    On a GPU each thread happens to get a copy, so there only a reduction goes wrong.
+    """
     for found in _loops(source):
-        outer = _enclosing(source, found.directive) if found.directive.name == "loop" else None
-        if outer and outer.words[-1] == "teams" and (name := _written(source, found, outer)):
-            edits = _spelled_out(source, found)
-            yield wording.rewrite(source, found.directive, "loop-in-teams", name, *edits)
+        teams = _teams_of(source, found) if found.directive.name == "loop" else None
+        if teams and (names := _written(source, found, teams)):
+            yield Rewrite(_spelled_out(source, found))
+            for name in names & _listed(teams.directive, "reduction"):
+                yield wording.rewrite(source, found.directive, "loop-in-teams", name)
+
+
+def make_indices_private(source: Preprocessed) -> Iterator[Rewrite]:
+    """Those of the DO loops inside, which Flang leaves to the kernel as a whole."""
+    for found in _loops(source):
+        if _teams_of(source, found):
+            listed = _listed(found.directive, *_PRIVATIZING, "lastprivate", "shared")
+            if names := sorted(inner_indices(source, found.directive) - listed):
+                yield Rewrite([wording.adding(found.directive, f"private({', '.join(names)})")])
+
+
+def _teams_of(source: Preprocessed, loop: "Region") -> "Region | None":
+    """The construct among whose teams the loop is shared."""
+    outer = loop if loop.directive.name != "loop" else _enclosing(source, loop.directive)
+    return outer if outer and outer.directive.name.endswith(("teams", "teams loop")) else None
+
+
+def _listed(directive: WrittenDirective, *clause_names: str) -> set[str]:
+    return {each.lower() for each in wording.names_in(directive, *clause_names)}
 
 
 def _loops(source: Preprocessed) -> Iterator["Region"]:
@@ -46,15 +70,13 @@ def _enclosing(source: Preprocessed, directive: WrittenDirective) -> "Region | N
     return next(reversed(regions_around(source.file, directive.begin)), None)
 
 
-def _written(source: Preprocessed, loop: "Region", teams: "Region") -> str:
-    """A variable of the team's own that the loop assigns to, and does not make private itself."""
+def _written(source: Preprocessed, loop: "Region", teams: "Region") -> set[str]:
+    """The team's own variables that the loop assigns to, and does not make private itself."""
     from tofrom.source.references import assigned_in
 
-    def listed(directive: WrittenDirective) -> set[str]:
-        return {each.lower() for each in wording.names_in(directive, *_PRIVATIZING)}
-
-    assigned = assigned_in(source.file, loop.statements[0])
-    return min(listed(teams.directive).intersection(assigned) - listed(loop.directive), default="")
+    own = _listed(teams.directive, *_PRIVATIZING) - _listed(loop.directive, *_PRIVATIZING)
+    indices = {each.variable.lower() for each in controls_of(source, loop.directive)}
+    return (own - indices) & assigned_in(source.file, loop.statements[0])
 
 
 def _spelled_out(source: Preprocessed, found: "Region") -> list[Edit]:

@@ -43,3 +43,25 @@ def depth_of(directive: WrittenDirective) -> int:
     """0 unless it is given in digits."""
     depth = next(iter(wording.names_in(directive, "collapse")), "1")
     return int(depth) if depth.isdigit() else 0
+
+
+def inner_indices(source: Preprocessed, directive: WrittenDirective) -> set[str]:
+    """Those of the other DO loops in its body, unless a `block` in there declares them."""
+    from tofrom.source.declarations import declaration_in
+    from tofrom.source.syntax import descendants, operands, text_of
+
+    found = wording.region(source, directive)
+    nodes = list(descendants(found.statements[0])) if found else []
+    controls = (each for each in nodes if each.type == "loop_control_expression")
+    names = {
+        text_of(source.file, operands(each)[0]).lower()
+        for each in controls
+        if each.parent and each.parent.type.startswith("do_")
+    }
+    names -= {each.variable.lower() for each in controls_of(source, directive)}
+    blocks = [each for each in nodes if each.type == "block_construct"]
+    return {
+        name
+        for name in names
+        if not any(declaration_in(source.file, each, name) for each in blocks)
+    }

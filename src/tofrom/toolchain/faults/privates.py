@@ -19,8 +19,9 @@ _MAP_TYPES = {"firstprivate": "to", "private": "alloc"}
 
 
 def separate_targets(source: Preprocessed) -> Iterator[Rewrite]:
+    """Flang takes a `linear` variable for a firstprivate one."""
     for directive in filter(combined.is_combined, source.directives):
-        if directive.clauses_named("firstprivate"):
+        if directive.clauses_named("firstprivate", "linear"):
             yield Rewrite(combined.split(source, directive))
 
 

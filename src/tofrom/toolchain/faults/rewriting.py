@@ -18,6 +18,7 @@ from tofrom.toolchain.faults import (
     privates,
     refusals,
     schedules,
+    simd,
     tasks,
     wording,
 )
@@ -33,12 +34,17 @@ _Rewriter = Callable[[Preprocessed], Iterable[Rewrite]]
 _FOR_CLANG: tuple[_Rewriter, ...] = (last_values.map_last_values, tasks.share_in_taskloops)
 _FOR_FLANG: tuple[_Rewriter, ...] = (
     *(tasks.separate_regions_with_tasks, loop_constructs.keep_teams_to_one_thread),
+    *(loop_constructs.make_indices_private, simd.drop_around_array_reductions),
     *(linear.separate_targets, linear.compute),
 )
 # These wait for Flang to fail, and so leave a mended release alone.
 _AFTER_REFUSAL: tuple[_Rewriter, ...] = (
     *(clauses.drop_hints, clauses.add_instead_of_subtracting, clauses.drop_repeated_requirements),
-    *(clauses.drop_simd_of_taskloops, loop_constructs.spell_out_refused),
+    *(
+        clauses.separate_simd_with_default,
+        simd.drop_from_taskloops,
+        loop_constructs.spell_out_refused,
+    ),
     *(privates.separate_targets, privates.map_instead, dependences.move_to_tasks),
 )
 _AT_REFUSED_LINE = {components.FAULT: components.associate, "loop-index": clauses.list_index}

@@ -116,9 +116,7 @@ def _computed_outside(builder: Builder, value: Value, loop: Value) -> Value | No
     operands = [_computed_outside(builder, each, loop) for each in value.operands]
     if None in operands:
         return None
-    copy = builder.clone(value)
-    copy.set_location(loop.location)
-    builder.before(loop)
+    copy = builder.clone(value, loop.location)
     for index, operand in enumerate(filter(None, operands)):
         copy.set_operand(index, operand)
     return copy

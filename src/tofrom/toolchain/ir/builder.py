@@ -66,9 +66,12 @@ class Builder:
         call = api.BuildCall2(self._handle, function.value_type, function, array, count, b"")
         return Value(call).forbid_tail_call()
 
-    def clone(self, instruction: Value) -> Value:
+    def clone(self, instruction: Value, location: int | None = None) -> Value:
+        """A copy for another function needs a location there."""
         copy = Value(api.InstructionClone(instruction))
-        self.located(instruction.location)
+        location = instruction.location if location is None else location
+        api.InstructionSetDebugLoc(copy, location)
+        self.located(location)
         api.InsertIntoBuilder(self._handle, copy)
         return copy
 

@@ -207,9 +207,6 @@ class Value(int):
     def location(self) -> int:
         return int(api.InstructionGetDebugLoc(self))
 
-    def set_location(self, location: int) -> None:
-        api.InstructionSetDebugLoc(self, location)
-
     @property
     def line(self) -> int:
         return int(api.GetDebugLocLine(self))
