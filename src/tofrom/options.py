@@ -28,7 +28,7 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "dest": "devices",
         "type": int,
         "metavar": "N",
-        "help": f"how many devices the program sees, 1 to {MAX_DEVICES} (default: 1)",
+        "help": f"how many devices the program sees, 1 to {MAX_DEVICES} (default: 1, or all GPUs)",
     },
     "--report": {
         "dest": "reports",
@@ -137,7 +137,7 @@ class Options:
 
     def __init__(self) -> None:
         self.device: str = "emulated"
-        self.devices: int = 1
+        self.devices: int | None = None
         self.reports: list[str] = []
         self.check: bool = True
         self.profile: bool = False
@@ -188,7 +188,7 @@ class Options:
         return words
 
     def _validate(self) -> None:
-        if not 1 <= self.devices <= MAX_DEVICES:
+        if self.devices is not None and not 1 <= self.devices <= MAX_DEVICES:
             raise UsageError(f"--devices must be from 1 to {MAX_DEVICES}, not {self.devices}")
         if not 0 <= self.error_exitcode <= 255:
             raise UsageError(f"--error-exitcode must be from 0 to 255, not {self.error_exitcode}")

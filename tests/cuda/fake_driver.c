@@ -1,4 +1,4 @@
-/* A libcuda.so.1 for tests, with one card of an H100's shape. Its kernels do nothing, unless
+/* A libcuda.so.1 for tests, with FAKE_CARDS cards of an H100's shape, or one. Its kernels do nothing, unless
    FAKE_TRANSLATOR is a command that turns PTX into a module for the simulator.
 
    Like the real one, it keeps device memory out of the host's reach, does a stream's copies as late
@@ -143,10 +143,10 @@ int cuInit(unsigned flags) {
   return state;
 }
 
-int cuDeviceGetCount(int *count) { CALL(" "); return *count = 1, 0; }
+int cuDeviceGetCount(int *count) { CALL(" "); return *count = setting("FAKE_CARDS", 1), 0; }
 int cuDeviceGet(int *device, int number) { CALL("%d", number); return *device = number, 0; }
 int cuDeviceGetName(char *name, int size, int device) { CALL(" "); return strcpy(name, "Fake GPU"), 0; }
-int cuDevicePrimaryCtxRetain(void **context, int device) { CALL(" "); return *context = &lock, 0; }
+int cuDevicePrimaryCtxRetain(void **context, int device) { CALL("%d", device); return *context = &lock, 0; }
 int cuCtxSetCurrent(void *context) { CALL(" "); return current = context, 0; }
 
 int cuCtxSetLimit(int limit, size_t value) {
@@ -184,6 +184,15 @@ int cuMemFree(uintptr_t address) {
     if ((uintptr_t)allocations[i].bytes == address % DEVICE_SIDE)
       return allocated -= allocations[i].size, free(allocations[i].bytes), allocations[i].bytes = NULL, 0;
   return INVALID_VALUE;
+}
+
+int cuMemGetAddressRange(uintptr_t *base, size_t *size, uintptr_t address) {
+  IN_CONTEXT(" ");
+  char *bytes = bytes_at(address, 1);
+  for (int i = 0; bytes && i < places; i++)
+    if (allocations[i].bytes && (size_t)(bytes - allocations[i].bytes) < allocations[i].size)
+      return *base = address - (bytes - allocations[i].bytes), *size = allocations[i].size, 0;
+  return NOT_FOUND;
 }
 
 int cuStreamCreate(struct stream **stream, unsigned flags) { IN_CONTEXT(" "); return *stream = calloc(1, sizeof **stream), 0; }
@@ -291,6 +300,15 @@ static unsigned threads_with_registers(const struct symbol *function) {
   return 32 * warps < function->most_threads ? 32 * warps : function->most_threads;
 }
 
+/* A multiprocessor is limited by its teams, threads, registers and shared memory. */
+static unsigned resident_teams(const struct symbol *function, unsigned threads, unsigned shared) {
+  unsigned rounded = (threads + 31) & -32, each = 32;
+  unsigned limits[] = {2048 / rounded, REGISTERS / (rounded * ((function->registers + 7) & -8)),
+                       (MOST_SHARED + 1024) / (function->shared + shared + 1024)};
+  for (int i = 0; i < 3; i++) each = limits[i] < each ? limits[i] : each;
+  return (each ?: 1) * setting("FAKE_MULTIPROCESSORS", 132);
+}
+
 int cuFuncGetAttribute(int *value, int attribute, const struct symbol *function) {
   IN_CONTEXT(" ");
   if (attribute == 1) return *value = simulated ? function->shared : 0, 0;
@@ -330,7 +348,7 @@ int cuLaunchKernel(const struct symbol *function, unsigned teams, unsigned y, un
     if (threads > threads_with_registers(function)) return OUT_OF_RESOURCES;
     if (shared > (function->allowed_shared ?: USUAL_SHARED - function->shared)) return INVALID_VALUE;
     struct launch *launch = malloc(sizeof *launch);
-    *launch = (struct launch){simulated, function, teams, threads, shared, {0}};
+    *launch = (struct launch){simulated, function, teams, threads, shared, resident_teams(function, threads, shared), {0}};
     for (unsigned i = 0; i < function->parameters; i++) launch->parameters[i] = *parameters[i];
     return add_work(stream, (struct work){.kernel = 1, .launch = launch});
   }

@@ -20,11 +20,10 @@ SHARED = OWN.parents[1] / "programs"
 _NOTE = re.compile(r"(?://|!) (expect|stdout|flags|options|env): (.*)$")
 _COMPILERS = {".c": "tofrom-cc", ".cpp": "tofrom-c++", ".f90": "tofrom-fortran"}
 # A GPU has no Fortran input and output, and its driver cannot reach the kernels' heap.
-# Nor can its kernels ask for a device's unique identifier, or use `copyprivate`.
+# Nor can its kernels ask for a device's unique identifier.
 # At a barrier, libomp does not wait for a deferred `nowait` construct that a task has launched.
 _UNSUPPORTED = {
     "races-awaited_in_every_way",
-    "races-ordered_by_constructs",
     "fortran-printing",
     "constructs-copy_from_kernel_heap",
     "constructs-routine_results",
@@ -32,19 +31,12 @@ _UNSUPPORTED = {
     # a derived type in a way that our device runtime does not support.
     "own_storage-right_variables",
     "shape-taskloop_section_reduction",
-    # That runtime has no allocator traits, `omp_set_schedule` or detached tasks.
+    # That runtime has no allocator traits, detached tasks or `doacross`.
     "shape-allocators",
-    "shape-fresh_settings",
-    "shape-runtime_schedule",
     "shape-tasks_that_wait",
-    # The simulator has no clock, and runs one team at a time.
-    "shape-groupprivate_shared_by_teams",
+    "races-ordered_by_constructs",
+    # Its teams wait for each other, and the simulator runs one at a time.
     "shape-team_statics",
-    "shape-team_tile_global",
-    # These fail on the simulator, for causes that are not yet known; docs/cuda.md says so.
-    "shape-dealt_as_on_a_gpu",
-    "shape-thread_limits",
-    "shape-tree_sum",
 }
 
 
@@ -66,6 +58,7 @@ class Program:
         self.devices = int(counts[0].partition("=")[2]) if counts else 1
         self.options = ["--device=cuda", *(w for w in self.words("options") if w != "--races")]
         self.findings = {(value, line) for key, value, line in self._notes if key == "expect"}
+        self.findings -= {each for each in self.findings if each[0] == "repaired"}
 
     def values(self, key: str) -> list[str]:
         return [value for name, value, _ in self._notes if name == key]
@@ -98,7 +91,7 @@ class Program:
         return ""
 
     def assert_as_stated(self, result) -> None:
-        found = {(finding.kind, finding.location.line) for finding in result.findings}
+        found = {(each.kind, each.location.line) for each in result.errors + result.warnings}
         assert found == self.findings, result.stderr
         assert result.returncode == (66 if self.findings else 0), result.stderr
         if self.values("stdout"):

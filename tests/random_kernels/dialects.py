@@ -1,5 +1,6 @@
 """Writing the same statements in C and in Fortran. Arrays count from 0 in both."""
 
+from types import MappingProxyType
 from typing import NamedTuple
 
 SIZE = 256  # of every array that a loop fills
@@ -20,8 +21,8 @@ class C:
     loop_word = "for"
     true, false = "1", "0"
     storages = ("fixed", "allocatable")
-    _TYPES = {"int": "int", "long": "long", "real": "double", "logical": "int"}
-    _OPERATORS = {"and": "&&", "or": "||", "iand": "&", "ior": "|", "ieor": "^"}
+    _TYPES = MappingProxyType({"int": "int", "long": "long", "real": "double", "logical": "int"})
+    _OPERATORS = MappingProxyType({"and": "&&", "or": "||", "iand": "&", "ior": "|", "ieor": "^"})
 
     def directive(self, text):
         return [f"#pragma omp {text}"]
@@ -110,8 +111,10 @@ class Fortran:
     loop_word = "do"
     true, false = ".true.", ".false."
     storages = ("fixed", "allocatable", "pointer")
-    _TYPES = {"int": "integer", "long": "integer(8)", "real": "real(8)", "logical": "logical"}
-    _OPERATORS = {"and": ".and.", "or": ".or."}
+    _TYPES = MappingProxyType(
+        {"int": "integer", "long": "integer(8)", "real": "real(8)", "logical": "logical"}
+    )
+    _OPERATORS = MappingProxyType({"and": ".and.", "or": ".or."})
 
     def directive(self, text):
         return [f"!$omp {text}"]

@@ -44,7 +44,7 @@ class Trial:
         self._dialect = dialect
         self._folder = folder
         self._source = folder / f"kernels{dialect.suffix}"
-        self._gpu = gpu
+        self._gpu = gpu and gpu | {"FAKE_MULTIPROCESSORS": "1"}
         self._flags = [level, "-fopenmp-version=52", "-w"]
         self._flags += ["-fdo-concurrent-to-openmp=device"] * dialect.is_fortran
         self._flags += ["--no-check", "--offload-arch=sm_90"] * bool(gpu)
@@ -98,6 +98,8 @@ class Trial:
                 cwd=self._folder,
                 timeout=300,
             )
+            if "could not load" in result.stderr:
+                return [Verdict(kernels[0], "does not load", result.stderr[-500:])]
             printed = _by_kernel(result.stdout)
             alarms = {
                 _kernel_at(starts, each.location.line): each

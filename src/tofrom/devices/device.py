@@ -212,6 +212,10 @@ class Device:
     def close(self) -> None:
         raise NotImplementedError
 
+    def lent_end(self, address: int) -> int:
+        """The end of the device's memory that another library has allocated there, or 0."""
+        return 0
+
     def window_of(self, address: int) -> int | None:
         """What to add to a device address to reach its byte from here, if anything does."""
         return None

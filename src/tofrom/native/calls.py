@@ -6,6 +6,7 @@ from tofrom.native.bridge import bind
 from tofrom.native.layout import CALL_QUICK, CALL_WITHOUT_GIL
 
 copy: Final = bind("tofrom_copy", CALL_QUICK)
+holds_address: Final = bind("tofrom_holds_address", CALL_QUICK)
 copy_slowly: Final = bind("tofrom_copy", CALL_WITHOUT_GIL)
 write_word: Final = bind("tofrom_write_word", CALL_QUICK)
 memset: Final = bind("memset", CALL_WITHOUT_GIL)

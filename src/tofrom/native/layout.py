@@ -212,7 +212,9 @@ STACK_REGISTER: Final = 7
 HEAP_BLOCK_WORDS: Final = 3  # what tofrom_heap_block finds: begin, end and the allocating stack
 
 # The NVIDIA device runtime's struct thread, and the room for its struct launch_environment.
-GPU_THREAD_SIZE: Final = 8
+GPU_THREAD_SIZE: Final = 16
+GPU_TEAM_STACK: Final = 2048  # for the locals that a team shares; the rest go to the heap
+GPU_HEAP_SUFFIX: Final = "_heap_needed"
 GPU_ENVIRONMENT_ROOM: Final = 256
 GPU_ONE_CHUNK_EACH: Final = 1000  # a schedule of our own, beside those that the compilers pass
 GPU_STATIC_TEAM_MEMORY: Final = 48 << 10  # the most that a kernel may declare

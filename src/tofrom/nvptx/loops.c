@@ -5,6 +5,7 @@ enum {
   STATIC_CHUNKED = 33,
   STATIC = 34,
   GUIDED = 36,
+  RUNTIME = 37,
   SIMD_CHUNKED = 45,
   FIRST_ORDERED = 65, /* which is static, with a chunk size */
   LAST_ORDERED = 72,
@@ -80,6 +81,8 @@ static void start_dispatch(struct dispatch *loop, int32_t schedule, uint64_t fir
                            int64_t requested) {
   uint64_t threads = thread_count(), chunk = requested > 0 ? requested : 1;
   schedule &= ~MODIFIERS;
+  if (schedule == RUNTIME && get_settings().chunk) chunk = get_settings().chunk;
+  else if (schedule == RUNTIME) schedule = STATIC;
   if (schedule == FIRST_ORDERED) {
     *loop = (struct dispatch){first, count, 0, chunk, 0};
     return;

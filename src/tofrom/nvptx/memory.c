@@ -1,9 +1,9 @@
 /* Storage for variables that other threads may reach, and OpenMP's allocators. */
 #include "team.h"
 
-enum { TEAM_STACK_SIZE = 2048, ALIGNMENT = 16 };
+enum { ALIGNMENT = 16 };
 
-PER_TEAM char team_stack[TEAM_STACK_SIZE] __attribute__((aligned(ALIGNMENT)));
+PER_TEAM char team_stack[GPU_TEAM_STACK] __attribute__((aligned(ALIGNMENT)));
 PER_TEAM uint32_t team_stack_used;
 
 static inline size_t padded(size_t size) { return (size + ALIGNMENT - 1) & -ALIGNMENT; }
@@ -20,7 +20,7 @@ void *allocate_or_stop(size_t size) { return or_stop(malloc(size ? size : 1)); }
 
 /* The main thread has a stack in team-shared memory. The others use the heap. */
 void *__kmpc_alloc_shared(size_t size) {
-  if (hardware_thread() != 0 || team_stack_used + padded(size) >= TEAM_STACK_SIZE)
+  if (hardware_thread() != 0 || team_stack_used + padded(size) >= GPU_TEAM_STACK)
     return allocate_or_stop(size);
   team_stack_used += padded(size);
   return (char *)team_stack + team_stack_used - padded(size);
@@ -35,7 +35,7 @@ void __kmpc_free_shared(void *address, size_t size) {
 
 /* What `ompx_dyn_cgroup_mem` asks for follows the threads' records; see devices/cuda/kernels.py. */
 void *llvm_omp_target_dynamic_shared_alloc(void) {
-  char *end = (char *)&__tofrom_threads[hardware_threads()];
+  char *end = (char *)&__tofrom_threads[2 * hardware_threads()];
   return end + -(uintptr_t)end % GPU_TEAM_MEMORY_ALIGNMENT;
 }
 

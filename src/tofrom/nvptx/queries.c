@@ -62,9 +62,36 @@ int omp_get_max_task_priority(void) { return 0; }
 int omp_get_proc_bind(void) { return 0; }
 int omp_get_num_places(void) { return 0; }
 int omp_get_place_num(void) { return -1; }
+int omp_get_place_num_procs(UNUSED int place) { return 0; }
+void omp_get_place_proc_ids(UNUSED int place, UNUSED int *processors) {}
+int omp_get_partition_num_places(void) { return 0; }
+void omp_get_partition_place_nums(UNUSED int *places) {}
 
-/* What schedule(runtime) does: static, with chunks of 1. */
-void omp_get_schedule(int *kind, int *chunk) { *kind = 1, *chunk = 1; }
+int omp_in_final(void) { return get_settings().is_final; }
+int omp_get_default_device(void) { return get_settings().default_device; }
+
+void omp_set_default_device(int number) {
+  struct settings settings = get_settings();
+  settings.default_device = number;
+  set_settings(settings);
+}
+
+/* The top bit of a kind is the `monotonic` modifier, which we keep in the top bit of a byte. */
+void omp_get_schedule(uint32_t *kind, int *chunk) {
+  struct settings settings = get_settings();
+  *kind = (settings.schedule & 0x7f) | (uint32_t)(settings.schedule >> 7) << 31;
+  *chunk = settings.chunk;
+}
+
+void omp_set_schedule(uint32_t kind, int chunk) {
+  enum { SCHEDULE_STATIC = 1, SCHEDULE_AUTO = 4 };
+  struct settings settings = get_settings();
+  uint32_t plain = kind << 1 >> 1;
+  if (plain < SCHEDULE_STATIC || plain > SCHEDULE_AUTO) return;
+  settings.schedule = plain | kind >> 31 << 7;
+  settings.chunk = chunk > 0 && plain != SCHEDULE_AUTO ? chunk : plain != SCHEDULE_STATIC;
+  set_settings(settings);
+}
 
 double omp_get_wtick(void) { return 1e-9; }
 

@@ -20,6 +20,7 @@ PER_TEAM struct {
   void **arguments;
   uint32_t number; /* 0 when the kernel is over */
   uint32_t size;
+  uint64_t settings;
 } posted;
 typedef void *argument;
 PER_TEAM argument few_arguments[FEW_ARGUMENTS];
@@ -40,9 +41,11 @@ INLINE bool __tofrom_join_region(wrapper_caller *call) {
   if (!number) return false;
   struct thread outside = {.generic = true, .wanted = SELF.wanted};
   enter_region(outside, posted.size);
+  struct settings settings = __builtin_bit_cast(struct settings, posted.settings);
+  set_settings(settings);
   if (hardware_thread() < posted.size) call(number, hardware_thread());
   team_barrier();
-  set_self(outside);
+  set_self(outside), set_settings(settings);
   return true;
 }
 
@@ -52,6 +55,7 @@ INLINE int32_t __tofrom_target_init(const struct kernel_environment *kernel,
   bool generic = !(kernel->mode & MODE_SPMD);
   if (hardware_thread() == 0) launch = environment, reset_team_stack();
   set_self((struct thread){.generic = generic, .wanted = hardware_threads()});
+  set_settings(FIRST_SETTINGS);
   if (!generic || hardware_thread() == 0) return RUN_THE_BODY;
   while (join()) continue;
   return hardware_thread();
@@ -69,6 +73,7 @@ static inline INLINE void share_region(joiner *join, uint32_t number, void **arg
   void **copy = are_few ? (void **)few_arguments : __kmpc_alloc_shared(count * sizeof *copy);
   for (int64_t i = 0; i < count; i++) copy[i] = arguments[i];
   posted.number = number, posted.arguments = copy, posted.size = size;
+  if (__tofrom_has_settings) posted.settings = SETTINGS_WORD;
   arrivals = 0;
   join();
   if (!are_few) __kmpc_free_shared(copy, count * sizeof *copy);
@@ -80,8 +85,8 @@ static inline bool fits_hardware_barrier(uint32_t size) {
   return size == hardware_threads() || size % WARP_SIZE == 0;
 }
 
-/* Nested regions have one thread. So have those of Flang's generic kernels, which have no
-   wrapper: what they share lies on the main thread's stack, where no other thread can reach.
+/* Nested regions have one thread. So have those that toolchain/nvptx/flang_regions.py could give no
+   wrapper, since what they share lies on the main thread's stack.
    `is_alone` says that only the main thread of a generic kernel can come here. */
 INLINE void __kmpc_parallel_60(region_caller *call, int32_t is_alone, int32_t condition,
                                int32_t requested, uint32_t number, void *body,
@@ -99,10 +104,11 @@ INLINE void __kmpc_parallel_60(region_caller *call, int32_t is_alone, int32_t co
     team_barrier();
   }
   enter_region(outside, size);
+  struct settings settings = get_settings();
   int32_t thread = hardware_thread();
   if (!all_are_here || hardware_thread() < size) call(body, &thread, arguments);
   if (all_are_here) team_barrier();
-  set_self(outside);
+  set_self(outside), set_settings(settings);
 }
 
 /* The upper half of `arrivals` counts the barriers passed. */

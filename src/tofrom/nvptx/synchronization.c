@@ -26,14 +26,51 @@ int omp_test_lock(uint32_t *lock) {
   return 1;
 }
 
+enum { FIRST_PAUSE = 32, LONGEST_PAUSE = 16384 };
+
+/* Returns the next pause, in nanoseconds. */
+static uint32_t back_off(uint32_t pause) {
+  __asm__ volatile("nanosleep.u32 %0;" : : "r"(pause));
+  return smaller(2 * pause, LONGEST_PAUSE);
+}
+
 void omp_set_lock(uint32_t *lock) {
-  for (uint32_t pause = 32; !omp_test_lock(lock); pause = smaller(2 * pause, 16384))
-    __asm__ volatile("nanosleep.u32 %0;" : : "r"(pause));
+  for (uint32_t pause = FIRST_PAUSE; !omp_test_lock(lock);) pause = back_off(pause);
 }
 
 void omp_unset_lock(uint32_t *lock) {
   __nvvm_membar_gl();
   __atomic_exchange_n(lock, 0, __ATOMIC_RELAXED);
+}
+
+void omp_init_lock_with_hint(uint32_t *lock, UNUSED uintptr_t hint) { *lock = 0; }
+
+/* Tasks run at once, so the thread stands for the task that owns one. */
+struct nest_lock {
+  uint32_t owner, depth;
+};
+
+void omp_init_nest_lock(struct nest_lock *lock) { *lock = (struct nest_lock){0, 0}; }
+void omp_destroy_nest_lock(UNUSED struct nest_lock *lock) {}
+
+void omp_init_nest_lock_with_hint(struct nest_lock *lock, UNUSED uintptr_t hint) {
+  omp_init_nest_lock(lock);
+}
+
+int omp_test_nest_lock(struct nest_lock *lock) {
+  uint32_t own = team_number() * hardware_threads() + hardware_thread() + 1, owner = 0;
+  __atomic_compare_exchange_n(&lock->owner, &owner, own, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  if (owner && owner != own) return 0;
+  __nvvm_membar_gl();
+  return ++lock->depth;
+}
+
+void omp_set_nest_lock(struct nest_lock *lock) {
+  for (uint32_t pause = FIRST_PAUSE; !omp_test_nest_lock(lock);) pause = back_off(pause);
+}
+
+void omp_unset_nest_lock(struct nest_lock *lock) {
+  if (!--lock->depth) omp_unset_lock(&lock->owner);
 }
 
 void __kmpc_critical(AT, uint32_t *name) { omp_set_lock(name); }

@@ -32,7 +32,18 @@ struct thread {
   uint16_t wanted;      /* by omp_set_num_threads */
 } __attribute__((aligned(8)));
 
-/* devices/cuda/kernels.py asks for one for each thread when it launches a kernel. */
+/* What few programs change. A parallel region's threads start with those of its main thread. */
+struct settings {
+  int32_t chunk;
+  int16_t default_device;
+  uint8_t schedule, is_final;
+} __attribute__((aligned(8)));
+
+/* The link sets this. If no kernel can change the settings, nothing keeps them. */
+extern const bool __tofrom_has_settings;
+
+/* devices/cuda/kernels.py asks for one for each thread when it launches a kernel, and for the
+   threads' settings after those. */
 extern IN_TEAM_MEMORY struct thread __tofrom_threads[];
 
 /* The layout is LLVM's, so that the host treats images with either runtime alike. */
@@ -42,7 +53,7 @@ struct launch_environment {
   void *reduction_buffer;
 };
 
-_Static_assert(sizeof(struct thread) == GPU_THREAD_SIZE, "see native/layout.py");
+_Static_assert(sizeof(struct thread) + sizeof(struct settings) == GPU_THREAD_SIZE, "see native/layout.py");
 _Static_assert(sizeof(struct launch_environment) <= GPU_ENVIRONMENT_ROOM, "see native/layout.py");
 
 struct launch_environment *launch_environment(void);
@@ -69,6 +80,18 @@ static inline struct thread get_self(void) {
 
 static inline void set_self(struct thread self) {
   *(thread_word *)&SELF = __builtin_bit_cast(uint64_t, self);
+}
+
+/* schedule(runtime) starts as `static, 1`. */
+#define FIRST_SETTINGS ((struct settings){.chunk = 1, .schedule = 1})
+#define SETTINGS_WORD (*(thread_word *)&__tofrom_threads[hardware_threads() + hardware_thread()])
+
+static inline struct settings get_settings(void) {
+  return __tofrom_has_settings ? __builtin_bit_cast(struct settings, SETTINGS_WORD) : FIRST_SETTINGS;
+}
+
+static inline void set_settings(struct settings settings) {
+  if (__tofrom_has_settings) SETTINGS_WORD = __builtin_bit_cast(uint64_t, settings);
 }
 
 static inline bool in_active_region(void) { return SELF.level && SELF.level == SELF.active_level; }

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from tofrom.report import records
 from tofrom.report.finding import Finding, Fix, Location, Replacement, Stack
 from tofrom.report.kinds import KINDS, RETIRED_KINDS, Kind
+from tofrom.report.line_hashes import line_hashes
 from tofrom.report.merge import without_indices
 from tofrom.report.runs import (
     CUT_SHORT,
@@ -25,6 +26,7 @@ from tofrom.report.runs import (
 )
 from tofrom.report.sources import relative_path
 from tofrom.report.text import describe_ranks
+from tofrom.source.files import source_file
 
 _SCHEMA: Final = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -39,7 +41,7 @@ def render(findings: Sequence[Finding], runs: Sequence[Run] = ()) -> str:
         "columnKind": "unicodeCodePoints",
         "invocations": [_invocation(run) for run in runs or [UNKNOWN]],
         "results": [
-            {**_result(finding, program), "partialFingerprints": {"tofrom/v1": fingerprint}}
+            {**_result(finding, program), "partialFingerprints": _prints(finding, fingerprint)}
             for finding, fingerprint in zip(findings, _fingerprints(findings), strict=True)
         ],
         "properties": {"verdict": verdict_of(findings, runs)},
@@ -62,6 +64,13 @@ def _invocation(run: Run) -> dict[str, object]:
         **({} if run == UNKNOWN else known),
         **(ending if run.ending in (EXITED, SIGNALLED, CUT_SHORT, FAILED) else {}),
     }
+
+
+def _prints(finding: Finding, own: str) -> dict[str, str]:
+    """GitHub looks only at the second, which needs the source."""
+    file, line = source_file(finding.location.file), finding.location.line
+    known = line_hashes(file)[line - 1 : line] if file.content and line > 0 else []
+    return {"tofrom/v1": own} | ({"primaryLocationLineHash": known[0]} if known else {})
 
 
 def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:

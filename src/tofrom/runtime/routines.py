@@ -103,7 +103,7 @@ def omp_target_is_accessible(runtime: Runtime, address: int, size: int, device: 
     allocation = environment.device.allocation_at(address)
     if allocation is not None:
         return allocation.live and allocation.holds(address, size)
-    return environment.table.unified
+    return environment.table.unified or address + size <= environment.device.lent_end(address)
 
 
 def omp_target_associate_ptr(
@@ -148,6 +148,8 @@ def is_valid(runtime: Runtime, environment: Environment | None, address: int, si
     owner = _owner(runtime, address)
     if owner is not None:
         return owner is environment
+    if environment is not None and (end := environment.device.lent_end(address)):
+        return address + size <= end
     is_separate = environment is not None and not environment.table.unified
     return not is_separate or runtime.process.try_read(address, 1) is None
 

@@ -48,7 +48,7 @@ class Runtime:
         self.offload: Final = os.environ.get("OMP_TARGET_OFFLOAD", "").strip().lower()
         self.decoder: Final = Decoder(process)
         self.libraries: Final[dict[int, Library]] = {}  # by the address of their registration
-        count = 0 if self.offload == "disabled" else options.devices
+        count = 0 if self.offload == "disabled" else options.devices or 1
         self.environments: Final[list[Environment | None]] = [None] * count
         self.subscribers: Final[list[Subscriber]] = []
         self.copy_watchers: Final[list[Subscriber]] = []  # those among them that time each copy

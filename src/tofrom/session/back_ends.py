@@ -36,13 +36,16 @@ BACK_ENDS: Final[dict[str, Callable[[DeviceSettings], Device]]] = {
 
 
 @functools.cache
-def start_gpu_driver() -> None:
+def start_gpu_driver() -> int:
     """The driver shuts down through `atexit`, so it must start before the program's constructors.
 
     Their destructors then run while it is still there. An error waits until a device is used.
+    Returns the number of cards.
     """
     find_packages()
+    from tofrom.devices.cuda.cards import count_cards
     from tofrom.devices.cuda.driver import Driver
 
     with contextlib.suppress(DeviceError):
-        Driver()
+        return count_cards(Driver())
+    return 0

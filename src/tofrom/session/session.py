@@ -36,6 +36,9 @@ class Session(Services):
         self.analyses = Analyses(self.runtime, self.objects)
         self.reporter = Reporter(self.runtime, self.objects, self.analyses)
         self._registered: set[int] = set()
+        self._announce_devices()
+
+    def _announce_devices(self) -> None:
         back_end = self.runtime.options.device.encode()
         calls.set_devices(len(self.runtime.environments), THIS_PROCESS.address_of(back_end))
 
@@ -53,7 +56,14 @@ class Session(Services):
         self._registered.add(registration)
         under_loader(self.analyses.catch_up)
         if self.runtime.options.device == "cuda":
-            under_loader(start_gpu_driver)
+            self._offer_cards(under_loader(start_gpu_driver))
+
+    def _offer_cards(self, count: int) -> None:
+        """Without --devices, the program sees them all. Each is opened when it is first used."""
+        environments = self.runtime.environments
+        if self.runtime.options.devices is None and environments:
+            environments += [None] * (min(count, layout.MAX_DEVICES) - len(environments))
+            self._announce_devices()
 
     def make_ready(self, number: int) -> Environment:
         connect_to_tool()

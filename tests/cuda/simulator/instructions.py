@@ -229,7 +229,8 @@ class Instruction:
     def _do_membar(self) -> str:
         return ";"
 
-    _do_fence = _do_membar
+    # Only LLVM's `alloca` instruction, which we lack, would move the stack.
+    _do_fence = _do_stacksave = _do_stackrestore = _do_membar
 
     def _do_ret(self) -> str:
         return "return;"

@@ -1,8 +1,9 @@
 /* A card that runs one team at a time, with a coroutine for each thread.
 
    Threads take turns in a seeded random order, and are interrupted at random accesses. It is
-   stricter than hardware: new memory holds rubbish, and a thread's stack is its own. It knows
-   nothing of weak memory ordering, or of teams that run at once. */
+   stricter than hardware: new memory holds rubbish, and a thread's stack is its own. What a team
+   took from the heap stays taken while a card would still be running it. It knows nothing else of
+   teams that run at once, or of weak memory ordering. */
 #include "machine.h"
 
 #include <stdbool.h>
@@ -27,6 +28,7 @@ static const struct launch *launch;
 static int status;
 static unsigned seed;
 size_t heap_left = 8 << 20;
+static size_t least_heap_left, held_by_residents;
 uint32_t special_tid, special_ntid, special_ctaid, special_nctaid;
 
 void give_way(void) { swapcontext(&self->context, &scheduler); }
@@ -34,6 +36,12 @@ void give_way(void) { swapcontext(&self->context, &scheduler); }
 static void fault(int code) {
   status = code;
   give_way();
+}
+
+/* Each reading takes a millisecond, so that a wait for some time to pass is short. */
+uint64_t nanoseconds(void) {
+  static uint64_t now;
+  return now += 1000000;
 }
 
 void trap(void) { fault(TRAPPED); }
@@ -201,10 +209,17 @@ static void run_team(void) {
 
 int simulate(const struct launch *next) {
   launch = next, special_ntid = launch->threads, special_nctaid = launch->teams;
+  size_t *peaks = calloc(launch->resident, sizeof *peaks);
+  held_by_residents = 0;
   for (unsigned team = 0; team < launch->teams && !status; team++) {
+    size_t *peak = &peaks[team % launch->resident];
+    held_by_residents -= *peak;
     special_ctaid = (team + launch->teams / 2) % launch->teams;
+    least_heap_left = heap_left;
     run_team();
+    held_by_residents += *peak = heap_left - least_heap_left;
   }
+  free(peaks);
   return status;
 }
 
@@ -241,9 +256,10 @@ void call_vprintf(char *result, char **parameters) {
 void call_malloc(char *result, char **parameters) {
   size_t size = word_at(parameters[0]);
   uint64_t address = 0;
-  if (size <= heap_left) {
+  if (size + held_by_residents <= heap_left) {
     size_t *block = memset(malloc(HEAP_HEADER + size), RUBBISH, HEAP_HEADER + size);
     heap_left -= *block = size;
+    if (heap_left < least_heap_left) least_heap_left = heap_left;
     address = ADDRESS(HEAP, (char *)block + HEAP_HEADER);
   }
   memcpy(result, &address, sizeof address);

@@ -31,6 +31,7 @@ struct launch {
   const struct module *module;
   const struct symbol *kernel;
   unsigned teams, threads, shared_size;
+  unsigned resident; /* how many of the teams a card would run at once */
   uint64_t parameters[512];
 };
 
@@ -50,6 +51,7 @@ void give_way(void);
 void barrier(uint32_t number, uint32_t threads);
 uint32_t shuffle_down(uint32_t value, uint32_t offset, uint32_t members);
 uint32_t active_lanes(void);
+uint64_t nanoseconds(void);
 void end_thread(void);
 void trap(void);
 function call_vprintf, call_malloc, call_free, call___assertfail;

@@ -16,7 +16,7 @@ HERE = Path(__file__).parent
 
 _MOST_DYNAMIC_SHARED = 227 << 10
 _RESOURCES = re.compile(
-    r"entry function '(?P<name>[^']+)'.*?Used (?P<registers>\d+) registers(?P<rest>[^\n]*)",
+    r"Compiling entry function '(?P<name>[^']+)'.*?Used (?P<registers>\d+) registers(?P<rest>[^\n]*)",
     re.DOTALL,
 )
 _IGNORED = re.compile(r"//.*|^\s*\.(version|target|address_size|pragma) .*", re.MULTILINE)
@@ -72,6 +72,8 @@ class _Module:
             return f"({self._addresses[match[1]]}{match[2] or ''})"
         if match := re.fullmatch(r"%(\w+)\.x", operand):
             return f"special_{match[1]}"
+        if operand == "%globaltimer":
+            return "nanoseconds()"
         if match := re.fullmatch(r"%([a-z]+)(\d+)", operand):
             return f"registers_{match[1]}[{match[2]}]"
         if re.match(r"-?\d", operand):
@@ -114,7 +116,7 @@ class _Module:
         name, parameters = function["name"], list(_VARIABLE.finditer(function["parameters"]))
         if function["kind"] == "entry":
             limit = re.search(r"\.maxntid (\d+)", function["limits"])
-            most = limit[1] if limit else 1024
+            most = min(int(limit[1]), 1024) if limit else 1024
             numbers = f"{len(parameters)}, {most}, {self._resources[name]}"
             self._symbols.append(f'{{"{name}", 0, call_{name}, {numbers}}},')
         return [

@@ -19,6 +19,7 @@ from tofrom.devices.cuda.driver import (
 )
 from tofrom.devices.cuda.foreign import ForeignStream
 from tofrom.devices.cuda.geometry import ENVIRONMENT, Shape
+from tofrom.devices.cuda.heap import Heap, Need
 from tofrom.devices.cuda.images import GpuImage, runs_on
 from tofrom.devices.cuda.kernels import GpuKernel, Launcher
 from tofrom.devices.cuda.pool import ANY_STREAM, LINE_SIZE, Pool
@@ -36,12 +37,13 @@ from tofrom.devices.device import (
 )
 from tofrom.devices.traps import Trap
 from tofrom.errors import DeviceError, UnsupportedError, UsageError
-from tofrom.native import waiting
+from tofrom.native import calls, waiting
 from tofrom.native.bridge import address_of, write_words
-from tofrom.native.layout import TRAP_GPU_FAULT
+from tofrom.native.layout import GPU_HEAP_SUFFIX, TRAP_GPU_FAULT
 
 _INVALID_VALUE: Final = 1
 _WORTH_UNLOCKING: Final = 1 << 20
+_WORTH_SEARCHING: Final = 64 << 10
 _WIDEST_GATHERED_ROW: Final = 256 << 10
 _WIDEST_PITCH: Final = (1 << 31) - 1
 _PAUSE_MICROSECONDS: Final = 50
@@ -51,6 +53,7 @@ _LIMITS: Final = {
 }
 # LLVM's: debugging, device count, number, dynamic memory, clock rate, indirect calls, warps.
 _DEVICE_ENVIRONMENT: Final = struct.Struct("<4I4Q")
+_HEAP_NEED: Final = struct.Struct("<2Q")
 _CLOCK_RATE: Final = 1_000_000_000
 
 
@@ -70,14 +73,15 @@ class CudaDevice(Device):
         self._pool = Pool(self._context, unified)
         self._cache = Cache(self._context)
         self._staging = Staging(self._context)
-        self._launcher = Launcher(self._context)
+        self._heap = Heap(self._driver, self._card, self._set_limits())
+        self._launcher = Launcher(self._context, self._heap)
         self._word_storage = bytearray(8)
         self._word = address_of(self._word_storage)
         self._exposed = False
         self._closed = False
         self._unified = unified
+        self._has_launched = False
         self.least_unlocked_copy = _WORTH_UNLOCKING
-        self._set_limits()
 
     def describe(self) -> str:
         card = self._card
@@ -134,7 +138,13 @@ class CudaDevice(Device):
         )
         shape = Shape(bytes(environment), int(limit), self._card.resident_threads)
         shape.main_has_own_warp = shape.is_generic and not image.has_our_runtime
-        return GpuKernel(name, image, handle, shape, int(declared))
+        kernel = GpuKernel(name, image, handle, shape, int(declared))
+        if address := image.variable(name + GPU_HEAP_SUFFIX):
+            sizes = bytearray(_HEAP_NEED.size)
+            self.copy_out(address_of(sizes), address, len(sizes))
+            kernel.heap_need = Need(*_HEAP_NEED.unpack(sizes))
+            self._heap.make_room(kernel.heap_need)
+        return kernel
 
     def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         return self._pool.allocate(size, like, lead)
@@ -146,6 +156,12 @@ class CudaDevice(Device):
 
     def allocation_at(self, address: int) -> Allocation | None:
         return self._pool.allocations.containing(address)
+
+    def lent_end(self, address: int) -> int:
+        api = self._driver.api
+        self._context.enter()
+        status, begin, size = api.cuMemGetAddressRange(address)
+        return 0 if status else int(begin) + int(size)
 
     def allocate_shared(self, size: int, devices: list[Device]) -> int:
         """Managed memory, which every card reaches."""
@@ -174,6 +190,19 @@ class CudaDevice(Device):
             self._cache.read(host_address, address, size)
         else:
             self._copy_past_cache(address, host_address, size, False)
+        self._notice_addresses(host_address, size)
+
+    def _notice_addresses(self, host_address: int, size: int) -> None:
+        """A kernel may have stored a device address, which the program can hand to a library.
+
+        To search a large copy would cost more than the cache saves.
+        """
+        if self._has_launched and not self._exposed:
+            pool = self._pool
+            if size > _WORTH_SEARCHING or calls.holds_address(
+                host_address, size, pool.lowest, pool.highest
+            ):
+                self.expose_addresses()
 
     def copy_unlocked(self, address: int, host_address: int, size: int, inward: bool) -> None:
         self._cache.other_users += 1
@@ -182,6 +211,8 @@ class CudaDevice(Device):
         finally:
             self._stay_if_closed()
             self._cache.other_users -= 1
+        if not inward:
+            self._notice_addresses(host_address, size)
 
     def pause(self) -> None:
         waiting.sleep(_PAUSE_MICROSECONDS)
@@ -195,6 +226,7 @@ class CudaDevice(Device):
             or max(rows.pitch, rows.source_pitch) > _WIDEST_PITCH
         ):
             return False
+        self.expose_addresses()
         self._cache.empty()
         try:
             if is_within:
@@ -233,6 +265,7 @@ class CudaDevice(Device):
 
     def launch(self, kernel: Kernel, parameters: list[int], grid: Grid) -> None:
         assert isinstance(kernel, GpuKernel)
+        self._has_launched = True
         stream = self._context.stream()
         self._cache.before_kernel(stream)
         self._launcher.start(kernel, parameters, grid, stream)
@@ -292,7 +325,8 @@ class CudaDevice(Device):
         self._driver.check("construct globals", self._driver.api.cuStreamSynchronize(stream.handle))
         self.free(table)
 
-    def _set_limits(self) -> None:
+    def _set_limits(self) -> int:
+        """Returns the size that the user has given the heap, or 0."""
         api = self._driver.api
         for variable, limit in _LIMITS.items():
             if text := os.environ.get(variable, "").strip():
@@ -300,6 +334,7 @@ class CudaDevice(Device):
                     raise UsageError(f"{variable} must be a number of bytes, not {text!r}")
                 returned = api.cuCtxSetLimit(getattr(api.CUlimit, f"CU_LIMIT_{limit}"), int(text))
                 self._driver.check(f"apply {variable}", returned)
+        return int(os.environ.get("LIBOMPTARGET_HEAP_SIZE", "").strip() or 0)
 
 
 def _blame(error: DriverError, address: int) -> Exception:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Final
 
 from tofrom.devices.cuda.geometry import Shape
+from tofrom.devices.cuda.heap import Heap, Need
 from tofrom.devices.cuda.images import GpuImage
 from tofrom.devices.cuda.streams import Context, Stream
 from tofrom.devices.device import Grid, Kernel
@@ -32,10 +33,12 @@ class GpuKernel(Kernel):
         self.shape = shape
         self.allowed_shared = GPU_STATIC_TEAM_MEMORY - declared
         self.has_our_runtime = image.has_our_runtime
+        self.heap_need: Need | None = None
 
 
 class Launcher:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, heap: Heap) -> None:
+        self._heap = heap
         self._driver = context.driver
         # The driver takes a pointer to each parameter, and has copied them when it returns.
         self._storage = bytearray(2 * 8 * _MOST_PARAMETERS)
@@ -54,6 +57,8 @@ class Launcher:
         shape = kernel.shape
         threads = shape.threads(grid)
         teams = shape.teams(grid, threads)
+        if kernel.heap_need is not None and grid.teams == 0:
+            teams = self._heap.most_teams(kernel.heap_need, threads, teams)
         environment = 0
         if shape.record_size:
             records = max(teams, shape.records) if kernel.has_our_runtime else shape.records

@@ -32,6 +32,7 @@ class Pool:
         ] = {}  # what the driver gave for each large allocation
         self._spare: list[Allocation] = []  # large ones, oldest first
         self._spare_size = 0
+        self.lowest = self.highest = 0  # of all that the driver has given
 
     def allocate(self, size: int, like: int, lead: int) -> Allocation | None:
         if size >= _LARGE:
@@ -93,7 +94,10 @@ class Pool:
                 return 0
             self._release_oldest()
             returned = self._ask_for(size + LINE_SIZE)
-        return int(driver.check("allocate device memory", returned))
+        address = int(driver.check("allocate device memory", returned))
+        self.lowest = min(self.lowest or address, address)
+        self.highest = max(self.highest, address + size + LINE_SIZE)
+        return address
 
     def _ask_for(self, size: int) -> Any:
         """Under unified memory, the host may use a device's storage too."""

@@ -55,3 +55,14 @@ static void move_unseen(void *context) {
 EXPORT uintptr_t tofrom_peek(void *to, const void *from, size_t size) {
   return guarded(move_unseen, &(struct copy){to, from, size});
 }
+
+/* Whether a word among the bytes lies between two addresses. Packed structs may have it anywhere. */
+EXPORT int64_t tofrom_holds_address(const char *bytes, size_t size, uintptr_t low, uintptr_t high) {
+  bool found = false;
+  for (size_t at = 0; at + sizeof low <= size; at++) {
+    uintptr_t word;
+    memcpy(&word, bytes + at, sizeof word);
+    found |= word - low < high - low;
+  }
+  return found;
+}

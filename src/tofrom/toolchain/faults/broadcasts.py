@@ -13,6 +13,7 @@ from tofrom.toolchain.faults.wording import Rewrite, omp
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.nvptx.broadcasts import broadcast
 from tofrom.toolchain.preprocessed import Preprocessed
 from tofrom.toolchain.side import Repair
 
@@ -63,12 +64,7 @@ def call_runtime(module: Module, host_ir: str) -> Iterator[Repair]:
             pointer = builder.before(call).cast(
                 Opcode.INTEGER_TO_POINTER, address, module.pointer_type
             )
-            arguments = [pointer, size, is_source]
-            hook = module.declare(
-                "__tofrom_broadcast", module.void_type, [each.type for each in arguments]
-            )
-            module.add_attribute(hook, "convergent")
-            builder.call(hook, arguments)
+            broadcast(builder, pointer, size, is_source)
             markers.erase(call)
 
 

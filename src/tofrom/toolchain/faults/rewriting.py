@@ -20,6 +20,7 @@ from tofrom.toolchain.faults import (
     schedules,
     simd,
     tasks,
+    teams,
     wording,
 )
 from tofrom.toolchain.faults.wording import Rewrite
@@ -31,7 +32,11 @@ from tofrom.toolchain.side import DeviceNotes, Repair
 _Rewriter = Callable[[Preprocessed], Iterable[Rewrite]]
 
 # Each takes away what made it act, so that to apply one twice changes nothing.
-_FOR_CLANG: tuple[_Rewriter, ...] = (last_values.map_last_values, tasks.share_in_taskloops)
+_FOR_CLANG: tuple[_Rewriter, ...] = (
+    last_values.map_last_values,
+    tasks.share_in_taskloops,
+    teams.spell_out_teams_loops,
+)
 _FOR_FLANG: tuple[_Rewriter, ...] = (
     *(tasks.separate_regions_with_tasks, loop_constructs.keep_teams_to_one_thread),
     *(loop_constructs.make_indices_private, simd.drop_around_array_reductions),

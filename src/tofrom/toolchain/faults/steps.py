@@ -15,6 +15,7 @@ from tofrom.toolchain.faults import (
     sections,
     statics,
     strided_starts,
+    teams,
     unified_globals,
     unused_mappers,
     worksharing,
@@ -40,6 +41,7 @@ def repair_device(module: Module, front_end: FrontEnd, notes: DeviceNotes) -> No
             module, module.read_beside(host_ir), front_end.source
         )
         optionals.restore_absence(module)
+        notes.repairs += teams.reductions_inside_teams(front_end.source)
     notes.exported = statics.export(module, host_ir, fortran=is_flang)
 
 

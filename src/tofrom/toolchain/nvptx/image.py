@@ -24,11 +24,11 @@ _KEEP_TO_THE_STACK = [
 ]
 # That pass moves up to so many bytes of a function's shared locals to team memory, and leaves the
 # rest on the heap. If a kernel then has too much there, we try again with less.
-_ROOM_FOR_LOCALS = (40 << 10, 8 << 10, 0)
+_ROOM_FOR_LOCALS = (48 << 10, 40 << 10, 8 << 10, 0)
 _FROM_THE_DRIVER = {"malloc", "free", "vprintf", "__assertfail", "__tofrom_threads"}
 _UNDEFINED = re.compile(r"^\.extern (?:\.func\s+(?:\([^)]*\)\s*)?|(?:\.\w+ |\d+ )+)([\w$]+)", re.M)
 _CONSTRUCTS = {
-    r"__kmpc_copyprivate": "the `copyprivate` clause",
+    r"__kmpc_copyprivate": "`copyprivate` of a variable with its own assignment",
     r"__kmpc_doacross_": "`ordered` with `depend` or `doacross`",
     r"__kmpc_task(red|_reduction)_modifier": "the `task` modifier of a reduction",
     r"__atomic_": "`atomic` on a type of this size",

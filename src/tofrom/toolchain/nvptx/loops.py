@@ -22,7 +22,10 @@ def fit_static_loops(builder: Builder) -> None:
     """This needs the front end's own IR, where a loop's stride is a local."""
     module = builder.module
     reductions = module.calls_to("__kmpc_nvptx_teams_reduce_nowait_v2")
-    reducing = {call.function for call in reductions}
+    # A kernel that asks for its team's number gets the chunks that LLVM would give it.
+    reducing = (
+        set() if module.function("omp_get_team_num") else {each.function for each in reductions}
+    )
     for function in module.functions():
         if match := _STATIC.fullmatch(function.name):
             for call in function.calls():

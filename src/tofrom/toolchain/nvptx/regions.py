@@ -9,14 +9,15 @@ from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.nvptx.reach import Reach
 
-# Arguments of __kmpc_parallel_60.
+START, FORK = "__kmpc_target_init", "__kmpc_parallel_60"
+# Arguments of the fork.
 _LOCATION = 0
 _IS_ALONE = 1  # in place of the thread's number
 _NUMBER = 4  # in place of the binding, which a GPU ignores
-_BODY = 5
-_WRAPPER = 6
-_MODE = 2  # in the configuration that begins a kernel's environment
-_SPMD = 2
+BODY = 5
+WRAPPER = 6
+MODE = 2  # in the configuration that begins a kernel's environment
+GENERIC, SPMD = 1, 2
 
 # A `joiner` of nvptx/regions.c. It has a switch, since with a call through a pointer the driver
 # cannot size the stack. It is not inlined, so that the main thread can converge with its warp.
@@ -36,13 +37,14 @@ end:
 
 def connect(module: Module) -> None:
     """Each kernel gets only its own regions, or it would pay for the registers of them all."""
-    calls = module.calls_to("__kmpc_parallel_60")
-    inside = {call.operand(at) for call in calls for at in (_BODY, _WRAPPER)}
+    calls = module.calls_to(FORK)
+    inside = {call.operand(at) for call in calls for at in (BODY, WRAPPER)}
     reach = Reach(module)
+    crowded = crowded_functions(module, reach)
     numbers = {
         call: number
         for number, call in enumerate(calls, 1)
-        if call.operand(_WRAPPER).kind == ValueKind.FUNCTION and call.function not in inside
+        if call.operand(WRAPPER).kind == ValueKind.FUNCTION and call.function not in inside
     }
     homes = {call: call.function for call in numbers}
     own: dict[Value, frozenset[int]] = {}
@@ -50,15 +52,14 @@ def connect(module: Module) -> None:
         reached = reach.of([kernel], left_out=inside)
         own[kernel] = frozenset(numbers[call] for call in numbers if homes[call] in reached)
     chosen = {call: _regions_beside(number, own.values()) for call, number in numbers.items()}
-    wrappers = {number: call.operand(_WRAPPER) for call, number in numbers.items()}
+    wrappers = {number: call.operand(WRAPPER) for call, number in numbers.items()}
     joiners = _define_joiners(module, [*own.values(), *chosen.values()], wrappers)
-    starts = module.calls_to("__kmpc_target_init")
-    crowded = reach.of([*inside, *(start.function for start in starts if _is_spmd(start))])
+    starts = module.calls_to(START)
     for call in calls:
         call.set_operand(_IS_ALONE, module.i32(call.function not in crowded))
-        call.set_operand(_LOCATION, _region_caller(module, call.operand(_BODY)))
+        call.set_operand(_LOCATION, caller_of(module, call.operand(BODY)))
         call.set_operand(_NUMBER, module.i32(numbers.get(call, 0)))
-        call.set_operand(_WRAPPER, joiners[chosen[call]] if call in chosen else module.null)
+        call.set_operand(WRAPPER, joiners[chosen[call]] if call in chosen else module.null)
     parameters = [module.pointer_type] * 3
     function = module.declare("__tofrom_target_init", module.integer_type(32), parameters)
     module.add_attribute(function, "convergent")
@@ -69,9 +70,17 @@ def connect(module: Module) -> None:
             start.erase()
 
 
-def _is_spmd(start: Value) -> bool:
-    mode = start.operand(0).base.initializer.element(0).element(_MODE).integer
-    return mode is None or bool(mode & _SPMD)
+def crowded_functions(module: Module, reach: Reach) -> set[Value]:
+    """Those that other threads than a team's main one may run."""
+    inside = [call.operand(at) for call in module.calls_to(FORK) for at in (BODY, WRAPPER)]
+    return reach.of(
+        [*inside, *(each.function for each in module.calls_to(START) if mode_of(each) & SPMD)]
+    )
+
+
+def mode_of(start: Value) -> int:
+    """Flang sets both bits where every thread is to run the code between the regions too."""
+    return start.operand(0).base.initializer.element(0).element(MODE).integer or SPMD
 
 
 def _regions_beside(number: int, kernels: Iterable[frozenset[int]]) -> frozenset[int]:
@@ -102,10 +111,10 @@ def _define_joiners(
     return joiners
 
 
-def _region_caller(module: Module, body: Value) -> Value:
+def caller_of(module: Module, body: Value, family: str = "call") -> Value:
     """A `region_caller` of nvptx/regions.c. C cannot vary the number of arguments."""
     types = ["ptr" if each.type.kind == TypeKind.POINTER else "i64" for each in body.parameters[2:]]
-    name = "tofrom.call." + "".join(type_[0] for type_ in types)
+    name = f"tofrom.{family}." + "".join(type_[0] for type_ in types)
     if not module.function(name):
         loads = "".join(
             f"%at{n} = getelementptr i64, ptr %all, i64 {n}\n%a{n} = load {type_}, ptr %at{n}\n"

@@ -10,7 +10,16 @@ from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
-from tofrom.toolchain.nvptx import indirect, last_values, loops, regions, team_memory
+from tofrom.toolchain.nvptx import (
+    broadcasts,
+    flang_regions,
+    heap,
+    indirect,
+    last_values,
+    loops,
+    regions,
+    team_memory,
+)
 from tofrom.toolchain.nvptx.reach import is_kernel
 
 _ADDRESS_SPACE_CAST = 60
@@ -20,6 +29,7 @@ _MATHS_INTRINSIC = re.compile(
     r"llvm\.(a?(?:sin|cos|tan)h?|atan2|exp|exp2|exp10|log|log2|log10|powi?|ldexp)"
     r"\.f(32|64)(?:\.i32)?"
 )
+_NEED_SETTINGS = ("omp_set_schedule", "omp_set_default_device", "omp_in_final")
 # Of the size of LLVM's. The host also tells our runtime from LLVM's by the second symbol.
 _HOST_INTERFACE = """
 @__omp_rtl_device_environment = protected global [6 x i64] zeroinitializer
@@ -46,6 +56,8 @@ def prepare(module: Module) -> None:
     with contextlib.closing(Builder(module)) as builder:
         loops.fit_static_loops(builder)
         last_values.repair(builder)
+        broadcasts.replace_calls(builder)
+        flang_regions.prepare(builder)
 
 
 def _has_entry(variable: Value) -> bool:
@@ -69,10 +81,13 @@ def connect(module: Module, libdevice: Collection[str]) -> None:
         if function.is_declaration and (name := _name_in_libdevice(function.name)) in libdevice:
             function.replace_with(_declared_like(module, name, function))
     indirect.translate_calls(module)
+    heap.record_needs(module)
     regions.connect(module)
     with contextlib.closing(Builder(module)) as builder:
         loops.give_dispatches_storage(builder)
     module.link_text(_HOST_INTERFACE)
+    has_settings = any(module.function(name) for name in _NEED_SETTINGS)
+    module.link_text(f"@__tofrom_has_settings = weak_odr hidden constant i8 {int(has_settings)}")
 
 
 def _name_in_libdevice(name: str) -> str:

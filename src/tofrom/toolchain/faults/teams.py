@@ -1,0 +1,41 @@
+"""Code in a `teams` construct that goes wrong on a GPU only."""
+
+import itertools
+from collections.abc import Iterator
+
+from tofrom.toolchain.faults import combined, wording
+from tofrom.toolchain.faults.wording import Rewrite
+from tofrom.toolchain.preprocessed import Edit, Preprocessed
+from tofrom.toolchain.side import Repair
+
+
+def spell_out_teams_loops(source: Preprocessed) -> Iterator[Rewrite]:
+    """After a lone `target`, Clang deals each team a block and then runs only its first iteration.
+
+    A `loop` inside would bind to our `parallel`, so with one of those the threads stay unused.
+    """
+    for at, (target, directive) in enumerate(itertools.pairwise(source.directives)):
+        if (target.name, directive.name) == ("target", "teams loop"):
+            later = source.directives[at + 2 :]
+            inside = itertools.takewhile(lambda each: not combined.is_kernel(each), later)
+            has_loop = any(
+                each.name == "loop" and not each.clauses_named("bind") for each in inside
+            )
+            name = "teams distribute" if has_loop else "teams distribute parallel for"
+            edits = [Edit(directive.begin, directive.name_end, f"#pragma omp {name}")]
+            edits += map(wording.dropping, directive.clauses_named("bind", "order"))
+            yield wording.rewrite(source, directive, "teams-loop-skips", "", *edits)
+
+
+def reductions_inside_teams(source: Preprocessed) -> Iterator[Repair]:
+    """nvptx/flang_regions.py repairs these. Flang has all threads run the code around them."""
+    inner = [
+        each
+        for each in source.directives
+        if each.name.startswith(("parallel", "do")) and each.clauses_named("reduction")
+    ]
+    for directive in source.directives if inner else ():
+        found = directive.name.endswith("distribute") and wording.region(source, directive)
+        for each in (each for each in inner if found and found.holds(each.begin)):
+            names = ", ".join(wording.names_in(each, "reduction"))
+            yield Repair("redundant-threads", names, *source.place_of(each.first_line))
