@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tofrom.source.directives import Clause, WrittenDirective, without_section
+from tofrom.source.directives import Clause, WrittenDirective
 from tofrom.toolchain.faults import wording
 from tofrom.toolchain.faults.wording import Rewrite
 from tofrom.toolchain.preprocessed import Edit, Preprocessed
@@ -21,26 +21,13 @@ def drop_around_array_reductions(source: Preprocessed) -> Iterator[Rewrite]:
     for directive in source.directives:
         is_composite = directive.name.endswith(("do simd", "distribute simd"))
         names = wording.names_in(directive, "reduction") if is_composite else []
-        kinds = {name: _is_array(source, directive, name) for name in names}
+        kinds = {name: wording.is_array(source, directive, name) for name in names}
         if set(kinds.values()) - {False} and (edits := _without_simd(source, directive)):
             yield Rewrite(edits)
             arrays = (name for name in kinds if kinds[name])
             yield from (
                 wording.rewrite(source, directive, "simd-reduction", name) for name in arrays
             )
-
-
-def _is_array(source: Preprocessed, directive: WrittenDirective, item: str) -> bool | None:
-    """None if another file declares it."""
-    from tofrom.source.declarations import declaration_in  # Its parser is slow to import.
-    from tofrom.source.syntax import ancestors
-
-    found, name = wording.region(source, directive), without_section(item).lower()
-    scopes = ancestors(found.statements[0]) if found else ()
-    declared = next(
-        filter(None, (declaration_in(source.file, each, name) for each in scopes)), None
-    )
-    return declared.is_array if declared else None
 
 
 def _without_simd(source: Preprocessed, directive: WrittenDirective) -> list[Edit]:

@@ -39,3 +39,20 @@ def reductions_inside_teams(source: Preprocessed) -> Iterator[Repair]:
         for each in (each for each in inner if found and found.holds(each.begin)):
             names = ", ".join(wording.names_in(each, "reduction"))
             yield Repair("redundant-threads", names, *source.place_of(each.first_line))
+
+
+def array_reductions(source: Preprocessed) -> Iterator[Repair]:
+    """nvptx/array_reductions.py repairs these. A kernel's first such clause stands for them all."""
+    reducing = [each for each in source.directives if each.clauses_named("reduction")]
+    for kernel in filter(combined.is_kernel, source.directives if reducing else ()):
+        found = wording.region(source, kernel)
+        arrays = (
+            Repair("array-reduction", name, *source.place_of(each.first_line))
+            for each in reducing
+            if found
+            and kernel.begin <= each.begin < found.end
+            and each.name not in ("simd", "target simd")
+            for name in wording.names_in(each, "reduction")
+            if wording.is_array(source, each, name)
+        )
+        yield from itertools.islice(arrays, 1)

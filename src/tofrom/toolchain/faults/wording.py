@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from tofrom.errors import Miscompiled
-from tofrom.source.directives import Clause, WrittenDirective
+from tofrom.source.directives import Clause, WrittenDirective, without_section
 from tofrom.toolchain.preprocessed import Edit, Preprocessed
 from tofrom.toolchain.side import Repair
 
@@ -94,6 +94,19 @@ def region(source: Preprocessed, directive: WrittenDirective) -> "Region | None"
     from tofrom.source.statements import region_of  # Its parser is slow to import.
 
     return region_of(source.file, directive)
+
+
+def is_array(source: Preprocessed, directive: WrittenDirective, item: str) -> bool | None:
+    """None if another file declares it."""
+    from tofrom.source.declarations import declaration_in  # Its parser is slow to import.
+    from tofrom.source.syntax import ancestors
+
+    found, name = region(source, directive), without_section(item).lower()
+    scopes = ancestors(found.statements[0]) if found else ()
+    declared = next(
+        filter(None, (declaration_in(source.file, each, name) for each in scopes)), None
+    )
+    return declared.is_array if declared else None
 
 
 def closing_of(source: Preprocessed, found: "Region") -> WrittenDirective | None:

@@ -34,21 +34,34 @@ def prepare(builder: Builder) -> None:
     forks = module.calls_to(regions.FORK)
     bodies = {each.operand(regions.BODY) for each in forks}
     bare = [each for each in forks if each.operand(regions.WRAPPER).kind != ValueKind.FUNCTION]
-    reach = Reach(module) if bare else None
-    done: set[Value] = set()
-    for start in module.calls_to(regions.START) if reach else ():
-        if reach and regions.mode_of(start) != regions.SPMD:
-            sequential = reach.of([start.function], left_out=bodies) - bodies
-            own = [each for each in bare if each.function in sequential]
-            homes = {each.function for each in own}
-            leading = {each for each in sequential if reach.of([each], left_out=bodies) & homes}
-            if own and _share_locals(builder, leading - done):
-                done |= leading
-                _make_generic(module, start)
-                for fork in own:
-                    fork.set_operand(
-                        regions.WRAPPER, _wrapper_of(module, fork.operand(regions.BODY))
-                    )
+    if not bare:
+        return
+    reach, done = Reach(module), set[Value]()
+    for start in module.calls_to(regions.START):
+        sequential = reach.of([start.function], left_out=bodies) - bodies
+        own = [each for each in bare if each.function in sequential]
+        if regions.mode_of(start) == regions.SPMD:
+            _meet_before(builder, [each for each in own if each.function == start.function])
+            continue
+        homes = {each.function for each in own}
+        leading = {each for each in sequential if reach.of([each], left_out=bodies) & homes}
+        if own and _share_locals(builder, leading - done):
+            done |= leading
+            _make_generic(module, start)
+            for fork in own:
+                fork.set_operand(regions.WRAPPER, _wrapper_of(module, fork.operand(regions.BODY)))
+
+
+def _meet_before(builder: Builder, forks: list[Value]) -> None:
+    """Flang lets all threads run code that only reads. None may still be reading in the region."""
+    module = builder.module
+    for fork in forks:
+        arguments = fork.arguments[:2]
+        barrier = module.declare(
+            "__kmpc_barrier_simple_spmd", module.void_type, [each.type for each in arguments]
+        )
+        module.add_attribute(barrier, "convergent")
+        builder.before(fork).call(barrier, arguments)
 
 
 def _share_locals(builder: Builder, functions: set[Value]) -> bool:

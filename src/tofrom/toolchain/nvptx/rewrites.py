@@ -11,6 +11,7 @@ from tofrom.toolchain.ir.enumerations import Linkage
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.nvptx import (
+    array_reductions,
     broadcasts,
     flang_regions,
     heap,
@@ -56,6 +57,7 @@ def prepare(module: Module) -> None:
     with contextlib.closing(Builder(module)) as builder:
         loops.fit_static_loops(builder)
         last_values.repair(builder)
+        array_reductions.combine_in_turn(builder)
         broadcasts.replace_calls(builder)
         flang_regions.prepare(builder)
 
