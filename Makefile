@@ -42,7 +42,7 @@ lint: $(TOOLS)
 
 # Rewrites the expected reports from what tofrom says now. Read the difference before committing.
 golden: $(TOOLS) llvm
-	$(PYTEST) tests/report/test_golden.py --update-golden
+	$(PYTEST) tests/report/test_golden.py tests/compilers/test_registry.py --update-golden
 
 # Redraws the README's picture. Needs Chromium.
 picture: llvm

@@ -17,5 +17,5 @@ def test_generated_program_gives_the_host_result(run_source, write_source, tmp_p
     subprocess.run([find_llvm(fortran=True).flang, source, "-o", "host"], cwd=tmp_path, check=True)
     expected = subprocess.check_output([tmp_path / "host"], text=True)
     result = run_source(source, cflags=[f"-O{seed % 3}"])
-    assert (result.returncode, list(result.findings)) == (0, []), result.stderr
+    assert (result.returncode, [*result.errors, *result.warnings]) == (0, []), result.stderr
     assert result.stdout == expected

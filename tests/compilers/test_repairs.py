@@ -3,7 +3,10 @@
 from pathlib import Path
 
 import pytest
+from fault_words import faults_in, program_of
 from repeats import repeats_after
+
+from tofrom.report.compiler_faults import registry
 
 PROGRAMS = Path(__file__).parents[1] / "programs" / "compilers"
 
@@ -11,7 +14,96 @@ PROGRAMS = Path(__file__).parents[1] / "programs" / "compilers"
 @pytest.mark.parametrize("level", repeats_after("-O2", "-O0"))
 @pytest.mark.parametrize("path", sorted(PROGRAMS.iterdir()), ids=lambda path: path.name)
 def test_program_does_what_its_comments_say(check_case, path, level):
-    check_case(path, cflags=[level])
+    result = check_case(path, cflags=[level])
+    noted = faults_in([each.message for each in result.findings if each.kind == "repaired"])
+    assert noted >= {key for key in registry() if program_of(key) == path}
+    assert "loop not vectorized" not in result.stderr
+
+
+def test_a_repair_that_changes_nothing_says_nothing(check_case):
+    text = """
+        ! stdout: 528 6
+        module m
+          type plain
+            integer, allocatable :: u(:)
+          end type
+        contains
+          subroutine scale(a, factor)
+            integer :: a(:), i
+            integer, optional :: factor
+            !$omp target teams distribute parallel do schedule(static, 4) if(size(a) > 0)
+            do i = 1, size(a)
+              a(i) = i * factor
+            end do
+            !$omp target update to(a(1:4:1))
+          end subroutine
+        end module
+        use m
+        type(plain) :: object
+        integer :: a(32), total, i
+        call scale(a, 1)
+        object%u = [1, 2, 3]
+        total = 0
+        !$omp target parallel do reduction(+: total) map(to: object)
+        do i = 1, 3
+          total = total + object%u(i)
+        end do
+        print '(i0, 1x, i0)', sum(a), total
+        end
+    """
+    assert check_case(text, "main.f90").findings == ()
+
+
+def test_a_repair_is_noted_once_saved_and_can_be_suppressed(run_source, write_source, tmp_path):
+    text = """
+        int main(void) {
+          int last = 0;
+          for (int pass = 0; pass < 3; pass++)
+        #pragma omp target parallel for lastprivate(last)
+            for (int i = 0; i < 9; i++) last = i;
+          return last != 8;
+        }
+    """
+    result = run_source(text, options=["--report=saved.json"])
+    (note,) = result.findings
+    assert (note.kind, note.severity, note.location.line, result.returncode) == (
+        "repaired",
+        "note",
+        4,
+        0,
+    )
+    assert "map(tofrom:)" in note.help
+    assert '"repaired"' in (tmp_path / "saved.json").read_text()
+    hidden = write_source("repaired\n", "hidden.txt")
+    assert run_source(text, options=[f"--suppressions={hidden}"]).findings == ()
+
+
+@pytest.mark.fortran
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_an_edited_source_keeps_its_places_in_includes_and_fixed_form(run_source, tmp_path, ending):
+    files = {
+        "launch.inc": [
+            "c$omp target update to(a)",
+            "c$omp& depend(in: a)",
+            "c$omp target firstprivate(k) map(to: a)".ljust(72) + "SEQ00010",
+            "      a(1) = k",
+            "c$omp end target",
+        ],
+        "main.f": [
+            "      inte ger a(2)",
+            "      k = 1",
+            "      a = 0",
+            "      include 'launch.inc'",
+            "      print    *, a(1)",
+            "      end",
+        ],
+    }
+    for name, lines in files.items():
+        (tmp_path / name).write_bytes("".join(each + ending for each in lines).encode())
+    found = run_source(tmp_path / "main.f").findings
+    places = {(each.kind, Path(each.location.file).name, each.location.line) for each in found}
+    repaired = {("repaired", "launch.inc", line) for line in (1, 3)}
+    assert places == {("stale-read", "main.f", 5), *repaired}
 
 
 def test_only_the_deep_copy_would_have_saved_it(run_source):

@@ -144,7 +144,7 @@ class Expansion:
                 listed.name = listed.item.name = name
         # Flang's own mapper is right for an allocatable that lies directly in the listed object.
         is_direct = whole.manner & MAPPERS_OWN and part.path.count("%") == 1
-        if address and not listed and not (is_direct and whole.manner & REPLACES_MAPPER):
+        if address and not (is_direct if whole.manner & REPLACES_MAPPER else listed):
             self._arguments.note_repair("nested-allocatables", whole.item)
         # As for any implicit map, a section that is already present will do.
         flags = whole.flags & ~PRESENT | IMPLICIT

@@ -1,4 +1,4 @@
-/* The part of Flang's runtime that array assignments and `stop` call. */
+/* The part of Flang's runtime that array assignments, array arguments and `stop` call. */
 #include "team.h"
 
 enum { DERIVED_TYPE = 42 };
@@ -41,6 +41,36 @@ void _FortranAAssign(const struct descriptor *to, const struct descriptor *from,
     __assertfail("both sides have one intrinsic type, length and shape", file, line, "=", 1);
   for (int64_t i = 0; i < count; i++)
     __builtin_memcpy(element_at(to, i), element_at(from, i), to->element_size);
+}
+
+bool _FortranAIsContiguous(const struct descriptor *array) {
+  int64_t stride = array->element_size;
+  bool has_gap = false;
+  for (int i = 0; i < array->rank; i++) {
+    has_gap |= array->dimensions[i].extent != 1 && array->dimensions[i].stride != stride;
+    stride *= array->dimensions[i].extent;
+  }
+  return !has_gap || !stride;
+}
+
+/* An array with gaps is passed to a procedure as a contiguous copy. */
+void _FortranACopyInAssign(struct descriptor *copy, const struct descriptor *array, const char *file,
+                           int line) {
+  *copy = *array;
+  int64_t size = array->element_size;
+  for (int i = 0; i < array->rank; i++) {
+    copy->dimensions[i] = array->dimensions[i];
+    copy->dimensions[i].stride = size;
+    size *= array->dimensions[i].extent;
+  }
+  copy->data = allocate_or_stop(size);
+  _FortranAAssign(copy, array, file, line);
+}
+
+void _FortranACopyOutAssign(const struct descriptor *array, struct descriptor *copy, const char *file,
+                            int line) {
+  if (array) _FortranAAssign(array, copy, file, line);
+  free(copy->data);
 }
 
 void _FortranAStopStatement(UNUSED int code, UNUSED bool is_error, UNUSED bool quiet) {

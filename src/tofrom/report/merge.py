@@ -18,7 +18,9 @@ def without_indices(name: str) -> str:
 
 
 def site_of(finding: Finding) -> tuple[object, ...]:
-    return (finding.kind, finding.location.file, finding.location.line, finding.variable)
+    """One construct may have needed several repairs."""
+    subject = finding.message if finding.kind == "repaired" else finding.variable
+    return (finding.kind, finding.location.file, finding.location.line, subject)
 
 
 def object_of(finding: Finding) -> tuple[object, ...]:

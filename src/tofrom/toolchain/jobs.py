@@ -20,7 +20,7 @@ _BANNER = re.compile(
 # faults/sections.py deals with the stride.
 _FLANG_NOISE = re.compile(
     rb"^.*(OpenMP support for version \d+ in flang is still inc"
-    rb"|loop not vectorized: the optimizer was unable"
+    rb"|error: LLVM Translation failed for operation|loop not vectorized: the optimizer was unable"
     rb"|loc.*: (stride cannot be specified on an|zero sized) array section).*\n",
     re.M,
 )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from tofrom.abi import marks
 from tofrom.debuginfo.lines import kernel_origin
 from tofrom.toolchain.faults import combined, optionals, rows
-from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
+from tofrom.toolchain.ir.enumerations import Opcode, TypeKind, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.preprocessed import Preprocessed
@@ -48,7 +48,12 @@ def _written_characters(module: Module) -> list[tuple[Parameter, str]]:
         elif write.opcode == Opcode.CALL and write.callee_name.startswith(_FILLS):
             found += ((each, _CHARACTER) for each in _parameter_behind(write.operand(0)))
         elif _takes_characters(module, write):
-            handed = (each for address in write.arguments for each in _parameter_behind(address))
+            handed = (
+                each
+                for address in write.arguments
+                if address.type == module.pointer_type
+                for each in _parameter_behind(address)
+            )
             found += ((each, _HANDED_ON) for each in handed)
     return sorted(found, key=lambda each: each[1])
 
@@ -78,6 +83,9 @@ def _kernel_code(module: Module) -> Iterator[Value]:
 
 def _parameter_behind(address: Value) -> Iterator[Parameter]:
     """A kernel starts by storing each of its parameters."""
+    while address.opcode in (Opcode.EXTRACT_VALUE, Opcode.INSERT_VALUE):  # a pair with its length
+        is_address = address.operands[-1].type.kind == TypeKind.POINTER
+        address = address.operand(int(is_address))
     address = optionals.origin(address.base)
     slot = address.operand(0) if address.opcode == Opcode.LOAD else address
     stores = slot.users() if slot.opcode == Opcode.ALLOCA else []

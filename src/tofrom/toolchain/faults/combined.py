@@ -59,7 +59,7 @@ def _is_outer(clause: Clause, rest: str) -> bool:
 def _is_inner(clause: Clause, rest: str) -> bool:
     if clause.name == "if" and not _leaf_of(clause):
         return "parallel" in rest or "simd" in rest
-    return not _is_outer(clause, rest)
+    return not _is_outer(clause, rest) and (clause.name, rest) != ("firstprivate", "simd")
 
 
 def _leaf_of(condition: Clause) -> str:

@@ -5,6 +5,7 @@ says `nowait`, its own task then gets the same dependences in the IR.
 """
 
 import contextlib
+import itertools
 from collections.abc import Iterator
 
 from tofrom.toolchain.faults import markers, rows, wording
@@ -15,7 +16,7 @@ from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.preprocessed import Preprocessed
 
 _DIRECTIVES = ("target update", "target enter data", "target exit data", "taskwait")
-_MARKER = "same_dependences"
+_MARKER, _END = "same_dependences", "end_of_dependences"
 _TASK = 2  # the argument of a call that submits one
 _ANY_DEVICE = -1
 
@@ -33,27 +34,31 @@ def move_to_tasks(source: Preprocessed) -> Iterator[Rewrite]:
             start = wording.marker(_MARKER) * is_deferred
             edits = [wording.before(directive, *start, task, omp("end task"))]
             edits += map(wording.dropping, clauses)
+            edits += [wording.after(source, directive.end, *wording.marker(_END))] * is_deferred
         yield wording.rewrite(source, directive, "depend-on-data-directive", directive.name, *edits)
 
 
 def hand_on(module: Module) -> None:
     """The empty task stays, since the dependences hold even if an `if` clause is false."""
+    starts, ends = markers.calls(module, _MARKER), set(markers.calls(module, _END))
     with contextlib.closing(Builder(module)) as builder:
-        for marker in markers.calls(module, _MARKER):
-            empty = _next_call(marker, "__kmpc_omp_task_with_deps")
-            own = _next_call(empty, "__kmpc_omp_task")
-            builder.before(own).call(empty.callee, own.arguments + empty.arguments[_TASK + 1 :])
-            _allocate_like(builder, empty.operand(_TASK), own.operand(_TASK))
-            own.erase()
-            markers.erase(marker)
+        for start in starts:
+            between = itertools.takewhile(lambda each: each not in ends, rows.onwards(start))
+            calls = {each.callee_name: each for each in between if each.is_call}
+            empty = calls["__kmpc_omp_task_with_deps"]
+            _make_target_task(builder, empty.operand(_TASK))
+            if own := calls.get("__kmpc_omp_task"):
+                builder.before(own).call(empty.callee, own.arguments + empty.arguments[_TASK + 1 :])
+                own.erase()
+    for marker in (*starts, *ends):
+        markers.erase(marker)
 
 
-def _next_call(start: Value, name: str) -> Value:
-    return next(each for each in rows.onwards(start) if each.is_call and each.callee_name == name)
-
-
-def _allocate_like(builder: Builder, allocation: Value, model: Value) -> None:
+def _make_target_task(builder: Builder, allocation: Value) -> None:
     """The race checks take a host task for a wait, but follow a target task's dependences."""
-    arguments = [*allocation.arguments, builder.module.i64(_ANY_DEVICE)]
-    allocation.replace_with(builder.before(allocation).call(model.callee, arguments))
+    module = builder.module
+    arguments = [*allocation.arguments, module.i64(_ANY_DEVICE)]
+    types = [each.type for each in arguments]
+    function = module.declare("__kmpc_omp_target_task_alloc", module.pointer_type, types)
+    allocation.replace_with(builder.before(allocation).call(function, arguments))
     allocation.erase()

@@ -49,6 +49,8 @@ def make_indices_private(source: Preprocessed) -> Iterator[Rewrite]:
 
 def _teams_of(source: Preprocessed, loop: "Region") -> "Region | None":
     """The construct among whose teams the loop is shared."""
+    if _listed(loop.directive, "bind") - {"teams"}:
+        return None
     outer = loop if loop.directive.name != "loop" else _enclosing(source, loop.directive)
     return outer if outer and outer.directive.name.endswith(("teams", "teams loop")) else None
 

@@ -12,9 +12,12 @@ _NAME = "tofrom.repair"
 
 
 def add(module: Module, repairs: Iterable[Repair]) -> None:
-    """These matter to every run."""
+    """These matter to every run. One fault of one construct gets one record."""
+    subjects: dict[Repair, list[str]] = {}
     for repair in dict.fromkeys(repairs):
-        _record(module, repair, matters=True)
+        subjects.setdefault(repair._replace(subject=""), []).append(repair.subject)
+    for repair, found in subjects.items():
+        _record(module, repair._replace(subject=", ".join(filter(None, found))), matters=True)
 
 
 def add_if(builder: Builder, repair: Repair, condition: Value) -> None:

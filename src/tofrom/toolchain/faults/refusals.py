@@ -4,6 +4,7 @@ import os
 import re
 
 from tofrom.report.compiler_faults import registry
+from tofrom.toolchain.faults import wording
 from tofrom.toolchain.preprocessed import Place, Preprocessed
 from tofrom.toolchain.side import Repair
 
@@ -14,7 +15,7 @@ _ERROR = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_CONSEQUENCES = ("LLVM Translation failed", "Expected OpenMP END")
+_CONSEQUENCE = "Expected OpenMP END"
 _INTERNAL = re.compile(
     r"^(error: (verification of lowering to FIR|failed to create the LLVM)|PLEASE submit a bug)",
     re.M,
@@ -35,7 +36,7 @@ def refusals_in(messages: str, source: Preprocessed) -> list[Repair]:
     for match in _ERROR.finditer(_COLOUR.sub("", messages)):
         file, line, text = (match[n] or match[f"plain_{n}"] for n in ("file", "line", "text"))
         place = Place(os.path.abspath(file), int(line))
-        if text.startswith(_CONSEQUENCES):
+        if text.startswith(_CONSEQUENCE):
             continue
         if recognised := _recognise(text, place, source):
             found.append(Repair(*recognised, *place))
@@ -50,8 +51,8 @@ def _recognise(text: str, place: Place, source: Preprocessed) -> tuple[str, str]
     for key, fault in registry().items():
         if fault.message and (match := re.search(fault.message, text)):
             subject = "".join(match.groups()).strip()
-            is_programs = key == "loop-index" and not _is_loop_index(subject, place, source)
-            return None if is_programs else (key, subject)
+            is_wrong = _IS_COMPILER_WRONG.get(key)
+            return None if is_wrong and not is_wrong(subject, place, source) else (key, subject)
     feature = _unknown_syntax(place, source)
     return ("unknown-syntax", feature) if feature else None
 
@@ -79,3 +80,14 @@ def _is_loop_index(name: str, place: Place, source: Preprocessed) -> bool:
     nodes = (node for line in source.lines_at(place) for node in nodes_on(source.file, line))
     controls = (node for node in nodes if node.type == "loop_control_expression")
     return any(text_of(source.file, node.named_children[0]).lower() == name for node in controls)
+
+
+def _is_only_mapped(name: str, place: Place, source: Preprocessed) -> bool:
+    private = (
+        wording.names_in(each, "private", "firstprivate") for each in source.directives_at(*place)
+    )
+    return name not in (each.lower() for names in private for each in names)
+
+
+# These messages can also be right.
+_IS_COMPILER_WRONG = {"loop-index": _is_loop_index, "mapped-private": _is_only_mapped}

@@ -119,7 +119,9 @@ def _apply(front_end: FrontEnd, rewriters: Sequence[_Rewriter], repairs: list[Re
 
 
 def _attempt(front_end: FrontEnd) -> tuple[JobFailedError | None, str]:
-    return attempt(front_end.current_job.unoptimized(), front_end.standard_input)
+    job = front_end.current_job
+    failure, messages = attempt(job.unoptimized(), front_end.standard_input)
+    return failure, messages.replace(job.input, front_end.job.input)
 
 
 def _emit_quietly(front_end: FrontEnd, repairs: Sequence[Repair]) -> None:

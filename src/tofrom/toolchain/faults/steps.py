@@ -15,6 +15,7 @@ from tofrom.toolchain.faults import (
     sections,
     statics,
     strided_starts,
+    tasks,
     teams,
     unified_globals,
     unused_mappers,
@@ -29,6 +30,7 @@ from tofrom.toolchain.side import KERNEL_PREFIX, DeviceNotes
 def repair_device(module: Module, front_end: FrontEnd, notes: DeviceNotes) -> None:
     host_ir, is_flang = front_end.job.host_ir, front_end.job.is_flang
     if is_flang:
+        tasks.refuse_dangling_arrays(module, front_end.job.input)
         schedules.pass_to_runtime(module, notes)
         notes.repairs += worksharing.add_barriers(module, front_end)
     if not host_ir:

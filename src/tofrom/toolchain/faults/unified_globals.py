@@ -36,7 +36,9 @@ def follow_references(module: Module, front_end: FrontEnd, notes: DeviceNotes) -
     if not misused or not requirements_in_source(front_end) & UNIFIED_SHARED_MEMORY:
         return
     with contextlib.closing(Builder(module)) as builder:
-        for variable, (name, use) in misused.items():
+        # The pointers come first, while all their uses are still the wrong ones.
+        for variable in sorted(misused, key=lambda each: each.name not in unlinked):
+            name, use = misused[variable]
             notes.repairs.append(Repair("unified-global", name, use.file, use.line))
             notes.referenced.append(variable.name.removesuffix(REFERENCE_SUFFIX))
             reference = _reference_to(module, notes.referenced[-1], module.null)
