@@ -14,7 +14,8 @@ from tofrom.toolchain.llvm import find_llvm
     [
         "a = missing(1)%b",
         "!$omp parallel\na = 1",
-        "!$omp target update from(a) depend(in: a)\n!$omp parallel default(none)\na = 1\n!$omp end parallel",
+        "!$omp target update from(a) depend(in: a)\n"
+        "!$omp parallel default(none)\na = 1\n!$omp end parallel",
     ],
 )
 def test_the_programs_own_error_is_not_the_compilers(write_source, shell, tmp_path, code):

@@ -200,15 +200,14 @@ def test_what_the_device_runtime_lacks_is_named_and_can_be_left_out(write_source
         #include <stdlib.h>
         int main(void) {
           int x = 0;
-        #pragma omp target parallel firstprivate(x)
-        #pragma omp single copyprivate(x)
+        #pragma omp target parallel reduction(task, +: x)
           x = rand();
         }
     """)
     arguments = [source, "--offload-arch=sm_80", "-o", tmp_path / "main"]
     run = compile_with(".c", *arguments)
     assert run.returncode == 2
-    assert "not available on the GPU: the `copyprivate` clause, rand;" in run.stderr
+    assert "not available on the GPU: the `task` modifier of a reduction, rand;" in run.stderr
     assert not (tmp_path / "main").exists()
     cc(*arguments, env={**os.environ, "TOFROM_OPTIONS": "--device=emulated"})
     assert ptx_in(tmp_path / "main") == ""

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tofrom.report.line_hashes import line_hashes
+from tofrom.source.files import SourceFile
+
 KERNEL = """
     #include <signal.h>
     #include <stdlib.h>
@@ -195,6 +198,16 @@ def test_sarif_has_what_github_requires(write_source, run_tofrom, tmp_path):
     assert result["locations"]
     assert all(rule["fullDescription"]["text"] for rule in sarif["tool"]["driver"]["rules"])
     assert before["partialFingerprints"] == moved["partialFingerprints"]
+    assert "primaryLocationLineHash" in before["partialFingerprints"]
+
+
+@pytest.mark.parametrize("text", [b"a\nb", b"  a\t\r\nb ", b"a\rb"])
+def test_a_line_s_hash_is_github_s_whatever_its_spacing(text):
+    def polynomial(*units):
+        return sum(unit * 37 ** (99 - at) for at, unit in enumerate(units)) % 2**64
+
+    expected = [f"{polynomial(*each, 0xFFFF):x}:1" for each in (b"a\nb", b"b")]
+    assert line_hashes(SourceFile("main.c", text)) == expected
 
 
 def test_a_merged_report_says_which_run_had_what(write_source, run_tofrom, tmp_path):

@@ -8,7 +8,7 @@ from tofrom.toolchain.preprocessed import Preprocessed
 
 
 class FrontEnd:
-    """`job` compiles the user's file. Once a repair has edited `source`, that is compiled instead."""
+    """`job` compiles the user's file. Once a repair has edited `source`, it compiles that."""
 
     def __init__(self, job: Job, standard_input: bytes | None, scratch: str) -> None:
         self.job = job

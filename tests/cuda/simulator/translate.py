@@ -16,7 +16,8 @@ HERE = Path(__file__).parent
 
 _MOST_DYNAMIC_SHARED = 227 << 10
 _RESOURCES = re.compile(
-    r"Compiling entry function '(?P<name>[^']+)'.*?Used (?P<registers>\d+) registers(?P<rest>[^\n]*)",
+    r"Compiling entry function '(?P<name>[^']+)'"
+    r".*?Used (?P<registers>\d+) registers(?P<rest>[^\n]*)",
     re.DOTALL,
 )
 _IGNORED = re.compile(r"//.*|^\s*\.(version|target|address_size|pragma) .*", re.MULTILINE)

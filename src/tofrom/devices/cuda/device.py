@@ -43,6 +43,7 @@ from tofrom.native.layout import GPU_HEAP_SUFFIX, TRAP_GPU_FAULT
 
 _INVALID_VALUE: Final = 1
 _WORTH_UNLOCKING: Final = 1 << 20
+_POINTERS: Final = range(1 << 32, 1 << 47)
 _WORTH_SEARCHING: Final = 64 << 10
 _WIDEST_GATHERED_ROW: Final = 256 << 10
 _WIDEST_PITCH: Final = (1 << 31) - 1
@@ -163,6 +164,11 @@ class CudaDevice(Device):
         status, begin, size = api.cuMemGetAddressRange(address)
         return 0 if status else int(begin) + int(size)
 
+    def _is_lent(self, value: int) -> bool:
+        """Of a kernel's parameter. Most are numbers or our own addresses, and need no question."""
+        may_be = value in _POINTERS and not self._pool.lowest <= value < self._pool.highest
+        return may_be and self.lent_end(value) != 0
+
     def allocate_shared(self, size: int, devices: list[Device]) -> int:
         """Managed memory, which every card reaches."""
         self._context.enter()
@@ -266,6 +272,8 @@ class CudaDevice(Device):
     def launch(self, kernel: Kernel, parameters: list[int], grid: Grid) -> None:
         assert isinstance(kernel, GpuKernel)
         self._has_launched = True
+        if not self._exposed and (self._unified or any(map(self._is_lent, parameters))):
+            self.expose_addresses()  # The host can read what the kernel stores there.
         stream = self._context.stream()
         self._cache.before_kernel(stream)
         self._launcher.start(kernel, parameters, grid, stream)

@@ -18,7 +18,7 @@ class Control(NamedTuple):
 
 
 def controls_of(source: Preprocessed, directive: WrittenDirective) -> list[Control]:
-    """The outermost first. If `collapse` names a constant, these are all the tightly nested ones."""
+    """The outermost first. If `collapse` names a constant, all the tightly nested ones."""
     from tofrom.source.syntax import descendants, operands, text_of  # Its parser is slow to import.
 
     found = wording.region(source, directive)

@@ -34,7 +34,7 @@ def separate_regions_with_tasks(source: Preprocessed) -> Iterator[Rewrite]:
 
 
 def refuse_dangling_arrays(module: Module, source: str) -> None:
-    """For a GPU, Flang makes a taskloop's private arrays on the stack of the function that copies its task."""
+    """For a GPU, Flang puts a taskloop's private arrays on a stack that is gone when it runs."""
     for call in module.calls_to("__kmpc_taskloop"):
         copier = call.arguments[-1]
         code = copier.instructions() if copier.kind == ValueKind.FUNCTION else []

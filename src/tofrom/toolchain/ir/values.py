@@ -345,8 +345,9 @@ class Value(int):
     def has_attribute(self, name: str) -> bool:
         return bool(api.GetEnumAttributeAtIndex(self, -1, attribute_kind(name)))
 
-    def remove_attribute(self, name: str) -> None:
-        api.RemoveEnumAttributeAtIndex(self, -1, attribute_kind(name))
+    def remove_attribute(self, name: str, parameter: int | None = None) -> None:
+        index = -1 if parameter is None else parameter + 1
+        api.RemoveEnumAttributeAtIndex(self, index, attribute_kind(name))
 
     def delete_variable(self) -> None:
         api.DeleteGlobal(self)

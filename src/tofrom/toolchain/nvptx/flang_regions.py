@@ -47,6 +47,8 @@ def prepare(builder: Builder) -> None:
         leading = {each for each in sequential if reach.of([each], left_out=bodies) & homes}
         if own and _share_locals(builder, leading - done):
             done |= leading
+            for function in leading:
+                _let_parameters_escape(function)
             _make_generic(module, start)
             for fork in own:
                 fork.set_operand(regions.WRAPPER, _wrapper_of(module, fork.operand(regions.BODY)))
@@ -79,6 +81,12 @@ def _share_locals(builder: Builder, functions: set[Value]) -> bool:
     for function, variables in shared.items():
         _move_to_team(builder, function, variables)
     return True
+
+
+def _let_parameters_escape(function: Value) -> None:
+    """Flang says that a procedure keeps its arguments to itself, though its region gets them."""
+    for index in range(len(function.parameters)):
+        function.remove_attribute("captures", index)
 
 
 def _escapes(address: Value) -> bool:
