@@ -1,5 +1,5 @@
 ! Correct: clauses that Flang 22 refuses, though others say the same.
-! stdout: 8 -36 36 72
+! stdout: 8 -36 36 72 16
 program main
   use omp_lib
   implicit none
@@ -28,5 +28,9 @@ program main
       end do
     end do
   end do
-  print '(*(i0, :, 1x))', seen, difference, sum(b), sum(a)
+  !$omp target simd lastprivate(x) map(tofrom: x)
+  do i = 1, 8
+    x = 2 * i
+  end do
+  print '(*(i0, :, 1x))', seen, difference, sum(b), sum(a), x
 end program

@@ -69,8 +69,15 @@ def drop_repeated_requirements(source: Preprocessed) -> Iterator[Rewrite]:
 
 
 def separate_simd_with_default(source: Preprocessed) -> Iterator[Rewrite]:
+    """Flang refuses two clauses there that it accepts once `target` is a directive of its own."""
     for directive in source.directives:
-        if directive.name == "target teams distribute simd" and directive.clauses_named("default"):
+        if directive.name == "target simd":
+            lasts = wording.names_in(directive, "lastprivate")
+            is_refused = len(combined.unmapped(source, directive, "lastprivate")) < len(list(lasts))
+        else:
+            has_default = bool(directive.clauses_named("default"))
+            is_refused = has_default and directive.name == "target teams distribute simd"
+        if is_refused:
             yield rewrite(
                 source, directive, "refused-default", "", *combined.split(source, directive)
             )
