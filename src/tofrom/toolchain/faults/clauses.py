@@ -68,19 +68,22 @@ def drop_repeated_requirements(source: Preprocessed) -> Iterator[Rewrite]:
             stated |= wanted
 
 
-def separate_simd_with_default(source: Preprocessed) -> Iterator[Rewrite]:
-    """Flang refuses two clauses there that it accepts once `target` is a directive of its own."""
+def separate_simd(source: Preprocessed) -> Iterator[Rewrite]:
+    """Flang accepts these clauses once `target` is a directive of its own."""
     for directive in source.directives:
-        if directive.name == "target simd":
-            lasts = wording.names_in(directive, "lastprivate")
-            is_refused = len(combined.unmapped(source, directive, "lastprivate")) < len(list(lasts))
+        lasts = list(wording.names_in(directive, "lastprivate"))
+        if directive.name == "target teams distribute simd" and directive.clauses_named("default"):
+            clause = "`default`"
+        elif directive.name == "target simd" and lasts != combined.unmapped(
+            source, directive, "lastprivate"
+        ):
+            clause = "`lastprivate` of a mapped variable"
         else:
-            has_default = bool(directive.clauses_named("default"))
-            is_refused = has_default and directive.name == "target teams distribute simd"
-        if is_refused:
-            yield rewrite(
-                source, directive, "refused-default", "", *combined.split(source, directive)
-            )
+            continue
+        subject = f"{clause} on `{directive.name}`"
+        yield rewrite(
+            source, directive, "refused-simd", subject, *combined.split(source, directive)
+        )
 
 
 def list_index(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:

@@ -46,7 +46,7 @@ _FOR_FLANG: tuple[_Rewriter, ...] = (
 _AFTER_REFUSAL: tuple[_Rewriter, ...] = (
     *(clauses.drop_hints, clauses.add_instead_of_subtracting, clauses.drop_repeated_requirements),
     *(
-        clauses.separate_simd_with_default,
+        clauses.separate_simd,
         simd.drop_from_taskloops,
         loop_constructs.spell_out_refused,
     ),
