@@ -95,6 +95,11 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "action": "store_true",
         "help": "print each finding's call stacks in full; saved reports always have them",
     },
+    "--every-finding": {
+        "dest": "every_finding",
+        "action": "store_true",
+        "help": "also show the findings that follow from an earlier one",
+    },
     "--halt-on-error": {
         "dest": "halt_on_error",
         "action": "store_true",
@@ -150,6 +155,7 @@ class Options:
         self.watch_every_launch: bool = False
         self.watches_kernels: bool = True
         self.stacks: bool = False
+        self.every_finding: bool = False
         self.halt_on_error: bool = False
         self.error_exitcode: int = FINDING_STATUS
         self.suppressions: list[str] = []

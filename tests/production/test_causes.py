@@ -64,7 +64,7 @@ C_CASES = {
           for (int i = 0; i < 99; i++) sum += i;
           printf("%g", sum);
         }""",
-        "lost-scalar-write",
+        "data-race",
         "reduction(+: sum)",
     ),
 }

@@ -1,4 +1,4 @@
-"""Undefined reads of storage that a team may share. Their meaning shows only at the kernel's end.
+"""Undefined reads of storage that threads share. Their meaning shows only at the kernel's end.
 
 A race may turn out to explain one. And some correct kernels compute with the unset edge of a tile,
 and then drop those values. Poison is a huge number, so it shows in the results that it has reached.
@@ -31,26 +31,29 @@ class HeldReads(Subscriber):
         self._process = process
         self._shadow = Shadow(process)
         self._notice = notice
-        self._held: dict[Launch, list[OwnFault]] = {}
+        self._held: dict[Launch, list[Evidence]] = {}
         self._raced: set[Directive] = set()
 
-    def hold(self, launch: Launch, fault: OwnFault) -> None:
-        self._held.setdefault(launch, []).append(fault)
+    def hold(self, launch: Launch, read: Evidence) -> None:
+        self._held.setdefault(launch, []).append(read)
 
     def raced(self, launch: Launch) -> None:
         """The kernel has a race in its own storage, so a thread may have read too early."""
         self._raced.add(launch.arguments.directive)
 
-    def release(self, launch: Launch) -> list[OwnFault]:
-        held = self._held.pop(launch, [])
-        return [] if launch.arguments.directive in self._raced else held
+    def release(self, launch: Launch) -> list[Evidence]:
+        held, has_raced = self._held.pop(launch, []), launch.arguments.directive in self._raced
+        return [each for each in held if not (has_raced and isinstance(each, OwnFault))]
 
     def kernel_ended(self, event: KernelEvent) -> None:
-        for fault in self.release(event.launch):
-            variable = fault.variable
-            if variable and variable.is_floating and not event.environment.table.unified:
-                fault.may_be_harmless = not self._shows_poison(event, variable.element_size)
-            self._notice(fault)
+        is_unified = event.environment.table.unified
+        for read in self.release(event.launch):
+            if isinstance(read, OwnFault) and (variable := read.variable):
+                is_judged = variable.is_floating and not is_unified
+                read.may_be_harmless = is_judged and not self._shows_poison(
+                    event, variable.element_size
+                )
+            self._notice(read)
 
     def _shows_poison(self, event: KernelEvent, width: int) -> bool:
         """Results of another type may look huge too, which only leaves the finding an error."""

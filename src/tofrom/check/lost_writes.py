@@ -33,6 +33,8 @@ def note_private_array(records: Records, directive: Directive, item: Item, stack
 
 def after_copy_out(shadow: Shadow, records: Records, record: Record, copy: Copy) -> None:
     """Results that a later kernel did store make up for those that were lost."""
+    if record.kernel is not None:
+        records.fetches += 1
     lost, begin, end = record.lost, copy.begin, copy.begin + copy.size
     if lost is not None and record.kernel is lost.earlier_kernel:
         first, last = max(begin, lost.begin), min(end, lost.end)

@@ -39,6 +39,7 @@ class Record(Span):
         self.is_filled = False  # whether one of them copied all of it in
         self.freed = False
         self.kernel: Directive | None = None  # the last that made the host's copy stale
+        self.earlier_fetches = 0  # `Records.fetches` when a kernel first wrote it
         self.kernel_stack = 0  # which launched it
         self.kernel_items: list[Item] = NOTHING  # by which it had this entry
         self.kernel_store = 0  # a code address at which it did so
@@ -97,6 +98,7 @@ class Records:
         self.device_sides: RangeIndex[DeviceSide] = RangeIndex()  # of the tracked ones
         self.past: RangeIndex[Record] = RangeIndex()
         self.lost_scalars: RangeIndex[LostWrite] = RangeIndex()
+        self.fetches = 0  # how many copies have brought the host a kernel's results
         self.has_mutes = False  # for the bytes of an object, where another may come to lie
         self.lossy_launches: dict[int, Launch] = {}  # each thread's last to write a parameter
 

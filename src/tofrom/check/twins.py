@@ -141,6 +141,8 @@ class Twins:
                     record.kernel_store = 0
                 if launch is not None and record.kernel is not kernel:
                     record.kernel_items = launch.items_of(record.entry)
+                if record.kernel is None:
+                    record.earlier_fetches = self._records.fetches
                 record.kernel = kernel
                 if launch is not None:
                     record.kernel_stack = launch.stack

@@ -9,7 +9,7 @@ from typing import Final
 from tofrom.abi.objects import GLOBAL, HEAP
 from tofrom.devices.device import BadAddress, DeviceFull
 from tofrom.diagnose.full_devices import out_of_memory
-from tofrom.diagnose.mends.clauses import as_device_pointer, shortened, without_present
+from tofrom.diagnose.mends.clauses import as_device_pointer, as_section, shortened, without_present
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import sites_of
 from tofrom.diagnose.story import Story
@@ -144,7 +144,10 @@ def map_overflow(scene: Scene, evidence: OverflowingSection) -> Finding:
     story.help = "shorten the section"
     if not story.fortran and not early and item.begin > item.base:
         story.help += "; in C and C++ it is [first:length], not [first:last]"
-    if not early:
+    if item.begin == exceeded.end and (edits := as_section(variable)):
+        story.tell(f"{variable.clause} is one element, and no section")
+        story.offer(*edits)
+    elif not early:
         purpose = story.help.removeprefix("shorten the section")
         story.offer(*shortened(variable, exceeded.end - item.begin), purpose=purpose)
     if early:

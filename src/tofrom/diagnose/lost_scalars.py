@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 from tofrom.check.evidence import LostScalarRead
-from tofrom.diagnose.mends.scalars import scalar_mend, scalar_read_at, sharing_edits
+from tofrom.diagnose.mends.scalars import (
+    concurrent_reduction,
+    scalar_mend,
+    scalar_read_at,
+    sharing_edits,
+    unlisted_uses,
+)
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import sites_of_directive
 from tofrom.diagnose.story import Story
@@ -13,7 +19,9 @@ from tofrom.mapping.items import MADE_PRIVATE, Directive
 from tofrom.report.finding import Finding, Location
 from tofrom.source.directives import directives_in
 from tofrom.source.files import source_file
+from tofrom.source.loops import concurrent_loop_at
 from tofrom.source.private_arrays import private_results
+from tofrom.source.references import references_in
 from tofrom.source.statements import procedure_at, region_of, regions_around
 from tofrom.source.syntax import key_of
 
@@ -33,10 +41,20 @@ def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding | None:
     is_deferred = kernel is not None and bool(kernel.directive.clauses_named("nowait"))
     if kernel and is_deferred and _comes_before_any_wait(kernel, story.location):
         return None
-    known = variable.name or (scalar_read_at(kernel, sites[0]) if kernel and sites else "")
+    place = scene.place_of(directive)
+    file = source_file(place.file)
+    loop = None if kernel else concurrent_loop_at(file, place.line)
+    uses = unlisted_uses(kernel) if kernel else list(references_in(file, loop)) if loop else []
+    known = variable.name or (scalar_read_at(uses, sites[0]) if sites else "")
     story.is_about(known)
     name = known or "a scalar"
     line = story.line(directive, "the kernel wrote its own copy")
+    message = f"the host reads {name}, but the kernel's write to it was lost"
+    if loop is not None:
+        story.tell(f"the `do concurrent` at {line} got a copy of {name}, and wrote that")
+        story.help = f"at {line}, name it in `reduce`, or store the result in an array"
+        story.offer(concurrent_reduction(file, loop, known))
+        return story.finding(message, variable.name)
     story.tell(
         f"{name} has no map clause at {line}, so the kernel got a firstprivate copy and wrote that"
     )
@@ -52,9 +70,7 @@ def lost_scalar(scene: Scene, evidence: LostScalarRead) -> Finding | None:
             story.tell("several threads write it, so a map clause alone would make a race")
             story.help = "use a reduction, `lastprivate` or `atomic`; or `private` for a temporary"
         story.offer(*mend.edits)
-    return story.finding(
-        f"the host reads {name}, but the kernel's write to it was lost", variable.name
-    )
+    return story.finding(message, variable.name)
 
 
 def _comes_before_any_wait(kernel: Written, read: Location) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Final
 
 from tofrom.debuginfo.wording import ordinal
@@ -39,7 +40,7 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
     story = Story(scene, "data-race", place, environment.number)
     story.trace("access", writes)
     story.trace("launch", sites_of_launch(scene, access))
-    accesses = RacingAccesses(scene, directive, writes[:1], others[:1])
+    accesses = RacingAccesses(scene, directive, writes, others)
     if race.parameter is not None:
         if accesses.has_private_default:
             return None
@@ -61,13 +62,14 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
     actors = _actors(writer, other)
     if race.parameter is not None:
         story.tell("OpenMP shares it between them, although Clang happens to give each a copy")
-    story.help = _advice(accesses, writer, other)
+    names, line = [variable, story.object_name], partial(story.line, label="mend it here")
+    cure = accesses.cure(names, line, is_between_teams=actors == "teams")
+    story.help = _advice(accesses, writer, other, cure.words)
     if race.is_benign:
         story.severity = "warning"
         story.tell("they store the same value, and nothing reads it meanwhile")
         story.help = "use `atomic write`, or a reduction"
-    for edits in accesses.mends([variable, story.object_name], is_between_teams=actors == "teams"):
-        story.offer(*edits)
+    story.offer(*cure.edits if actors != "tasks" else ())
     verb = "both write" if other.writes else "write and read"
     return story.finding(f"two {actors} {verb} {element}, and nothing orders them", variable)
 
@@ -111,16 +113,18 @@ def _who(party: Party) -> str:
     return f"{who}, in one of the loop's iterations {first} to {last},"
 
 
-def _advice(accesses: RacingAccesses, writer: Party, other: Party) -> str:
+def _advice(accesses: RacingAccesses, writer: Party, other: Party, cure: str) -> str:
     actors = _actors(writer, other)
     if actors == "tasks":
         return "order them with `depend` or `taskwait`, or give each task its own copy"
     if actors == "teams" and accesses.is_in_critical:
         return "`critical` excludes only the threads of one team; use `atomic` or a reduction"
+    if cure:
+        return cure
     if writer.is_atomic or other.is_atomic:
         return "make both accesses `atomic`"
     if not other.writes:
-        return "read one array and write another, or part the two by a barrier or a new kernel"
+        return "read one array and write another, or end the kernel between the two accesses"
     return "give each thread storage of its own, or use `atomic` or a reduction"
 
 

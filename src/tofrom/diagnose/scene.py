@@ -55,6 +55,11 @@ class Scene:
         records = self._records()
         return None if records is None else records.live.get(entry)
 
+    def has_fetched_since(self, record: Record) -> bool:
+        """Whether any kernel's results have come back since one first wrote this mapping."""
+        records = self._records()
+        return records is not None and records.fetches > record.earlier_fetches
+
     def launch_stack(self, launch: Launch) -> int:
         return launch.stack or self._remember_stack(launch.arguments.directive.caller)
 

@@ -12,7 +12,8 @@ from tofrom.events.environment import Environment
 from tofrom.events.evidence import Access
 from tofrom.mapping.items import Directive
 from tofrom.report.finding import Location
-from tofrom.source.files import Language, language_of
+from tofrom.source.files import Language, language_of, source_file
+from tofrom.source.statements import procedure_at, statements_on
 
 
 class Site(NamedTuple):
@@ -42,7 +43,19 @@ def sites_of(
 
 
 def sites_of_access(scene: Scene, access: Access) -> list[Site]:
-    return sites_of(scene, scene.calls_of(access), access.environment)
+    sites = sites_of(scene, scene.calls_of(access), access.environment)
+    if access.launch is None or len(sites) != 1:
+        return sites
+    # Flang gives the code of a kernel's clauses the line of the host's statement before it.
+    place, kernel = sites[0].location, scene.place_of(access.launch.arguments.directive)
+    file = source_file(kernel.file)
+    is_before = file.is_fortran and place.file == kernel.file and place.line < kernel.line
+    procedures = {
+        procedure_at(file, file.start_of(each.line)) for each in (place, kernel) if is_before
+    }
+    if len(procedures) == 1 and statements_on(file, place.line):
+        return [sites[0]._replace(location=replace(place, line=kernel.line, column=0))]
+    return sites
 
 
 def sites_of_directive(scene: Scene, directive: Directive, addresses: list[int]) -> list[Site]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from dataclasses import replace
 from typing import Final
@@ -41,6 +42,7 @@ class Story:
         self.severity = KINDS[kind].severity
         self.history: list[str] = []
         self.help = ""  # in words alone, for when no edit is offered
+        self.readings: tuple[str, str] | None = None  # when the help holds, and what else does
         self.owners = Owners(scene)
         self.stacks: dict[str, list[Site]] = {}
         self.is_on_another_device = False  # so a new map here might bring old values
@@ -51,7 +53,10 @@ class Story:
     @classmethod
     def at_access(cls, scene: Scene, kind: str, access: Access, device: int | None) -> Story:
         story = cls(scene, kind, scene.place_of_access(access), device)
-        story.trace("access", sites_of_access(scene, access))
+        sites = sites_of_access(scene, access)
+        if sites and sites[0].location.line != story.location.line:
+            story.location = replace(sites[0].location, function=story.location.function)
+        story.trace("access", sites)
         story.trace("launch", sites_of_launch(scene, access))
         return story
 
@@ -72,17 +77,15 @@ class Story:
         )
         return story
 
-    def correct_place(self, access: Access, name: str) -> None:
+    def correct_place(self, access: Access, *names: str) -> None:
         """A compiler folds a load into the instruction that uses it, which has another line.
 
-        The check of that load comes just before, and has the right one.
+        The check of that load comes just before, and has the right one. Earlier names count more.
         """
         frames = access.trap.frames
-        nearby = (
-            [frames[0] - back for back in range(0, _FOLDED_REACH, 4)] if frames and name else []
-        )
-        for address in nearby:
-            sites = sites_of(self.scene, [address, *frames[1:]], access.environment)
+        backs = range(0, _FOLDED_REACH, 4) if frames else ()
+        for name, back in itertools.product(filter(None, names), backs):
+            sites = sites_of(self.scene, [frames[0] - back, *frames[1:]], access.environment)
             place = sites[0].location if sites else Location()
             if mentions(place.file, place.line, name):
                 if (place.file, place.line) != (self.location.file, self.location.line):
@@ -143,6 +146,9 @@ class Story:
     def finding(self, message: str, variable: str = "") -> Finding:
         if not self.location.file:
             self.tell("build with -g to see source lines and variable names")
+        help_ = "; or ".join(fix.description for fix in self._fixes) or self.help
+        if self.readings:
+            help_ = f"{self.readings[0]}: {help_}; {self.readings[1]}"
         return Finding(
             self.kind,
             message,
@@ -150,7 +156,7 @@ class Story:
             variable,
             self.severity,
             tuple(self.history),
-            "; or ".join(fix.description for fix in self._fixes) or self.help,
+            help_,
             tuple(Related(place, label) for place, label in self._related.items()),
             self.device,
             object_name=self.object_name,

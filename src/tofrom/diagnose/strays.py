@@ -8,7 +8,7 @@ from tofrom.check.evidence import (
 from tofrom.devices.arena import Allocation
 from tofrom.diagnose.allocations import describe_storage
 from tofrom.diagnose.mends.choice import has_known_size, references_at
-from tofrom.diagnose.mends.clauses import add_maps, missing_map, widened
+from tofrom.diagnose.mends.clauses import add_maps, as_section, missing_map, widened
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, count, listed
 from tofrom.diagnose.variables import Variable, subject_in
@@ -81,7 +81,8 @@ def _outside_section(
     elif launch is None or not _tell_assumed_size(story, launch, variable):
         story.help = f"at {line}, map a section that includes it, or keep the index inside"
         if launch is not None:
-            story.offer(*widened(story.scene, variable, launch.arguments.directive))
+            edits = widened(story.scene, variable, launch.arguments.directive)
+            story.offer(*(edits or (as_section(variable) if address < entry.begin else [])))
     element = variable.spoken(address, story.location)
     if " " in variable.element(address):
         element = _member_beyond(story, variable, address) or element

@@ -7,17 +7,28 @@ from tofrom.check.records import Record, Use
 from tofrom.diagnose.allocations import describe_storage
 from tofrom.diagnose.lost_scalars import tell_private_results
 from tofrom.diagnose.mends.choice import copied_for_call
-from tofrom.diagnose.mends.clauses import as_elsewhere, with_always, with_motion
+from tofrom.diagnose.mends.clauses import (
+    as_elsewhere,
+    map_type_for,
+    with_always,
+    with_motion,
+    without_own_copy,
+)
+from tofrom.diagnose.mends.places import references_of
 from tofrom.diagnose.mends.updates import Updates
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, map_type
 from tofrom.diagnose.variables import Variable, subject_in, variable_in, variable_of
-from tofrom.events.evidence import Access
+from tofrom.diagnose.written import written
+from tofrom.events.environment import Launch
+from tofrom.events.evidence import Access, Evidence
 from tofrom.mapping.entries import ASSOCIATED, DECLARED
 from tofrom.mapping.items import FROM, IMPLICIT, IMPLIED, TO, DirectiveKind
-from tofrom.native.layout import TRAP_STALE_READ
+from tofrom.native.layout import STYLE_WATCHED, TRAP_STALE_READ
 from tofrom.report.finding import Finding
+from tofrom.report.marks import mark_for
 from tofrom.source.edits import map_type_of
+from tofrom.source.syntax import last_name
 
 
 def bad_read(scene: Scene, evidence: BadRead) -> Finding:
@@ -41,6 +52,24 @@ def bad_read(scene: Scene, evidence: BadRead) -> Finding:
         )
     newest = history.tell_stale()
     return story.finding(f"{reader} reads {what}, but its newest value {newest}", variable.name)
+
+
+def launch_that_may_race(scene: Scene, evidence: Evidence) -> Launch | None:
+    """For an undefined read of an array that another thread of its watched kernel may write."""
+    if not isinstance(evidence, BadRead) or evidence.access.trap.kind == TRAP_STALE_READ:
+        return None
+    launch, found = evidence.access.launch, evidence.found
+    if launch is None or not launch.style & STYLE_WATCHED:
+        return None
+    directive = launch.arguments.directive
+    kernel = written(scene, directive)
+    body = kernel and references_of(kernel)
+    if kernel is None or body is None or found is None:
+        return launch
+    items = launch.items_of(found.record.entry)
+    names = {last_name(kernel.file, Variable(scene, each, directive).name) for each in items}
+    uses = [each for each in body[1] if each.last_name in names]
+    return None if map_type_for(uses) == "to" else launch
 
 
 def _unmapped_storage(story: Story, reader: str, access: Access) -> Finding:
@@ -154,7 +183,9 @@ class _History:
             story.offer(with_always(variable_of(story, idle.item, idle.directive), *types))
 
     def _advise_sending(self) -> None:
-        self._story.help = "after the host writes it, send just that part with `target update to`"
+        self._story.help = (
+            f"after the host writes {self._name}, send just that part with `target update to`"
+        )
         if self._record.other_device is None:
             self._story.offer(self._updates.send())
 
@@ -169,10 +200,14 @@ class _History:
             story.tell(self._idle_map(idle, "from", "it stayed mapped"))
         if self._tell_temporary():
             return
-        story.help = "before the host reads it, fetch what kernels wrote with `target update from`"
+        story.help = f"fetch what kernels wrote of {self._name} with `target update from`"
+        if record.kernel is not None:
+            kernel = story.line(record.kernel, "written by this kernel")
+            story.help += f", between the kernel at {kernel} and this read"
         story.offer(self._updates.fetch())
         if idle is not None and self._updates.device_is_whole:
             story.offer(with_always(variable_of(story, idle.item, idle.directive), "from"))
+        self._allow_for_kept_copy()
 
     def _tell_lost_on_device(self) -> None:
         story, record, unmapped = self._story, self._record, self._record.unmapped
@@ -188,10 +223,36 @@ class _History:
         if idle is not None and not idle.item.flags & IMPLICIT:
             story.tell(self._idle_map(idle, "from", "it stayed mapped"))
         story.help = "copy back what kernels wrote, with `from`, before it is unmapped"
+        if self._offer_to_unmap_scalar(idle):
+            return
         if not (record.was_whole and story.offer(with_motion(mender, "from"))):
             if record.was_whole:
                 story.offer(*as_elsewhere(mender))
             story.offer(self._updates.fetch())
+        self._allow_for_kept_copy()
+
+    def _offer_to_unmap_scalar(self, idle: Use | None) -> bool:
+        kernel = written(self._story.scene, idle.directive) if idle else None
+        purpose = ", so that the kernel's reduction copies it in and out"
+        return self._story.offer(without_own_copy(self._variable, kernel), purpose=purpose)
+
+    def _allow_for_kept_copy(self) -> None:
+        """The device may have worked in place on an input that the host still wants as it was."""
+        story, record = self._story, self._record
+        is_input = record.copied_in is not None and record.copied_out is None
+        if self._access.environment or not is_input or not self._updates.has_other_use:
+            return
+        story.tell(
+            "the host may be meant to keep its own copy, but under unified memory it would not"
+        )
+        mark = f"`{mark_for(story.kind, story.location.file)}`"
+        place = f"at the end of {story.line(story.location, '')}"
+        if record.entry.reason != DECLARED:
+            place = f"before {story.line(record.entry.directive, 'mapped here')}"
+        story.readings = (
+            "if the host needs the device's values",
+            f"if it needs its own, put {mark} {place}, or give the device a copy to work on",
+        )
 
     def tell_undefined(self) -> None:
         story, record = self._story, self._record
@@ -215,11 +276,17 @@ class _History:
         idle = record.not_copied_in
         if idle is not None and not idle.item.flags & IMPLICIT:
             story.tell(self._idle_map(idle, "to", "it was already present"))
+        if self._offer_to_unmap_scalar(idle):
+            return
         if is_filled_later or record.entry.reason == ASSOCIATED:
             self._advise_sending()
             return
         story.help = "copy it in with `to`, or write it in a kernel first"
         story.offer(with_motion(self._variable, "to"))
+
+    @property
+    def _name(self) -> str:
+        return self._variable.path(self._address) or "it"
 
     @property
     def _flags(self) -> int:

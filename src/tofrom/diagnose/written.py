@@ -26,6 +26,10 @@ class Written(NamedTuple):
         named = self.directive.clauses_named(*clauses)
         return [(clause, item) for clause in named for item in clause.items]
 
+    def lists(self, name: str, *clauses: str) -> bool:
+        key = key_of(self.file, name)
+        return any(key_of(self.file, item.text) == key for _, item in self.items(*clauses))
+
     def find(self, name: str, others: Iterable[str] = ()) -> tuple[Clause, ListItem] | None:
         """The one item with that text, or else that ends in the same member as one of `others`."""
         items = self.items("map", "to", "from")

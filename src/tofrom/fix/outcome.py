@@ -13,6 +13,11 @@ from tofrom.fix.versions import Version
 from tofrom.report.finding import Finding, Fix
 from tofrom.report.text import printable
 from tofrom.source.directives import directives_in
+from tofrom.source.files import SourceFile
+from tofrom.source.loops import concurrent_loop_at
+from tofrom.source.syntax import renumbers_lines
+
+_RENUMBERED = "`#line` hides where its directive is written"
 
 
 def reasons(path: Path, root: str) -> Iterator[str]:
@@ -65,10 +70,22 @@ def why_left(finding: Finding, version: Version, project: Project) -> str:
     stacks = (finding.frames(role)[:1] for role in ("launch", "mapping"))
     directives = [place for stack in stacks for place in stack]
     files = files or {each.file for each in directives}
+    if absent := sorted(each for each in files if not os.path.exists(each)):
+        return (
+            f"its directive is said to be in {absent[0]}, which does not exist; is there a `#line`?"
+        )
     if outside := sorted(each for each in files if not project.contains(each)):
         return f"its directive is in {outside[0]}, outside the project"
-    for place in directives:
-        written = directives_in(version.file(place.file))
-        if not any(each.first_line <= place.line <= each.last_line for each in written):
-            return "its directive comes from a macro"
-    return "no safe edit of a directive is known"
+    reasons = (_why_unwritten(version.file(place.file), place.line) for place in directives)
+    return next(filter(None, reasons), "no safe edit of a directive is known")
+
+
+def _why_unwritten(file: SourceFile, line: int) -> str:
+    """Nothing if the line does have a directive."""
+    if any(each.first_line <= line <= each.last_line for each in directives_in(file)):
+        return ""
+    if concurrent_loop_at(file, line):
+        return "its kernel is a `do concurrent`, which takes no map clause"
+    if renumbers_lines(file):
+        return _RENUMBERED
+    return "its directive comes from a macro"

@@ -1,4 +1,4 @@
-"""Findings that the user has chosen to hide, by a saved report or by hand-typed patterns."""
+"""Findings that the user has chosen to hide, by a saved report, a pattern or a mark."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from tofrom.files import MEBIBYTE, read_limited
 from tofrom.report import json_format
 from tofrom.report.finding import Finding
 from tofrom.report.kinds import KINDS, RETIRED_KINDS, describe_unknown
+from tofrom.report.marks import is_marked
 from tofrom.report.merge import object_of, without_indices
 from tofrom.report.sources import relative_path
 
@@ -85,15 +86,19 @@ class Suppressions:
             self.used.add(self._sources[identity])
         return object_of(finding) in hidden
 
+    def has(self, finding: Finding) -> bool:
+        """Whether a saved report holds a finding like it."""
+        return _identity(finding) in self._saved
+
     def match(self, finding: Finding) -> bool:
-        """Is it hidden by a pattern, or by a report that did not tell objects apart?"""
+        """Is it hidden by a mark, a pattern, or a report that did not tell objects apart?"""
         # Such a report may also lack a name that we now know.
         names = (finding.variable, "")
         older = (_identity(replace(finding, variable=each, object_name=None)) for each in names)
         matches = [self._sources[each] for each in older if each in self._saved]
         matches += [self._sources[each] for each in self._patterns if each.matches(finding)]
         self.used.update(matches)
-        return bool(matches)
+        return bool(matches) or is_marked(finding)
 
 
 def parse_patterns(content: bytes, path: str) -> list[Pattern]:

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from tofrom.report.finding import Finding
 
 
+def is_attached() -> bool:
+    with open("/proc/self/status", "rb") as status:
+        return b"TracerPid:\t0\n" not in status.read()
+
+
 def stop_at(process: Process, finding: Finding, evidence: Evidence) -> None:
     """The thread that made the access is still waiting for our answer, maybe on a device."""
     accesses = [each for each in vars(evidence).values() if isinstance(each, Access)]

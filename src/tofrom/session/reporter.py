@@ -34,6 +34,13 @@ if TYPE_CHECKING:
 _INTERRUPTED_STATUS: Final = 130
 
 
+class _EarlyRead(Evidence):
+    """It is worded at once, since the states that explain it change as the kernel goes on."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
 class Reporter:
     def __init__(self, runtime: Runtime, objects: HostObjects, analyses: Analyses) -> None:
         self._runtime = runtime
@@ -77,15 +84,27 @@ class Reporter:
 
     def _record(self, evidence: Evidence) -> None:
         finding = self._word(evidence)
-        if finding and self._show(finding, evidence) and finding.severity == "error":
+        if finding is None or self._waits_for_race(finding, evidence):
+            return
+        if self._show(finding, evidence) and finding.severity == "error":
             if self._options.halt_on_error:
                 self._stop_after(finding)
             if self._options.error_exitcode:
                 calls.set_error_status(self._status_after(finding))
 
-    def _show(self, finding: Finding, evidence: Evidence) -> bool:
-        """False if it is suppressed or was reported before."""
-        is_new = self._the_recorder().record(finding)
+    def _waits_for_race(self, finding: Finding, evidence: Evidence) -> bool:
+        """Hold back a read that a race may yet explain. A debugger must stop at the read itself."""
+        from tofrom.diagnose.values import launch_that_may_race
+
+        launch = launch_that_may_race(self.scene, evidence)
+        if launch is None or debugger.is_attached():
+            return False
+        self._analyses.the_held_reads().hold(launch, _EarlyRead(finding))
+        return True
+
+    def _show(self, finding: Finding, evidence: Evidence, *, is_fatal: bool = False) -> bool:
+        """False if it is suppressed, folded or was reported before."""
+        is_new = self._the_recorder().record(finding, is_fatal=is_fatal)
         if is_new:
             debugger.stop_at(self._runtime.process, finding, evidence)
         return is_new
@@ -95,7 +114,7 @@ class Reporter:
 
         def explain() -> None:
             if finding := self._word(evidence):
-                self._show(finding, evidence)
+                self._show(finding, evidence, is_fatal=True)
                 self._stop_after(finding)
 
         under_loader(explain)
@@ -121,6 +140,8 @@ class Reporter:
         return self._options.error_exitcode or FINDING_STATUS
 
     def _word(self, evidence: Evidence) -> Finding | None:
+        if isinstance(evidence, _EarlyRead):
+            return evidence.finding
         scene = self.scene
         from tofrom.diagnose.findings import finding_for
 
@@ -148,7 +169,7 @@ class Reporter:
             for evidence in self._runtime.evidence if self._options.check else []:
                 self._record(evidence)
             if isinstance(error, Fatal) and (finding := self._word(error.evidence)):
-                self._show(finding, error.evidence)
+                self._show(finding, error.evidence, is_fatal=True)
                 self._stop_after(finding)
             caller = error.caller if isinstance(error, TofromError) else 0
             place = self.scene.describe_call(caller) if caller else ""

@@ -94,7 +94,7 @@ def _answer(runtime: Runtime, analyses: Analyses, access: Access) -> int:
     began = perf_counter()
     reply, evidence = _judge(runtime, analyses, access)
     if evidence is not None:
-        if trap.kind != layout.TRAP_RACE:
+        if trap.kind not in (layout.TRAP_RACE, layout.TRAP_UNDEFINED_READ):
             _report_held(runtime, analyses, access)
         runtime.services.report([evidence])
     if access.launch is not None:
@@ -138,7 +138,7 @@ def _own_fault(runtime: Runtime, analyses: Analyses, access: Access) -> Evidence
 def _report_held(runtime: Runtime, analyses: Analyses, access: Access) -> None:
     """It came first, and may be the cause of what has happened now."""
     if analyses.held_reads and access.launch:
-        runtime.services.report([*analyses.held_reads.release(access.launch)])
+        runtime.services.report(analyses.held_reads.release(access.launch))
 
 
 def _name_in(runtime: Runtime, access: Access) -> str:

@@ -7,7 +7,7 @@ import itertools
 from dataclasses import dataclass
 from typing import Final
 
-from tofrom.source.files import SourceFile, source_file
+from tofrom.source.files import MOST_KEPT_FILES, SourceFile, source_file
 from tofrom.source.tokens import Lexed, Token, lex_directives
 
 # The words that directives' names are made of. Fortran lets them be written without spaces.
@@ -98,7 +98,7 @@ def directive_at(path: str, line: int) -> WrittenDirective | None:
     return next((each for each in found if each.first_line <= line <= each.last_line), None)
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=MOST_KEPT_FILES)
 def directives_in(file: SourceFile) -> list[WrittenDirective]:
     return [_parse(file, lexed) for lexed in lex_directives(file)]
 

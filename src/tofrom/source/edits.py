@@ -12,6 +12,7 @@ from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile
 
 MAP_TYPES: Final = ("to", "from", "tofrom", "alloc", "release", "delete", "storage")
 _FREE_FORM_WIDTH: Final = 132
+_MOST_QUOTED: Final = 48
 
 
 class Splice(NamedTuple):
@@ -36,6 +37,16 @@ class AddClause(_InDirective):
 
     def splices(self) -> list[Splice]:
         return [_inside(self.file, self.directive.end, self.directive.end, f" {self.clause}")]
+
+
+@dataclass(frozen=True)
+class AddItem(_InDirective):
+    clause: Clause
+    text: str
+
+    def splices(self) -> list[Splice]:
+        end = self.clause.items[-1].end
+        return [Splice(end, end, "," + _inside(self.file, end, end, f" {self.text}").text)]
 
 
 @dataclass(frozen=True)
@@ -123,33 +134,94 @@ class InsertDirective:
     def line(self) -> int:
         return self.file.line_at(self.end - 1 if self.is_after else self.begin)
 
+    @property
+    def splits_line(self) -> bool:
+        """Whether other code shares the line on that side of the statement."""
+        file, start = self.file, self.file.start_of(self.line)
+        if not self.is_after:
+            lead = file.content[start : self.begin].strip()
+            return bool(lead) and not (file.is_fortran and lead.isdigit())
+        rest = file.content[self.end : start + len(file.line(self.line))].lstrip(b" \t;")
+        return bool(rest) and not rest.startswith(b"!" if file.is_fortran else b"//")
+
     def splices(self) -> list[Splice]:
         file, line = self.file, self.line
-        start, newline = file.start_of(line), _newline(file)
-        first = file.line(file.line_at(self.begin))
-        margin = first[: len(first) - len(first.lstrip())].decode()
+        start, newline = file.start_of(line), file.newline
+        margin = _margin_at(file, self.begin)
         lines = [_spelled(file, margin, each) for each in (self.text, *self.others)]
         if self.association:
             code = _restart(file, margin)
             opening = _wrapped(file, code, f"associate({self.association})")
-            is_fixed = file.language is Language.FIXED_FORM
-            joint = f"{newline}     &" if is_fixed else f" &{newline}{code}  "
+            joint = _next_code_line(file, code)
             lines = [code + joint.join(opening), *lines, f"{code}end associate"]
         directive = newline.join(lines) + newline
         if not self.is_after:
-            lead = file.content[start : self.begin].strip()
-            if not lead or (file.is_fortran and lead.isdigit()):
+            if not self.splits_line:
                 return [Splice(start, start, directive)]
             return [Splice(self.begin, self.begin, newline + directive + _restart(file, margin))]
         line_end = start + len(file.line(line))
-        rest = file.content[self.end : line_end].lstrip(b" \t;")
-        if not rest or rest.startswith(b"!" if file.is_fortran else b"//"):
+        if not self.splits_line:
             return [Splice(line_end, line_end, newline + directive.removesuffix(newline))]
-        resumed = line_end - len(rest)
+        resumed = line_end - len(file.content[self.end : line_end].lstrip(b" \t;"))
         return [Splice(self.end, resumed, newline + directive + _restart(file, margin))]
 
 
-Edit: TypeAlias = AddClause | RemoveClause | RemoveItem | ReplaceItem | MoveItem | InsertDirective
+@dataclass(frozen=True)
+class InsertUnderIf:
+    """Before the statement of a Fortran `if` that has no `then`, which becomes a block."""
+
+    file: SourceFile
+    condition_end: int
+    begin: int
+    end: int
+    text: str
+
+    @property
+    def line(self) -> int:
+        return self.file.line_at(self.begin)
+
+    def splices(self) -> list[Splice]:
+        file, newline = self.file, self.file.newline
+        margin = _restart(file, _margin_at(file, self.condition_end - 1))
+        opening = f" then{newline}{_spelled(file, margin + '  ', self.text)}{newline}{margin}  "
+        line_end = file.start_of(last := file.line_at(self.end - 1)) + len(file.line(last))
+        end = line_end if file.content[self.end : line_end].lstrip()[:1] in b"!" else self.end
+        return [
+            Splice(self.condition_end, self.begin, opening),
+            Splice(end, end, f"{newline}{margin}end if"),
+        ]
+
+
+@dataclass(frozen=True)
+class AddLocality:
+    """Such as `local(t)`, after the header of a `do concurrent` that ends at `end`."""
+
+    file: SourceFile
+    end: int
+    clause: str
+
+    @property
+    def line(self) -> int:
+        return self.file.line_at(self.end - 1)
+
+    def splices(self) -> list[Splice]:
+        file = self.file
+        fits = self.end - file.start_of(self.line) + len(self.clause) < _width(file)
+        joint = " " if fits else _next_code_line(file, _margin_at(file, self.end - 1))
+        return [Splice(self.end, self.end, joint + self.clause)]
+
+
+Edit: TypeAlias = (
+    AddClause
+    | AddItem
+    | AddLocality
+    | RemoveClause
+    | RemoveItem
+    | ReplaceItem
+    | MoveItem
+    | InsertDirective
+    | InsertUnderIf
+)
 
 
 def describe(edit: Edit, line: str) -> str:
@@ -162,9 +234,17 @@ def describe(edit: Edit, line: str) -> str:
             plain = edit.text.replace(f"({alias})", f"({item})", 1).removeprefix("target update ")
             added = f"`associate({edit.association})`, {added} and `end associate`"
             added += f", since Flang refuses {plain}"
-        return f"{'after' if edit.is_after else 'before'} {line}, add {added}"
-    if isinstance(edit, AddClause):
+        side = "after" if edit.is_after else "before"
+        if edit.splits_line:
+            statement = textwrap.shorten(edit.file.text(edit.begin, edit.end), _MOST_QUOTED)
+            return f"at {line}, add {added} on a line of its own just {side} `{statement}`"
+        return f"{side} {line}, add {added}"
+    if isinstance(edit, InsertUnderIf):
+        return f"at {line}, make the `if` a block that begins with `!$omp {edit.text}`"
+    if isinstance(edit, AddClause | AddLocality):
         return f"at {line}, add {edit.clause}"
+    if isinstance(edit, AddItem):
+        return f"at {line}, add {edit.text} to the `{edit.clause.name}` clause"
     if isinstance(edit, RemoveClause):
         return f"at {line}, remove {edit.clause.name}"
     if isinstance(edit, RemoveItem):
@@ -204,8 +284,14 @@ def apply(content: bytes, splices: Iterable[Splice]) -> bytes:
     return content
 
 
-def _newline(file: SourceFile) -> str:
-    return "\r\n" if b"\r\n" in file.content[: file.start_of(2)] else "\n"
+def _margin_at(file: SourceFile, offset: int) -> str:
+    line = file.line(file.line_at(offset))
+    return line[: len(line) - len(line.lstrip())].decode()
+
+
+def _next_code_line(file: SourceFile, margin: str) -> str:
+    is_fixed = file.language is Language.FIXED_FORM
+    return f"{file.newline}     &" if is_fixed else f" &{file.newline}{margin}  "
 
 
 def _restart(file: SourceFile, margin: str) -> str:
@@ -222,12 +308,11 @@ def _spelled(file: SourceFile, margin: str, text: str) -> str:
 def _inside(file: SourceFile, begin: int, end: int, text: str) -> Splice:
     """Fortran's lines have a greatest length, so text that does not fit gets lines of its own."""
     first, last = file.line_at(begin), file.line_at(max(end - 1, begin))
-    line = file.line(first)
     rest = file.content[end : file.start_of(last) + len(file.line(last))]
     code = rest.partition(b"!")[0].rstrip()
     if not file.is_fortran or begin - file.start_of(first) + len(text) + len(code) <= _width(file):
         return Splice(begin, end, text)
-    margin = line[: len(line) - len(line.lstrip())].decode()
+    margin = _margin_at(file, begin)
     lines = ["", *_wrapped(file, margin, text), *([""] if code.strip(b" &") else [])]
     return Splice(begin, end, _continuation(file, margin).join(lines))
 
@@ -238,7 +323,7 @@ def _width(file: SourceFile) -> int:
 
 def _continuation(file: SourceFile, margin: str) -> str:
     is_fixed = file.language is Language.FIXED_FORM
-    return f"{'' if is_fixed else ' &'}{_newline(file)}{margin}!$omp& "
+    return f"{'' if is_fixed else ' &'}{file.newline}{margin}!$omp& "
 
 
 def _wrapped(file: SourceFile, margin: str, text: str) -> list[str]:

@@ -14,6 +14,7 @@ from tofrom.files import MEBIBYTE, read_limited
 
 MAX_SOURCE_BYTES: Final = 16 * MEBIBYTE
 FIXED_FORM_WIDTH: Final = 72
+MOST_KEPT_FILES: Final = 512
 
 _FIXED_FORM_SUFFIXES: Final = (".f", ".for", ".ftn", ".f77", ".fpp")
 
@@ -41,6 +42,16 @@ class SourceFile:
         self._starts = [0, *itertools.accumulate(map(len, self._lines))]
 
     @property
+    def with_line_feeds(self) -> bytes:
+        """The content, with a line feed for each carriage return that ends a line by itself."""
+        return b"".join(e[:-1] + b"\n" if e.endswith(b"\r") else e for e in self._lines)
+
+    @property
+    def newline(self) -> str:
+        first = self._lines[0] if self._lines else b""
+        return first[len(self.line(1)) :].decode() or "\n"
+
+    @property
     def line_count(self) -> int:
         return len(self._lines)
 
@@ -53,6 +64,9 @@ class SourceFile:
 
     def line_at(self, offset: int) -> int:
         return min(bisect.bisect_right(self._starts, offset), len(self._lines))
+
+    def place_at(self, offset: int) -> str:
+        return f"{os.path.basename(self.path)}:{self.line_at(offset)}"
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and the column, which counts characters from 1."""
@@ -68,7 +82,7 @@ class SourceFile:
         return self.content[begin:end].decode(errors="surrogateescape")
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=MOST_KEPT_FILES)
 def source_file(path: str) -> SourceFile:
     """A file that cannot be read is empty."""
     try:

@@ -18,7 +18,7 @@ from tofrom.source.polynomials import Polynomial, polynomial_of
 from tofrom.source.references import references_in
 from tofrom.source.sections import written_span
 from tofrom.source.statements import procedure_at, statement_around
-from tofrom.source.syntax import ancestors, descendants, key_of, operands, text_of
+from tofrom.source.syntax import ancestors, descendants, key_of, operands, text_of, words_of
 
 # Which arguments multiply to the size in bytes.
 _ALLOCATORS: Final = {"malloc": (0,), "calloc": (0, 1), "aligned_alloc": (1,), "omp_alloc": (0,)}
@@ -72,7 +72,7 @@ def other_sections(file: SourceFile, directive: WrittenDirective, text: str) -> 
 
     Such words are in scope at the directive. Whether they mean the same there is only likely.
     """
-    key, words = key_of(file, without_last_section(text)), set(_words(text))
+    key, words = key_of(file, without_last_section(text)), set(words_of(text))
     found = (
         item.text
         for each in directives_in(file)
@@ -84,7 +84,7 @@ def other_sections(file: SourceFile, directive: WrittenDirective, text: str) -> 
         for each in dict.fromkeys(found)
         if key_of(file, without_last_section(each)) == key
         and key_of(file, each) != key_of(file, text)
-        if {word for word in _words(each) if not word.isdigit()} <= words
+        if {word for word in words_of(each) if not word.isdigit()} <= words
     ]
 
 
@@ -105,7 +105,7 @@ def still_holds(file: SourceFile, value: Polynomial, stated: int, offset: int) -
     procedure = procedure_at(file, offset)
     if procedure is None:
         return False
-    words = {word for factor in value.factors for word in _words(factor)}
+    words = {word for factor in value.factors for word in words_of(factor)}
     for each in references_in(file, procedure):
         if each.last_name not in words:
             continue
@@ -117,12 +117,6 @@ def still_holds(file: SourceFile, value: Polynomial, stated: int, offset: int) -
         if is_declared and _setter_of(each.node) and block and block.end_byte < offset:
             return False
     return True
-
-
-def _words(factor: str) -> list[str]:
-    return "".join(
-        letter if letter.isalnum() or letter == "_" else " " for letter in factor
-    ).split()
 
 
 def _setter_of(node: Node) -> Node | None:

@@ -9,7 +9,7 @@ from tree_sitter import Node
 from tofrom.source.files import SourceFile
 from tofrom.source.polynomials import Polynomial, polynomial_of
 from tofrom.source.references import assigned_in
-from tofrom.source.syntax import descendants, key_of, operands, operator_of, text_of
+from tofrom.source.syntax import descendants, key_of, nodes_on, operands, operator_of, text_of
 
 LOOPS: Final = ("for_statement", "for_range_loop", "while_statement", "do_statement", "do_loop")
 _FORTRAN_CONTROLS: Final = ("loop_control_expression", "concurrent_control")
@@ -27,6 +27,20 @@ class Counter(NamedTuple):
 
 def is_loop(file: SourceFile, node: Node) -> bool:
     return node.type == "do_loop" if file.is_fortran else node.type in LOOPS
+
+
+def is_concurrent(node: Node) -> bool:
+    return node.type == "do_loop" and any(
+        each.type == "concurrent_statement" for each in node.children[0].children
+    )
+
+
+def concurrent_loop_at(file: SourceFile, line: int) -> Node | None:
+    """The `do concurrent` whose first statement has this line."""
+    loops = (each for each in nodes_on(file, line) if is_concurrent(each))
+    return next(
+        (each for each in loops if file.line_at(each.children[0].end_byte - 1) >= line), None
+    )
 
 
 def counters_of(file: SourceFile, loop: Node, parts: dict[str, Node]) -> list[Counter]:

@@ -19,7 +19,15 @@ from tofrom.source.files import SourceFile
 from tofrom.source.loops import counters_of, is_loop
 from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import Region, regions_around, regions_in
-from tofrom.source.syntax import ancestors, descendants, holds, key_of, operands, text_of, tree_of
+from tofrom.source.syntax import (
+    ancestors,
+    holds,
+    key_of,
+    macros_in,
+    operands,
+    text_of,
+    tree_of,
+)
 
 PRIVATE_CLAUSES: Final = ("private", "firstprivate")
 _KEEPS_RESULTS: Final = ("lastprivate", "reduction", "in_reduction")
@@ -180,15 +188,7 @@ def _is_copied_back(file: SourceFile, kernel: Region, key: str) -> bool:
 
 def _is_in_macro(file: SourceFile, key: str) -> bool:
     """A macro may use the array where we cannot see it."""
-    return any(
-        node.type == "preproc_arg" and key in _words_of(file, node)
-        for node in descendants(tree_of(file))
-    )
-
-
-def _words_of(file: SourceFile, node: Node) -> list[str]:
-    text = "".join(each if each.isalnum() or each == "_" else " " for each in text_of(file, node))
-    return [key_of(file, word) for word in text.split()]
+    return any(key in words for words in macros_in(file).values())
 
 
 def is_declared_array(file: SourceFile, array: PrivateArray) -> bool:

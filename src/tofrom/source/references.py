@@ -50,7 +50,7 @@ class Reference:
         while node.type in (*_SUBSCRIPTED, "call_expression"):
             node = operands(node)[0]
         last = operands(node)[-1] if node.type in _MEMBERS else node
-        return key_of(self.file, text_of(self.file, last))
+        return key_of(self.file, text_of(self.file, last)).strip("(*)")
 
     @property
     def is_written(self) -> bool:
@@ -73,6 +73,16 @@ class Reference:
         )
 
     @property
+    def is_declared(self) -> bool:
+        """Is this the name in a declaration, and no use?"""
+        parent = self.node.parent
+        if parent is None or not ("declarat" in parent.type or parent.type == "parameters"):
+            return False
+        return self.node not in map(
+            parent.child_by_field_name, ("value", "size", "right", "length")
+        )
+
+    @property
     def is_argument(self) -> bool:
         """Is it handed to a procedure, which may write it?"""
         parent = self.node.parent
@@ -90,10 +100,21 @@ class Reference:
 
 
 def references_in(file: SourceFile, node: Node) -> Iterator[Reference]:
-    """Each whole reference, and those inside its subscripts."""
+    """Each whole reference, and those inside its subscripts. `*p` gives both `p` and `*p`."""
     for root in descendants(node):
         if root.type in _ROOTS and root.is_named and (found := _from_root(file, root)):
             yield found
+            if pointee := _pointee_of(found):
+                yield Reference(file, pointee, root, pointee, ())
+
+
+def _pointee_of(pointer: Reference) -> Node | None:
+    node = pointer.node.parent
+    if node is None or node.type != "pointer_expression" or node.children[0].type != "*":
+        return None
+    while node.parent is not None and node.parent.type == "parenthesized_expression":
+        node = node.parent
+    return node
 
 
 def reference_of(file: SourceFile, node: Node) -> Reference | None:

@@ -28,6 +28,7 @@ from tofrom.source.statements import (
     PROCEDURES,
     may_hold_directives,
     name_of_procedure,
+    parameters_of,
     procedure_at,
     region_of,
     regions_around,
@@ -71,7 +72,7 @@ def _passed_by(file: SourceFile, procedure: Node | None, name: str) -> Iterator[
     """The file's calls of the procedure, each with its own name for the variable."""
     if procedure is None:
         return
-    parameters = _parameters_of(file, procedure)
+    parameters = parameters_of(file, procedure)
     called, key = name_of_procedure(file, procedure), key_of(file, name)
     for call in descendants(tree_of(file)):
         parts = operands(call) if call.type in CALLS else []
@@ -81,20 +82,6 @@ def _passed_by(file: SourceFile, procedure: Node | None, name: str) -> Iterator[
                 yield call, name
             elif key in arguments and arguments[key].type == "identifier":
                 yield call, text_of(file, arguments[key])
-
-
-def _parameters_of(file: SourceFile, procedure: Node) -> list[str]:
-    lists = (
-        each for each in descendants(procedure) if each.type in ("parameters", "parameter_list")
-    )
-    return [_declared_name(file, each) for found in list(lists)[:1] for each in operands(found)]
-
-
-def _declared_name(file: SourceFile, parameter: Node) -> str:
-    node = parameter
-    while inner := node.child_by_field_name("declarator"):
-        node = inner
-    return key_of(file, text_of(file, node)).lstrip("&")
 
 
 def _whole(file: SourceFile, offset: int, name: str) -> str | None:
@@ -233,7 +220,7 @@ def _is_only_looked_at(use: Reference, depth: int = 0) -> bool:
         each for each in descendants(tree_of(file)) if each.type in PROCEDURES and each.is_named
     ]
     callees = [each for each in procedures if name_of_procedure(file, each) == called]
-    if len(callees) != 1 or position >= len(parameters := _parameters_of(file, callees[0])):
+    if len(callees) != 1 or position >= len(parameters := parameters_of(file, callees[0])):
         return False
     return all(
         not each.is_written

@@ -13,20 +13,9 @@ from tofrom.source.files import SourceFile
 from tofrom.source.loops import Counter, counters_of, is_loop
 from tofrom.source.polynomials import Polynomial, parse_polynomial, polynomial_of
 from tofrom.source.references import Reference, assigned_in, names_in, references_in
-from tofrom.source.statements import PROCEDURES, Region, statement_around
-from tofrom.source.syntax import ancestors, descendants, holds, operands, text_of
+from tofrom.source.statements import BRANCHES, PROCEDURES, Region, is_jump, statement_around
+from tofrom.source.syntax import ancestors, descendants, holds, operands
 
-_BRANCHES: Final = (
-    "if_statement",
-    "conditional_expression",
-    "switch_statement",
-    "select_case_statement",
-    "select_type_statement",
-    "where_statement",
-    "forall_statement",
-)
-_JUMPS: Final = ("break_statement", "continue_statement", "return_statement", "goto_statement")
-_FORTRAN_JUMPS: Final = ("exit", "cycle", "return", "go")
 _ONE: Final = Polynomial.of(1)
 
 
@@ -109,7 +98,7 @@ def sweep_region(reference: Reference, region: Region) -> Section | None:
     around = [each for each in ancestors(section.statement) if region.holds(each.start_byte)]
     if any(is_loop(file, each) for each in around):
         return None
-    is_certain = section.is_certain and not any(each.type in _BRANCHES for each in around)
+    is_certain = section.is_certain and not any(each.type in BRANCHES for each in around)
     for statement in region.statements:
         if section is not None and statement != section.statement:
             wider = _leave(section, statement, parts, [])
@@ -134,7 +123,7 @@ def _sweep(
     for outer in ancestors(reference.node):
         if outer.type in PROCEDURES:
             break
-        if outer.type in _BRANCHES and not holds(operands(outer)[0], inner):
+        if outer.type in BRANCHES and not holds(operands(outer)[0], inner):
             is_certain = False
         if is_loop(file, outer) and not _is_in_header(file, outer, inner):
             counters = counters_of(file, outer, parts)
@@ -158,14 +147,7 @@ def _is_in_header(file: SourceFile, loop: Node, child: Node) -> bool:
 
 
 def _has_jump(file: SourceFile, loop: Node) -> bool:
-    return any(
-        node.type in _JUMPS
-        or (
-            node.type == "keyword_statement"
-            and text_of(file, node).lower().startswith(_FORTRAN_JUMPS)
-        )
-        for node in descendants(loop)
-    )
+    return any(is_jump(file, node) for node in descendants(loop))
 
 
 def _span_of(file: SourceFile, subscript: Node, parts: dict[str, Node]) -> Span | None:
@@ -237,7 +219,7 @@ def _with_definitions(file: SourceFile, span: Span, loop: Node, parts: dict[str,
             uses[0].is_written and not uses[0].is_read
         )
         statement = statement_around(file, setter)
-        is_direct = statement is not None and statement.type not in (*_BRANCHES, "for_statement")
+        is_direct = statement is not None and statement.type not in (*BRANCHES, "for_statement")
         block = statement.parent if statement is not None else None
         is_before_all = block is not None and all(holds(block, each.node) for each in uses)
         if is_defined and is_direct and is_before_all and operands(setter)[0] == uses[0].node:

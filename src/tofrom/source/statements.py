@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
@@ -9,7 +10,16 @@ from tree_sitter import Node
 
 from tofrom.source.directives import WrittenDirective, directives_in
 from tofrom.source.files import SourceFile
-from tofrom.source.syntax import ancestors, descendants, nodes_on, operands, text_of, tree_of
+from tofrom.source.loops import is_concurrent
+from tofrom.source.syntax import (
+    ancestors,
+    descendants,
+    key_of,
+    nodes_on,
+    operands,
+    text_of,
+    tree_of,
+)
 
 PROCEDURES: Final = (
     "function_definition",
@@ -47,6 +57,17 @@ _STANDALONE: Final = (
     "requires",
     "section",
 )
+BRANCHES: Final = (
+    "if_statement",
+    "conditional_expression",
+    "switch_statement",
+    "select_case_statement",
+    "select_type_statement",
+    "where_statement",
+    "forall_statement",
+)
+_JUMPS: Final = ("break_statement", "continue_statement", "return_statement", "goto_statement")
+_FORTRAN_JUMPS: Final = ("exit", "cycle", "return", "go")
 _LOOP_WORDS: Final = ("do", "simd", "loop", "distribute", "taskloop", "atomic")
 
 
@@ -97,12 +118,21 @@ def statements_on(file: SourceFile, line: int) -> list[Node]:
     return [node for node in found if node.id not in outer]
 
 
+def block_at(file: SourceFile, offset: int) -> Node:
+    """The innermost node around a place between statements, such as a directive's."""
+    node = tree_of(file)
+    while inner := [each for each in operands(node) if each.start_byte <= offset < each.end_byte]:
+        node = inner[0]
+    return node
+
+
 def procedure_at(file: SourceFile, offset: int) -> Node | None:
     node = tree_of(file).descendant_for_byte_range(offset, offset)
     around = (node, *ancestors(node)) if node is not None else ()
     return next((each for each in around if each.type in PROCEDURES and each.is_named), None)
 
 
+@functools.lru_cache(maxsize=4096)
 def region_of(file: SourceFile, directive: WrittenDirective) -> Region | None:
     """None for a directive that stands alone."""
     if not directive.name:  # one that we do not know
@@ -142,6 +172,17 @@ def _first_after(node: Node, offset: int) -> Node | None:
     return None
 
 
+def closing_of(file: SourceFile, region: Region) -> list[WrittenDirective]:
+    """Its own directive, and Fortran's `end` directive for it. Either may have `nowait`."""
+    return [region.directive, *(each for each in directives_in(file) if each.end == region.end)]
+
+
+def is_jump(file: SourceFile, node: Node) -> bool:
+    if node.type == "keyword_statement":
+        return text_of(file, node).lower().startswith(_FORTRAN_JUMPS)
+    return node.type in _JUMPS
+
+
 def regions_in(file: SourceFile, begin: int, end: int) -> Iterator[Region]:
     """Those whose directives lie between the offsets, in order."""
     for directive in directives_in(file):
@@ -173,10 +214,8 @@ def may_hold_directives(file: SourceFile, offset: int) -> bool:
     if said & {"pure", "elemental", "constexpr", "consteval"} and "impure" not in said:
         return False
     node = tree_of(file).descendant_for_byte_range(offset, offset)
-    for loop in ancestors(node) if node is not None else ():
-        kinds = {each.type for each in loop.children[0].children} if loop.type == "do_loop" else ()
-        if "concurrent_statement" in kinds and loop.start_byte < offset:
-            return False
+    if node and any(is_concurrent(each) and each.start_byte < offset for each in ancestors(node)):
+        return False
     return not _is_declare_target(file, procedure) and not _is_called_in_kernel(file, procedure)
 
 
@@ -212,3 +251,24 @@ def name_of_procedure(file: SourceFile, procedure: Node) -> str:
     while inner := node.child_by_field_name("declarator") or node.child_by_field_name("name"):
         node = inner
     return text_of(file, node).lower() if node.type.endswith("identifier") else ""
+
+
+def parameters_of(file: SourceFile, procedure: Node) -> list[str]:
+    """Their keys, in order."""
+    return [key_of(file, text_of(file, declared_name(e))) for e in parameter_nodes(procedure)]
+
+
+def parameter_nodes(procedure: Node) -> list[Node]:
+    head = procedure.child_by_field_name("declarator") or operands(procedure)[0]
+    lists = (each for each in descendants(head) if each.type in ("parameters", "parameter_list"))
+    return next(map(operands, lists), [])
+
+
+def declared_name(declarator: Node) -> Node:
+    """The name inside pointers, references, bounds and an initializer."""
+    node = declarator
+    while inner := node.child_by_field_name("declarator") or (
+        next(iter(operands(node)), None) if node.type.endswith("_declarator") else None
+    ):
+        node = inner
+    return node

@@ -11,11 +11,11 @@ import tree_sitter_fortran
 from tree_sitter import Node
 
 from tofrom.source.directives import without_section
-from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile, source_file
+from tofrom.source.files import MOST_KEPT_FILES, FIXED_FORM_WIDTH, Language, SourceFile, source_file
 from tofrom.source.tokens import lex_directives
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=MOST_KEPT_FILES)
 def tree_of(file: SourceFile) -> Node:
     return parse(file)
 
@@ -26,10 +26,10 @@ def parse(file: SourceFile) -> Node:
     return parser.parse(_statements_of(file)).root_node
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=MOST_KEPT_FILES)
 def _statements_of(file: SourceFile) -> bytes:
     """The file as the grammars want it: in free form, without directives. No byte moves."""
-    content = bytearray(file.content)
+    content = bytearray(file.with_line_feeds)
 
     def blank(begin: int, end: int) -> None:
         content[begin:end] = b" " * len(content[begin:end])
@@ -107,6 +107,47 @@ def nodes_on(file: SourceFile, line: int) -> Iterator[Node]:
         if node.start_byte < end and begin < node.end_byte:
             yield node
             waiting += reversed(node.named_children)
+
+
+@functools.lru_cache(maxsize=MOST_KEPT_FILES)
+def macros_in(file: SourceFile) -> dict[str, set[str]]:
+    """The words in the body of each macro that the file defines, with `=` if it may assign."""
+    macros: dict[str, set[str]] = {}
+    for node in descendants(tree_of(file)) if b"define" in file.content else ():
+        if node.type == "preproc_arg" and node.parent is not None:
+            name = key_of(file, text_of(file, operands(node.parent)[0]))
+            words = (key_of(file, each) for each in words_of(text_of(file, node)))
+            macros.setdefault(name, set()).update(words, ["="] * _may_assign(text_of(file, node)))
+    return macros
+
+
+def _may_assign(body: str) -> bool:
+    snippet = SourceFile("a.c", f"void f() {{ {body}; }}".encode(errors="surrogateescape"))
+    kinds = ("assignment_expression", "update_expression", "ERROR")
+    return any(each.type in kinds for each in descendants(parse(snippet)))
+
+
+def renumbers_lines(file: SourceFile) -> bool:
+    """By `#line 7`, or by a preprocessor's own `# 7 "a.c"`."""
+    lines = (file.line(number).lstrip() for number in range(1, file.line_count + 1))
+    commands = (each[1:].split()[:1] for each in lines if each.startswith(b"#"))
+    return any(word == b"line" or word.isdigit() for each in commands for word in each)
+
+
+def words_of(text: str) -> list[str]:
+    return "".join(each if each.isalnum() or each == "_" else " " for each in text).split()
+
+
+def comments_on(file: SourceFile, line: int) -> list[str]:
+    """Of a comment that has several lines, only this line's part."""
+    begin, end = file.start_of(line), file.start_of(line) + len(file.line(line))
+    if file.language is Language.FIXED_FORM and not _statements_of(file)[begin:end].strip():
+        return [file.text(begin, end)]
+    return [
+        file.text(max(node.start_byte, begin), min(node.end_byte, end))
+        for node in nodes_on(file, line)
+        if node.type == "comment"
+    ]
 
 
 def identifier_at(path: str, line: int, column: int) -> str:

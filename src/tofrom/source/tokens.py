@@ -52,7 +52,7 @@ def lex_directives(file: SourceFile) -> Iterator[Lexed]:
 
 def _in_c(file: SourceFile) -> Iterator[Lexed]:
     line: list[Token] = []
-    for lexeme in _C_LEXEME.finditer(file.content + b"\n"):
+    for lexeme in _C_LEXEME.finditer(file.with_line_feeds + b"\n"):
         if lexeme["newline"]:
             if [token.text for token in line[:3]] == ["#", "pragma", "omp"] and line[3:]:
                 yield Lexed(line[0].begin, line[3:])

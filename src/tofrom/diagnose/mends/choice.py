@@ -11,7 +11,7 @@ from tofrom.diagnose.stacks import Site
 from tofrom.source.declarations import declaration_of
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.references import CALLS, Reference, reference_of, references_in
-from tofrom.source.statements import statement_around, statements_on
+from tofrom.source.statements import procedure_at, statement_around, statements_on
 
 
 def references_at(site: Site) -> list[Reference]:
@@ -92,6 +92,18 @@ def has_known_size(reference: Reference, code: Code) -> bool:
         return declared is None or not declared.is_assumed_size
     shape = _shape_of(reference.file, reference.name, code)
     return shape is not None and isinstance(shape.layout, Array) and shape.layout.data_size > 0
+
+
+def is_pointer(reference: Reference, code: Code) -> bool:
+    """In C. An optimiser may have removed the variable, so its declaration counts too."""
+    file = reference.file
+    shape = None if file.is_fortran else _shape_of(file, reference.name, code)
+    procedure = procedure_at(file, reference.node.start_byte)
+    return (shape is not None and isinstance(shape.layout, Pointer)) or any(
+        each.key == reference.key and each.node.parent.type == "pointer_declarator"
+        for each in (references_in(file, procedure) if procedure else ())
+        if each.node.parent
+    )
 
 
 def _may_be_array(reference: Reference, code: Code) -> bool:

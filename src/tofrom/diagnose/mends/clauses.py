@@ -21,11 +21,20 @@ from tofrom.source.directives import (
     without_last_section,
     without_section,
 )
-from tofrom.source.edits import AddClause, Edit, MoveItem, ReplaceItem, map_opening, map_type_of
+from tofrom.source.edits import (
+    AddClause,
+    Edit,
+    MoveItem,
+    RemoveItem,
+    ReplaceItem,
+    map_opening,
+    map_type_of,
+)
 from tofrom.source.lengths import allocated_section, other_sections, still_holds
 from tofrom.source.references import Reference
 from tofrom.source.sections import Section, sweep_region, union, written_span
-from tofrom.source.statements import procedure_at
+from tofrom.source.statements import procedure_at, regions_in
+from tofrom.source.subscripts import brackets_in
 from tofrom.source.syntax import key_of, last_name, text_of
 
 
@@ -76,6 +85,28 @@ def with_always(variable: Variable, *types: str) -> Edit | None:
     return MoveItem(file, directive, clause, item, opening) if old in types else None
 
 
+def without_own_copy(variable: Variable, kernel: Written | None) -> Edit | None:
+    """A region's `alloc` keeps the one kernel that reduces into a scalar from copying it."""
+    if variable.written is None or kernel is None:
+        return None
+    source, clause, item = variable.written
+    body = references_of(source)
+    if body is None or body[0].is_kernel or not kernel.lists(item.text, "reduction"):
+        return None
+    kernels = [
+        each
+        for each in regions_in(source.file, source.directive.end, body[0].end)
+        if each.is_kernel
+    ]
+    uses = [each for each in body[1] if each.key == key_of(source.file, item.text)]
+    users = {e.directive for e in kernels for use in uses if e.holds(use.node.start_byte)}
+    is_handed_on = any(each.is_argument or each.subscripts for each in uses)
+    if users != {kernel.directive} or is_handed_on or map_type_of(clause) != "alloc":
+        return None
+    is_alone = len(source.items("map")) == 1
+    return None if is_alone else RemoveItem(*source, clause, item)
+
+
 def without_present(variable: Variable) -> Edit | None:
     """Only a kernel's own clause can take over the copying that an earlier map was to do."""
     if variable.written is None:
@@ -86,10 +117,10 @@ def without_present(variable: Variable) -> Edit | None:
         return None
     name = last_name(source.file, item.text)
     uses = [each for each in body[1] if each.last_name == name]
-    return MoveItem(*source, clause, item, f"map({_map_type_for(uses)}: ")
+    return MoveItem(*source, clause, item, f"map({map_type_for(uses)}: ")
 
 
-def _map_type_for(uses: list[Reference]) -> str:
+def map_type_for(uses: list[Reference]) -> str:
     """`from` would need proof that every element is written."""
     is_passed = any(each.is_argument and not each.subscripts for each in uses)
     is_exposed = any(
@@ -121,7 +152,7 @@ def missing_map(scene: Scene, directive: Directive, name: str) -> tuple[str, str
     item = section.item() if section and section.is_certain else None
     if item is None or item == uses[0].name:
         item = whole_item(uses[0], Site(scene.place_of(directive), code), kernel.directive.begin)
-    return (_map_type_for(uses), item) if item else None
+    return (map_type_for(uses), item) if item else None
 
 
 def parent_maps(
@@ -147,7 +178,7 @@ def parent_maps(
             each.name.removeprefix(root).lstrip().startswith(("-", "[")) for each in others
         )
         if others and is_struct and {key_of(kernel.file, root), ""} & set(created):
-            maps.append((_map_type_for(others), root))
+            maps.append((map_type_for(others), root))
     return maps
 
 
@@ -189,6 +220,20 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
     if whole and map_type_of(clause) != "from":
         return _everywhere(variable, whole)
     return as_elsewhere(variable)
+
+
+def as_section(variable: Variable) -> list[Edit]:
+    """For `a[n]`, which is one element, where the first `n` were meant."""
+    if variable.written is None:
+        return []
+    (file, _), _, item = variable.written
+    groups = brackets_in(item.text, fortran=file.is_fortran)
+    if len(groups) != 1 or groups[0].has_section or groups[0].end != len(item.text):
+        return []
+    lengths = [each.parts[0] for each in groups[0].subscripts]
+    bounds = f"(1:{', 1:'.join(lengths)})" if file.is_fortran else f"[0:{lengths[0]}]"
+    is_first = variable.item.begin == variable.item.base
+    return [] if is_first else _everywhere(variable, item.text[: groups[0].begin] + bounds)
 
 
 def as_elsewhere(variable: Variable) -> list[Edit]:

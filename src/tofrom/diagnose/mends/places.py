@@ -13,18 +13,21 @@ from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.written import Written, written
 from tofrom.mapping.items import Directive
-from tofrom.source.directives import without_section
-from tofrom.source.edits import Edit, InsertDirective
+from tofrom.source.directives import directives_in, without_section
+from tofrom.source.edits import AddItem, Edit, InsertDirective
 from tofrom.source.files import SourceFile
-from tofrom.source.references import Reference, references_in
+from tofrom.source.references import CALLS, Reference, references_in
 from tofrom.source.statements import (
     Region,
+    block_at,
+    is_jump,
     is_statement,
     may_hold_directives,
     procedure_at,
     region_of,
     regions_around,
 )
+from tofrom.source.syntax import descendants, operands, text_of, tree_of
 
 _ONE_THREAD: Final = ("single", "master", "masked", "task", "section", "sections")
 
@@ -37,6 +40,41 @@ def updating(edit: InsertDirective | None, motion: str, item: str, device: str) 
     if edit.file.is_fortran and (")%" in name or name.count("%") > 1):
         edit, item = replace(edit, association=f"part => {item}"), "part"
     return replace(edit, text=f"target update {motion}({item}){device}")
+
+
+def joined_to_neighbour(edit: Edit) -> Edit | None:
+    """The same item in an update of the same direction, if only simple statements part the two."""
+    if not isinstance(edit, InsertDirective) or edit.association or edit.others:
+        return None
+    file, clause = edit.file, edit.text.removeprefix("target update ")
+    motion, _, rest = clause.partition("(")
+    directives = directives_in(file)
+    later = (each for each in directives if each.begin >= edit.end)
+    earlier = (each for each in reversed(directives) if each.end <= edit.begin)
+    other = next(later if edit.is_after else earlier, None)
+    if other is None or other.name != "target update" or " device(" in clause:
+        return None
+    begin, end = (edit.end, other.begin) if edit.is_after else (other.end, edit.begin)
+    block = block_at(file, other.begin)
+    if block != block_at(file, edit.begin - 1) or {e.name for e in other.clauses} != {motion}:
+        return None
+    between = [each for each in operands(block) if begin <= each.start_byte < end]
+    if not all(_is_like(file, each, edit) for each in between):
+        return None
+    return AddItem(file, other, other.clauses[-1], rest.removesuffix(")"))
+
+
+def _is_like(file: SourceFile, statement: Node, edit: InsertDirective) -> bool:
+    """Whether it calls only what the statement beside the edit does, and so launches no kernel."""
+    own = tree_of(file).descendant_for_byte_range(edit.begin, edit.end)
+
+    def called(node: Node) -> set[str]:
+        calls = (each for each in descendants(node) if each.type in CALLS)
+        kind = "subroutine_call" if file.is_fortran else "call_expression"
+        return {text_of(file, operands(each)[0]).lower() for each in calls if each.type == kind}
+
+    has_jump = any(is_jump(file, each) for each in descendants(statement))
+    return own is not None and not has_jump and called(statement) <= called(own)
 
 
 def beside(

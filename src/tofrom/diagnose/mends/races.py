@@ -1,59 +1,66 @@
-"""Edits that cure a race inside a kernel, where its cause is plain."""
+"""Telling what kind of race a kernel has, and so what cures it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Final
+from collections.abc import Callable
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from tofrom.diagnose.mends.choice import accessed_at, has_known_size, references_at
+from tofrom.diagnose.mends.accumulations import (
+    atomics,
+    inner_reductions,
+    is_atomic,
+    is_update,
+    sharing_regions,
+)
+from tofrom.diagnose.mends.barriers import barriers_between, is_in_team_code, loop_of_threads
+from tofrom.diagnose.mends.choice import accessed_at, is_pointer, references_at
 from tofrom.diagnose.mends.places import references_of
-from tofrom.diagnose.mends.scalars import scalar_mend
+from tofrom.diagnose.mends.private_copies import is_scratch, private_clause
+from tofrom.diagnose.mends.scalars import concurrent_reduction, scalar_mend
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
-from tofrom.diagnose.written import Written, written
+from tofrom.diagnose.written import written
 from tofrom.mapping.items import Directive
-from tofrom.source.directives import directives_in
-from tofrom.source.edits import (
-    AddClause,
-    Edit,
-    InsertDirective,
-    MoveItem,
-    RemoveClause,
-    map_type_of,
-)
-from tofrom.source.loops import counters_of
-from tofrom.source.reductions import reduction_operator
+from tofrom.report.finding import Location
+from tofrom.source.directives import directive_at
+from tofrom.source.edits import AddLocality, Edit
+from tofrom.source.files import source_file
+from tofrom.source.loops import concurrent_loop_at
 from tofrom.source.references import Reference, references_in
-from tofrom.source.statements import Region, is_statement, procedure_at, regions_around
-from tofrom.source.syntax import ancestors, descendants, holds, key_of, last_name, text_of
+from tofrom.source.statements import procedure_at, region_of, regions_around, statement_around
+from tofrom.source.syntax import holds, last_name
+from tofrom.source.threads import is_run_by_all, varies, waits_in
 
-_MAKES_THREADS: Final = {"parallel", "teams", "loop"}
-# `atomic` has no form for the others in C.
-_ATOMIC_IN_C: Final = ("+", "*", "&", "|", "^")
+
+class Cure(NamedTuple):
+    """`words` stand in for the edits where there are none. Both are empty if nothing is plain."""
+
+    edits: list[Edit]
+    words: str = ""
 
 
 class RacingAccesses:
-    """The write and the other access, each with its innermost frame if that is known."""
+    """The write and the other access, each with its frames as far as they are known."""
 
     def __init__(
         self, scene: Scene, directive: Directive, write: list[Site], other: list[Site]
     ) -> None:
         self._kernel = written(scene, directive)
         self._write, self._other = write, other
+        place = scene.place_of(directive)
+        self._concurrent = concurrent_loop_at(source_file(place.file), place.line)
 
     def _target(self, names: list[str]) -> Reference | None:
-        found = [
-            each
-            for site in self._write
-            for each in accessed_at(site, names, writes=True, is_array=False)
-        ]
-        return found[0] if found else None
+        for site in self._write[:1]:
+            found = accessed_at(site, names, writes=True, is_array=False)
+            return found[0] if found else _accumulated_under(site, names)
+        return None
 
     def local_name(self, mapped: set[str]) -> str:
         """The variable that the write's line assigns, other than those with device storage."""
-        assigned = [each for site in self._write for each in references_at(site) if each.is_written]
+        assigned = [e for site in self._write[:1] for e in references_at(site) if e.is_written]
         names = {each.name for each in assigned if each.key not in mapped}
         is_fortran = any(each.file.is_fortran for each in assigned)
         return self.written_name([]) if not is_fortran else names.pop() if len(names) == 1 else ""
@@ -73,173 +80,173 @@ class RacingAccesses:
         regions = regions_around(target.file, target.node.start_byte) if target else []
         return any(each.words[0] == "critical" for each in regions)
 
-    def mends(self, names: list[str], *, is_between_teams: bool) -> Iterator[list[Edit]]:
-        kernel = self._kernel
-        target = kernel and self._target([last_name(kernel.file, name) for name in names if name])
-        body = kernel and references_of(kernel)
-        if kernel is None or body is None:
-            return
+    def cure(
+        self, names: list[str], line: Callable[[Location], str], *, is_between_teams: bool
+    ) -> Cure:
+        """`line` words a place."""
+        file = source_file(self._write[0].location.file) if self._write else None
+        target = file and self._target([last_name(file, name) for name in names if name])
+        body = self._kernel and references_of(self._kernel)
         # The write that combines a reduction has the directive's line, and so no reference.
-        target = target or next((each for each in body[1] if each.name in names), None)
-        if target is None:
-            return
-        offset = target.node.start_byte
-        is_inside = target.file is kernel.file and body[0].holds(offset)
-        procedure = procedure_at(target.file, offset)
-        everything = list(references_in(target.file, procedure)) if procedure else []
-        scope = body[1] if is_inside else everything
-        uses = [each for each in scope if each.key == target.key and not _is_declared(each)]
-        regions = regions_around(target.file, offset)
-        is_plain = is_inside and target.array == target.root
-        if is_plain and not target.subscripts and reduction_operator(uses):
-            mend = scalar_mend(kernel, target.name)
-            if mend.is_shared and mend.edits:
-                yield _without_second_map(kernel, target, mend.edits)
-                if not _is_mapped(kernel, target):
-                    return  # `atomic` would cure the race, and the sum would still be lost
-        if atomics := _atomics(uses):
-            yield atomics
-        if not is_between_teams and (barrier := self._restored_barrier(target, regions)):
-            yield [barrier]
-        elif is_plain and self._write and _is_scratch(target, uses, regions, self._write[0]):
-            later = [
-                each
-                for each in everything
-                if each.key == target.key and each.node.start_byte >= body[0].end
-            ]
-            if not (later and later[0].is_read) and (edit := _private(kernel, target, regions)):
-                yield [edit]
+        target = target or next((e for e in (body[1] if body else ()) if e.name in names), None)
+        procedure = procedure_at(target.file, target.node.start_byte) if target else None
+        if target is None or procedure is None or not self._write:
+            return Cure([])
+        everywhere = [
+            each
+            for each in references_in(target.file, procedure)
+            if each.key == target.key and not each.is_declared
+        ]
+        if self._concurrent is not None:
+            return self._in_concurrent(self._concurrent, target, everywhere)
+        regions = regions_around(target.file, target.node.start_byte)
+        kernel = next((each for each in regions if each.is_kernel), None)
+        uses = [each for each in everywhere if not kernel or kernel.holds(each.node.start_byte)]
+        is_plain = target.array == target.root
+        if is_plain and not target.subscripts and is_pointer(target, self._write[0].code):
+            if is_update(target, uses):
+                return _private_pointer(target, uses)
+        elif is_plain and not target.subscripts and (edits := self._reductions(target)):
+            return Cure(edits)
+        if is_plain and (edit := self._private(target, everywhere, uses)):
+            return Cure([edit])
+        if not is_between_teams and (found := self._barriers(target, line)):
+            return found
+        if is_update(target, uses) and (not self._other or self._is_other_an_update(uses)):
+            return _atomic(target, uses, line, is_between_teams=is_between_teams)
+        return Cure([]) if is_between_teams else _barrier_in_loop(target, line)
 
-    def _restored_barrier(self, target: Reference, regions: list[Region]) -> Edit | None:
-        """The earlier of the two accesses is in a `nowait` construct that the later is outside."""
-        file = target.file
-        if not self._other or self._other[0].location.file != file.path:
+    def _reductions(self, target: Reference) -> list[Edit]:
+        regions, kernel = sharing_regions(target), self._kernel
+        if kernel is None or not regions or regions[0].directive != kernel.directive:
+            return inner_reductions(target)
+        mend = scalar_mend(kernel, target.name)
+        return mend.edits if mend.is_shared else []
+
+    def _private(
+        self, target: Reference, everywhere: list[Reference], uses: list[Reference]
+    ) -> Edit | None:
+        regions = regions_around(target.file, target.node.start_byte)
+        bodies = [each.statements[0] for each in regions if each.statements]
+        if not uses or not is_scratch(uses, bodies, regions, self._write[0]):
             return None
-        there = file.start_of(self._other[0].location.line) + max(
-            self._other[0].location.column - 1, 0
+        later = everywhere[everywhere.index(uses[-1]) + 1 :]
+        is_result = bool(later) and later[0].is_read
+        return None if is_result else private_clause(target, sharing_regions(target), "private")
+
+    def _in_concurrent(self, loop: Node, target: Reference, everywhere: list[Reference]) -> Cure:
+        file, uses = target.file, [each for each in everywhere if holds(loop, each.node)]
+        if uses and target.array == target.root:
+            if edit := concurrent_reduction(file, loop, target.name):
+                return Cure([edit])
+            if is_scratch(uses, [loop], [], self._write[0]):
+                return Cure([AddLocality(file, loop.children[0].end_byte, f"local({target.name})")])
+        return Cure(
+            [],
+            "the iterations of `do concurrent` must not depend on each other: name a sum in "
+            "`reduce` and a temporary in `local`, or read one array and write another",
         )
-        first, second = sorted((target.node.start_byte, there))
-        for region in reversed(regions_around(file, first)):
-            ends = [each for each in directives_in(file) if each.end == region.end]
-            for directive in (region.directive, *ends):
-                clauses = directive.clauses_named("nowait")
-                if clauses and not region.is_kernel and not region.holds(second):
-                    return RemoveClause(file, directive, clauses[0])
+
+    def _is_other_an_update(self, uses: list[Reference]) -> bool:
+        there = [each.node for each in references_at(self._other[0])]
+        return any(is_update(each, uses) or is_atomic(each) for each in uses if each.node in there)
+
+    def _barriers(self, target: Reference, line: Callable[[Location], str]) -> Cure | None:
+        """For accesses in two statements of one procedure, perhaps through calls."""
+        for write, other in ((one, two) for one in self._write for two in self._other):
+            file, first, second = (
+                source_file(write.location.file),
+                *map(_statement_at, (write, other)),
+            )
+            if first is None or second is None or other.location.file != file.path:
+                continue
+            if procedure_at(file, first.start_byte) != procedure_at(file, second.start_byte):
+                continue
+            if first == second or not is_in_team_code(file, first) or _is_common(target):
+                return None
+            places = sorted((write.location, other.location), key=lambda each: each.line)
+            words = f"put a barrier between {line(places[0])} and {line(places[1])}"
+            return Cure(
+                barriers_between(file, first, second), f"{words}, where all threads reach it"
+            )
         return None
 
 
-def _is_declared(use: Reference) -> bool:
-    parent = use.node.parent
-    return parent is not None and ("declarat" in parent.type or parent.type == "parameters")
+def _statement_at(site: Site) -> Node | None:
+    """The column tells the statements of one line apart."""
+    found = references_at(site)
+    offset = found[0].file.start_of(site.location.line) + site.location.column if found else 0
+    before = [each for each in found if each.node.start_byte < offset] or found[:1]
+    return statement_around(before[-1].file, before[-1].node) if before else None
 
 
-def _is_mapped(kernel: Written, target: Reference) -> bool:
-    return any(key_of(kernel.file, item.text) == target.key for _, item in kernel.items("map"))
+def _is_common(write: Reference) -> bool:
+    """Whether all threads make this write to one element. No barrier orders those."""
+    file, regions = write.file, regions_around(write.file, write.node.start_byte)
+    if regions and regions[-1].words[-1] != "parallel":
+        return False
+    return not varies(file, write.node) and is_run_by_all(file, write.node)
 
 
-def _without_second_map(kernel: Written, target: Reference, edits: list[Edit]) -> list[Edit]:
-    is_mapped = _is_mapped(kernel, target)
-    return [
-        each
-        for each in edits
-        if not (is_mapped and isinstance(each, AddClause) and each.clause.startswith("map"))
+def _accumulated_under(site: Site, names: list[str]) -> Reference | None:
+    """An optimiser keeps a loop's sum in a register, and stores it at the directive's line."""
+    file, directive = (
+        source_file(site.location.file),
+        directive_at(site.location.file, site.location.line),
+    )
+    region = directive and region_of(file, directive)
+    uses = [
+        each for node in (region.statements if region else ()) for each in references_in(file, node)
     ]
-
-
-def _atomics(uses: list[Reference]) -> list[Edit]:
-    """If the kernel only ever accumulates into it, each time in a statement of its own."""
-    edits: list[Edit] = []
-    explained: list[Reference] = []
-    for use in (each for each in uses if each.is_written):
-        file, update = use.file, use.node.parent
-        statement = update if file.is_fortran or update is None else update.parent
-        if update is None or statement is None or not _stands_alone(use, statement):
-            return []
-        own = [each for each in uses if holds(update, each.node)]
-        operator = reduction_operator(own)
-        is_direct = all(each.text == use.text and _is_operand(each, update) for each in own)
-        if not is_direct or operator is None or not (file.is_fortran or operator in _ATOMIC_IN_C):
-            return []
-        explained += own
-        if not any(
-            each.words[0] == "atomic" for each in regions_around(file, statement.start_byte)
-        ):
-            begin, end = statement.start_byte, statement.end_byte
-            edits.append(InsertDirective(file, begin, end, False, "atomic"))
-    return edits if len(explained) == len(uses) else []
-
-
-def _stands_alone(use: Reference, statement: Node) -> bool:
-    if use.file.is_fortran:
-        return is_statement(use.file, statement) and not any(
-            each.type == "extent_specifier" for each in use.subscripts
-        )
-    return statement.type == "expression_statement"
-
-
-def _is_operand(use: Reference, update: Node) -> bool:
-    """`atomic` takes `x = x + e`, but not `x = a + x + b`."""
-    around = [each for each in ancestors(use.node) if each.type != "argument_list"]
-    return update in around[:2]
-
-
-def _is_scratch(
-    target: Reference, uses: list[Reference], regions: list[Region], site: Site
-) -> bool:
-    """Is it written before it is read, at places that do not depend on the thread?"""
-    file, first = target.file, uses[0]
-    is_updated = any(first.node.parent and holds(first.node.parent, e.node) for e in uses[1:])
-    if first.is_read or is_updated or not any(each.is_read for each in uses):
-        return False
-    branches = ("if_statement", "switch_statement", "select_case_statement")
-    conditions = [each for each in ancestors(first.node) if each.type in branches]
-    if not all(holds(each, use.node) for each in conditions for use in uses):
-        return False
-    if not target.subscripts:
-        return all(not each.subscripts for each in uses)
-    shared_loops = {each.statements[0] for each in regions if each.statements}
-    inner = {
-        counter.variable
-        for loop in ancestors(first.node)
-        if loop not in shared_loops and any(holds(each, loop) for each in shared_loops)
-        for counter in counters_of(file, loop, {})
+    sums = {
+        each.key: each
+        for each in uses
+        if each.is_written and not each.subscripts and (not names or each.key in names)
+        if inner_reductions(each)
     }
-    indices = {
-        key_of(file, text_of(file, node))
-        for subscript in first.subscripts
-        for node in descendants(subscript)
-        if node.type == "identifier"
-    }
-    is_collapsed = any(each.directive.clauses_named("collapse") for each in regions)
-    is_inner = indices <= inner and not (is_collapsed and indices and _is_outer(first, regions))
-    return is_inner and has_known_size(first.with_rank(len(first.subscripts)), site.code)
+    return next(iter(sums.values())) if len(sums) == 1 else None
 
 
-def _is_outer(first: Reference, regions: list[Region]) -> bool:
-    """Could one of its indices be the counter of a collapsed loop?"""
-    file = first.file
-    texts = {
-        key_of(file, text_of(file, node)) for each in first.subscripts for node in descendants(each)
-    }
-    for region in regions:
-        for _, item in Written(file, region.directive).items("collapse"):
-            loops = [each for each in ancestors(first.node) if holds(region.statements[0], each)]
-            counters = [c.variable for loop in reversed(loops) for c in counters_of(file, loop, {})]
-            if not item.text.isdigit() or texts & set(counters[: int(item.text)]):
-                return True
-    return False
+def _private_pointer(target: Reference, uses: list[Reference]) -> Cure:
+    """Iterations that share a thread would still advance that thread's copy."""
+    regions = sharing_regions(target)
+    is_once = (
+        bool(regions)
+        and regions[-1].words[-1] == "parallel"
+        and is_run_by_all(target.file, target.node)
+        and all(regions[-1].holds(each.node.start_byte) for each in uses if each.is_written)
+    )
+    edit = private_clause(target, regions, "firstprivate") if is_once else None
+    words = f"leave {target.name} unchanged, and add the offset to a private pointer declared there"
+    return Cure([edit] if edit else [], words)
 
 
-def _private(kernel: Written, target: Reference, regions: list[Region]) -> Edit | None:
-    threaded = [each for each in regions if _MAKES_THREADS & set(each.words)]
-    if not threaded:
-        return None
-    source = Written(kernel.file, threaded[-1].directive)
-    for clause in source.directive.clauses:
-        for item in clause.items if clause.name in ("map", "shared") else ():
-            if last_name(kernel.file, item.text) == target.key:
-                is_needed = clause.name == "map" and "from" in map_type_of(clause)
-                return (
-                    None if is_needed else MoveItem(*source, clause, item, "private(", target.name)
-                )
-    return AddClause(*source, f"private({target.name})")
+def _atomic(
+    target: Reference,
+    uses: list[Reference],
+    line: Callable[[Location], str],
+    *,
+    is_between_teams: bool,
+) -> Cure:
+    """Uses that a barrier parts from the update need not be atomic, within one team."""
+    file, offset = target.file, target.node.start_byte
+    waits = [] if is_between_teams else waits_in(file, 0, len(file.content))
+    begin = max((each for each in waits if each <= offset), default=0)
+    end = min((each for each in waits if each > offset), default=len(file.content))
+    edits = atomics([each for each in uses if begin <= each.node.start_byte < end])
+    place = line(Location(file.path, file.line_at(offset)))
+    return Cure(
+        edits, f"make the update at {place} `atomic`, and any access that may run beside it"
+    )
+
+
+def _barrier_in_loop(target: Reference, line: Callable[[Location], str]) -> Cure:
+    """One statement races with itself. Either reading may be the right one, so there is no edit."""
+    file = target.file
+    if not is_in_team_code(file, target.node) or _is_common(target):
+        return Cure([])
+    words = "read into a private variable, and put a barrier between that and the write"
+    if loop := loop_of_threads(file, target.node):
+        place = line(Location(file.path, file.line_at(loop.start_byte)))
+        words = f"end each turn of the loop at {place} with a barrier; if it has one, {words}"
+    return Cure([], words)

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
+from tree_sitter import Node
+
 from tofrom.diagnose.mends.choice import references_at
 from tofrom.diagnose.mends.places import references_of
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.written import Written
-from tofrom.source.edits import AddClause, Edit, MoveItem, RemoveClause, RemoveItem
+from tofrom.source.edits import AddClause, AddLocality, Edit, MoveItem, RemoveClause, RemoveItem
 from tofrom.source.files import SourceFile
 from tofrom.source.private_arrays import PrivateArray
 from tofrom.source.reductions import reduction_operator
+from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import Region, regions_around
 from tofrom.source.syntax import key_of, text_of
 
 _SHARING_WORDS: Final = {"teams", "parallel", "loop", "simd", "taskloop"}
-_TAKES_REDUCTION: Final = {*_SHARING_WORDS, "for", "do"}
+TAKES_REDUCTION: Final = {*_SHARING_WORDS, "for", "do"}
 _ONE_THREAD: Final = ("atomic", "single", "master", "masked")
 
 
@@ -25,17 +28,25 @@ class ScalarMend(NamedTuple):
     is_shared: bool = False  # several threads write it, with nothing to order them
 
 
-def scalar_read_at(kernel: Written, site: Site) -> str:
-    """The one scalar that the kernel assigns, has no clause for, and the statement there reads."""
-    body = references_of(kernel)
-    listed = {
-        key_of(kernel.file, item.text) for each in kernel.directive.clauses for item in each.items
-    }
-    assigned = (
-        {each.key for each in body[1] if each.is_written and not each.subscripts} if body else set()
-    )
-    read = {each.name for each in references_at(site) if each.key in assigned - listed}
+def unlisted_uses(kernel: Written) -> list[Reference]:
+    """The kernel's references to what none of its clauses names."""
+    body, clauses = references_of(kernel), kernel.directive.clauses
+    listed = {key_of(kernel.file, item.text) for each in clauses for item in each.items}
+    return [each for each in body[1] if each.key not in listed] if body else []
+
+
+def scalar_read_at(uses: list[Reference], site: Site) -> str:
+    """The one scalar that a kernel with these references assigns, and the statement there reads."""
+    assigned = {each.key for each in uses if each.is_written and not each.subscripts}
+    read = {each.name for each in references_at(site) if each.key in assigned}
     return read.pop() if len(read) == 1 else ""
+
+
+def concurrent_reduction(file: SourceFile, loop: Node, name: str) -> Edit | None:
+    uses = [each for each in references_in(file, loop) if each.key == key_of(file, name)]
+    operator = None if any(each.subscripts for each in uses) else reduction_operator(uses)
+    clause = f"reduce({operator}: {name})"
+    return AddLocality(file, loop.children[0].end_byte, clause) if operator else None
 
 
 def scalar_mend(kernel: Written, name: str) -> ScalarMend:
@@ -64,25 +75,22 @@ def scalar_mend(kernel: Written, name: str) -> ScalarMend:
     clause = f"reduction({operator}: {name})"
     edits: list[Edit] = [AddClause(file, each.directive, clause) for each in lacking.values()]
     # A reduction on a combined construct implies the map.
-    return ScalarMend(edits if kernel.directive.begin in lacking else [mapped, *edits], True)
+    is_mapped = kernel.directive.begin in lacking or kernel.lists(name, "map")
+    return ScalarMend(edits if is_mapped else [mapped, *edits], True)
 
 
 def _is_ordered(kernel: Written, regions: list[Region], name: str) -> bool:
     has_teams = any("teams" in each.words for each in regions)
     last = regions[-1].words[0] if regions else ""
-    is_last = any(_has(kernel, each, "lastprivate", name) for each in regions)
+    is_last = any(
+        Written(kernel.file, each.directive).lists(name, "lastprivate") for each in regions
+    )
     return is_last or last == "atomic" or (last in _ONE_THREAD and not has_teams)
 
 
 def _needs_reduction(kernel: Written, region: Region, name: str) -> bool:
-    return bool(_TAKES_REDUCTION & set(region.words)) and not _has(
-        kernel, region, "reduction", name
-    )
-
-
-def _has(kernel: Written, region: Region, clause: str, name: str) -> bool:
-    items = Written(kernel.file, region.directive).items(clause)
-    return any(key_of(kernel.file, item.text) == key_of(kernel.file, name) for _, item in items)
+    is_reduced = Written(kernel.file, region.directive).lists(name, "reduction")
+    return bool(TAKES_REDUCTION & set(region.words)) and not is_reduced
 
 
 def sharing_edits(file: SourceFile, array: PrivateArray) -> list[Edit]:

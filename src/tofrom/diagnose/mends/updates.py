@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
@@ -14,6 +16,7 @@ from tofrom.diagnose.mends.places import (
     beside,
     beside_kernel,
     device_clause,
+    joined_to_neighbour,
     references_of,
     updating,
 )
@@ -29,10 +32,10 @@ from tofrom.source.directives import directives_in
 from tofrom.source.edits import Edit, InsertDirective
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.lengths import allocated_section, mapped_section
-from tofrom.source.references import Reference
+from tofrom.source.references import Reference, references_in
 from tofrom.source.sections import Section, sweep, sweep_region, union
-from tofrom.source.statements import regions_in
-from tofrom.source.syntax import last_name
+from tofrom.source.statements import parameters_of, procedure_at, regions_in
+from tofrom.source.syntax import key_of, last_name, text_of
 
 _MOST_FRAMES: Final = 4
 
@@ -105,6 +108,29 @@ class Updates:
         begin = record.entry.device
         return not self._shadow.has_state(begin, begin + record.end - record.begin, BAD)
 
+    @property
+    def has_other_use(self) -> bool:
+        """Whether a kernel read it as an input, and the device's work has shown in another way."""
+        kernel = written(self._scene, self._record.kernel) if self._record.kernel else None
+        body = kernel and references_of(kernel)
+        if kernel is None or body is None:
+            return self._scene.has_fetched_since(self._record)
+        file, names = kernel.file, self._names | self._names_in(self._record.kernel)
+        procedure = procedure_at(file, kernel.directive.begin)
+        regions = regions_in(file, *procedure.byte_range) if procedure else ()
+        readers = [
+            region
+            for region in regions
+            if region.is_kernel
+            if any(
+                each.last_name in names and each.is_read
+                for node in region.statements
+                for each in references_in(file, node)
+            )
+        ]
+        has_later_reader = any(each.directive.begin > kernel.directive.begin for each in readers)
+        return has_later_reader or (bool(readers) and self._scene.has_fetched_since(self._record))
+
     def send(self) -> Edit | None:
         """After the host's write, or else before the kernel."""
         if self._variable.has_pointer_at(self._address):
@@ -171,7 +197,25 @@ class Updates:
         is_safe: bool,
         only_elements: bool = False,
     ) -> Edit | None:
-        """Beside the access itself, or else beside a call that leads to it."""
+        """Beside the access itself, or beside a call that leads to it.
+
+        An update that is there already is the best place. A procedure with no directives that
+        knows the data only as an argument may serve other data too, and is the worst.
+        """
+        found = list(self._host_places(motion, sites, barriers, is_safe, only_elements))
+        joined = filter(None, (joined_to_neighbour(edit) for edit, _ in found))
+        specific = (edit for edit, is_general in found if not is_general)
+        return next(itertools.chain(joined, specific, (edit for edit, _ in found)), None)
+
+    def _host_places(
+        self,
+        motion: str,
+        sites: list[Site],
+        barriers: list[Site],
+        is_safe: bool,
+        only_elements: bool,
+    ) -> Iterator[tuple[Edit, bool]]:
+        """Innermost first, each with whether its procedure is of general use."""
         writes = motion == "to"
         is_array = self._variable.element(self._address) != self._variable.path(self._address)
         for depth, site in enumerate(sites[:_MOST_FRAMES]):
@@ -185,8 +229,10 @@ class Updates:
             sections = [sweep(each, stays) if each else None for each in items]
             section = union(sections)
             is_scattered = section is None or not section.is_exact or only_elements
+            is_general = bool(found) and _is_in_general_procedure(found[0])
             if is_direct and is_scattered and (edit := self._each_element(motion, sections, site)):
-                return edit
+                yield edit, is_general
+                continue
             if (
                 section is None
                 or only_elements
@@ -197,9 +243,8 @@ class Updates:
             offset = section.statement.start_byte
             device = device_clause(self._scene, self._directives, file, offset, site)
             place = beside(file, section.statement, "", is_after=writes)
-            if item is not None and device is not None and place is not None:
-                return updating(place, motion, item, device)
-        return None
+            if item and device is not None and (edit := updating(place, motion, item, device)):
+                yield edit, is_general
 
     def _each_element(self, motion: str, sections: list[Section | None], site: Site) -> Edit | None:
         """For a statement that touches a few elements far apart. Each needs its own directive."""
@@ -246,6 +291,16 @@ class Updates:
     @property
     def _directives(self) -> list[Directive | None]:
         return [self._reader, self._record.kernel, self._record.entry.directive]
+
+
+def _is_in_general_procedure(use: Reference) -> bool:
+    file, procedure = use.file, procedure_at(use.file, use.node.start_byte)
+    if procedure is None or key_of(file, text_of(file, use.root)) not in parameters_of(
+        file, procedure
+    ):
+        return False
+    begin, end = procedure.byte_range
+    return use.array == use.root and not any(begin <= e.begin < end for e in directives_in(file))
 
 
 def _stays_on_host(file: SourceFile, barriers: list[Site], loop: Node) -> bool:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from tofrom.diagnose.mends.places import beside
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.written import Written
-from tofrom.source.directives import directive_at, directives_in
+from tofrom.source.directives import directive_at
 from tofrom.source.edits import AddClause, Edit, InsertDirective, RemoveClause
 from tofrom.source.files import source_file
 from tofrom.source.statements import (
+    closing_of,
     is_statement,
     procedure_at,
     region_of,
@@ -22,8 +23,7 @@ def without_nowait(source: Written | None) -> Edit | None:
     if source is None:
         return None
     region = region_of(*source)
-    ends = [each for each in directives_in(source.file) if region and each.end == region.end]
-    for directive in (source.directive, *ends):
+    for directive in closing_of(source.file, region) if region else [source.directive]:
         for clause in directive.clauses_named("nowait"):
             return RemoveClause(source.file, directive, clause)
     return None
