@@ -12,6 +12,7 @@ from tofrom.errors import UsageError
 from tofrom.native import layout
 from tofrom.options import Options
 from tofrom.report import destinations, journal, runs, table, tally, text
+from tofrom.report.causes import Causes
 from tofrom.report.finding import Finding
 from tofrom.report.merge import Distinct, site_of
 from tofrom.report.profile import Profile
@@ -48,6 +49,7 @@ class Recorder:
         self._suppressed = Distinct()
         self._reports = options.reports
         self._suppressions = Suppressions(options.suppressions)
+        self._causes = Causes()
         self._shows_stacks = options.stacks
         self._seen = Distinct()  # the hidden ones too
         self._findings: dict[int, Finding] = {}  # by their positions in `_seen`
@@ -66,11 +68,14 @@ class Recorder:
         if self._reports:
             self._hand_over([])
 
-    def record(self, finding: Finding) -> bool:
-        """Show and save a finding. False if it is suppressed or was reported before."""
+    def record(self, finding: Finding, *, is_fatal: bool = False) -> bool:
+        """Show and save a finding. False if it is suppressed, folded or was reported before."""
         with self._lock:
             used = set(self._suppressions.used)
             is_matched = self._suppressions.match(finding)
+            may_fold = not (is_matched or is_fatal or self._options.every_finding)
+            if may_fold and self._causes.fold(finding) and not self._suppressions.has(finding):
+                return False
             position = None if is_matched else self._seen.add(finding)
             if is_matched or (position is not None and self._suppressions.hide(finding)):
                 self._tally.add(layout.TALLY_SUPPRESSED, self._suppressed.add(finding) is not None)
@@ -157,6 +162,8 @@ class Recorder:
             # A forked child with nothing to add must not overwrite its parent's report.
             if self._unsummarised or self._is_first_process:
                 self._save()
+            for remark in self._causes.remarks(self._unsummarised):
+                _show(f"tofrom: {text.printable(remark)}\n")
             if self._journal is None and self._is_first_process:
                 _show("".join(f"tofrom: {each}\n" for each in text.remarks(self.run)))
             if self._journal is None and self._unsummarised:
