@@ -43,6 +43,7 @@ _TIDY_LOOPS = (
 )
 # Mappers run inside the runtime, and read only what a map clause names.
 _UNCHECKED = re.compile(r"\.omp_mapper\.|\.omp_task_privates_map\.|tofrom\.")
+_FREES = re.compile(r"(free|realloc|omp_free)$|_Zd[la]Pv")
 _MAY_WAIT_FOR_EVER = ("__kmpc_barrier", "omp_set_lock", "omp_set_nest_lock")
 _SCHEDULERS = re.compile(r"__kmpc_(dist_)?(for_static_init|dispatch_next)_")
 
@@ -91,9 +92,10 @@ def _interpret_source(hooks: Hooks, side: Side, written: WrittenScalars) -> None
         reads.tag(hooks.module, function, side)
         if side.device:
             own_variables.pin(hooks, function, side)
-    for name in _MAY_WAIT_FOR_EVER if side.device else ():
+    freeing = [each.name for each in hooks.module.functions() if _FREES.match(each.name)]
+    for name in _MAY_WAIT_FOR_EVER if side.device else freeing:
         for call in hooks.module.calls_to(name):
-            if call.opcode == Opcode.CALL:  # a finding needs its line
+            if call.opcode == Opcode.CALL and not call.must_be_tail_call:  # findings need its line
                 call.forbid_tail_call()
     if side.device and not side.fortran:
         _define_tags(hooks.module)
