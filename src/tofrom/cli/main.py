@@ -101,7 +101,15 @@ def _parser() -> Parser:
     fix = command("fix", job, "%(prog)s [OPTIONS] FILE [ARGS...]")
     fix.add_argument("--write", action="store_true", help="edit the files in place")
     fix.add_argument("--build", metavar="COMMAND", help="builds the project; FILE is then its test")
-    fix.add_argument("--ignore-output", action="store_true", help="judge edits by findings alone")
+    fix.add_argument(
+        "--check",
+        dest="checks",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="your own test of a run's result, which an edit must not break; may repeat",
+    )
+    fix.add_argument("--ignore-output", action="store_true", help="do not judge what it prints")
     fix.add_argument(
         "--rounds", type=int, default=100, metavar="N", help="the most edits to try (default: 100)"
     )
