@@ -14,14 +14,18 @@ from tofrom.cli.messages import complain
 from tofrom.errors import FINDING_STATUS, UsageError
 from tofrom.fix import outcome
 from tofrom.fix.custody import Custody, recover
+from tofrom.fix.judging import Judge
+from tofrom.fix.outputs import failures_in
 from tofrom.fix.projects import BuiltInPlace, CopiedSource, Project
 from tofrom.fix.search import Search
-from tofrom.fix.trials import OutOfBudgetError, Trials
+from tofrom.fix.trials import Manner, OutOfBudgetError, Trial, Trials
 from tofrom.fix.versions import Originals, Version
 from tofrom.options import Options, from_environment
 from tofrom.parser import split_words
-from tofrom.report import destinations, text, units
+from tofrom.report import destinations, runs, text, units
 from tofrom.toolchain import build
+
+_MOST_LINES = 10
 
 
 def main(parsed: Namespace) -> int:
@@ -46,8 +50,9 @@ def main(parsed: Namespace) -> int:
             flags = [flag for words in parsed.cflags for flag in split_words(words)]
             source = os.path.realpath(command[0])
             project = CopiedSource(root, source, command[1:], flags, scratch)
-        search = _search(project, options, scratch, parsed)
-        _show(search, project, options)
+        search, trials = _search(project, options, scratch, parsed)
+        _show(search, trials, options)
+        status = _conclude(search, trials, parsed)
         if parsed.write:
             custody.install(search.best.trial.version)
             custody.keep()
@@ -55,7 +60,7 @@ def main(parsed: Namespace) -> int:
         complain(
             "what is built may be of an edit that was only tried; build again before you use it"
         )
-    return FINDING_STATUS if search.best.trial.faults else 0
+    return status
 
 
 def _options(parsed: Namespace) -> Options:
@@ -65,6 +70,8 @@ def _options(parsed: Namespace) -> Options:
         raise UsageError("`tofrom fix` needs the checks, and the emulated device")
     if parsed.rounds < 1 or not 0 < parsed.time_limit < 1e7:
         raise UsageError("--rounds and --time-limit must be above 0")
+    if not all(map(str.strip, parsed.checks)):
+        raise UsageError("--check needs a command")
     for report in options.reports:
         destinations.check(report)
     return options
@@ -86,33 +93,53 @@ def _root(parsed: Namespace, command: list[str]) -> str:
     return here if source.is_relative_to(here) else str(source.parent)
 
 
-def _search(project: Project, options: Options, scratch: str, parsed: Namespace) -> Search:
+def _search(
+    project: Project, options: Options, scratch: str, parsed: Namespace
+) -> tuple[Search, Trials]:
     trials = Trials(project, options, scratch, (parsed.rounds, parsed.time_limit), complain)
     with contextlib.suppress(OSError):
         if stat.S_ISREG(os.fstat(0).st_mode):  # a pipe or a terminal could be read only once
             trials.input_path = os.path.realpath("/dev/stdin")
+    trials.checks = parsed.checks
     try:
-        first = trials.begin(Version(Originals(), {}), compares_output=not parsed.ignore_output)
+        first = trials.begin(Version(Originals(), {}))
+        if first.result.status and not first.faults:
+            _refuse_failure(trials, first)
     except OutOfBudgetError as error:
         raise UsageError(str(error)) from None
-    if first.ended.status and not first.faults:
-        said = first.ended.errors.decode(errors="replace").rstrip()[-2000:]
-        raise UsageError(f"the program ends with status {first.ended.status}:\n{said}")
-    search = Search(trials, first)
+    judge = Judge(trials, first, reads_output=not parsed.ignore_output)
+    search = Search(trials, judge, first, is_thrifty=options.profile)
     try:
         search.mend()
         if options.profile and not search.best.trial.faults:
-            before = search.best.trial.bytes_moved
             search.save()
-            after = search.best.trial.bytes_moved
-            complain(f"it moves {units.size(after)}, in place of {units.size(before)}")
+            moved = units.size(search.best.trial.bytes_moved)
+            before = f", in place of {units.size(first.bytes_moved)}" * (not first.faults)
+            complain(f"it moves {moved}{before}")
+        if search.best.steps:
+            _list("the output has changed", judge.changed_output(search.best.trial))
     except OutOfBudgetError as error:
         complain(str(error))
-    return search
+    return search, trials
 
 
-def _show(search: Search, project: Project, options: Options) -> None:
-    best = search.best
+def _refuse_failure(trials: Trials, first: Trial) -> None:
+    """A program may end with any status, if it does so without offloading too."""
+    status = first.result.status
+    is_usual = first.run.ending == runs.EXITED and trials.sources
+    if not is_usual or trials.results(first.version, Manner.NO_DEVICE, 1)[0].status != status:
+        said = first.result.errors.decode(errors="replace").rstrip()[-2000:]
+        raise UsageError(f"the program ends with status {status}:\n{said}")
+
+
+def _list(heading: str, lines: list[str]) -> None:
+    if lines:
+        shown = lines[:_MOST_LINES] + ["..."] * (len(lines) > _MOST_LINES)
+        complain("\n  ".join([f"{heading}:", *(text.printable(each[:200]) for each in shown)]))
+
+
+def _show(search: Search, trials: Trials, options: Options) -> None:
+    best, project = search.best, trials.project
     reasons = "".join(f"{line}\n" for line in outcome.reasons(best, project.root))
     sys.stdout.buffer.write(reasons.encode() + best.trial.version.diff(project.root))
     sys.stdout.buffer.flush()
@@ -120,19 +147,28 @@ def _show(search: Search, project: Project, options: Options) -> None:
         path = destinations.expand(report, destinations.this_process())
         destinations.save(path, outcome.findings_of(best), None, [best.trial.run])
     for finding, shown in zip(best.trial.findings, outcome.left_over(best), strict=True):
-        if finding.severity != "note":
+        if finding.severity != "note" or not best.trial.faults:
             why = outcome.why_left(finding, best.trial.version, project)
             print(f"{text.render(shown)}  = left: {text.printable(why)}\n", file=sys.stderr)
-    if search.has_met_wrong_output and best.trial.faults:
-        complain(
-            "some edits left no finding, but the output was not that of a run without offloading; "
-            "if it is not meant to be, use --ignore-output"
-        )
-    left = text.summary(best.trial.faults)
-    place = "" if project.root == os.path.realpath(os.getcwd()) else f" for {project.root}"
-    complain(
-        f"{units.counted(len(best.steps), 'edit')}{place}, checked on this input only; {left} left"
+    if search.objection and best.trial.faults:
+        _list("some edits left no finding, but were not kept", search.objection)
+        complain("--ignore-output goes by findings, the status and --check alone")
+
+
+def _conclude(search: Search, trials: Trials, parsed: Namespace) -> int:
+    best, root = search.best.trial, trials.project.root
+    failures = [f"`{each}` fails" for each in trials.checks if each not in best.result.passed]
+    if search.has_mended and not parsed.ignore_output:
+        failures += [f"it prints `{each[:200]}`" for each in failures_in(best.result.said)]
+    left = f"{text.summary(best.faults)} left"
+    left += f", but {text.printable(failures[0])}" if failures and not best.faults else ""
+    place = "" if root == os.path.realpath(os.getcwd()) else f" for {root}"
+    edits, builds = (
+        units.counted(len(search.best.steps), "edit"),
+        units.counted(trials.builds, "build"),
     )
+    complain(f"{edits}{place} in {builds}, checked on this input only; {left}")
+    return FINDING_STATUS if best.faults or failures else 0
 
 
 def _undo(custody: Custody) -> None:

@@ -16,6 +16,7 @@ from tofrom.diagnose.mends.clauses import (
     parent_maps,
 )
 from tofrom.diagnose.mends.places import references_of
+from tofrom.diagnose.mends.plans import staying_edits
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, listed
 from tofrom.diagnose.variables import Variable, variable_in
@@ -80,6 +81,13 @@ def find_lead(story: Story, access: Access, floor: int, target: Entry | None) ->
         name = _tell_parameter(story, launch, lead, target)
     if target is None:
         _offer_maps(story, launch, name, _unmapped_names(story, environment, launch, leads))
+    if target is None and not story.has_edits and not story.is_on_another_device:
+        edits, obstacle = staying_edits(
+            story.scene, written(story.scene, launch.arguments.directive), name
+        )
+        story.offer(*edits)
+        if obstacle:
+            story.tell(f"no edit is offered, since {obstacle}")
     return name
 
 

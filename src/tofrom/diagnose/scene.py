@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 import os
 from collections.abc import Callable
 from dataclasses import replace
 
 from tofrom.abi.objects import GLOBAL, HostObject, HostObjects
 from tofrom.check.records import Record, Records
-from tofrom.debuginfo.lines import Code, Frame, Symbolizer, kernel_origin
+from tofrom.debuginfo.lines import Code, Frame, Symbolizer, kernel_origin, may_have_lines
 from tofrom.devices.device import LoadedImage
 from tofrom.events.environment import Environment, Launch, in_use
 from tofrom.events.evidence import Access
@@ -130,6 +132,18 @@ class Scene:
             return None
         begin = address - (code.address - symbol.address)
         return HostObject(GLOBAL, begin, begin + symbol.size, symbol.name)
+
+    @functools.cached_property
+    def sources(self) -> list[str]:
+        """Those of the executable, and of the libraries that offload."""
+        from tofrom.debuginfo.sources import sources_of  # its library is slow to import
+
+        libraries = (each for environment in self.environments for each in environment.libraries)
+        symbols = (symbol for each in libraries for symbol in (each.variables or each.kernels)[:1])
+        codes = filter(None, (self.code_at(each.address) for each in symbols))
+        binaries = dict.fromkeys([f"/proc/{os.getpid()}/exe", *(each.path for each in codes)])
+        found = (sources_of(each) or [] for each in binaries if may_have_lines(each))
+        return list(dict.fromkeys(itertools.chain.from_iterable(found)))
 
     def place_of_frames(
         self, frames: list[int], environment: Environment | None = None

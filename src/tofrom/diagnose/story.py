@@ -129,6 +129,10 @@ class Story:
     def tell(self, *steps: str) -> None:
         self.history.append("; ".join(filter(None, steps)))
 
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._fixes)
+
     def offer(self, *edits: Edit | None, purpose: str = "") -> bool:
         """Add one way to mend it, unless one of its edits could not be found."""
         found = [edit for edit in edits if edit is not None]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Final
 
+from tofrom.diagnose.mends.plans import staying_edits
+from tofrom.diagnose.mends.savings import Savings
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable
@@ -15,8 +17,10 @@ from tofrom.profile.verdicts import Verdicts, is_always_idle
 from tofrom.report import units
 from tofrom.report.finding import Finding
 from tofrom.report.profile import Link
+from tofrom.source.edits import InsertDirective
 
 _SIDES: Final = {True: "device", False: "host"}
+_IF_ALWAYS: Final = "if that holds for every input"
 
 
 class Adviser:
@@ -60,11 +64,13 @@ class Adviser:
             _share(clause.idle, clause.copies),
         )
         if is_always_idle(clause):
-            story.help = _without_copy(story, clause, variable)
+            story.help = f"{_without_copy(story, clause, variable)}, {_IF_ALWAYS}"
+            story.offer(_savings(story, clause).without_copy(to_device=clause.to_device))
         elif clause.changed or bounces:
             story.help = f"copy {variable.clause} only after the other side has changed it"
         else:
             story.help = f"copy {variable.clause} once, before the loop"
+            story.offer(*_savings(story, clause).out_of_loop(to_device=clause.to_device))
         message = (
             f"{_whole(variable)} comes back to the {side} unchanged"
             if bounces
@@ -87,12 +93,17 @@ class Adviser:
         story.tell(reason, _share(clause.unread, clause.copies))
         if clause.unread.count < clause.copies.count:
             story.help = f"copy {variable.clause} only before a kernel that reads it"
+            story.offer(*_savings(story, clause).out_of_loop(to_device=True))
         elif clause.returns and clause.item.flags & FROM:
-            story.help = f"use map(alloc: {variable.clause}), or leave it unmapped"
+            story.help = f"use map(alloc: {variable.clause}), {_IF_ALWAYS}"
+            story.offer(_savings(story, clause).without_copies())
         else:
             story.help = _without_copy(story, clause, variable)
             if clause.returns:
                 story.help += f", and remove the copy back at {_lines(story, clause.returns)}"
+            else:
+                story.offer(_savings(story, clause).without_copy_in())
+            story.help += f", {_IF_ALWAYS}"
         message = f"{_whole(variable)} is copied to the device, but no kernel reads it"
         return self._transfer_note(story, message, variable, saving)
 
@@ -110,6 +121,7 @@ class Adviser:
             story.help = f"shorten the section to {section}"
             if clause.directive.kind is not DirectiveKind.TARGET:
                 story.help += ", here and wherever it is mapped or unmapped while present"
+            story.offer(_savings(story, clause).shortened())
             saving = Amount()
             saving.add(count * (item.size - (high - low)), 0)
             message = f"{_whole(variable)} is copied to the device, but kernels use only {section}"
@@ -133,24 +145,9 @@ class Adviser:
         else:
             message = f"{_whole(variable)} is sent to the device again, unchanged"
             story.tell(f"it was unmapped, and {_lines(story, resent)} sent it again, {times}")
-        story.help = self._keep_mapped(story, origin, variable)
+        _keep_mapped(story, origin, variable)
         saving = _sum([*resent.values(), *self._verdicts.spared(origin)])
         return self._transfer_note(story, message, variable, saving)
-
-    def _keep_mapped(self, story: Story, origin: Origin, variable: Variable) -> str:
-        verdicts = self._verdicts
-        sends = origin.first_copy is not None and origin.first_copy not in verdicts.unread
-        returns = not all(map(is_always_idle, origin.copies_back))
-        kind = ("to" * sends + "from" * returns) or "alloc"
-        advice = f"put {story.pragma(f'target data map({kind}: {variable.clause})')} "
-        advice += _around(story, origin)
-        if origin.changed:
-            advice += f"; add `target update to({variable.clause})` where the host changes it"
-        if origin.host_reads or (returns and origin.changed):
-            advice += f"; add `target update from({variable.clause})` where the host reads it"
-        elif returns:
-            advice += "; host code in between would then need `target update from`"
-        return advice
 
     def _repeated(self, origin: Origin) -> Finding:
         directive = max(origin.sites, key=origin.sites.__getitem__, default=origin.directive)
@@ -163,13 +160,7 @@ class Adviser:
             message = f"omp_target_alloc allocates the same amount again after a free, {times}"
             return _allocation_note(story, message, "", origin.repeated)
         variable = Variable(story.scene, origin.item, origin.directive)
-        if origin in self._verdicts.resent and not origin.changed:
-            story.help = self._keep_mapped(story, origin, variable)
-        else:
-            pragma = story.pragma(f"target data map(alloc: {variable.clause})")
-            story.help = f"put {pragma} {_around(story, origin)}"
-            if origin.has_copies:
-                story.help += ", and add `always` to the maps inside, so that they still copy"
+        _keep_mapped(story, origin, variable)
         message = f"{_whole(variable)} is allocated on the device and freed again, {times}"
         return _allocation_note(story, message, variable.name, origin.repeated)
 
@@ -183,6 +174,7 @@ class Adviser:
             return _allocation_note(story, message, "", origin.unused)
         variable = Variable(story.scene, origin.item, origin.directive)
         story.help = f"leave {variable.clause if variable.known else 'it'} unmapped"
+        story.offer(Savings(story.scene, variable).without_item())
         message = f"{_whole(variable)} is allocated on the device, but no kernel or copy uses it"
         return _allocation_note(story, message, variable.name, origin.unused)
 
@@ -213,6 +205,24 @@ def _with_saving(finding: Finding, saving: Amount) -> Finding:
 def _begin(scene: Scene, kind: str, clause: Clause) -> tuple[Story, Variable]:
     story = Story(scene, kind, scene.place_of(_written_at(scene, clause)), clause.device)
     return story, Variable(story.scene, clause.item, clause.directive, clause.bounds)
+
+
+def _savings(story: Story, clause: Clause) -> Savings:
+    directive = _written_at(story.scene, clause)
+    return Savings(story.scene, Variable(story.scene, clause.item, directive))
+
+
+def _keep_mapped(story: Story, origin: Origin, variable: Variable) -> None:
+    """The words name no section, since the loop may be where the array has another name."""
+    story.help = (
+        f"keep {variable.name or 'it'} on the device with a `target data` region "
+        f"{_around(story, origin)}, and add `target update` wherever the host uses it in between"
+    )
+    edits, obstacle = staying_edits(story.scene, variable.source, variable.name)
+    if any(isinstance(each, InsertDirective) for each in edits):
+        story.offer(*edits)
+    elif obstacle:
+        story.tell(f"no edit is offered, since {obstacle}")
 
 
 def _whole(variable: Variable) -> str:

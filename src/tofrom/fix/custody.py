@@ -40,7 +40,7 @@ class Custody:
         for path, content in wanted.items():
             if content != self._written.get(path, version.originals[path]):
                 self._record(path, version.originals[path], content)
-                write_atomically(path, content)
+                _replace(path, content)
                 self._written[path] = content
 
     def _record(self, path: str, original: bytes, content: bytes) -> None:
@@ -72,12 +72,26 @@ def recover(root: str) -> list[str]:
         path, copy = os.path.join(root, name), _copy_of(folder, name)
         original, current = _read(copy), _read(path) if os.path.exists(path) else b""
         if _digest(current) in digests:
-            write_atomically(path, original)
+            _replace(path, original)
         elif current != original:
             left.append(f"{path} was edited meanwhile, and is left; its original is {copy}")
     if not left:
         shutil.rmtree(folder)
     return left
+
+
+def _replace(path: str, content: bytes) -> None:
+    """A new file would part from its hard links, and have us for its owner."""
+    status = os.stat(path) if os.path.exists(path) else None
+    if status is None or (status.st_nlink == 1 and status.st_uid == os.geteuid()):
+        write_atomically(path, content)
+        return
+    try:
+        with open(path, "r+b") as file:
+            file.write(content)
+            file.truncate()
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _read_index(folder: str) -> dict[str, list[str]]:

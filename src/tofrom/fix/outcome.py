@@ -25,10 +25,15 @@ def reasons(path: Path, root: str) -> Iterator[str]:
     for step in path.steps:
         first = step.fix.replacements[0]
         line = step.before.original_line(first.file, first.line)
-        texts = (" ".join(each.text.split()) for each in step.fix.replacements)
+        texts = (_on_one_line(each.text) for each in step.fix.replacements)
         added = "; ".join(dict.fromkeys(filter(None, texts))) or "removed"
+        added = step.fix.description if step.is_plan else added.lstrip(", ")
         place = f"{os.path.relpath(first.file, root)}:{line}"
         yield printable(f"# {place}: {added}: {step.finding.message} [{step.finding.kind}]")
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(each for each in text.split() if each not in ("\\", "&", "!$omp&", ","))
 
 
 def findings_of(path: Path) -> list[Finding]:
@@ -67,6 +72,8 @@ def why_left(finding: Finding, version: Version, project: Project) -> str:
     files = {each.file for fix in finding.fixes for each in fix.replacements}
     if files and all(map(project.contains, files)):
         return "no edit that was tried held up"
+    if finding.severity == "note" and not files:
+        return "the source does not show that an edit would hold for every input"
     stacks = (finding.frames(role)[:1] for role in ("launch", "mapping"))
     directives = [place for stack in stacks for place in stack]
     files = files or {each.file for each in directives}

@@ -1,25 +1,22 @@
-"""Choosing edits: take the first cause, try its edits in turn, and go back if one leads nowhere."""
+"""Choosing edits: first a plan for all the data, then all the findings' edits, then one by one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
-from tofrom.fix.savings import savings_in
+from tofrom.diagnose.mends.plans import Plan, edits_of, is_unmapped, kernels_of
+from tofrom.diagnose.mends.stays import Stay
+from tofrom.diagnose.story import listed
+from tofrom.fix.judging import Judge
 from tofrom.fix.trials import Trial, Trials
 from tofrom.fix.versions import Version
-from tofrom.report.finding import Finding, Fix
+from tofrom.report.finding import Finding, Fix, Location, Replacement
+from tofrom.report.fixes import replacements_of
+from tofrom.source.whole.phrases import spelled
+from tofrom.source.whole.program import Program, with_includes
 
-# After these a program stops, so that mending one lets later findings come to light.
-_FATAL: Final = (
-    "unmapped-access",
-    "device-pointer-on-host",
-    "kernel-crash",
-    "not-present",
-    "map-extension",
-    "attach-conflict",
-    "device-out-of-memory",
-)
 # An edit may lead to new findings this many times in a row, if further edits then mend those.
 _MOST_DETOURS: Final = 3
 _MOST_CAUSES: Final = 3
@@ -31,6 +28,7 @@ class Step(NamedTuple):
     before: Version
     finding: Finding
     fix: Fix
+    is_plan: bool = False
 
 
 class Path(NamedTuple):
@@ -44,15 +42,22 @@ class Path(NamedTuple):
 class Search:
     """`best` is always fit to be shown, also when the budget runs out."""
 
-    def __init__(self, trials: Trials, first: Trial) -> None:
+    def __init__(self, trials: Trials, judge: Judge, first: Trial, *, is_thrifty: bool) -> None:
+        """With `is_thrifty`, a plan has every array, and not only those that must be mapped."""
         self.best = Path(first)
-        self.has_met_wrong_output = False
+        self.objection: list[str] = []  # to the first edits that left no finding
         self._trials = trials
+        self._judge = judge
+        self._is_thrifty = is_thrifty
         self._tried: set[object] = {first.version.key}
 
     @property
     def has_tried_edits(self) -> bool:
         return len(self._tried) > 1
+
+    @property
+    def has_mended(self) -> bool:
+        return any(each.finding.severity != "note" for each in self.best.steps)
 
     def mend(self) -> None:
         if found := self._mended(self.best, _identities(self.best.trial), is_saving=False):
@@ -65,34 +70,81 @@ class Search:
 
     def _cheaper(self) -> Iterator[Path]:
         best = self.best
-        for note, fix in savings_in(best.trial):
-            path = self._follow(best, note, fix)
+        for steps in self._savings(best):
+            path = self._follow(best, steps)
             found = path and self._mended(
                 path._replace(detours=0), _identities(path.trial), is_saving=True
             )
             if found and _cost(found.trial) < _cost(best.trial):
                 yield found
 
+    def _savings(self, path: Path) -> Iterator[list[Step]]:
+        trial = path.trial
+        notes = [each for each in trial.findings if each.saved_bytes or each.saved_count]
+        if not any(each.is_plan for each in path.steps):
+            yield _planned(trial, self._stays(trial), next(iter(notes), None))
+        yield self._together(trial, notes)
+        yield from ([Step(trial.version, note, fix)] for note in notes for fix in note.fixes)
+
+    def _stays(self, trial: Trial) -> list[Stay]:
+        files = with_includes(self._trials.sources, trial.version.file)
+        contains = self._trials.project.contains
+        stays = Plan(Program(files)).stays
+        return [each for each in stays if all(contains(e.file.path) for e in edits_of([each]))]
+
+    def _mends(self, trial: Trial) -> Iterator[list[Step]]:
+        """Edits for several findings at once."""
+        unmapped = next((each for each in trial.faults if each.kind == "unmapped-access"), None)
+        # The host may race with the copies that a `nowait` kernel makes for its implicit maps.
+        races = (e for e in trial.faults if e.kind == "data-race" and not e.frames("launch"))
+        if self._is_thrifty and (race := next(races, None)):
+            yield _planned(trial, self._stays(trial), race)
+        if unmapped is not None:
+            stays = self._stays(trial)
+            needed = list(filter(is_unmapped, stays))
+            is_one_clause = (
+                unmapped.fixes and len({e for stay in needed for e in kernels_of(stay)}) == 1
+            )
+            if needed and self._is_thrifty:
+                yield _planned(trial, stays, unmapped)
+            if needed and not is_one_clause:
+                yield _planned(trial, needed, unmapped)
+        if len(together := self._together(trial, trial.faults)) > 1:
+            yield together
+
+    def _together(self, trial: Trial, findings: Sequence[Finding]) -> list[Step]:
+        """The first edit for each object, as far as they leave each other's text alone."""
+        steps: dict[str, Step] = {}
+        for finding in findings:
+            fix = next(filter(self._is_allowed, finding.fixes), None)
+            taken = [each for step in steps.values() for each in step.fix.replacements]
+            if fix and not any(map(_clash, itertools.product(taken, fix.replacements))):
+                steps.setdefault(
+                    finding.object_name or finding.variable, Step(trial.version, finding, fix)
+                )
+        return list(steps.values())
+
     def _mended(self, path: Path, accepted: set[object], *, is_saving: bool) -> Path | None:
         """A path on from this one to a clean run. `accepted` are the findings that are not new."""
         trial = path.trial
         if not trial.faults:
-            is_right = not path.steps or self._trials.has_right_output(trial)
-            is_right &= not is_saving or trial.ended.status == self.best.trial.ended.status
-            self.has_met_wrong_output |= not is_right and not is_saving
-            return path if is_right else None
-        if not is_saving and not path.detours and len(path.steps) > len(self.best.steps):
+            return path if self._is_right(path, is_saving=is_saving) else None
+        is_progress = not is_saving and not path.detours and len(path.steps) > len(self.best.steps)
+        if is_progress and not self._judge.why_worse(trial):
             self.best = path
-        is_cut_short = any(each.kind in _FATAL for each in trial.faults)
         causes = [each for each in trial.faults if any(map(self._is_allowed, each.fixes))]
-        for finding in causes[:_MOST_CAUSES]:
+        singles = (
+            [[Step(trial.version, each, fix)] for fix in each.fixes]
+            for each in causes[:_MOST_CAUSES]
+        )
+        for choices in itertools.chain([self._mends(trial)], singles):
             has_moved_on = False
-            for fix in finding.fixes:
-                following = self._follow(path, finding, fix)
+            for steps in choices:
+                following = self._follow(path, steps)
                 left = _identities(following.trial) if following else set()
-                if following is None or _identity(trial.version, finding) in left:
+                if following is None or _identity(trial.version, steps[0].finding) in left:
                     continue
-                is_plain = left <= accepted or (is_cut_short and not path.detours)
+                is_plain = left <= accepted or (trial.is_cut_short and not path.detours)
                 following = following._replace(detours=0 if is_plain else path.detours + 1)
                 if following.detours > _MOST_DETOURS:
                     continue
@@ -104,18 +156,55 @@ class Search:
                 break
         return None
 
+    def _is_right(self, path: Path, *, is_saving: bool) -> bool:
+        if is_saving:
+            return self._judge.accepts_saving(path.trial, self.best.trial)
+        has_race = any(each.finding.kind == "data-race" for each in path.steps)
+        if not path.steps or self._judge.accepts_mend(path.trial, has_mended_race=has_race):
+            return True
+        self.objection = self.objection or self._judge.objection
+        return False
+
     def _is_allowed(self, fix: Fix) -> bool:
         return all(self._trials.project.contains(each.file) for each in fix.replacements)
 
-    def _follow(self, path: Path, finding: Finding, fix: Fix) -> Path | None:
-        if not self._is_allowed(fix):
+    def _follow(self, path: Path, steps: list[Step]) -> Path | None:
+        if not all(self._is_allowed(each.fix) for each in steps):
             return None
-        version = path.trial.version.after(fix.replacements)
+        version = path.trial.version.after(e for step in steps for e in step.fix.replacements)
         if version.key in self._tried:
             return None
         self._tried.add(version.key)
-        trial = self._trials.attempt(version, f"{finding.kind}: {fix.description}")
-        return Path(trial, (*path.steps, Step(path.trial.version, finding, fix))) if trial else None
+        description = "; ".join(f"{each.finding.kind}: {each.fix.description}" for each in steps)
+        trial = self._trials.attempt(version, description)
+        return Path(trial, (*path.steps, *steps)) if trial else None
+
+
+def _planned(trial: Trial, stays: list[Stay], finding: Finding | None) -> list[Step]:
+    """Waste that is too small for a note of its own gets one here."""
+    replacements = replacements_of(edits_of(stays))
+    if not replacements:
+        return []
+    names = listed(list(dict.fromkeys(spelled(e.view.base) for e in stays if edits_of([e]))))
+    place = Location(replacements[0].file, replacements[0].line)
+    finding = finding or Finding(
+        "unused-transfer", "more is copied than is needed", place, "", "note"
+    )
+    return [Step(trial.version, finding, Fix(f"one plan for {names}", replacements), is_plan=True)]
+
+
+def _clash(pair: tuple[Replacement, Replacement]) -> bool:
+    """Two insertions at one place do not, unless they are the same. One wait may do for both."""
+    one, other = pair
+    (begin, end), (start, stop) = (((e.line, e.column), (e.end_line, e.end_column)) for e in pair)
+    are_insertions = begin == end and start == stop
+    is_repeat = one.text.split() == other.text.split() == [*one.text.split()[:-1], "taskwait"]
+    return is_repeat or (
+        one.file == other.file
+        and begin <= stop
+        and start <= end
+        and (one == other or not are_insertions)
+    )
 
 
 def _cost(trial: Trial) -> tuple[int, int]:

@@ -2,51 +2,87 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Final
+from enum import Enum
+from typing import Final, NamedTuple
 
 from tofrom.errors import UsageError
 from tofrom.fix.commands import Ended, run_quietly
-from tofrom.fix.outputs import are_alike
 from tofrom.fix.projects import Project
 from tofrom.fix.versions import Version
-from tofrom.options import VARIABLE, Options
+from tofrom.options import ONE_MEMORY_VARIABLE, SOURCES_VARIABLE, VARIABLE, Options
 from tofrom.report import json_format
 from tofrom.report.finding import Finding, Location
 from tofrom.report.journal import FOLDER_VARIABLE
-from tofrom.report.runs import Run
+from tofrom.report.runs import CUT_SHORT, FAILED, Run
 
-# One thread on the host runs a loop with a race in it as its author meant it.
-_HOST_ONLY: Final = {"OMP_TARGET_OFFLOAD": "disabled", "OMP_NUM_THREADS": "1", "OMP_NUM_TEAMS": "1"}
+
+class Manner(Enum):
+    CHECKED = "before"
+    ONE_MEMORY = "with unified memory"
+    NO_DEVICE = "without offloading"
+
+
+_SETTINGS: Final = {
+    Manner.ONE_MEMORY: {ONE_MEMORY_VARIABLE: "1"},
+    # One thread on the host runs a loop with a race in it as its author meant it.
+    Manner.NO_DEVICE: {
+        "OMP_TARGET_OFFLOAD": "disabled",
+        "OMP_NUM_THREADS": "1",
+        "OMP_NUM_TEAMS": "1",
+    },
+}
 # An edit may make a program hang. One run may take this much longer than the slowest so far.
 _PATIENCE: Final = 50
 _LEAST_SECONDS: Final = 30
+_OURS: Final = re.compile(rb"(?m)^(?:tofrom: |(?:error|warning|note)\[| *-->| *\d+ \|| += ).*")
 
 
 class OutOfBudgetError(Exception):
     """Says which limit was reached."""
 
 
+class Result(NamedTuple):
+    """`passed` are those of the user's checks that passed just after the run."""
+
+    status: int | None
+    output: bytes
+    errors: bytes
+    passed: frozenset[str]
+
+    @property
+    def said(self) -> bytes:
+        """All that the program printed. Our own messages may quote its source, so they are cut."""
+        return self.output + b"\n" + _OURS.sub(b"", self.errors)
+
+
 @dataclass(frozen=True)
 class Trial:
     version: Version
-    ended: Ended
+    result: Result
     findings: tuple[Finding, ...]
     run: Run
     bytes_moved: int
-    copying_places: tuple[Location, ...]  # of the directives that copied to the host
 
     @property
     def faults(self) -> list[Finding]:
         return [each for each in self.findings if each.severity != "note"]
 
+    @property
+    def is_cut_short(self) -> bool:
+        return self.run.ending in (CUT_SHORT, FAILED)
+
 
 class Trials:
+    """`sources` are the files that the program was built from, once it has launched a kernel."""
+
     def __init__(
         self,
         project: Project,
@@ -58,36 +94,33 @@ class Trials:
         """`limits` are the most rounds, and the most seconds."""
         self.project = project
         self.input_path = os.devnull
-        self.expected: Ended | None = None  # of the host-only run, if that is repeatable
+        self.checks: list[str] = []
+        self.sources: list[str] = []
         self.rounds = 0
+        self.builds = 0
         self._options = copy.copy(options)
         self._options.reports = [os.path.join(scratch, "trial.json")]
-        self._options.error_exitcode, self._options.halt_on_error, self._options.trace = (
-            0,
-            False,
-            "",
-        )
+        self._options.error_exitcode, self._options.trace = 0, ""
+        self._options.halt_on_error = False
+        self._sources_path = os.path.join(scratch, "sources")
         self._most_rounds, self._most_seconds = limits
         self._deadline = time.monotonic() + self._most_seconds
         self._slowest = 0.0
         self._tell = tell
         self._built: Version | None = None
+        self._results: dict[tuple[Version, Manner], list[Result]] = {}
 
-    def begin(self, version: Version, *, compares_output: bool) -> Trial:
+    def begin(self, version: Version) -> Trial:
         built = self._build(version)
         if built.status:
             said = (built.output + built.errors).decode(errors="replace").rstrip()
             raise UsageError(f"the program does not build as it is:\n{said}")
-        trial = self._run(version)
+        trial = self._run(version, {SOURCES_VARIABLE: self._sources_path})
         if trial is None:
             raise OutOfBudgetError(f"the first run took over {self._most_seconds:g} seconds")
-        if compares_output and (trial.faults or self._options.profile):
-            first, second = self._on_host(), self._on_host()
-            if first.status == second.status == 0 and first.output == second.output:
-                self.expected = first
-            else:
-                reason = "its output is not repeatable" if first.status == 0 else "it fails"
-                self._tell(f"{reason} without offloading, so it is mended by findings alone")
+        with contextlib.suppress(FileNotFoundError), open(self._sources_path, "rb") as listed:
+            paths = (self.project.original_path(os.fsdecode(e)) for e in listed.read().split(b"\0"))
+            self.sources = list(dict.fromkeys(filter(None, paths)))
         return trial
 
     def attempt(self, version: Version, description: str) -> Trial | None:
@@ -96,13 +129,26 @@ class Trials:
             raise OutOfBudgetError(f"stopped after {self.rounds} rounds; --rounds allows more")
         self.rounds += 1
         self._tell(f"round {self.rounds}: {description}")
-        return None if self._build(version).status else self._run(version)
+        return None if self._build(version).status else self._run(version, {})
 
-    def has_right_output(self, trial: Trial) -> bool:
-        """A reduction or a map of a scalar changes what the host-only run prints, too."""
-        if self.expected is None or _agree(trial.ended, self.expected):
-            return True
-        return not self._build(trial.version).status and _agree(trial.ended, self._on_host())
+    def results(self, version: Version, manner: Manner, least: int) -> list[Result]:
+        """Of all its runs in that manner, of which there are then at least so many."""
+        known = self._results.setdefault((version, manner), [])
+        while len(known) < least:
+            built = self._build(version)
+            if built.status:
+                known.append(Result(None, b"", built.errors, frozenset()))
+            else:
+                known.append(self._execute(self._unchecked_words(), _SETTINGS.get(manner, {})))
+        return known
+
+    def _unchecked_words(self) -> list[str]:
+        """A run that is only made for its output needs no checks, and keeps its other options."""
+        options = copy.copy(self._options)
+        options.reports, options.suppressions = [], []
+        options.check = options.profile = options.timeline = False
+        options.races = options.watch_every_launch = options.require_checks = False
+        return options.words()
 
     def _seconds_left(self) -> float:
         left = self._deadline - time.monotonic()
@@ -115,15 +161,16 @@ class Trials:
         if self._built is version:
             return Ended(0, b"", b"")
         self._built = None
+        self.builds += 1
         ended = self.project.build(version, self._seconds_left())
         if ended.status is None:
             self._seconds_left()
         self._built = None if ended.status else version
         return ended
 
-    def _execute(self, words: list[str], settings: dict[str, str]) -> Ended:
+    def _execute(self, words: list[str], settings: dict[str, str]) -> Result:
         left, started = self._seconds_left(), time.monotonic()
-        patience = max(_LEAST_SECONDS, _PATIENCE * self._slowest) if self.rounds else left
+        patience = max(_LEAST_SECONDS, _PATIENCE * self._slowest) if self._slowest else left
         command = [sys.executable, "-P", "-m", "tofrom.cli", "run", *words, "--"]
         # A `tofrom run` around us must not collect the findings of what we only try.
         settings = {**settings, VARIABLE: "", FOLDER_VARIABLE: ""}
@@ -132,25 +179,26 @@ class Trials:
         )
         if ended.status is not None:
             self._slowest = max(self._slowest, time.monotonic() - started)
-        return ended
+        return Result(*ended, frozenset(filter(self._passes, self.checks)))
 
-    def _on_host(self) -> Ended:
-        return self._execute(["--no-check"], _HOST_ONLY)
+    def _passes(self, check: str) -> bool:
+        return run_quietly(["sh", "-c", check], self._seconds_left(), {}).status == 0
 
-    def _run(self, version: Version) -> Trial | None:
+    def _run(self, version: Version, settings: dict[str, str]) -> Trial | None:
         (report,) = self._options.reports
         started = f"{report}.started"
-        ended = self._execute([*self._options.words(), f"--started-file={started}"], {})
-        if ended.status is None:
+        result = self._execute([*self._options.words(), f"--started-file={started}"], settings)
+        if result.status is None:
             return None
         if not os.path.exists(started):
-            raise UsageError(ended.errors.decode(errors="replace").strip().removeprefix("tofrom: "))
+            raise UsageError(
+                result.errors.decode(errors="replace").strip().removeprefix("tofrom: ")
+            )
         os.unlink(started)
+        self._results[version, Manner.CHECKED] = [result]
         findings, profile, (run,) = json_format.read_whole(report)
         moved = profile.total.bytes_moved if profile else 0
-        rows = [each for each in profile.directives if each.totals.bytes_to_host] if profile else []
-        places = tuple(self._in_original(each.location) for each in rows)
-        return Trial(version, ended, tuple(map(self._in_originals, findings)), run, moved, places)
+        return Trial(version, result, tuple(map(self._in_originals, findings)), run, moved)
 
     def _in_original(self, place: Location) -> Location:
         return replace(place, file=self.project.original_path(place.file))
@@ -175,7 +223,3 @@ def with_places(finding: Finding, move: Callable[[Location], Location]) -> Findi
             replace(each, frames=tuple(map(move, each.frames))) for each in finding.stacks
         ),
     )
-
-
-def _agree(left: Ended, right: Ended) -> bool:
-    return left.status == right.status and are_alike(left.output, right.output)

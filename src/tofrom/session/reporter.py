@@ -20,6 +20,7 @@ from tofrom.events.evidence import Evidence, Fatal
 from tofrom.mapping.items import Directive
 from tofrom.native import calls, layout
 from tofrom.native.waiting import stay_for_good, under_loader
+from tofrom.options import SOURCES_VARIABLE
 from tofrom.runtime.state import Runtime
 from tofrom.session import debugger
 from tofrom.session.analyses import Analyses
@@ -50,6 +51,7 @@ class Reporter:
         self._seen: set[object] = set()
         self._recorder: Recorder | None = None
         self._is_stopping = False
+        self._sources_path = os.environ.get(SOURCES_VARIABLE, "")
         self._first_process = os.getpid()
         folder = os.environ.get("TOFROM_COLLECT")
         path = os.fsencode(os.path.join(folder, layout.TALLY_FILE)) if folder else b""
@@ -125,6 +127,8 @@ class Reporter:
 
     def count_kernel(self, kernel: Kernel, directive: Directive) -> None:
         """At its first launch."""
+        if self._sources_path:
+            under_loader(self._list_sources)
         if kernel.is_checked:
             calls.count(layout.TALLY_CHECKED_KERNELS, 1)
             return
@@ -133,6 +137,11 @@ class Reporter:
             place = under_loader(lambda: self.scene.place_of(directive))
             where = f"{place.file or place.function}:{place.line}"
             _say(f"--require-checks: the kernel at {where} was built without checks")
+
+    def _list_sources(self) -> None:
+        path, self._sources_path = self._sources_path, ""
+        with contextlib.suppress(OSError), open(path, "ab") as listed:
+            listed.write(b"".join(os.fsencode(each) + b"\0" for each in self.scene.sources))
 
     def _status_after(self, finding: Finding) -> int:
         if finding.kind == "compiler-fault":  # the program is not known to be wrong

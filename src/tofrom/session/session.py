@@ -85,7 +85,8 @@ class Session(Services):
     def _requires_unified_memory(self) -> bool:
         bits = [library.requirements for library in self.runtime.libraries.values()]
         bits += [module.requirements for module in self.objects.modules()]
-        return any(each & UNIFIED_SHARED_MEMORY for each in bits)
+        is_forced = options.ONE_MEMORY_VARIABLE in os.environ
+        return is_forced or any(each & UNIFIED_SHARED_MEMORY for each in bits)
 
     def _find_global(self, address: int) -> Symbol | None:
         """A program that plain Clang or Flang built has only its symbol table to ask."""

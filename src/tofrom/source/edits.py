@@ -5,20 +5,23 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, TypeAlias
 
 from tofrom.source.directives import Clause, ListItem, WrittenDirective
-from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile
+from tofrom.source.files import SourceFile
+from tofrom.source.layout import Splice as Splice
+from tofrom.source.layout import (
+    code_margin,
+    directive_text,
+    inside_directive,
+    margin_at,
+    next_code_line,
+    width_of,
+    wrapped,
+)
 
 MAP_TYPES: Final = ("to", "from", "tofrom", "alloc", "release", "delete", "storage")
-_FREE_FORM_WIDTH: Final = 132
 _MOST_QUOTED: Final = 48
-
-
-class Splice(NamedTuple):
-    begin: int
-    end: int
-    text: str
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,9 @@ class AddClause(_InDirective):
     clause: str
 
     def splices(self) -> list[Splice]:
-        return [_inside(self.file, self.directive.end, self.directive.end, f" {self.clause}")]
+        return [
+            inside_directive(self.file, self.directive.end, self.directive.end, f" {self.clause}")
+        ]
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class AddItem(_InDirective):
 
     def splices(self) -> list[Splice]:
         end = self.clause.items[-1].end
-        return [Splice(end, end, "," + _inside(self.file, end, end, f" {self.text}").text)]
+        return [Splice(end, end, "," + inside_directive(self.file, end, end, f" {self.text}").text)]
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class ReplaceItem(_InDirective):
     text: str
 
     def splices(self) -> list[Splice]:
-        return [_inside(self.file, self.item.begin, self.item.end, self.text)]
+        return [inside_directive(self.file, self.item.begin, self.item.end, self.text)]
 
 
 @dataclass(frozen=True)
@@ -91,11 +96,20 @@ class MoveItem(_InDirective):
 
     def splices(self) -> list[Splice]:
         clause, items = self.clause, self.clause.items
+        alike = (
+            e
+            for e in self.directive.clauses
+            if e != clause and e.items and _opening_of(e) == self.opening
+        )
+        if other := next(alike, None):
+            file, text = self.file, self.text or self.item.text
+            removal = RemoveItem(file, self.directive, clause, self.item)
+            return [*AddItem(file, self.directive, other, text).splices(), *removal.splices()]
         if len(items) == 1:
-            return [_inside(self.file, clause.begin, clause.end, self.new_clause)]
+            return [inside_directive(self.file, clause.begin, clause.end, self.new_clause)]
         return [
             _without(clause, self.item),
-            _inside(self.file, clause.end, clause.end, f" {self.new_clause}"),
+            inside_directive(self.file, clause.end, clause.end, f" {self.new_clause}"),
         ]
 
 
@@ -129,6 +143,7 @@ class InsertDirective:
     text: str
     association: str = ""  # such as `part => g%blk(2)%halo`, for a construct around it
     others: tuple[str, ...] = ()  # further directives, to follow it
+    loop: str = ""  # the header of a C loop to put around it
 
     @property
     def line(self) -> int:
@@ -147,23 +162,44 @@ class InsertDirective:
     def splices(self) -> list[Splice]:
         file, line = self.file, self.line
         start, newline = file.start_of(line), file.newline
-        margin = _margin_at(file, self.begin)
-        lines = [_spelled(file, margin, each) for each in (self.text, *self.others)]
+        margin = margin_at(file, self.begin)
+        lines = [directive_text(file, margin, each) for each in (self.text, *self.others)]
         if self.association:
-            code = _restart(file, margin)
-            opening = _wrapped(file, code, f"associate({self.association})")
-            joint = _next_code_line(file, code)
+            code = code_margin(file, margin)
+            opening = wrapped(file, code, f"associate({self.association})")
+            joint = next_code_line(file, code)
             lines = [code + joint.join(opening), *lines, f"{code}end associate"]
+        if self.loop:
+            lines = [f"{margin}{self.loop} {{", *lines, f"{margin}}}"]
         directive = newline.join(lines) + newline
         if not self.is_after:
             if not self.splits_line:
                 return [Splice(start, start, directive)]
-            return [Splice(self.begin, self.begin, newline + directive + _restart(file, margin))]
+            return [Splice(self.begin, self.begin, newline + directive + code_margin(file, margin))]
         line_end = start + len(file.line(line))
         if not self.splits_line:
             return [Splice(line_end, line_end, newline + directive.removesuffix(newline))]
         resumed = line_end - len(file.content[self.end : line_end].lstrip(b" \t;"))
-        return [Splice(self.end, resumed, newline + directive + _restart(file, margin))]
+        return [Splice(self.end, resumed, newline + directive + code_margin(file, margin))]
+
+
+@dataclass(frozen=True)
+class Enclose:
+    """Braces around the one statement of a C loop or branch, whose header ends at `begin`."""
+
+    file: SourceFile
+    begin: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.file.line_at(self.begin - 1)
+
+    def splices(self) -> list[Splice]:
+        file, last = self.file, InsertDirective(self.file, self.end - 1, self.end, True, "")
+        end = self.end if last.splits_line else file.start_of(last.line) + len(file.line(last.line))
+        closing = f"{file.newline}{margin_at(file, self.begin - 1)}}}"
+        return [Splice(self.begin, self.begin, " {"), Splice(end, end, closing)]
 
 
 @dataclass(frozen=True)
@@ -182,8 +218,10 @@ class InsertUnderIf:
 
     def splices(self) -> list[Splice]:
         file, newline = self.file, self.file.newline
-        margin = _restart(file, _margin_at(file, self.condition_end - 1))
-        opening = f" then{newline}{_spelled(file, margin + '  ', self.text)}{newline}{margin}  "
+        margin = code_margin(file, margin_at(file, self.condition_end - 1))
+        opening = (
+            f" then{newline}{directive_text(file, margin + '  ', self.text)}{newline}{margin}  "
+        )
         line_end = file.start_of(last := file.line_at(self.end - 1)) + len(file.line(last))
         end = line_end if file.content[self.end : line_end].lstrip()[:1] in b"!" else self.end
         return [
@@ -206,8 +244,8 @@ class AddLocality:
 
     def splices(self) -> list[Splice]:
         file = self.file
-        fits = self.end - file.start_of(self.line) + len(self.clause) < _width(file)
-        joint = " " if fits else _next_code_line(file, _margin_at(file, self.end - 1))
+        fits = self.end - file.start_of(self.line) + len(self.clause) < width_of(file)
+        joint = " " if fits else next_code_line(file, margin_at(file, self.end - 1))
         return [Splice(self.end, self.end, joint + self.clause)]
 
 
@@ -215,6 +253,7 @@ Edit: TypeAlias = (
     AddClause
     | AddItem
     | AddLocality
+    | Enclose
     | RemoveClause
     | RemoveItem
     | ReplaceItem
@@ -234,11 +273,14 @@ def describe(edit: Edit, line: str) -> str:
             plain = edit.text.replace(f"({alias})", f"({item})", 1).removeprefix("target update ")
             added = f"`associate({edit.association})`, {added} and `end associate`"
             added += f", since Flang refuses {plain}"
+        added += f" inside `{edit.loop}`" * bool(edit.loop)
         side = "after" if edit.is_after else "before"
         if edit.splits_line:
             statement = textwrap.shorten(edit.file.text(edit.begin, edit.end), _MOST_QUOTED)
             return f"at {line}, add {added} on a line of its own just {side} `{statement}`"
         return f"{side} {line}, add {added}"
+    if isinstance(edit, Enclose):
+        return f"at {line}, put braces around the body"
     if isinstance(edit, InsertUnderIf):
         return f"at {line}, make the `if` a block that begins with `!$omp {edit.text}`"
     if isinstance(edit, AddClause | AddLocality):
@@ -257,6 +299,10 @@ def describe(edit: Edit, line: str) -> str:
 def _without(clause: Clause, item: ListItem) -> Splice:
     items, at = clause.items, clause.items.index(item)
     return Splice(*((items[at - 1].end, item.end) if at else (item.begin, items[1].begin)), "")
+
+
+def _opening_of(clause: Clause) -> str:
+    return map_opening(clause, map_type_of(clause)) if clause.name == "map" else f"{clause.name}("
 
 
 def map_opening(clause: Clause, map_type: str, *, always: bool = False) -> str:
@@ -282,50 +328,3 @@ def apply(content: bytes, splices: Iterable[Splice]) -> bytes:
     for begin, end, text in sorted(splices, key=lambda each: each[:2])[::-1]:
         content = content[:begin] + text.encode(errors="surrogateescape") + content[end:]
     return content
-
-
-def _margin_at(file: SourceFile, offset: int) -> str:
-    line = file.line(file.line_at(offset))
-    return line[: len(line) - len(line.lstrip())].decode()
-
-
-def _next_code_line(file: SourceFile, margin: str) -> str:
-    is_fixed = file.language is Language.FIXED_FORM
-    return f"{file.newline}     &" if is_fixed else f" &{file.newline}{margin}  "
-
-
-def _restart(file: SourceFile, margin: str) -> str:
-    return " " * 6 if file.language is Language.FIXED_FORM else margin
-
-
-def _spelled(file: SourceFile, margin: str, text: str) -> str:
-    if file.language is Language.C:
-        return f"#pragma omp {text}"
-    margin = "" if file.language is Language.FIXED_FORM else margin
-    return f"{margin}!$omp " + _continuation(file, margin).join(_wrapped(file, margin, text))
-
-
-def _inside(file: SourceFile, begin: int, end: int, text: str) -> Splice:
-    """Fortran's lines have a greatest length, so text that does not fit gets lines of its own."""
-    first, last = file.line_at(begin), file.line_at(max(end - 1, begin))
-    rest = file.content[end : file.start_of(last) + len(file.line(last))]
-    code = rest.partition(b"!")[0].rstrip()
-    if not file.is_fortran or begin - file.start_of(first) + len(text) + len(code) <= _width(file):
-        return Splice(begin, end, text)
-    margin = _margin_at(file, begin)
-    lines = ["", *_wrapped(file, margin, text), *([""] if code.strip(b" &") else [])]
-    return Splice(begin, end, _continuation(file, margin).join(lines))
-
-
-def _width(file: SourceFile) -> int:
-    return FIXED_FORM_WIDTH if file.language is Language.FIXED_FORM else _FREE_FORM_WIDTH
-
-
-def _continuation(file: SourceFile, margin: str) -> str:
-    is_fixed = file.language is Language.FIXED_FORM
-    return f"{'' if is_fixed else ' &'}{file.newline}{margin}!$omp& "
-
-
-def _wrapped(file: SourceFile, margin: str, text: str) -> list[str]:
-    room = _width(file) - len(f"{margin}!$omp&  &")
-    return textwrap.wrap(text, max(room, 20), break_long_words=False, break_on_hyphens=False)

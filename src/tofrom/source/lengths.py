@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from tree_sitter import Node
 
 from tofrom.source.directives import (
@@ -13,40 +11,11 @@ from tofrom.source.directives import (
     without_section,
 )
 from tofrom.source.files import SourceFile
-from tofrom.source.loops import is_loop
-from tofrom.source.polynomials import Polynomial, polynomial_of
+from tofrom.source.polynomials import Polynomial
 from tofrom.source.references import references_in
 from tofrom.source.sections import written_span
 from tofrom.source.statements import procedure_at, statement_around
-from tofrom.source.syntax import ancestors, descendants, key_of, operands, text_of, words_of
-
-# Which arguments multiply to the size in bytes.
-_ALLOCATORS: Final = {"malloc": (0,), "calloc": (0, 1), "aligned_alloc": (1,), "omp_alloc": (0,)}
-
-
-def allocated_section(file: SourceFile, offset: int, name: str) -> str | None:
-    """From the one statement before the offset that sets the pointer, if that allocates."""
-    procedure = procedure_at(file, offset)
-    uses = list(references_in(file, procedure)) if procedure and not file.is_fortran else []
-    setters = [
-        parent
-        for each in uses
-        if each.key == key_of(file, name) and not each.subscripts
-        if (parent := _setter_of(each.node))
-    ]
-    # One that comes later matters only if a loop leads from it back to the offset.
-    setters = [
-        each
-        for each in setters
-        if each.start_byte < offset
-        or any(is_loop(file, loop) and loop.start_byte < offset for loop in ancestors(each))
-    ]
-    if len(setters) != 1 or setters[0].end_byte > offset:
-        return None
-    length = _length_of(file, operands(setters[0])[-1])
-    if length is None or not still_holds(file, length, setters[0].start_byte, offset):
-        return None
-    return f"{name}[0:{length}]"
+from tofrom.source.syntax import key_of, operands, text_of, words_of
 
 
 def mapped_section(file: SourceFile, offset: int, name: str) -> str | None:
@@ -125,22 +94,3 @@ def _setter_of(node: Node) -> Node | None:
     parent = node.parent
     is_setter = parent is not None and parent.type in ("init_declarator", "assignment_expression")
     return parent if parent and is_setter and operands(parent)[0] == node else None
-
-
-def _length_of(file: SourceFile, value: Node) -> Polynomial | None:
-    parts: dict[str, Node] = {}
-    for node in descendants(value):
-        if node.type == "new_declarator" and len(operands(node)) == 1:
-            return polynomial_of(file, operands(node)[0], parts)
-        if node.type != "call_expression":
-            continue
-        function, arguments = operands(node)[0], operands(operands(node)[-1])
-        positions = _ALLOCATORS.get(text_of(file, function).removeprefix("std::"), ())
-        if positions and max(positions) < len(arguments):
-            size = Polynomial.of(1)
-            for position in positions:
-                size *= polynomial_of(file, arguments[position], parts)
-            units = [each for each in size.factors if parts[each].type == "sizeof_expression"]
-            length, rest = size.split(units[0]) if len(units) == 1 else (size, size)
-            return None if rest.terms else length
-    return None

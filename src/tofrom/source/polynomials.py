@@ -114,7 +114,12 @@ def _is_octal(file: SourceFile, text: str) -> bool:
 
 
 def parse_polynomial(file: SourceFile, text: str) -> Polynomial | None:
-    """For an expression in one of the file's directives."""
+    parsed = parse_expression(file, text)
+    return parsed and polynomial_of(*parsed, {})
+
+
+def parse_expression(file: SourceFile, text: str) -> tuple[SourceFile, Node] | None:
+    """For an expression in one of the file's directives. It gets a file of its own."""
     name, frame = (
         ("a.f90", "x = {}\nend\n") if file.is_fortran else ("a.c", "void f() {{ x = {}; }}")
     )
@@ -123,4 +128,4 @@ def parse_polynomial(file: SourceFile, text: str) -> Polynomial | None:
     if tree.has_error:
         return None
     assignment = next(each for each in descendants(tree) if each.type.startswith("assignment"))
-    return polynomial_of(snippet, operands(assignment)[-1], {})
+    return snippet, operands(assignment)[-1]

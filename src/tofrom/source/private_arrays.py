@@ -17,13 +17,13 @@ from tofrom.source.directives import Clause, ListItem, without_section
 from tofrom.source.edits import map_type_of
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import counters_of, is_loop
+from tofrom.source.macros import macros_in
 from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import Region, regions_around, regions_in
 from tofrom.source.syntax import (
     ancestors,
     holds,
     key_of,
-    macros_in,
     operands,
     text_of,
     tree_of,
@@ -188,7 +188,7 @@ def _is_copied_back(file: SourceFile, kernel: Region, key: str) -> bool:
 
 def _is_in_macro(file: SourceFile, key: str) -> bool:
     """A macro may use the array where we cannot see it."""
-    return any(key in words for words in macros_in(file).values())
+    return any(key in each.words for each in macros_in(file))
 
 
 def is_declared_array(file: SourceFile, array: PrivateArray) -> bool:

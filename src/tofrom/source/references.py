@@ -73,6 +73,11 @@ class Reference:
         )
 
     @property
+    def is_exposed(self) -> bool:
+        """Does `&` take its address, or `*` follow it?"""
+        return self.node.parent is not None and self.node.parent.type == "pointer_expression"
+
+    @property
     def is_declared(self) -> bool:
         """Is this the name in a declaration, and no use?"""
         parent = self.node.parent

@@ -250,7 +250,10 @@ def _over(span: Span, counter: Counter) -> Span:
 
 def _depends_on(file: SourceFile, span: Span, changed: set[str], parts: dict[str, Node]) -> bool:
     return any(
-        factor not in parts or names_in(file, parts[factor]) & changed or _has_effect(parts[factor])
+        factor not in parts
+        or names_in(file, parts[factor]) & changed
+        or _has_effect(parts[factor])
+        or "omp_get_" in factor.lower()  # which answers otherwise outside the kernel
         for factor in span.low.factors | span.high.factors
     )
 

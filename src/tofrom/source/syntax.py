@@ -11,7 +11,7 @@ import tree_sitter_fortran
 from tree_sitter import Node
 
 from tofrom.source.directives import without_section
-from tofrom.source.files import MOST_KEPT_FILES, FIXED_FORM_WIDTH, Language, SourceFile, source_file
+from tofrom.source.files import FIXED_FORM_WIDTH, MOST_KEPT_FILES, Language, SourceFile, source_file
 from tofrom.source.tokens import lex_directives
 
 
@@ -23,7 +23,31 @@ def tree_of(file: SourceFile) -> Node:
 def parse(file: SourceFile) -> Node:
     grammar = tree_sitter_fortran if file.is_fortran else tree_sitter_cpp
     parser = tree_sitter.Parser(tree_sitter.Language(grammar.language()))
-    return parser.parse(_statements_of(file)).root_node
+    content = bytearray(_statements_of(file))
+    tree = parser.parse(bytes(content)).root_node
+    names = [] if file.is_fortran else list(filter(None, map(_loop_macro_at, descendants(tree))))
+    for begin, end in (each.byte_range for each in names):
+        content[begin:end] = (b"while" if end - begin >= len("while") else b"if").ljust(end - begin)
+    return parser.parse(bytes(content)).root_node if names else tree
+
+
+def _loop_macro_at(node: Node) -> Node | None:
+    """The name in `FOR_ALL(i, n) { ... }`, which the grammar can only read once it says `while`."""
+    if node.type == "expression_statement" and node.children[-1].is_missing:
+        head, body = node.children[0], node.next_named_sibling
+    elif (
+        node.type == "function_definition"
+        and node.parent
+        and node.parent.type == "compound_statement"
+    ):
+        head, body = node.children[0], node.children[-1]
+    else:
+        return None
+    is_call = head.type in ("call_expression", "function_declarator")
+    name = head.children[0] if is_call and body and body.type == "compound_statement" else None
+    return (
+        name if name and name.type == "identifier" and name.end_byte - name.start_byte > 1 else None
+    )
 
 
 @functools.lru_cache(maxsize=MOST_KEPT_FILES)
@@ -107,24 +131,6 @@ def nodes_on(file: SourceFile, line: int) -> Iterator[Node]:
         if node.start_byte < end and begin < node.end_byte:
             yield node
             waiting += reversed(node.named_children)
-
-
-@functools.lru_cache(maxsize=MOST_KEPT_FILES)
-def macros_in(file: SourceFile) -> dict[str, set[str]]:
-    """The words in the body of each macro that the file defines, with `=` if it may assign."""
-    macros: dict[str, set[str]] = {}
-    for node in descendants(tree_of(file)) if b"define" in file.content else ():
-        if node.type == "preproc_arg" and node.parent is not None:
-            name = key_of(file, text_of(file, operands(node.parent)[0]))
-            words = (key_of(file, each) for each in words_of(text_of(file, node)))
-            macros.setdefault(name, set()).update(words, ["="] * _may_assign(text_of(file, node)))
-    return macros
-
-
-def _may_assign(body: str) -> bool:
-    snippet = SourceFile("a.c", f"void f() {{ {body}; }}".encode(errors="surrogateescape"))
-    kinds = ("assignment_expression", "update_expression", "ERROR")
-    return any(each.type in kinds for each in descendants(parse(snippet)))
 
 
 def renumbers_lines(file: SourceFile) -> bool:

@@ -10,6 +10,7 @@ from tree_sitter import Node
 from tofrom.source.directives import directives_in
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import is_loop
+from tofrom.source.macros import macros_in
 from tofrom.source.references import ASSIGNMENTS, names_in
 from tofrom.source.statements import (
     BRANCHES,
@@ -24,7 +25,6 @@ from tofrom.source.syntax import (
     descendants,
     holds,
     key_of,
-    macros_in,
     operands,
     text_of,
 )
@@ -103,7 +103,7 @@ def _is_unconditional(file: SourceFile, node: Node) -> bool:
 @functools.lru_cache(maxsize=16)
 def _varying_names(file: SourceFile, procedure: Node) -> frozenset[str]:
     names = {_THREAD_NUMBER}
-    names |= {name for name, words in macros_in(file).items() if _THREAD_NUMBER in words}
+    names |= {each.name for each in macros_in(file) if _THREAD_NUMBER in each.words}
     begin, end = procedure.start_byte, procedure.end_byte
     if not any(
         begin <= each.begin < end and "parallel" in each.name for each in directives_in(file)

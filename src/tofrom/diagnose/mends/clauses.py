@@ -30,12 +30,13 @@ from tofrom.source.edits import (
     map_opening,
     map_type_of,
 )
-from tofrom.source.lengths import allocated_section, other_sections, still_holds
+from tofrom.source.lengths import other_sections, still_holds
 from tofrom.source.references import Reference
 from tofrom.source.sections import Section, sweep_region, union, written_span
 from tofrom.source.statements import procedure_at, regions_in
 from tofrom.source.subscripts import brackets_in
 from tofrom.source.syntax import key_of, last_name, text_of
+from tofrom.source.whole.extents import allocated_section
 
 
 def with_motion(variable: Variable, motion: str) -> Edit | None:
@@ -123,9 +124,7 @@ def without_present(variable: Variable) -> Edit | None:
 def map_type_for(uses: list[Reference]) -> str:
     """`from` would need proof that every element is written."""
     is_passed = any(each.is_argument and not each.subscripts for each in uses)
-    is_exposed = any(
-        each.node.parent and each.node.parent.type == "pointer_expression" for each in uses
-    )
+    is_exposed = any(each.is_exposed for each in uses)
     is_read_only = uses and not any(each.is_written for each in uses)
     return "to" if is_read_only and not is_passed and not is_exposed else "tofrom"
 
@@ -137,7 +136,8 @@ def _swept(scene: Scene, directive: Directive, name: str) -> tuple[Section | Non
     if kernel is None or body is None or code is None:
         return None, []
     uses = [each for each in body[1] if each.key == key_of(kernel.file, name)]
-    items = [as_item(each, code) if each.subscripts else None for each in uses]
+    # Whoever gets an element's address may go on to its neighbours.
+    items = [as_item(e, code) if e.subscripts and not e.is_exposed else None for e in uses]
     if any(each is not None and each.key != uses[0].key for each in items):
         return None, []  # a table of pointers, whose rows no one clause can map
     return union(sweep_region(each, body[0]) if each else None for each in items), uses

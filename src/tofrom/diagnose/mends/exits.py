@@ -11,17 +11,22 @@ from tofrom.diagnose.mends.places import beside, device_clause
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable
+from tofrom.diagnose.written import Written
+from tofrom.source.directives import directives_in
 from tofrom.source.edits import Edit
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.lengths import mapped_section
-from tofrom.source.references import Reference, references_in
+from tofrom.source.references import Reference
 from tofrom.source.statements import (
+    is_jump,
     is_statement,
     name_of_procedure,
     procedure_at,
     statement_around,
 )
-from tofrom.source.syntax import ancestors, descendants, last_name, operands, text_of
+from tofrom.source.syntax import ancestors, last_name, operands, text_of
+from tofrom.source.whole.procedures import Procedure, declaration_around, specifiers_of
+from tofrom.source.whole.views import declaration_of_name
 
 _ENDINGS: Final = ("return_statement", "stop_statement")
 
@@ -60,29 +65,55 @@ def _is_freed(reference: Reference) -> bool:
 
 
 def _is_automatic(file: SourceFile, procedure: Node, name: str) -> bool:
-    """Is it a C array on the stack, in a function that has no early return?"""
-    first = next((each for each in references_in(file, procedure) if each.key == name), None)
-    around = list(ancestors(first.node)) if first else []
-    kinds = [each.type for each in around[:2]]
-    returns = sum(each.type == "return_statement" for each in descendants(procedure))
-    is_local = kinds == ["array_declarator", "declaration"] and returns <= 1
-    return is_local and all(each.type != "storage_class_specifier" for each in around[1].children)
+    """Is it an array that ends with its procedure, which has no early return?"""
+    own = Procedure(file, procedure, None)
+    variable = own.resolve(name, own.body.end_byte - 1)
+    node = declaration_of_name(variable)
+    returns = [
+        e for e in own.nodes() if is_jump(file, e) and text_of(file, e).lower().startswith("return")
+    ]
+    if node is None or node.parent is None or variable in own.parameters:
+        return False
+    is_kept = specifiers_of(file, declaration_around(node)) & {
+        "static",
+        "save",
+        "pointer",
+        "allocatable",
+    }
+    is_array = file.is_fortran or node.parent.type == "array_declarator"
+    is_early = any(each != operands(own.body)[-1] for each in returns)
+    return (
+        is_array
+        and not is_kept
+        and not is_early
+        and (not file.is_fortran or node.parent.type != "init_declarator")
+    )
 
 
 def exit_at_end(story: Story, variable: Variable, site: Site, references: int) -> Edit | None:
     """For data that the main program enters once, or that ends with its function."""
     if variable.written is None:
         return None
-    (file, directive), _, item = variable.written
+    source, _, item = variable.written
+    file, directive = source
     procedure = procedure_at(file, directive.begin)
     if procedure is None:
         return None
     is_main = procedure.type == "program" or name_of_procedure(file, procedure) == "main"
-    if (
-        references > 1
-        if is_main
-        else not _is_automatic(file, procedure, last_name(file, item.text))
-    ):
+    items = [item] if is_main and references <= 1 else []
+    if not is_main:
+        exits = [
+            Written(file, e)
+            for e in directives_in(file)
+            if "exit" in e.name and e.begin in range(*procedure.byte_range)
+        ]
+        items = [
+            each
+            for _, each in source.items("map")
+            if _is_automatic(file, procedure, last_name(file, each.text))
+            if each == item or not any(later.find(each.text) for later in exits)
+        ]
+    if item not in items:
         return None
     block = procedure.child_by_field_name("body") or procedure
     statements = [each for each in operands(block) if is_statement(file, each)]
@@ -90,7 +121,7 @@ def exit_at_end(story: Story, variable: Variable, site: Site, references: int) -
     if not statements or inner is None or block in ancestors(inner):
         return None
     device = device_clause(story.scene, [variable.directive], file, directive.begin, site)
-    text = f"target exit data map(release: {item.text}){device}"
-    is_after = statements[-1].type not in _ENDINGS
+    text = f"target exit data map(release: {', '.join(each.text for each in items)}){device}"
+    is_after = statements[-1].type not in _ENDINGS and not is_jump(file, statements[-1])
     edit = None if device is None else beside(file, statements[-1], text, is_after=is_after)
     return edit if edit and edit.begin > directive.end else None

@@ -6,15 +6,18 @@ from typing import Final
 
 from tree_sitter import Node
 
+from tofrom.diagnose.mends.accumulations import sharing_regions
 from tofrom.diagnose.mends.choice import has_known_size
 from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.written import Written
-from tofrom.source.edits import AddClause, Edit, MoveItem, map_type_of
+from tofrom.source.edits import AddClause, AddItem, Edit, MoveItem, map_type_of
 from tofrom.source.loops import counters_of
-from tofrom.source.references import Reference, names_in
-from tofrom.source.statements import BRANCHES, Region, regions_around
+from tofrom.source.references import Reference, names_in, references_in
+from tofrom.source.statements import BRANCHES, Region, procedure_at, regions_around
 from tofrom.source.syntax import ancestors, descendants, holds, key_of, last_name, text_of
 from tofrom.source.threads import controls_of, varies, waits_in
+from tofrom.source.tokens import words_in
+from tofrom.source.whole.procedures import Procedure
 
 _MAKES_THREADS: Final = {"parallel", "teams", "loop"}
 
@@ -70,15 +73,68 @@ def _is_outer(first: Reference, regions: list[Region]) -> bool:
     return False
 
 
-def private_clause(target: Reference, regions: list[Region], kind: str) -> Edit | None:
-    """`regions` are those that share it, and `kind` is `private` or `firstprivate`."""
-    threaded = [each for each in regions if _MAKES_THREADS & set(each.words)]
-    if not threaded:
+def is_temporary(
+    everywhere: list[Reference], uses: list[Reference], regions: list[Region], site: Site
+) -> bool:
+    """`uses` are those of the kernel. The rest of the procedure must not read its last value."""
+    bodies = [each.statements[0] for each in regions if each.statements]
+    if uses and _is_never_read(everywhere):
+        return True
+    if not uses or not is_scratch(uses, bodies, regions, site):
+        return False
+    later = everywhere[everywhere.index(uses[-1]) + 1 :]
+    return not (later and later[0].is_read)
+
+
+def _is_never_read(uses: list[Reference]) -> bool:
+    """A procedure's own scalar that is only ever assigned."""
+    first = uses[0]
+    node = procedure_at(first.file, first.node.start_byte)
+    if node is None or any(each.is_read or each.node != each.root for each in uses):
+        return False
+    procedure = Procedure(first.file, node, None)
+    name = procedure.name_at(first.root)
+    return not name.is_wide and name not in procedure.parameters
+
+
+def other_temporaries(target: Reference, site: Site) -> list[str]:
+    """The scalars that the same construct lacks a clause for. Each would have its own race."""
+    file, region = target.file, _threaded_region(target)
+    procedure = procedure_at(file, target.node.start_byte)
+    if region is None or procedure is None:
+        return []
+    by_key: dict[str, list[Reference]] = {}
+    for each in (each for each in references_in(file, procedure) if not each.is_declared):
+        by_key.setdefault(each.key, []).append(each)
+    listed = words_in(file, region.directive.begin, region.directive.end)
+    found = []
+    for key, everywhere in by_key.items():
+        uses = [each for each in everywhere if region.holds(each.node.start_byte)]
+        first = uses[0] if uses and key not in listed else None
+        if first and first.node == first.root and _threaded_region(first) == region:
+            regions = regions_around(file, first.node.start_byte)
+            found += [first] * is_temporary(everywhere, uses, regions, site)
+    return [each.name for each in sorted(found, key=lambda each: each.node.start_byte)]
+
+
+def _threaded_region(use: Reference) -> Region | None:
+    """The innermost whose threads share the variable."""
+    threaded = [each for each in sharing_regions(use) if _MAKES_THREADS & set(each.words)]
+    return threaded[-1] if threaded else None
+
+
+def private_clause(target: Reference, kind: str, others: list[str]) -> Edit | None:
+    """`kind` is `private` or `firstprivate`, and `others` are to be so too."""
+    region = _threaded_region(target)
+    if region is None:
         return None
-    source = Written(target.file, threaded[-1].directive)
+    source = Written(target.file, region.directive)
+    names = ", ".join(dict.fromkeys(others if target.name in others else [target.name, *others]))
     for clause, item in source.items("map", "shared"):
         if last_name(target.file, item.text) == target.key:
             is_needed = clause.name == "map" and "from" in map_type_of(clause)
             is_needed |= clause.name == "map" and kind == "firstprivate"
-            return None if is_needed else MoveItem(*source, clause, item, f"{kind}(", target.name)
-    return AddClause(*source, f"{kind}({target.name})")
+            return None if is_needed else MoveItem(*source, clause, item, f"{kind}(", names)
+    for clause in region.directive.clauses_named(kind):
+        return AddItem(*source, clause, names)
+    return AddClause(*source, f"{kind}({names})")

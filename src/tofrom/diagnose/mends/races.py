@@ -17,7 +17,12 @@ from tofrom.diagnose.mends.accumulations import (
 from tofrom.diagnose.mends.barriers import barriers_between, is_in_team_code, loop_of_threads
 from tofrom.diagnose.mends.choice import accessed_at, is_pointer, references_at
 from tofrom.diagnose.mends.places import references_of
-from tofrom.diagnose.mends.private_copies import is_scratch, private_clause
+from tofrom.diagnose.mends.private_copies import (
+    is_scratch,
+    is_temporary,
+    other_temporaries,
+    private_clause,
+)
 from tofrom.diagnose.mends.scalars import concurrent_reduction, scalar_mend
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
@@ -127,12 +132,9 @@ class RacingAccesses:
         self, target: Reference, everywhere: list[Reference], uses: list[Reference]
     ) -> Edit | None:
         regions = regions_around(target.file, target.node.start_byte)
-        bodies = [each.statements[0] for each in regions if each.statements]
-        if not uses or not is_scratch(uses, bodies, regions, self._write[0]):
+        if not is_temporary(everywhere, uses, regions, self._write[0]):
             return None
-        later = everywhere[everywhere.index(uses[-1]) + 1 :]
-        is_result = bool(later) and later[0].is_read
-        return None if is_result else private_clause(target, sharing_regions(target), "private")
+        return private_clause(target, "private", other_temporaries(target, self._write[0]))
 
     def _in_concurrent(self, loop: Node, target: Reference, everywhere: list[Reference]) -> Cure:
         file, uses = target.file, [each for each in everywhere if holds(loop, each.node)]
@@ -216,7 +218,7 @@ def _private_pointer(target: Reference, uses: list[Reference]) -> Cure:
         and is_run_by_all(target.file, target.node)
         and all(regions[-1].holds(each.node.start_byte) for each in uses if each.is_written)
     )
-    edit = private_clause(target, regions, "firstprivate") if is_once else None
+    edit = private_clause(target, "firstprivate", []) if is_once else None
     words = f"leave {target.name} unchanged, and add the offset to a private pointer declared there"
     return Cure([edit] if edit else [], words)
 

@@ -31,11 +31,12 @@ from tofrom.native.shadow import Shadow
 from tofrom.source.directives import directives_in
 from tofrom.source.edits import Edit, InsertDirective
 from tofrom.source.files import SourceFile, source_file
-from tofrom.source.lengths import allocated_section, mapped_section
+from tofrom.source.lengths import mapped_section
 from tofrom.source.references import Reference, references_in
 from tofrom.source.sections import Section, sweep, sweep_region, union
 from tofrom.source.statements import parameters_of, procedure_at, regions_in
 from tofrom.source.syntax import key_of, last_name, text_of
+from tofrom.source.whole.extents import allocated_section
 
 _MOST_FRAMES: Final = 4
 

@@ -1,0 +1,77 @@
+"""Whether an array's length can be trusted, and what its own clauses say that it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from tofrom.source.directives import without_last_section
+from tofrom.source.files import SourceFile
+from tofrom.source.loops import is_loop
+from tofrom.source.polynomials import parse_expression
+from tofrom.source.syntax import ancestors, operator_of, text_of
+from tofrom.source.whole.arrays import Array
+from tofrom.source.whole.phrases import Phrase, has_effect, names_of, tokens_of, writes_to
+from tofrom.source.whole.procedures import Name, Procedure
+from tofrom.source.whole.tracing import Effect, Scope, Trace
+from tofrom.source.whole.views import View, passed_up
+
+
+def length_in_clauses(trace: Trace) -> Phrase | None:
+    """In the words of its home, if all its kernels map it, and all from its start to one length."""
+    lengths = set(_lengths_in(trace.root, ()))
+    return lengths.pop() if len(lengths) == 1 else None
+
+
+def _lengths_in(scope: Scope, callers: tuple[Scope, ...]) -> Iterator[Phrase | None]:
+    procedure = scope.procedure
+    for listing in scope.listings:
+        text = listing.item.text
+        first, colon, length = text[len(without_last_section(text)) + 1 : -1].partition(":")
+        parsed = (
+            parse_expression(procedure.file, length)
+            if first.strip() in ("", "0") and colon
+            else None
+        )
+        yield parsed and _in_words_of(procedure, listing.item.begin, *parsed)
+    for touch in scope.touches:
+        if touch.call and touch.inner and touch.inner not in callers:
+            for each in _lengths_in(touch.inner, (*callers, scope)):
+                yield passed_up(View((), each), touch.call, {}).length
+
+
+def _in_words_of(procedure: Procedure, offset: int, snippet: SourceFile, node: Node) -> Phrase:
+    return tokens_of(snippet, node, lambda name: procedure.resolve(text_of(snippet, name), offset))
+
+
+def why_unsteady(array: Array, trace: Trace, view: View) -> str:
+    """Nothing if its length has the same value for as long as the array is on the device."""
+    length = () if view.is_whole else view.length or ()
+    if has_effect(length):
+        return "its length is the result of a call"
+    kernels = [each.node for each in trace.root.touches if each.effect & Effect.KERNEL]
+    first = kernels[0].start_byte if kernels else array.home.end
+    for name in names_of((*length, *view.loop)) - {array.shape.name}:
+        if not _is_steady(array, trace, name, first):
+            return f"its length depends on {name.text}, which may change"
+    return ""
+
+
+def _is_steady(array: Array, trace: Trace, name: Name, first_kernel: int) -> bool:
+    """It is set before the allocation, or else in only one place, as a parameter of a run is."""
+    procedures = trace.program.procedures if name.is_wide or name.owner is None else [name.owner]
+    writes = [(each, node) for each in procedures for node in writes_to(each, name)]
+    born = array.birth.start_byte if array.birth and array.view.length else first_kernel
+    maker = array.maker if array.view.length else array.home
+    later = [(each, node) for each, node in writes if each is not maker or node.start_byte > born]
+    if not name.is_wide or len(later) != 1 or later[0][0] is maker:
+        return not later or (
+            name.is_wide
+            and all(each is array.home and node.start_byte < first_kernel for each, node in later)
+        )
+    procedure, node = later[0]
+    is_looped = any(is_loop(procedure.file, each) for each in ancestors(node))
+    return (
+        len(writes) == 1 and not is_looped and operator_of(procedure.file, node) in ("=", "&", "")
+    )
