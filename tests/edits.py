@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 _UNREADABLE = re.compile(r"0x[0-9a-f]{6,}|\b_Q[A-Z]|\b_Z[A-Z]|_vptr|\bbyte \d+ of")
+_MOST_FURTHER_EDITS = 3
 
 
 def said(path, key):
@@ -27,23 +28,28 @@ def run_as_stated(run_source, path):
     return result
 
 
-def assert_first_edits_work(run_source, apply_fix, path, wrong, right):
-    """Each finding's first edit removes that finding, and does no harm.
+def assert_edits_work(run_source, apply_fix, path, wrong, right):
+    """Each edit of each finding builds, removes that finding, and leads to the right output.
 
-    `wrong` is the result of the program at `path`, and `right` that of its corrected twin.
+    `wrong` is the result of the program at `path`. `right` is what it should print, or None if
+    nothing says so. A program with several faults gets the first edits of the others as well.
     """
     assert wrong.findings
     assert_readable(wrong)
     original = path.read_text()
-    known = [(_identity(each), each.fixes[0]) for each in wrong.findings if each.fixes]
-    for mended, fix in known:
+    offered = {fix: _identity(each) for each in wrong.findings for fix in each.fixes}
+    for fix, mended in offered.items():
         path.write_text(original)
         apply_fix(fix, path)
         result = run_as_stated(run_source, path)  # which raises if it does not compile
 
         assert mended not in map(_identity, result.findings), result.stderr + path.read_text()
-        if not result.errors + result.warnings:
-            assert result.stdout == right.stdout, path.read_text()
+        for _ in range(_MOST_FURTHER_EDITS if right is not None else 0):
+            if further := [each.fixes[0] for each in result.errors + result.warnings if each.fixes]:
+                apply_fix(further[0], path)
+                result = run_as_stated(run_source, path)
+        if right is not None and not result.errors + result.warnings:
+            assert result.stdout.split() == right.split(), path.read_text()
 
 
 def _identity(finding):

@@ -48,7 +48,7 @@ end subroutine
             {
                 (
                     "firstprivate to private",
-                    "#pragma omp target teams private(scale) private(work)",
+                    "#pragma omp target teams private(work, scale)",
                 ),
                 ("lose private", "#pragma omp target teams firstprivate(scale)"),
                 ("lose barrier", ""),
@@ -65,7 +65,10 @@ end subroutine
             "main.f90",
             FORTRAN,
             {
-                ("firstprivate to private", "!$omp private(scale)"),
+                (
+                    "firstprivate to private",
+                    "!$omp target parallel private(work, total, given, scale)",
+                ),
                 ("lose private", "!$omp target parallel &"),
                 ("lose barrier", ""),
                 ("shorten a local array", "real :: given(8), scale, work(2, 0:(3) - 1), total"),

@@ -42,33 +42,6 @@ def test_a_correct_solver_has_no_race(check_case, path):
     check_case(path, options=["--races"])
 
 
-MENDABLE = [
-    "critical_across_teams.c",
-    "histogram.c",
-    "inner_index_shared.c",
-    "kernels_without_depend.c",
-    "nowait_read_early.c",
-    "tile_without_barrier.c",
-    "work_array_shared.f90",
-]
-
-
-@pytest.mark.parametrize("name", MENDABLE)
-def test_every_edit_cures_its_race(name, check_case, run_source, apply_fix, tmp_path):
-    program = PROGRAMS / "races" / name
-    right = check_case(program.with_stem(f"{program.stem}_fixed")).stdout
-    path = tmp_path / name
-    path.write_text(program.read_text())
-    (finding,) = run_source(path).findings
-    assert finding.fixes
-
-    for fix in finding.fixes:
-        path.write_text(program.read_text())
-        apply_fix(fix, path)
-        result = run_source(path)
-        assert (result.findings, result.stdout) == ((), right), path.read_text()
-
-
 def test_one_core_gives_the_same_words(run_source):
     path = PROGRAMS / "races" / "histogram.c"
     cores = os.sched_getaffinity(0)

@@ -141,25 +141,95 @@ def test_a_header_outside_the_project_is_left_with_the_reason(write_source, tmp_
     assert (inside.returncode, b"+++ b/kernel.h" in inside.stdout) == (0, True), inside.stderr
 
 
-def test_an_edit_that_gives_other_output_is_not_kept(write_source, tmp_path):
-    source = AXPY.replace("#include <stdio.h>", "#include <omp.h>\n    #include <stdio.h>")
-    write_source(source.replace("2 * x[i]", "(2 + omp_is_initial_device()) * x[i]"))
+CHECKS_ITSELF = """
+    #include <stdio.h>
+    int main(void) {
+      int level[8] = {1, 5, 2}, peak = 0, expected = 0;
+    #pragma omp target map(to: level) map(peak)
+      for (int i = 0; i < 8; i++) peak += level[i] *= 3;
+      for (int i = 0; i < 8; i++) expected += 3 * level[i];
+      VERDICT;
+    }
+"""
 
-    refused = fix(tmp_path, "main.c")
+
+@pytest.mark.parametrize(
+    ("verdict", "options", "reason"),
+    [
+        ('puts(peak == expected ? "PASS" : "FAIL")', [], "+ FAIL"),
+        pytest.param(
+            "return peak != expected", ["--ignore-output"], "status 1", marks=pytest.mark.repeat
+        ),
+        (
+            'fprintf(fopen("out", "w"), "%d", peak - expected)',
+            ["--check=false", "--check=grep -qx 0 out"],
+            "`grep -qx 0 out` no longer passes",
+        ),
+    ],
+    ids=["output", "status", "check"],
+)
+def test_an_edit_that_makes_it_fail_is_not_kept(verdict, options, reason, write_source, tmp_path):
+    write_source(CHECKS_ITSELF.replace("VERDICT", verdict))
+
+    refused = fix(tmp_path, *options, "main.c")
 
     assert (refused.returncode, refused.stdout) == (66, b"")
-    assert b"--ignore-output" in refused.stderr
-    assert fix(tmp_path, "--ignore-output", "main.c").returncode == 0
+    assert reason.encode() in refused.stderr
 
 
-def test_output_that_varies_is_said_to(write_source, tmp_path):
-    source = AXPY.replace("#include <stdio.h>", "#include <unistd.h>\n    #include <stdio.h>")
-    write_source(source.replace("sum);", "sum + getpid());"))
+def test_a_program_that_still_fails_is_not_called_mended(write_source, tmp_path):
+    write_source(CHECKS_ITSELF.replace("VERDICT", 'printf("%d\\nFAILED\\n", expected)'))
 
     result = fix(tmp_path, "main.c")
 
-    assert result.returncode == 0
-    assert b"its output is not repeatable" in result.stderr
+    assert result.returncode == 66
+    assert b"the output has changed:\n  - 24\n  + 72\n" in result.stderr
+    assert b"no findings left, but it prints `FAILED`" in result.stderr
+
+
+def test_only_the_fields_that_vary_are_left_out_of_the_comparison(write_source, tmp_path):
+    source = AXPY.replace("#include <stdio.h>", "#include <unistd.h>\n    #include <stdio.h>")
+    source = source.replace('"%.0f\\n", sum', '"%d %.0f\\n", getpid(), sum + SHIFT')
+    write_source(source)
+    is_unified = '(getenv("TOFROM_FIX_ONE_MEMORY")||getenv("OMP_TARGET_OFFLOAD"))'
+
+    kept = fix(tmp_path, "--cflags=-DSHIFT=0", "main.c")
+    refused = fix(tmp_path, f"--cflags='-DSHIFT={is_unified}'", "main.c")
+
+    assert kept.returncode == 0, kept.stderr
+    assert (refused.returncode, refused.stdout) == (66, b"")
+    assert b"it prints something else than with unified memory" in refused.stderr
+
+
+@pytest.mark.repeat
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (("int main", "#line 100\n    int main"), b"left: `#line` hides where"),
+        (
+            ("int main", '#line 1 "main.tmpl"\n    int main'),
+            b"main.tmpl, which does not exist",
+        ),
+    ],
+)
+def test_a_renumbered_directive_is_left_with_the_reason(change, reason, write_source, tmp_path):
+    write_source(CHECKS_ITSELF.replace(*change).replace("VERDICT", "return !expected"))
+
+    assert reason in fix(tmp_path, "main.c").stderr
+
+
+def test_writing_keeps_links_and_carriage_returns(write_source, tmp_path):
+    path = write_source(AXPY, "real.c")
+    original = path.read_bytes().replace(b"\n", b"\r")
+    path.write_bytes(original)
+    os.link(path, tmp_path / "twin.c")
+    (tmp_path / "main.c").symlink_to("real.c")
+
+    assert fix(tmp_path, "--write", "main.c").returncode == 0
+
+    mended = original.replace(b"parallel for", f"parallel for {MAPS}".encode())
+    assert (tmp_path / "twin.c").read_bytes() == mended
+    assert (tmp_path / "main.c").is_symlink()
 
 
 def test_a_missing_item_is_put_back_beside_its_siblings(write_source, tmp_path):
@@ -247,6 +317,7 @@ def test_a_file_that_changed_meanwhile_is_not_overwritten(write_source, tmp_path
         (["--build=true", "./absent"], "./absent: no such file"),
         (["--no-check", "main.c"], "needs the checks"),
         (["--rounds=0", "main.c"], "must be above 0"),
+        (["--check=", "main.c"], "--check needs a command"),
         (["--recover"], "nothing to recover"),
     ],
 )

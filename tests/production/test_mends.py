@@ -1,4 +1,4 @@
-"""Findings name their objects, and their edits work: in production-style programs and examples.
+"""Findings name their objects, and their edits work: in production-style programs.
 
 A production program says in `names:` what its first finding must call the object, and in `right:`
 what it prints when it is mended.
@@ -9,14 +9,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from edits import assert_first_edits_work, run_as_stated, said
+from edits import run_as_stated, said
 from repeats import sampled
 
 PRODUCTION = sorted(Path(__file__).with_name("programs").iterdir())
-EXAMPLES = [
-    path.with_stem(path.stem.removesuffix("_fixed"))
-    for path in sorted(Path(__file__).parents[2].glob("examples/*_fixed.*"))
-]
 
 LAST_SUBSCRIPT = re.compile(r"([\[(])[\d,]+[\])]?$")
 MOST_ROUNDS = 4
@@ -45,15 +41,3 @@ def test_production_program_is_named_and_mended(program, run_source, apply_fix, 
     else:
         assert result.findings == (), result.stderr + path.read_text()
         assert result.stdout.split() == said(path, "right")[0].split(), path.read_text()
-
-
-@pytest.mark.parametrize("program", EXAMPLES, ids=lambda path: path.name)
-@pytest.mark.repeat
-def test_first_edit_of_each_finding_removes_it_and_does_no_harm(
-    program, run_source, apply_fix, tmp_path
-):
-    path = Path(shutil.copy(program, tmp_path))
-    wrong = run_as_stated(run_source, path)
-    right = run_as_stated(run_source, program.with_stem(f"{program.stem}_fixed"))
-
-    assert_first_edits_work(run_source, apply_fix, path, wrong, right)

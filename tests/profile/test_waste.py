@@ -3,10 +3,13 @@
 Each kind's plainest program and its tidy twin are those of `tofrom explain`.
 """
 
-import re
+import textwrap
 from pathlib import Path
 
 import pytest
+from edits import assert_edits_work, run_as_stated
+
+from tofrom.report.finding import Fix
 
 JACOBI = Path(__file__).parents[2] / "examples" / "jacobi.c"
 PROGRAMS = Path(__file__).parents[1] / "programs"
@@ -40,33 +43,33 @@ def kinds(result):
     return {(note.kind, note.variable) for note in result.notes}
 
 
-def assert_advice_keeps_its_promise(profile, source, loop, options="", name="main.c"):
-    """Put the advised `target data` before `loop`, and see what that saves."""
-    before = profile(source, options, name)
-    notes = [note for note in before.notes if note.kind.endswith("-transfer")]
-    pragmas = [re.search(r"`(.*?)`", note.help)[1] for note in notes]
-    assert pragmas and all("target data" in pragma for pragma in pragmas)
-    mended = source.replace(loop, "\n".join(["", *pragmas, loop]))
-    mended = mended.replace("! end of the loop", "\n".join(["!$omp end target data"] * len(notes)))
+@pytest.fixture
+def assert_advice_keeps_its_promise(profile, write_source, apply_fix):
+    def check(source, options="", name="main.c"):
+        """Make the edits of the notes on transfers, and see what that saves."""
+        path = write_source(source, name)
+        before = profile(path, options)
+        notes = [note for note in before.notes if note.kind.endswith("-transfer")]
+        assert notes and all("target data" in note.help for note in notes)
+        fixes = dict.fromkeys(note.fixes[0] for note in notes)
+        apply_fix(Fix("", tuple(each for fix in fixes for each in fix.replacements)), path)
 
-    after = profile(mended, options, name)
+        after = profile(path, options)
 
-    old, new = before.profile.total, after.profile.total
-    assert after.stdout == before.stdout
-    predicted = sum(note.saved_bytes for note in notes)
-    descriptors = 200 if name.endswith(".f90") else 0  # Flang resends these as it pleases
-    assert abs(old.bytes_moved - new.bytes_moved - predicted) <= descriptors
-    copies = old.copies_to_device + old.copies_to_host - new.copies_to_device - new.copies_to_host
-    assert descriptors or copies == sum(note.saved_count for note in notes)
-    assert after.notes == ()
+        assert (after.stdout, after.notes) == (before.stdout, ()), path.read_text()
+        saved = before.profile.total.bytes_moved - after.profile.total.bytes_moved
+        # The edit also leaves out a last copy back that the host would never read.
+        assert 0.99 <= saved / sum(note.saved_bytes for note in notes) <= 1.05
+
+    return check
 
 
 @BUILDS
-def test_jacobi_saves_the_bytes_that_were_predicted(profile, build):
-    assert_advice_keeps_its_promise(profile, JACOBI.read_text(), "for (int sweep", build)
+def test_jacobi_saves_the_bytes_that_were_predicted(assert_advice_keeps_its_promise, build):
+    assert_advice_keeps_its_promise(JACOBI.read_text(), build)
 
 
-def test_jacobi_that_swaps_its_pointers(profile):
+def test_jacobi_that_swaps_its_pointers(assert_advice_keeps_its_promise):
     source = """
     int main(void) {
       double *u = array(0), *v = array(0);
@@ -80,10 +83,10 @@ def test_jacobi_that_swaps_its_pointers(profile):
       printf("%g %g\\n", u[N / 2], v[N / 2 + 1]);
     }
     """
-    assert_advice_keeps_its_promise(profile, PRELUDE + source, "for (int sweep")
+    assert_advice_keeps_its_promise(PRELUDE + source)
 
 
-def test_jacobi_in_fortran(profile):
+def test_jacobi_in_fortran(assert_advice_keeps_its_promise):
     source = """
     program main
       implicit none
@@ -101,11 +104,10 @@ def test_jacobi_in_fortran(profile):
           u(i) = next(i)
         end do
       end do
-      ! end of the loop
       print '(F0.1)', u(500)
     end program
     """
-    assert_advice_keeps_its_promise(profile, source, "do sweep", name="main.f90")
+    assert_advice_keeps_its_promise(source, name="main.f90")
 
 
 WASTEFUL = """
@@ -165,16 +167,53 @@ def test_access_tracking_finds_what_is_never_read(profile):
     unread = {("unused-transfer", name) for name in ("output", "part", "idle")}
     assert kinds(result) == BY_CONTENT | unread
     advice = {note.variable: (note.help, note.saved_bytes) for note in reversed(result.notes)}
-    assert advice["input"] == ("use map(to: input[0:N])", 8000)
-    assert advice["output"] == ("use map(from: output[0:N])", 8000)
+    assert advice["input"] == ("at line 14, use map(to: input[0:N])", 8000)
+    assert advice["output"] == ("at line 14, use map(from: output[0:N])", 8000)
     assert advice["part"] == ("shorten the section to part[100:50]", 2 * 950 * 8)
-    assert advice["idle"] == ("use map(alloc: idle[0:N]), or leave it unmapped", 16000)
-    assert advice["constant"] == ("copy constant[0:N] once, before the loop", 4 * 8000)
-    assert advice["early"] == ("copy early[0:N] only before a kernel that reads it", 4 * 8000)
-    assert advice["result"] == ("use map(alloc: result[0:N])", 8000)
-    # The host reads it after each kernel, so the copies back must stay.
-    assert "`target update from(seen[0:N])` where the host reads it" in advice["seen"][0]
+    assert advice["idle"] == ("at line 14, use map(alloc: idle[0:N])", 16000)
+    assert advice["result"] == ("at line 28, use map(alloc: result[0:N])", 8000)
+    assert "before line 30, add `#pragma omp target update to(constant" in advice["constant"][0]
+    assert "after line 33, add `#pragma omp target update to(early" in advice["early"][0]
+    assert advice["constant"][1] == advice["early"][1] == 4 * 8000
+    # The host reads one element after each kernel, which must still come back.
+    assert "target update from(seen[7:1])" in advice["seen"][0]
     assert advice["seen"][1] == 4 * 8000
+
+
+@pytest.mark.repeat
+def test_every_edit_of_a_note_works(run_source, write_source, apply_fix):
+    path = write_source("// options: --profile\n" + PRELUDE + textwrap.dedent(WASTEFUL))
+    wasteful = run_as_stated(run_source, path)
+
+    assert_edits_work(run_source, apply_fix, path, wasteful, wasteful.stdout)
+
+
+ONLY_IN_THIS_RUN = """
+int main(int argc, char **argv) {
+  double *rarely = array(0), *steered = array(1), *masked = array(2), sum = 0;
+#pragma omp target map(tofrom: rarely[0:N], sum)
+  for (int i = 0; i < N; i++) sum += argc > 1 ? rarely[i]++ : rarely[i];
+#pragma omp target map(tofrom: masked[0:N])
+  for (int i = 0; i < N; i++)
+    if (argc == 1) masked[i] = -1;
+#pragma omp target data map(to: steered[0:N])
+  for (int step = 0; step < 5; step++) {
+    if (step == 100) steered[0] = 7;
+#pragma omp target update to(steered[0:N])
+#pragma omp target map(tofrom: sum)
+    for (int i = 0; i < N; i++) sum += steered[i];
+  }
+  printf("%g %g %g\\n", sum, rarely[0], masked[0]);
+}
+"""
+
+
+def test_waste_that_another_input_would_not_have_gets_no_edit(profile):
+    notes = profile(PRELUDE + ONLY_IN_THIS_RUN).notes
+
+    assert {each.variable: each.fixes for each in notes} == dict.fromkeys(
+        ("rarely", "steered", "masked"), ()
+    )
 
 
 def test_without_checks_contents_decide(profile):

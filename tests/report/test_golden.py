@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from edits import assert_first_edits_work
+from edits import assert_edits_work
 from repeats import sampled
 
 from tofrom.cli.explain import EXPLANATIONS
@@ -48,7 +48,7 @@ def test_wrong_program_its_twin_and_its_edits(
     right = check_case(program.with_stem("right"))
     assert right.findings == ()
 
-    assert_first_edits_work(run_source, apply_fix, path, wrong, right)
+    assert_edits_work(run_source, apply_fix, path, wrong, right.stdout)
 
 
 def assert_golden(program, report, *, update):

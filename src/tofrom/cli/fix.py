@@ -150,6 +150,8 @@ def _show(search: Search, trials: Trials, options: Options) -> None:
         if finding.severity != "note" or not best.trial.faults:
             why = outcome.why_left(finding, best.trial.version, project)
             print(f"{text.render(shown)}  = left: {text.printable(why)}\n", file=sys.stderr)
+    if best.trial.findings:
+        _list("these arrays could not be planned", list(dict.fromkeys(search.unplanned)))
     if search.objection and best.trial.faults:
         _list("some edits left no finding, but were not kept", search.objection)
         complain("--ignore-output goes by findings, the status and --check alone")

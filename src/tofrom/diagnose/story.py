@@ -29,6 +29,7 @@ from tofrom.source.files import Language, language_of
 from tofrom.source.syntax import mentions
 
 _FOLDED_REACH: Final = 48
+_MOST_DESCRIBED: Final = 5
 _ROLES: Final = ("access", "launch", "mapping", "allocation")
 _MAP_TYPES: Final = {0: "alloc", TO: "to", FROM: "from", TO | FROM: "tofrom"}
 
@@ -138,7 +139,11 @@ class Story:
         found = [edit for edit in edits if edit is not None]
         if not found or len(found) < len(edits):
             return False
-        description = ", and ".join(map(self._describe, found)) + purpose
+        in_order = sorted(found, key=lambda each: (each.file.path, each.line))
+        parts = list(map(self._describe, in_order[:_MOST_DESCRIBED]))
+        if unsaid := len(found) - len(parts):
+            parts.append(f"make {count(unsaid, 'more edit')}, which `tofrom fix` shows")
+        description = ", and ".join(parts) + purpose
         replacements = replacements_of(found)
         if all(fix.replacements != replacements for fix in self._fixes):
             self._fixes.append(Fix(description, replacements))

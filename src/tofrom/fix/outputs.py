@@ -21,6 +21,8 @@ _FAILURE: Final = re.compile(
 )
 # A device adds up in another order, which shows in the last digits of single precision.
 _TOLERANCE: Final = 1e-5
+# A residual that should be zero is all rounding, and agrees in no digit.
+_NOISE: Final = 1e-13
 _MOST_ALIGNED: Final = 5000
 
 _Line = list[str | None]
@@ -109,4 +111,4 @@ def _are_close(left: str, right: str) -> bool:
     except ValueError:
         return False
     is_real = not left.lstrip("+-").isdigit() or not right.lstrip("+-").isdigit()
-    return is_real and math.isclose(first, second, rel_tol=_TOLERANCE)
+    return is_real and math.isclose(first, second, rel_tol=_TOLERANCE, abs_tol=_NOISE)

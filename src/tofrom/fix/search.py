@@ -14,7 +14,6 @@ from tofrom.fix.trials import Trial, Trials
 from tofrom.fix.versions import Version
 from tofrom.report.finding import Finding, Fix, Location, Replacement
 from tofrom.report.fixes import replacements_of
-from tofrom.source.whole.phrases import spelled
 from tofrom.source.whole.program import Program, with_includes
 
 # An edit may lead to new findings this many times in a row, if further edits then mend those.
@@ -46,6 +45,7 @@ class Search:
         """With `is_thrifty`, a plan has every array, and not only those that must be mapped."""
         self.best = Path(first)
         self.objection: list[str] = []  # to the first edits that left no finding
+        self.unplanned: list[str] = []  # the arrays that the first plan left out, and why
         self._trials = trials
         self._judge = judge
         self._is_thrifty = is_thrifty
@@ -89,8 +89,11 @@ class Search:
     def _stays(self, trial: Trial) -> list[Stay]:
         files = with_includes(self._trials.sources, trial.version.file)
         contains = self._trials.project.contains
-        stays = Plan(Program(files)).stays
-        return [each for each in stays if all(contains(e.file.path) for e in edits_of([each]))]
+        plan = Plan(Program(files))
+        self.unplanned = self.unplanned or [
+            f"{each.array.name}: {each.reason}" for each in plan.left
+        ]
+        return [each for each in plan.stays if all(contains(e.file.path) for e in edits_of([each]))]
 
     def _mends(self, trial: Trial) -> Iterator[list[Step]]:
         """Edits for several findings at once."""
@@ -185,7 +188,7 @@ def _planned(trial: Trial, stays: list[Stay], finding: Finding | None) -> list[S
     replacements = replacements_of(edits_of(stays))
     if not replacements:
         return []
-    names = listed(list(dict.fromkeys(spelled(e.view.base) for e in stays if edits_of([e]))))
+    names = listed(list(dict.fromkeys(e.array.name for e in stays if edits_of([e]))))
     place = Location(replacements[0].file, replacements[0].line)
     finding = finding or Finding(
         "unused-transfer", "more is copied than is needed", place, "", "note"

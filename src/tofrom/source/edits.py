@@ -144,6 +144,7 @@ class InsertDirective:
     association: str = ""  # such as `part => g%blk(2)%halo`, for a construct around it
     others: tuple[str, ...] = ()  # further directives, to follow it
     loop: str = ""  # the header of a C loop to put around it
+    declarations: tuple[str, ...] = ()  # of C++ pointers, to go before it
 
     @property
     def line(self) -> int:
@@ -171,11 +172,14 @@ class InsertDirective:
             lines = [code + joint.join(opening), *lines, f"{code}end associate"]
         if self.loop:
             lines = [f"{margin}{self.loop} {{", *lines, f"{margin}}}"]
+        lines = [*(margin + each for each in self.declarations), *lines]
         directive = newline.join(lines) + newline
         if not self.is_after:
             if not self.splits_line:
                 return [Splice(start, start, directive)]
-            return [Splice(self.begin, self.begin, newline + directive + code_margin(file, margin))]
+            lead_end = len(file.content[: self.begin].rstrip(b" \t"))
+            indent = code_margin(file, margin) + "  " * (not file.is_fortran)
+            return [Splice(lead_end, self.begin, newline + directive + indent)]
         line_end = start + len(file.line(line))
         if not self.splits_line:
             return [Splice(line_end, line_end, newline + directive.removesuffix(newline))]
@@ -273,6 +277,7 @@ def describe(edit: Edit, line: str) -> str:
             plain = edit.text.replace(f"({alias})", f"({item})", 1).removeprefix("target update ")
             added = f"`associate({edit.association})`, {added} and `end associate`"
             added += f", since Flang refuses {plain}"
+        added = "".join(f"`{each}` and " for each in edit.declarations) + added
         added += f" inside `{edit.loop}`" * bool(edit.loop)
         side = "after" if edit.is_after else "before"
         if edit.splits_line:
@@ -290,7 +295,7 @@ def describe(edit: Edit, line: str) -> str:
     if isinstance(edit, RemoveClause):
         return f"at {line}, remove {edit.clause.name}"
     if isinstance(edit, RemoveItem):
-        return f"at {line}, remove {edit.item.text}"
+        return f"at {line}, remove {edit.item.text} from the `{edit.clause.name}` clause"
     if isinstance(edit, MoveItem):
         return f"at {line}, use {edit.new_clause}"
     return f"at {line}, use {edit.text} in place of {edit.item.text}"

@@ -58,10 +58,13 @@ def joined_to_neighbour(edit: Edit) -> Edit | None:
     block = block_at(file, other.begin)
     if block != block_at(file, edit.begin - 1) or {e.name for e in other.clauses} != {motion}:
         return None
+    item = rest.removesuffix(")")
+    if Written(file, other).find(item):  # Clang refuses two sections of one array
+        return None
     between = [each for each in operands(block) if begin <= each.start_byte < end]
     if not all(_is_like(file, each, edit) for each in between):
         return None
-    return AddItem(file, other, other.clauses[-1], rest.removesuffix(")"))
+    return AddItem(file, other, other.clauses[-1], item)
 
 
 def _is_like(file: SourceFile, statement: Node, edit: InsertDirective) -> bool:

@@ -30,7 +30,7 @@ from tofrom.source.references import references_in
 from tofrom.source.statements import Region, closing_of
 from tofrom.source.syntax import key_of, text_of
 from tofrom.source.whole.arrays import Array, arrays_in
-from tofrom.source.whole.phrases import phrase_of, spelled
+from tofrom.source.whole.phrases import names_of, phrase_of, spelled
 from tofrom.source.whole.program import Program, with_includes
 from tofrom.source.whole.steps import Block
 from tofrom.source.whole.tracing import Effect, Scope, Trace
@@ -188,10 +188,12 @@ def _joined(mark: Mark, fetches: set[tuple[Block, int]]) -> Mark:
 
 def _can_map(region: Region, stay: Stay) -> bool:
     """A kernel that names it, or a data region that maps it already, needs nothing around it."""
-    nodes = stay.array.home.nodes_of(stay.array.shape.name)
+    nodes = stay.array.home.nodes_of(stay.array.shape.name) + [
+        node for name in names_of(stay.view.base[-1:]) for node in stay.array.home.nodes_of(name)
+    ]
     is_named = region.is_kernel and any(region.holds(each.start_byte) for each in nodes)
     is_listed = any(each.directive == region.directive for each in stay.trace.root.listings)
-    return (is_named or is_listed) and not stay.marks and not stay.view.loop
+    return (is_named or is_listed) and not (stay.marks or stay.view.loop or stay.view.pointer)
 
 
 def _on_kernel(
@@ -266,9 +268,7 @@ def _ends_of(block: Block, stays: list[Stay]) -> Iterator[Mark]:
     is_plain = not any(each.view.loop or _has_nowait(each) for each in stays)
     if len(steps) == 1 and None not in steps and is_plain:
         for stay in stays:
-            yield Mark(
-                block, stay.entering[-1], "target data", f"map({stay.map_type}", stay.view.item
-            )
+            yield _entry(stay, block, stay.entering[-1], "target data", stay.map_type)
         if block.procedure.file.is_fortran:
             yield Mark(block, stays[0].exiting[0], "end target data", "", "")
         return
@@ -277,8 +277,7 @@ def _ends_of(block: Block, stays: list[Stay]) -> Iterator[Mark]:
         gap = gap if gap in stay.entering else stay.entering.start
         if stay.array.table:
             yield Mark(block, gap, "target enter data", "map(to", stay.array.table.item)
-        clause = "map(to" if stay.sends else "map(alloc"
-        yield Mark(block, gap, "target enter data", clause, stay.view.item, spelled(stay.view.loop))
+        yield _entry(stay, block, gap, "target enter data", "to" if stay.sends else "alloc")
     gap = -1
     for stay in sorted(stays, key=lambda each: each.exiting.stop):
         gap = gap if gap in stay.exiting else stay.exiting[-1]
@@ -287,6 +286,14 @@ def _ends_of(block: Block, stays: list[Stay]) -> Iterator[Mark]:
         clause = "map(from" if stay.fetches else "map(release"
         mark = Mark(block, gap, "target exit data", clause, stay.view.item, spelled(stay.view.loop))
         yield from _with_waits(stay, [mark])
+
+
+def _entry(stay: Stay, block: Block, gap: int, directive: str, map_type: str) -> Mark:
+    view = stay.view
+    declaration = f"auto *{view.pointer} = {spelled(view.base)};" * bool(view.pointer)
+    return Mark(
+        block, gap, directive, f"map({map_type}", view.item, spelled(view.loop), declaration
+    )
 
 
 def _has_nowait(stay: Stay) -> bool:
@@ -347,7 +354,8 @@ def _directives_of(marks: list[Mark]) -> list[Edit]:
                 edit = InsertDirective(
                     file, block.steps[gap - 1].begin, block.steps[gap - 1].end, True, text
                 )
-            inside.append(replace(edit, loop=loop))
+            needed = (e.declaration for e in marks if (e.block, e.gap, e.directive, e.loop) == key)
+            inside.append(replace(edit, loop=loop, declarations=tuple(filter(None, needed))))
         if block.needs_braces:
             inside.append(Enclose(file, block.header_end, block.steps[0].end))
         edits += inside

@@ -8,7 +8,7 @@ from tofrom.diagnose.mends.choice import references_at
 from tofrom.diagnose.stacks import Site
 from tofrom.report.finding import Location
 from tofrom.source.directives import Clause, ListItem
-from tofrom.source.edits import Edit, MoveItem
+from tofrom.source.edits import Edit, MoveItem, RemoveClause, RemoveItem
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.references import Reference, assigned_in, references_in
 from tofrom.source.statements import Region, regions_around, statements_on
@@ -51,6 +51,16 @@ class PrivateCopy(NamedTuple):
         )
         if self.clause.name != "private" or self.item is None or may_be_set:
             return None
+        directive = self.region.directive
+        if (
+            self.file.is_fortran
+            and self.region.is_kernel
+            and not directive.clauses_named("default")
+        ):
+            # Flang 22 refuses `firstprivate` there, and a kernel gets the value without a clause.
+            is_alone = len(self.clause.items) == 1
+            removal = RemoveClause(self.file, directive, self.clause)
+            return removal if is_alone else RemoveItem(self.file, directive, self.clause, self.item)
         return MoveItem(self.file, self.region.directive, self.clause, self.item, "firstprivate(")
 
     def _may_set(self, use: Reference) -> bool:

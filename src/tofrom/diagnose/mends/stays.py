@@ -12,10 +12,11 @@ from tree_sitter import Node
 from tofrom.diagnose.mends.upkeep import Mark, NoPlanError, Place, Upkeep
 from tofrom.source.loops import is_loop
 from tofrom.source.statements import BRANCHES, is_jump
-from tofrom.source.syntax import ancestors, descendants, text_of
+from tofrom.source.syntax import ancestors, descendants, operands, text_of
 from tofrom.source.whole.arrays import Array
 from tofrom.source.whole.coverage import overwrites
 from tofrom.source.whole.lengths import length_in_clauses, why_unsteady
+from tofrom.source.whole.phrases import phrase_of, writes_to
 from tofrom.source.whole.steps import Block, Step, block_of, blocks_in, leaves
 from tofrom.source.whole.tracing import Effect, Scope, Trace
 from tofrom.source.whole.uses import Role
@@ -78,14 +79,34 @@ def stay_of(array: Array, trace: Trace) -> Stay | None:
     steps = place.block.steps[gaps.start : gaps.stop]
     has_moves = any(place.effect_of(each) & Effect.MOVES for each in steps)
     seen = place.view_at(gaps.start)
-    is_far = array.maker is not array.home
+    is_far = array.maker is not array.home or array.birth is None
     if is_far and (has_moves or seen is None or _is_conditional(array)):
         return _from_allocation(array, trace, view)
     if seen is None or has_moves:
         raise place.refusal(steps[0], "its pointer or its length may change, among the kernels")
     if left := next((each for each in steps if leaves(array.home, each)), None):
         raise place.refusal(left, "a jump would leave it mapped")
-    return _around_kernels(array, place._replace(view=seen), gaps)
+    if seen.pointer and _is_in_kernel(array):
+        raise NoPlanError("a kernel uses the vector itself, and not a pointer to its elements")
+    return _around_kernels(array, place._replace(view=_by_own_pointer(place, seen, gaps)), gaps)
+
+
+def _is_in_kernel(array: Array) -> bool:
+    return any(
+        array.home.kernel_at(each.start_byte) for each in array.home.nodes_of(array.shape.name)
+    )
+
+
+def _by_own_pointer(place: Place, view: View, gaps: range) -> View:
+    """The program may have a variable for a vector's elements already."""
+    procedure = place.scope.procedure
+    for name in sorted(place.scope.names if view.pointer else (), key=lambda each: each.declared):
+        values = [phrase_of(procedure, operands(each)[-1]) for each in writes_to(procedure, name)]
+        own = view._replace(base=(name,), pointer="")
+        is_set = all(each.type == "init_declarator" for each in writes_to(procedure, name))
+        if values == [view.base] and is_set and place._replace(view=own).view_at(gaps.start):
+            return own
+    return view
 
 
 def _innermost_place(array: Array, scope: Scope, view: View) -> Place:
@@ -213,12 +234,20 @@ def _is_plain(place: Place, step: Step) -> bool:
 
 def _from_allocation(array: Array, trace: Trace, view: View) -> Stay:
     """For a global or a member: from just after its allocation to just before it is freed."""
-    assert array.birth is not None
+    if array.birth is None:
+        raise NoPlanError(f"{array.home.name} cannot name it, or it is resized among the kernels")
+    # C++ runs constructors and destructors where no call shows.
+    reached = {each.procedure for each in trace.scopes.values()}
+    unseen = [
+        trace.scope(each, frozenset())
+        for each in trace.program.procedures
+        if each not in reached and (each is array.maker or each.name.startswith("~"))
+    ]
     makers = [each for each in trace.scopes.values() if each.procedure is array.maker]
     frees = list(_frees(array, trace))
-    if not makers or not frees or view.loop:
+    if not frees or view.loop or view.pointer:
         raise NoPlanError(f"it is never freed, and {array.home.name} cannot name it")
-    upkeep, body = Upkeep(), block_of(array.home, array.home.body)
+    upkeep = Upkeep()
     block, gap = _gap_at(block_of(array.maker, array.maker.body), array.birth)
     seen = Place(makers[0], block, view).view_at(gap + 1)
     if seen is None:
@@ -235,7 +264,10 @@ def _from_allocation(array: Array, trace: Trace, view: View) -> Stay:
     for block, gap, text in frees:
         item = text if block.procedure.file.is_fortran else f"{text}[:0]"
         marks.append(Mark(block, gap, "target exit data", "map(delete", item))
-    upkeep.walk(Place(trace.root, body, view), range(len(body.steps)), False)
+    for scope in (trace.root, *unseen):
+        body = block_of(scope.procedure, scope.procedure.body)
+        is_stale = scope.procedure.name.startswith("~")
+        upkeep.walk(Place(scope, body, view), range(len(body.steps)), is_stale)
     return Stay(array, trace, view, [*marks, *upkeep.marks])
 
 

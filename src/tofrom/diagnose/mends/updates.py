@@ -32,10 +32,11 @@ from tofrom.source.directives import directives_in
 from tofrom.source.edits import Edit, InsertDirective
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.lengths import mapped_section
+from tofrom.source.loops import is_loop
 from tofrom.source.references import Reference, references_in
 from tofrom.source.sections import Section, sweep, sweep_region, union
 from tofrom.source.statements import parameters_of, procedure_at, regions_in
-from tofrom.source.syntax import key_of, last_name, text_of
+from tofrom.source.syntax import ancestors, key_of, last_name, operands, text_of
 from tofrom.source.whole.extents import allocated_section
 
 _MOST_FRAMES: Final = 4
@@ -231,6 +232,9 @@ class Updates:
             section = union(sections)
             is_scattered = section is None or not section.is_exact or only_elements
             is_general = bool(found) and _is_in_general_procedure(found[0])
+            if is_direct and writes and is_safe and (edit := self._after_setting_up(section, site)):
+                yield edit, is_general
+                continue
             if is_direct and is_scattered and (edit := self._each_element(motion, sections, site)):
                 yield edit, is_general
                 continue
@@ -246,6 +250,24 @@ class Updates:
             place = beside(file, section.statement, "", is_after=writes)
             if item and device is not None and (edit := updating(place, motion, item, device)):
                 yield edit, is_general
+
+    def _after_setting_up(self, section: Section | None, site: Site) -> Edit | None:
+        """Elements that are set once, one after another, are sent together after the last."""
+        if (
+            section is None
+            or not section.spans
+            or not all(e and e.is_single for e in section.spans)
+        ):
+            return None
+        reference, last = section.reference, section.statement
+        file = reference.file
+        if any(is_loop(file, each) for each in (last, *ancestors(last))):
+            return None
+        last = _last_to_write(reference, last)
+        item = reference.name if has_known_size(reference, site.code) else None
+        device = device_clause(self._scene, self._directives, file, last.start_byte, site)
+        place = beside(file, last, "", is_after=True)
+        return updating(place, "to", item, device) if item and device is not None else None
 
     def _each_element(self, motion: str, sections: list[Section | None], site: Site) -> Edit | None:
         """For a statement that touches a few elements far apart. Each needs its own directive."""
@@ -292,6 +314,23 @@ class Updates:
     @property
     def _directives(self) -> list[Directive | None]:
         return [self._reader, self._record.kernel, self._record.entry.directive]
+
+
+def _last_to_write(array: Reference, statement: Node) -> Node:
+    """The last in the row of statements, from this one on, that each write the array."""
+    file, begin = array.file, statement.end_byte
+    end = min(
+        (each.begin for each in directives_in(file) if each.begin >= begin),
+        default=len(file.content),
+    )
+    siblings = operands(statement.parent) if statement.parent else []
+    for later in (each for each in siblings if begin <= each.start_byte and each.end_byte <= end):
+        if not any(
+            each.key == array.key and each.is_written for each in references_in(file, later)
+        ):
+            break
+        statement = later
+    return statement
 
 
 def _is_in_general_procedure(use: Reference) -> bool:

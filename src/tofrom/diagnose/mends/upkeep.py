@@ -32,6 +32,7 @@ class Mark(NamedTuple):
     clause: str  # such as `to`, or `map(to`
     item: str
     loop: str = ""
+    declaration: str = ""  # that its item needs
     slack: int = 0  # it may stand so many gaps earlier, to join another
 
 
@@ -39,7 +40,7 @@ class Place(NamedTuple):
     scope: Scope
     block: Block
     view: View
-    is_repeated: bool = False  # inside a loop, while the array is on the device
+    is_repeated: bool = False  # in a loop or a callee, while the array is on the device
 
     def effect_of(self, step: Step) -> Effect:
         return self.scope.effect_in(step.begin, step.end)
@@ -178,7 +179,7 @@ class Upkeep:
         if touch.inner.is_recursive or (is_shared and not touch.effect & Effect.KERNEL):
             raise place.refusal(step, "no update can stand beside the host's use")
         body = block_of(callee, callee.body)
-        inner = Place(touch.inner, body, view, place.is_repeated)
+        inner = Place(touch.inner, body, view, is_repeated=True)
         ending = self.walk(inner, range(len(body.steps)), is_stale)
         has_jump = any(leaves(callee, each) for each in body.steps[:-1])
         return ending or is_stale or (has_jump and bool(touch.effect & Effect.KERNEL_WRITES))
@@ -191,7 +192,9 @@ class Upkeep:
         earlier = reversed(range(gap)) if motion == "from" else ()
         slack = sum(1 for _ in itertools.takewhile(partial(_is_idle, place, view), earlier))
         loop = spelled(view.loop)
-        self.marks[Mark(place.block, gap, "target update", motion, view.item, loop, slack)] = None
+        self.marks[Mark(place.block, gap, "target update", motion, view.item, loop, "", slack)] = (
+            None
+        )
 
 
 def _is_idle(place: Place, view: View, gap: int) -> bool:

@@ -19,7 +19,7 @@ from tofrom.source.whole.allocations import (
     in_elements,
     target_of,
 )
-from tofrom.source.whole.phrases import Phrase, names_of
+from tofrom.source.whole.phrases import Phrase, names_of, spelled
 from tofrom.source.whole.procedures import Name, Procedure, declaration_around, specifiers_of
 from tofrom.source.whole.program import Program
 from tofrom.source.whole.tracing import Effect, Shape, Trace
@@ -40,6 +40,12 @@ class Array(NamedTuple):
     is_filled: bool = False  # it may have values from its birth on
     is_lasting: bool = False  # they may be used after `home` returns
     table: View | None = None  # for rows
+
+    @property
+    def name(self) -> str:
+        return spelled(self.view.base[:-3] if self.view.loop else self.view.base).removesuffix(
+            ".data()"
+        )
 
 
 def arrays_in(program: Program) -> list[Array]:
@@ -81,13 +87,20 @@ def _declared(home: Procedure, file: SourceFile, node: Node, name: Name) -> Iter
         length = None if file.is_fortran or name.owner is None else declared_length(home, node)
         view = View((name,), length, is_whole=True, element=text_of(file, kind))
     elif _is_vector(file, kind) and not parts & {"pointer_declarator", "reference_declarator"}:
-        view = View((name, ".", "data", "(", ")"), (name, ".", "size", "(", ")"))
+        view = _of_vector(home, name)
         is_filled = True
     else:
         return
     birth = declaration if name.owner and not file.is_fortran else None
     shape = Shape(name, is_value=True, is_table="pointer_declarator" in parts)
     yield Array(home, home, birth, view, shape, is_filled, is_lasting and not home.is_main)
+
+
+def _of_vector(home: Procedure, name: Name) -> View:
+    pointer = f"{name.text}_data"
+    while pointer in home.mentions:
+        pointer += "_"
+    return View((name, ".", "data", "(", ")"), (name, ".", "size", "(", ")"), pointer=pointer)
 
 
 def _is_vector(file: SourceFile, kind: Node) -> bool:

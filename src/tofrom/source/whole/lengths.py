@@ -52,10 +52,21 @@ def why_unsteady(array: Array, trace: Trace, view: View) -> str:
         return "its length is the result of a call"
     kernels = [each.node for each in trace.root.touches if each.effect & Effect.KERNEL]
     first = kernels[0].start_byte if kernels else array.home.end
-    for name in names_of((*length, *view.loop)) - {array.shape.name}:
+    for name in sorted(
+        _deciding((*length, *view.loop)) - {array.shape.name}, key=lambda each: each.key
+    ):
         if not _is_steady(array, trace, name, first):
             return f"its length depends on {name.text}, which may change"
     return ""
+
+
+def _deciding(phrase: Phrase) -> set[Name]:
+    """In `grid.rows` that is the member, since `&grid` is handed to all who work on it."""
+    names = names_of(phrase)
+    for root, sign, member in zip(phrase, phrase[1:], phrase[2:], strict=False):
+        if sign in (".", "->") and isinstance(member, str) and member != "size":
+            names = names - {root} | {Name(member, text=member)}
+    return names
 
 
 def _is_steady(array: Array, trace: Trace, name: Name, first_kernel: int) -> bool:

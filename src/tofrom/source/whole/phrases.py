@@ -106,10 +106,18 @@ def substituted(phrase: Phrase, table: dict[Phrase, Phrase]) -> Phrase:
     result: list[str | Name] = []
     position = 0
     while position < len(phrase):
-        key = next((each for each in keys if phrase[position : position + len(each)] == each), None)
+        key = next((each for each in keys if _stands_at(each, phrase, position)), None)
         result += table[key] if key else phrase[position : position + 1]
         position += len(key) if key else 1
     return tuple(result)
+
+
+def _stands_at(key: Phrase, phrase: Phrase, position: int) -> bool:
+    """`*p` is neither in `n * p` nor in `*p->x`."""
+    end = position + len(key)
+    is_product = position > 0 and _ends_operand(phrase[position - 1])
+    is_apart = key[0] == "*" and (is_product or phrase[end : end + 1] in (("->",), ("[",), (".",)))
+    return phrase[position:end] == key and not is_apart
 
 
 def writes_to(procedure: Procedure, name: Name) -> list[Node]:

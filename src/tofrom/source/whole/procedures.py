@@ -57,6 +57,13 @@ class Procedure:
         return is_qualified or any(each.type in CLASSES for each in ancestors(self.node))
 
     @property
+    def is_operator(self) -> bool:
+        head = self.node.child_by_field_name("declarator")
+        return head is not None and any(
+            each.type.startswith("operator_") for each in descendants(head)
+        )
+
+    @property
     def body(self) -> Node:
         return self.node.child_by_field_name("body") or self.node
 

@@ -18,7 +18,7 @@ from tofrom.source.edits import map_type_of
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import is_concurrent
 from tofrom.source.macros import Macro
-from tofrom.source.statements import declared_name, parameter_nodes
+from tofrom.source.statements import Region, declared_name, parameter_nodes
 from tofrom.source.syntax import ancestors, descendants, holds, operands, text_of
 from tofrom.source.whole.hidden import macros_naming, uses_in_macro
 from tofrom.source.whole.libraries import role_in
@@ -92,6 +92,11 @@ class Trace:
                 self.scope(program.main, frozenset())
             if len(self.wide) == known:
                 break
+        for operator in (each for each in program.procedures if each.is_operator):
+            for node in (each for name in self.wide for each in operator.nodes_of(name)):
+                self.refuse(
+                    operator, node.start_byte, "an operator, whose calls do not show, uses it"
+                )
 
     def scope(self, procedure: Procedure, bound: frozenset[Name]) -> Scope:
         key = (procedure, frozenset(each for each in bound if not each.is_wide))
@@ -212,6 +217,11 @@ class Scope:
             )
         elif role is Role.RETURNED:
             self.is_returned |= leads_there
+            head = self.procedure.node.child_by_field_name("declarator")
+            if head is not None and head.type == "reference_declarator":
+                self.trace.refuse(
+                    self.procedure, use.top.start_byte, "a reference to it is returned"
+                )
             role = Role.READS if use.is_element else role
         elif role is Role.ENDED:
             effect |= Effect.MOVES
@@ -311,6 +321,15 @@ class Scope:
         names = self.names | self.trace.wide
         return [each for each in found if self._name_of(each) in names]
 
+    def _is_written_in(self, region: Region, listing: Listing) -> bool:
+        """Under the item's own name. Pointers that are swapped may each lead to the array."""
+        name, touches = self._name_of(listing), self.touches_in(region.directive.end, region.end)
+        writes = [each for each in touches if each.effect & Effect.KERNEL_WRITES]
+        if not self.effect & Effect.SWAPS:
+            return bool(writes)
+        nodes = self.procedure.nodes_of(name)
+        return any(each.call or any(holds(each.node, node) for node in nodes) for each in writes)
+
     def _read_clauses(self) -> None:
         procedure = self.procedure
         regions = {each.directive: each for each in procedure.regions}
@@ -326,10 +345,7 @@ class Scope:
                     self.trace.refuse(
                         procedure, directive.begin, "it has a data directive of its own"
                     )
-                elif (
-                    map_type_of(clause) == "to"
-                    and self.effect_in(directive.end, region.end) & Effect.KERNEL_WRITES
-                ):
+                elif map_type_of(clause) == "to" and self._is_written_in(region, listing):
                     self.trace.refuse(procedure, directive.begin, "its new values are dropped")
 
 

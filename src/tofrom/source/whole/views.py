@@ -33,6 +33,7 @@ class View(NamedTuple):
     is_whole: bool = False  # the base alone stands for all the elements
     loop: Phrase = ()
     element: str = ""  # their type, where it is known
+    pointer: str = ""  # a new variable for the base, since a clause cannot have `v.data()`
 
     @property
     def names(self) -> set[Name]:
@@ -40,7 +41,7 @@ class View(NamedTuple):
 
     @property
     def item(self) -> str:
-        base = spelled(self.base)
+        base = self.pointer or spelled(self.base)
         return base if self.is_whole else f"{base}[0:{spelled(bare(self.length or ()))}]"
 
     def at(self, program: Program, procedure: Procedure, offset: int) -> View | None:
@@ -49,7 +50,9 @@ class View(NamedTuple):
             [self.length] if self.is_whole or not self.length else expansions(self.length)
         ):
             view = self._replace(length=length)
-            is_known = view.is_whole or length is not None
+            is_known = view.is_whole or (
+                length is not None and bool(view.pointer or view.base[-1] != ")")
+            )
             if is_known and all(program.is_visible(procedure, e, offset) for e in view.names):
                 return view
         return None
