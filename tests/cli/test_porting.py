@@ -31,4 +31,4 @@ def test_the_port_holds_for_another_input(program, run_tofrom, tmp_path):
     result = run_tofrom("run", "--profile", path.name, *again)
     assert (result.returncode, result.stdout) == (right.returncode, right.stdout), path.read_text()
     assert "error[" not in result.stderr and "warning[" not in result.stderr, path.read_text()
-    assert "repeated-allocation" not in result.stderr, path.read_text()
+    assert "-transfer]" not in result.stderr.replace("unused-transfer]", ""), path.read_text()

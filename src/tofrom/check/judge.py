@@ -56,7 +56,7 @@ class Judge:
 
     def _bad_read(self, access: Access) -> Evidence | None:
         trap = access.trap
-        origin = self.locate(trap.detail) if trap.detail else None
+        origin = self.locate(trap.detail) or self._retired(trap.detail) if trap.detail else None
         found = origin or self.locate(trap.address)
         if found is not None and origin is None:
             begin = trap.address - (found.address - found.record.begin)
@@ -66,6 +66,10 @@ class Judge:
         if not self._repeats.is_news(access, found.record if found else None, begin, end):
             return None
         return BadRead(access, found, is_copy=origin is not None)
+
+    def _retired(self, address: int) -> Located | None:
+        found = (each for each in self._records.retired if each.begin <= address < each.end)
+        return next((Located(each, address, False) for each in found), None)
 
     def _storage_at(self, access: Access) -> tuple[int, int]:
         """The device allocation with its padding, or an empty range, which stands for any."""

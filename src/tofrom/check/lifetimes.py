@@ -23,7 +23,7 @@ class Lifetimes:
     def end_object(self, caller: int, begin: int, end: int, ending: int) -> list[Evidence]:
         shadow, records = self._shadow, self._records
         self._twins.reconcile(HOST_SIDE, None)
-        records.forget_past(begin, end)
+        records.retire_past(begin, end)
         records.forget_scalars(begin, end)
         freed: list[Evidence] = []
         stays_mapped = False

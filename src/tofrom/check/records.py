@@ -12,6 +12,7 @@ from tofrom.mapping.lists import NOTHING, appended
 from tofrom.mapping.ranges import RangeIndex, Span
 
 _REMEMBERED_ITEMS: Final = 16
+_MOST_RETIRED: Final = 64
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -97,6 +98,7 @@ class Records:
         self.live: dict[Entry, Record] = {}
         self.device_sides: RangeIndex[DeviceSide] = RangeIndex()  # of the tracked ones
         self.past: RangeIndex[Record] = RangeIndex()
+        self.retired: list[Record] = []  # the latest past ones whose host objects have ended
         self.lost_scalars: RangeIndex[LostWrite] = RangeIndex()
         self.fetches = 0  # how many copies have brought the host a kernel's results
         self.has_mutes = False  # for the bytes of an object, where another may come to lie
@@ -160,6 +162,13 @@ class Records:
     def forget_past(self, begin: int, end: int) -> None:
         for record in self.past.overlapping(begin, end):
             self.past.remove(record)
+
+    def retire_past(self, begin: int, end: int) -> None:
+        """The host's object ends, but copies of its bad bytes may yet be read."""
+        ended = self.past.overlapping(begin, end)
+        if ended:
+            self.retired = [*ended, *self.retired][:_MOST_RETIRED]
+            self.forget_past(begin, end)
 
     def forget_scalars(self, begin: int, end: int) -> None:
         for scalar in self.lost_scalars.overlapping(begin, end):

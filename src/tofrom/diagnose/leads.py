@@ -16,7 +16,7 @@ from tofrom.diagnose.mends.clauses import (
     parent_maps,
 )
 from tofrom.diagnose.mends.places import references_of
-from tofrom.diagnose.mends.plans import staying_edits
+from tofrom.diagnose.mends.plans import edits_of, is_unmapped, kernels_of, plan_of
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.story import Story, listed
 from tofrom.diagnose.variables import Variable, variable_in
@@ -80,14 +80,11 @@ def find_lead(story: Story, access: Access, floor: int, target: Entry | None) ->
     else:
         name = _tell_parameter(story, launch, lead, target)
     if target is None:
+        # A clause mends one kernel, so arrays that several use are better kept on the device.
+        _offer_stays(story, launch, name, least_kernels=2)
         _offer_maps(story, launch, name, _unmapped_names(story, environment, launch, leads))
-    if target is None and not story.has_edits and not story.is_on_another_device:
-        edits, obstacle = staying_edits(
-            story.scene, written(story.scene, launch.arguments.directive), name
-        )
-        story.offer(*edits)
-        if obstacle:
-            story.tell(f"no edit is offered, since {obstacle}")
+        if not story.has_edits:
+            _offer_stays(story, launch, name, least_kernels=1)
     return name
 
 
@@ -154,6 +151,24 @@ def _unmapped_names(
     return list(
         dict.fromkeys(each.name for each in body[1] if each.key in keys and each.subscripts)
     )
+
+
+def _offer_stays(story: Story, launch: Launch, name: str, *, least_kernels: int) -> None:
+    """For the array of that name, and for the others that the kernel uses unmapped."""
+    kernel = written(story.scene, launch.arguments.directive)
+    if kernel is None or not name or story.is_on_another_device or story.has_edits:
+        return
+    plan = plan_of(story.scene)
+    stays, left = plan.reaching(kernel, name)
+    if left and least_kernels == 1:
+        story.tell(f"no edit is offered, since {left[0].reason}")
+    if not left and len({each for stay in stays for each in kernels_of(stay)}) >= least_kernels:
+        others = [
+            stay
+            for stay in filter(is_unmapped, plan.stays)
+            if any(region.directive == kernel.directive for _, region in kernels_of(stay))
+        ]
+        story.offer(*edits_of(list(dict.fromkeys([*stays, *others]))))
 
 
 def _offer_maps(story: Story, launch: Launch, lead: str, names: list[str]) -> None:

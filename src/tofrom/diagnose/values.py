@@ -187,7 +187,17 @@ class _History:
             f"after the host writes {self._name}, send just that part with `target update to`"
         )
         if self._record.other_device is None:
+            self._offer_longer_update(self._record.copied_in, is_safe=self._updates.host_is_whole)
             self._story.offer(self._updates.send())
+
+    def _offer_longer_update(self, use: Use | None, *, is_safe: bool) -> None:
+        """The last update stopped short of this byte."""
+        if use is None or use.directive.kind is not DirectiveKind.UPDATE or self._covers(use):
+            return
+        copied = variable_of(self._story, use.item, use.directive)
+        line = self._story.line(use.directive, "copied in part here")
+        self._story.help = f"at {line}, widen {copied.clause}; or else {self._story.help}"
+        self._story.offer(*as_elsewhere(copied) if is_safe else ())
 
     def _tell_stale_on_host(self) -> None:
         story, record, idle = self._story, self._record, self._record.not_copied_out
@@ -204,6 +214,7 @@ class _History:
         if record.kernel is not None:
             kernel = story.line(record.kernel, "written by this kernel")
             story.help += f", between the kernel at {kernel} and this read"
+        self._offer_longer_update(record.copied_out, is_safe=self._updates.device_is_whole)
         story.offer(self._updates.fetch())
         if idle is not None and self._updates.device_is_whole:
             story.offer(with_always(variable_of(story, idle.item, idle.directive), "from"))

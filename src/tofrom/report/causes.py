@@ -68,6 +68,8 @@ def _follows(finding: Finding, earlier: Finding) -> bool:
         return True
     if finding.kind in _BAD_READS and finding.kind == earlier.kind:
         return bool(finding.frames("mapping")) and finding.history == earlier.history
+    if finding.kind == earlier.kind == "out-of-bounds":  # the same element, in another kernel
+        return (finding.message, finding.history) == (earlier.message, earlier.history)
     if finding.kind in _EXPLAINED_BY_RACE and earlier.kind == "data-race":
         return bool(finding.frames("launch")) and _kernel_of(finding) == _kernel_of(earlier)
     return earlier.kind in _EXPLAINED_BY.get(finding.kind, ())

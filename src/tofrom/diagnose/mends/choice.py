@@ -43,6 +43,8 @@ def accessed_at(
     if not file.is_fortran:
         # Clang points at the reference that it reads, and at the operator of one that it writes.
         at = [each for each in found if each.node.start_byte <= offset < each.node.end_byte]
+        if at and at[-1].node.parent is not None and at[-1].node.parent.type in CALLS:
+            return []  # a library reads one of its arguments
         targets = [(each, each.node.parent) for each in found if each.is_written]
         at = at or [
             each for each, node in targets if node and node.start_byte <= offset < node.end_byte

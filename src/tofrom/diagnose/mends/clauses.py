@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tofrom.diagnose.mends.choice import as_item
 from tofrom.diagnose.mends.places import references_of
+from tofrom.diagnose.mends.plans import plan_of
 from tofrom.diagnose.mends.updates import whole_item
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
@@ -216,7 +217,9 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
         )
         if section and is_valid and (text := section.item()):
             return _everywhere(variable, text)
-    whole = allocated_section(file, directive.begin, name)
+    whole = allocated_section(file, directive.begin, name) or allocated_section(
+        file, directive.begin, name, plan_of(scene).program
+    )
     if whole and map_type_of(clause) != "from":
         return _everywhere(variable, whole)
     return as_elsewhere(variable)

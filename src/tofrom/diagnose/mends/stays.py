@@ -30,7 +30,7 @@ _FORTRAN_ACTIONS: Final = (
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Stay:
     """It may enter in any of the gaps `entering`, and exit in any of `exiting`.
 

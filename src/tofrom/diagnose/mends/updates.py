@@ -228,6 +228,8 @@ class Updates:
             is_direct = bool(found) and depth == 0 and (found[0].is_written or not writes)
             stays = functools.partial(_stays_on_host, file, barriers)
             items = [as_item(each, site.code) for each in found]
+            if found and found[0].is_argument and not found[0].subscripts and not any(items):
+                items, is_direct = [found[0]], False  # a pointer, whose callee may use all of it
             sections = [sweep(each, stays) if each else None for each in items]
             section = union(sections)
             is_scattered = section is None or not section.is_exact or only_elements

@@ -15,10 +15,12 @@ from tofrom.source.whole.tracing import Scope, Trace
 from tofrom.source.whole.views import View, passed_down
 
 
-def allocated_section(file: SourceFile, offset: int, name: str) -> str | None:
-    """If all the allocations in the file that may reach it there give the same one."""
+def allocated_section(
+    file: SourceFile, offset: int, name: str, program: Program | None = None
+) -> str | None:
+    """If all the allocations that may reach it there give the same one. By default, the file's."""
     items = set()
-    for array, trace in [] if file.is_fortran else _traces_of(file):
+    for array, trace in [] if file.is_fortran else _traces_of(program or _program_of(file)):
         wanted = trace.scopes_knowing(file, offset, name)
         is_later = (
             trace.root in wanted
@@ -34,8 +36,12 @@ def allocated_section(file: SourceFile, offset: int, name: str) -> str | None:
 
 
 @functools.lru_cache(maxsize=4)
-def _traces_of(file: SourceFile) -> list[tuple[Array, Trace]]:
-    program = Program([file])
+def _program_of(file: SourceFile) -> Program:
+    return Program([file])
+
+
+@functools.lru_cache(maxsize=4)
+def _traces_of(program: Program) -> list[tuple[Array, Trace]]:
     arrays = (each for each in arrays_in(program) if not each.view.loop)
     return [(each, Trace(program, each.shape, each.home)) for each in arrays]
 
