@@ -62,8 +62,11 @@ def kernel_race(scene: Scene, race: KernelRace) -> Finding | None:
     actors = _actors(writer, other)
     if race.parameter is not None:
         story.tell("OpenMP shares it between them, although Clang happens to give each a copy")
-    names, line = [variable, story.object_name], partial(story.line, label="mend it here")
-    cure = accesses.cure(names, line, is_between_teams=actors == "teams")
+        if read := accesses.next_read(variable):
+            line = story.line(read, "the host reads it here")
+            story.tell(f"it is not mapped either, so {line} gets none of these writes")
+    names, line_of = [variable, story.object_name], partial(story.line, label="mend it here")
+    cure = accesses.cure(names, line_of, is_between_teams=actors == "teams")
     story.help = _advice(accesses, writer, other, cure.words)
     if race.is_benign:
         story.severity = "warning"

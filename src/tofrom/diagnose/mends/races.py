@@ -74,6 +74,22 @@ class RacingAccesses:
         target = self._target(names)
         return target.name if target else ""
 
+    def next_read(self, name: str) -> Location | None:
+        """The procedure's first use of the variable after the kernel, if that is a read."""
+        region = region_of(*self._kernel) if self._kernel else None
+        if self._kernel is None or region is None:
+            return None
+        file = self._kernel.file
+        procedure = procedure_at(file, region.directive.begin)
+        uses = references_in(file, procedure) if procedure else ()
+        later = (each for each in uses if each.name == name and each.node.start_byte >= region.end)
+        first = next(later, None)
+        return (
+            Location(file.path, file.line_at(first.node.start_byte))
+            if first and first.is_read
+            else None
+        )
+
     @property
     def has_private_default(self) -> bool:
         items = self._kernel.items("default") if self._kernel else []
