@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
-from tofrom.diagnose.mends.plans import Plan, edits_of, is_unmapped, kernels_of
+from tofrom.diagnose.mends.plans import edits_of, is_unmapped, kernels_of, plan_for
 from tofrom.diagnose.mends.stays import Stay
 from tofrom.diagnose.story import listed
 from tofrom.fix.judging import Judge
@@ -14,7 +14,6 @@ from tofrom.fix.trials import Trial, Trials
 from tofrom.fix.versions import Version
 from tofrom.report.finding import Finding, Fix, Location, Replacement
 from tofrom.report.fixes import replacements_of
-from tofrom.source.whole.program import Program, with_includes
 
 # An edit may lead to new findings this many times in a row, if further edits then mend those.
 _MOST_DETOURS: Final = 3
@@ -87,9 +86,11 @@ class Search:
         yield from ([Step(trial.version, note, fix)] for note in notes for fix in note.fixes)
 
     def _stays(self, trial: Trial) -> list[Stay]:
-        files = with_includes(self._trials.sources, trial.version.file)
         contains = self._trials.project.contains
-        plan = Plan(Program(files))
+        plan = plan_for(self._trials.sources, trial.version.file)
+        if plan is None:
+            self.unplanned = ["all: tofrom failed to follow the source; please report it"]
+            return []
         self.unplanned = self.unplanned or [
             f"{each.array.name}: {each.reason}" for each in plan.left
         ]

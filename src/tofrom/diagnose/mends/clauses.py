@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tofrom.diagnose.mends.choice import as_item
 from tofrom.diagnose.mends.places import references_of
-from tofrom.diagnose.mends.plans import plan_of
+from tofrom.diagnose.mends.plans import whole_section
 from tofrom.diagnose.mends.updates import whole_item
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
@@ -37,7 +37,6 @@ from tofrom.source.sections import Section, sweep_region, union, written_span
 from tofrom.source.statements import procedure_at, regions_in
 from tofrom.source.subscripts import brackets_in
 from tofrom.source.syntax import key_of, last_name, text_of
-from tofrom.source.whole.extents import allocated_section
 
 
 def with_motion(variable: Variable, motion: str) -> Edit | None:
@@ -217,9 +216,7 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
         )
         if section and is_valid and (text := section.item()):
             return _everywhere(variable, text)
-    whole = allocated_section(file, directive.begin, name) or allocated_section(
-        file, directive.begin, name, plan_of(scene).program
-    )
+    whole = whole_section(file, directive.begin, name, scene)
     if whole and map_type_of(clause) != "from":
         return _everywhere(variable, whole)
     return as_elsewhere(variable)
@@ -269,7 +266,7 @@ def shortened(variable: Variable, room: int) -> list[Edit]:
             size = variable.item.size - skipped + more * variable.element_size
             if size == room or (size < room and not more):
                 return _everywhere(variable, f"{name}[{span.low}:{span.visited - span.low + more}]")
-    whole = allocated_section(file, directive.begin, name)
+    whole = whole_section(file, directive.begin, name)
     return _everywhere(variable, whole) if whole and not skipped else []
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from typing import Final, NamedTuple
 
 from tree_sitter import Node
 
+from tofrom.debuginfo.guard import none_on_failure
+from tofrom.diagnose.mends.plan_text import clauses_of, directives_of
 from tofrom.diagnose.mends.stays import Stay, stay_of
 from tofrom.diagnose.mends.upkeep import Mark, NoPlanError
 from tofrom.diagnose.scene import Scene
@@ -19,8 +20,6 @@ from tofrom.source.directives import without_section
 from tofrom.source.edits import (
     AddClause,
     Edit,
-    Enclose,
-    InsertDirective,
     MoveItem,
     map_opening,
     map_type_of,
@@ -30,21 +29,13 @@ from tofrom.source.references import references_in
 from tofrom.source.statements import Region, closing_of
 from tofrom.source.syntax import key_of, text_of
 from tofrom.source.whole.arrays import Array, arrays_in
+from tofrom.source.whole.extents import allocated_section
 from tofrom.source.whole.phrases import names_of, phrase_of, spelled
 from tofrom.source.whole.program import Program, with_includes
 from tofrom.source.whole.steps import Block
 from tofrom.source.whole.tracing import Effect, Scope, Trace
 
 _MOST_BYTES_FOR_HELP: Final = MEBIBYTE // 2
-# In one gap, directives stand in this order.
-_ORDER: Final = (
-    "end target data",
-    "taskwait",
-    "target exit data",
-    "target enter data",
-    "target update",
-    "target data",
-)
 
 
 class Left(NamedTuple):
@@ -108,7 +99,24 @@ def plan_of(scene: Scene) -> Plan:
     """A running program must not wait long for its findings, so a large one gets an empty plan."""
     paths = list(filter(os.path.isfile, scene.sources))
     is_small = sum(map(os.path.getsize, paths)) <= _MOST_BYTES_FOR_HELP
-    return Plan(Program(with_includes(paths, source_file) if is_small else []))
+    return (plan_for(paths, source_file) if is_small else None) or Plan(Program([]))
+
+
+@none_on_failure
+def plan_for(paths: list[str], read: Callable[[str], SourceFile]) -> Plan:
+    """Macros can give the grammars trees of any shape. That may cost the plan, but not the run."""
+    return Plan(Program(with_includes(paths, read)))
+
+
+@none_on_failure
+def whole_section(
+    file: SourceFile, offset: int, name: str, scene: Scene | None = None
+) -> str | None:
+    """From the allocation of a C array: in this file, or with a scene in any."""
+    found = allocated_section(file, offset, name)
+    return found or (
+        allocated_section(file, offset, name, plan_of(scene).program) if scene else None
+    )
 
 
 def staying_edits(scene: Scene, kernel: Written | None, name: str) -> tuple[list[Edit], str]:
@@ -177,8 +185,8 @@ def edits_of(stays: list[Stay]) -> list[Edit]:
             by_block.setdefault(stay.block, []).append(stay)
     for block, inside in by_block.items():
         marks += _ends_of(block, inside)
-    edits += [AddClause(*kernel, _clauses_of(found)) for kernel, found in clauses.items()]
-    return edits + _directives_of(marks)
+    edits += [AddClause(*kernel, clauses_of(found)) for kernel, found in clauses.items()]
+    return edits + directives_of(marks)
 
 
 def _joined(mark: Mark, fetches: set[tuple[Block, int]]) -> Mark:
@@ -227,7 +235,7 @@ def _attachments(stay: Stay) -> Iterator[tuple[Written, list[tuple[str, str]]]]:
     declared = stay.trace.program.declared
     for scope in stay.trace.scopes.values():
         procedure, file = scope.procedure, scope.procedure.file
-        for node in () if file.is_fortran else _in_kernels(scope):
+        for node in () if file.is_fortran else map(_pointer_member, _in_kernels(scope)):
             name, kernel = procedure.name_at(node), procedure.kernel_at(node.start_byte)
             is_member = name.owner is None and any(e.is_member for e in declared.get(name.key, []))
             if (
@@ -260,6 +268,19 @@ def _attachments(stay: Stay) -> Iterator[tuple[Written, list[tuple[str, str]]]]:
                 )
             if "[" not in member and "->" not in member[2:]:
                 yield Written(file, kernel.directive), found
+
+
+def _pointer_member(node: Node) -> Node:
+    """A struct whose initializer has the array leads to it by a member that is subscripted."""
+    member = node.parent
+    is_followed = (
+        member and member.parent and member.parent.child_by_field_name("argument") == member
+    )
+    is_holder = member and member.type == "field_expression" and member.children[0] == node
+    is_array = (
+        is_followed and member and member.parent and member.parent.type == "subscript_expression"
+    )
+    return member.children[-1] if member and is_holder and is_array else node
 
 
 def _ends_of(block: Block, stays: list[Stay]) -> Iterator[Mark]:
@@ -309,54 +330,3 @@ def _with_waits(stay: Stay, marks: list[Mark]) -> list[Mark]:
     awaiting = [e for e in marks if e.directive != "target enter data"] if _has_nowait(stay) else []
     lacking = (each for each in awaiting if "taskwait" not in each.block.directives_in(each.gap))
     return [*marks, *(Mark(each.block, each.gap, "taskwait", "", "") for each in lacking)]
-
-
-def _clauses_of(items: Iterable[tuple[str, str]]) -> str:
-    by_clause: dict[str, dict[str, None]] = {}
-    for clause, item in items:
-        by_clause.setdefault(clause, {})[item] = None
-    ranked = sorted(by_clause, key=lambda each: not each.endswith("to"))
-    return " ".join(
-        f"{each}{': ' if '(' in each else '('}{', '.join(by_clause[each])})"
-        for each in ranked
-        if each
-    )
-
-
-def _directives_of(marks: list[Mark]) -> list[Edit]:
-    """Inner blocks come first, since their edits may be at the same byte as those around them."""
-    groups: dict[tuple[Block, int, str, str], list[tuple[str, str]]] = {}
-    for mark in marks:
-        groups.setdefault((mark.block, mark.gap, mark.directive, mark.loop), []).append(
-            (mark.clause, mark.item)
-        )
-
-    def rank(key: tuple[Block, int, str, str]) -> tuple[int, int, bool]:
-        _, gap, directive, loop = key
-        # A table is on the device for as long as its rows are.
-        return gap, _ORDER.index(directive), bool(loop) != (directive == "target exit data")
-
-    edits: list[Edit] = []
-    for block in sorted(
-        {key[0] for key in groups},
-        key=lambda each: (each.procedure.file.path, -each.steps[0].begin),
-    ):
-        file, inside = block.procedure.file, list[Edit]()
-        for key in sorted((each for each in groups if each[0] == block), key=rank):
-            _, gap, directive, loop = key
-            text = f"{directive} {_clauses_of(groups[key])}".rstrip()
-            edit = block.insertion(gap, text)
-            if directive == "target data":
-                edit = InsertDirective(
-                    file, block.steps[gap].begin, block.steps[gap].end, False, text
-                )
-            elif directive == "end target data":
-                edit = InsertDirective(
-                    file, block.steps[gap - 1].begin, block.steps[gap - 1].end, True, text
-                )
-            needed = (e.declaration for e in marks if (e.block, e.gap, e.directive, e.loop) == key)
-            inside.append(replace(edit, loop=loop, declarations=tuple(filter(None, needed))))
-        if block.needs_braces:
-            inside.append(Enclose(file, block.header_end, block.steps[0].end))
-        edits += inside
-    return edits

@@ -17,7 +17,7 @@ from tofrom.source.whole.arrays import Array
 from tofrom.source.whole.coverage import overwrites
 from tofrom.source.whole.lengths import length_in_clauses, why_unsteady
 from tofrom.source.whole.phrases import phrase_of, writes_to
-from tofrom.source.whole.steps import Block, Step, block_of, blocks_in, leaves
+from tofrom.source.whole.steps import Block, Step, block_of, blocks_in, is_certain, leaves
 from tofrom.source.whole.tracing import Effect, Scope, Trace
 from tofrom.source.whole.uses import Role
 from tofrom.source.whole.views import View
@@ -65,7 +65,8 @@ def stay_of(array: Array, trace: Trace) -> Stay | None:
     if not view.is_whole and view.length is None:
         view = view._replace(length=length_in_clauses(trace))
     place = _innermost_place(array, trace.root, view)
-    gaps = _kernel_steps(array, place)
+    while (gaps := _kernel_steps(array, place)) and (inner := _plain_block(place, gaps)):
+        place = place._replace(block=inner)
     if gaps is None:
         return None
     if trace.obstacle:
@@ -130,6 +131,13 @@ def _innermost_place(array: Array, scope: Scope, view: View) -> Place:
     return Place(scope, chain[0], view)
 
 
+def _plain_block(place: Place, gaps: range) -> Block | None:
+    """Braces around all its kernels are no reason to stay for longer than those need it."""
+    step = place.block.steps[gaps.start]
+    is_plain = len(gaps) == 1 and is_certain(step) and not step.regions
+    return blocks_in(place.block, step)[0] if is_plain else None
+
+
 def _step_at(block: Block, node: Node) -> Step | None:
     return next((each for each in block.steps if each.begin <= node.start_byte < each.end), None)
 
@@ -152,7 +160,7 @@ def _kernel_steps(array: Array, place: Place) -> range | None:
     steps, found = place.block.steps, list[int]()
     is_own = array.birth is not None and array.maker is array.home
     born = array.birth.end_byte if array.birth and is_own else 0
-    follows_itself = not is_own or (array.shape.is_value and not array.home.file.is_fortran)
+    follows_itself = not is_own or array.shape.is_value
     for number, step in enumerate(steps):
         effect = place.effect_of(step) if step.begin >= born else Effect.NONE
         if effect & Effect.KERNEL:
@@ -178,6 +186,12 @@ def _around_kernels(array: Array, place: Place, gaps: range) -> Stay:
     is_own = array.birth is not None and array.maker is home
     is_shared = not home.is_main and (
         bool(scope.trace.wide - {array.shape.name}) or scope.is_returned
+    )
+    # Another variable may keep it for the next turn of a loop, or for the caller.
+    others = scope.names - {array.shape.name}
+    is_looped = any(is_loop(home.file, each) for each in ancestors(first.nodes[0]))
+    is_shared |= any(
+        e in home.parameters or (is_looped and e.declared < steps[0].begin) for e in others
     )
     before = scope.effect_in(array.birth.start_byte if array.birth and is_own else 0, first.begin)
     sends = array.is_filled or bool(before & _WRITES)

@@ -20,6 +20,7 @@ from tofrom.diagnose.mends.places import (
     references_of,
     updating,
 )
+from tofrom.diagnose.mends.plans import whole_section
 from tofrom.diagnose.stacks import Site, sites_of, sites_of_directive
 from tofrom.diagnose.story import Story
 from tofrom.diagnose.variables import Variable, variable_of
@@ -37,7 +38,6 @@ from tofrom.source.references import Reference, references_in
 from tofrom.source.sections import Section, sweep, sweep_region, union
 from tofrom.source.statements import parameters_of, procedure_at, regions_in
 from tofrom.source.syntax import ancestors, key_of, last_name, operands, text_of
-from tofrom.source.whole.extents import allocated_section
 
 _MOST_FRAMES: Final = 4
 
@@ -377,4 +377,4 @@ def whole_item(reference: Reference, site: Site, offset: int) -> str | None:
     file, name = reference.file, reference.name
     if has_known_size(reference, site.code):
         return name
-    return mapped_section(file, offset, name) or allocated_section(file, offset, name)
+    return mapped_section(file, offset, name) or whole_section(file, offset, name)

@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tofrom.source.loops import is_loop
-from tofrom.source.whole.coverage import exact_section, overwrites
+from tofrom.source.whole.coverage import exact_section, overwrites, single_elements
 from tofrom.source.whole.phrases import spelled
 from tofrom.source.whole.steps import Block, Step, block_of, blocks_in, is_certain, leaves
 from tofrom.source.whole.tracing import Effect, Scope, Touch
@@ -46,9 +46,9 @@ class Place(NamedTuple):
         return self.scope.effect_in(step.begin, step.end)
 
     def view_at(self, gap: int) -> View | None:
-        steps, scope = self.block.steps, self.scope
-        offset = steps[gap].begin if gap < len(steps) else steps[-1].end - self.block.needs_braces
-        view = self.view.at(scope.trace.program, scope.procedure, offset)
+        view = self.view.at(
+            self.scope.trace.program, self.scope.procedure, self.block.offset_of(gap)
+        )
         return view if self.block.is_open else None
 
     def refusal(self, step: Step, reason: str) -> NoPlanError:
@@ -106,14 +106,16 @@ class Upkeep:
         writes = bool(effect & Effect.HOST_WRITES)
         if overwrites(place.scope, step, place.view):
             return False, True
-        section = None if is_unsent else exact_section(place.scope, step)
-        item = section and section.item()
-        is_few = section is not None and all(each and each.is_single for each in section.spans)
-        if item and (is_few or (is_stale and not effect & Effect.HOST_READS)) and place.is_repeated:
-            if is_stale and effect & Effect.HOST_READS:
+        parts = [] if is_unsent or not place.is_repeated else single_elements(place.scope, step)
+        if not parts and is_stale and not is_unsent and not effect & Effect.HOST_READS:
+            section = exact_section(place.scope, step)
+            parts = [(item, effect)] if section and (item := section.item()) else []
+        for item, done in parts:
+            if is_stale and done & Effect.HOST_READS:
                 self.marks[Mark(place.block, gap, "target update", "from", item)] = None
-            if writes:
+            if done & Effect.HOST_WRITES:
                 self.marks[Mark(place.block, gap + 1, "target update", "to", item)] = None
+        if parts:
             return is_stale, False
         if is_stale:
             self._update(place, gap, "from")

@@ -19,10 +19,25 @@ from tofrom.source.whole.allocations import (
     in_elements,
     target_of,
 )
-from tofrom.source.whole.phrases import Phrase, names_of, spelled
-from tofrom.source.whole.procedures import Name, Procedure, declaration_around, specifiers_of
+from tofrom.source.whole.phrases import (
+    Phrase,
+    expansions,
+    names_of,
+    phrase_of,
+    spelled,
+    substituted,
+    writes_to,
+)
+from tofrom.source.whole.procedures import (
+    Name,
+    Procedure,
+    declaration_around,
+    last_identifier,
+    specifiers_of,
+)
 from tofrom.source.whole.program import Program
 from tofrom.source.whole.tracing import Effect, Shape, Trace
+from tofrom.source.whole.uses import Role, use_at
 from tofrom.source.whole.views import View, declaration_of_name, passed_up
 
 _MOST_CALLERS: Final = 4
@@ -156,10 +171,31 @@ def _array_of(program: Program, maker: Procedure, made: Allocation, root: Name) 
         view = View(view.base)
     elif made.is_in_bytes and view.length:
         view = view._replace(length=in_elements(view.length, view.base, view.element))
+    if root.owner is None and view.length:
+        view = view._replace(length=_as_kept(maker, view.length))
     home = root.owner or program.main
     shape = Shape(name, is_value=file.is_fortran, is_table=stars > 1 and view.base[0] != "*")
     is_lasting = home is not None and not home.is_main and root.owner is None
     return Array(home, maker, made.node, view, shape, made.is_filled, is_lasting) if home else None
+
+
+def _as_kept(maker: Procedure, length: Phrase) -> Phrase:
+    """With the members and globals in which the maker keeps its arguments, as in `n(size)`."""
+    table: dict[Phrase, Phrase] = {}
+    for name in maker.parameters:
+        for node in [] if writes_to(maker, name) else maker.nodes_of(name):
+            use = use_at(maker.file, node)
+            if use.role is Role.STORED and use.holder is not None and use.top == node:
+                kept = maker.name_at(last_identifier(use.holder))
+                is_plain = phrase_of(maker, use.holder) in (
+                    (kept,),
+                    (kept.key,),
+                    ("this", "->", kept.key),
+                )
+                if is_plain and kept.owner is None:
+                    table[(name,)] = (kept,)
+    options = [substituted(each, table) for each in expansions(length)]
+    return next((e for e in options if all(n.owner is None for n in names_of(e))), length)
 
 
 def _declaration_of(program: Program, name: Name) -> tuple[SourceFile, Node] | None:

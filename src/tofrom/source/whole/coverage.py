@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from tofrom.source.polynomials import Polynomial, parse_polynomial
-from tofrom.source.references import reference_of
+from tofrom.source.references import assigned_in, names_in, reference_of
 from tofrom.source.sections import Section, sweep, union
 from tofrom.source.syntax import operands, text_of
 from tofrom.source.whole.allocations import in_elements
-from tofrom.source.whole.phrases import Phrase, expansions, phrase_of, spelled
+from tofrom.source.whole.phrases import Phrase, expansions, has_effect, phrase_of, spelled
 from tofrom.source.whole.procedures import last_identifier
 from tofrom.source.whole.steps import Step, block_of, leaves
 from tofrom.source.whole.tracing import Effect, Scope, Touch
@@ -20,21 +20,42 @@ def _accesses(scope: Scope, step: Step) -> list[Touch]:
     return [each for each in scope.touches_in(step.begin, step.end) if each.effect & _ACCESSES]
 
 
+def _sections(scope: Scope, step: Step) -> list[Section]:
+    """One for each access, in words that hold just outside the step. None if any is not exact."""
+    file, sections = scope.procedure.file, []
+    for touch in _accesses(scope, step):
+        use = None if touch.call or scope.trace.shape.is_table else reference_of(file, touch.node)
+        if use is None or use.array != use.root or not use.subscripts:
+            return []
+        section = sweep(use, lambda loop: loop.start_byte >= step.begin)
+        is_flat = file.is_fortran or len(use.subscripts) == 1
+        if not (is_flat and section and section.is_exact and section.statement == step.nodes[0]):
+            return []
+        sections.append(section)
+    return sections
+
+
 def exact_section(scope: Scope, step: Step) -> Section | None:
-    """In words that hold just outside the step."""
-    file, touches = scope.procedure.file, _accesses(scope, step)
-    if scope.trace.shape.is_table or any(each.call for each in touches):
-        return None
-    references = [reference_of(file, each.node) for each in touches]
-    if not all(each and each.subscripts and each.array == each.root for each in references):
-        return None
-    uses = [each for each in references if each and (file.is_fortran or len(each.subscripts) == 1)]
-    if len(uses) < len(references) or len({each.key for each in uses}) != 1:
-        return None
-    sections = [sweep(each, lambda loop: loop.start_byte >= step.begin) for each in uses]
-    is_outermost = all(each and each.statement == step.nodes[0] for each in sections)
-    section = union(sections) if is_outermost else None
+    sections = _sections(scope, step)
+    section = union(sections) if len({each.reference.key for each in sections}) == 1 else None
     return section if section and section.is_exact else None
+
+
+def single_elements(scope: Scope, step: Step) -> list[tuple[str, Effect]]:
+    """A list item for each access, if each is to one element that its own statement cannot move."""
+    sections, touches = _sections(scope, step), _accesses(scope, step)
+    changed = assigned_in(scope.procedure.file, step.nodes[0])
+    for section in sections:
+        subscripts = section.reference.subscripts
+        is_steady = not any(names_in(scope.procedure.file, each) & changed for each in subscripts)
+        if not is_steady or not all(each and each.is_single for each in section.spans):
+            return []
+        if any(has_effect(phrase_of(scope.procedure, each)) for each in subscripts):
+            return []
+    return [
+        (section.item() or "", touch.effect)
+        for section, touch in zip(sections, touches, strict=False)
+    ]
 
 
 def overwrites(scope: Scope, step: Step, view: View) -> bool:

@@ -1,4 +1,4 @@
-"""What a macro does with an array that it names, or that it is given."""
+"""Uses of an array that do not name it: in a macro, or through the whole object that holds it."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from tofrom.source.macros import Macro
-from tofrom.source.syntax import holds, text_of
+from tofrom.source.syntax import ancestors, holds, key_of, operands, text_of, words_of
 from tofrom.source.whole.libraries import role_in
-from tofrom.source.whole.procedures import Name, last_identifier
+from tofrom.source.whole.procedures import Name, Procedure, declaration_around, last_identifier
 from tofrom.source.whole.program import Program, invocation_at
-from tofrom.source.whole.uses import Role, use_at
+from tofrom.source.whole.uses import Role, Use, use_at
 
 _DEEPEST: Final = 4
 _PLAIN: Final = (Role.NOTHING, Role.READS, Role.WRITES)
@@ -72,3 +72,43 @@ def uses_in_macro(
                 )
         if not callees and not inner:
             yield Hidden(role_in(function, position, is_value=use.is_element))
+
+
+def uses_of_holders(program: Program, procedure: Procedure, member: Name) -> Iterator[Use]:
+    """A library that gets the object may follow the member, and Fortran's assignment copies it."""
+    file, types = procedure.file, _types_with(program, member)
+    known = {each.node for each in program.calls_in(procedure)} if types else set()
+    for node, _ in (each for declared in procedure.locals.values() for each in declared if types):
+        kind = declaration_around(node).child_by_field_name("type")
+        if kind is None or types.isdisjoint(
+            words_of(key_of(file, text_of(file, kind).replace(" ", ",")))
+        ):
+            continue
+        for use in (use_at(file, each) for each in procedure.nodes_of(procedure.name_at(node))):
+            invocation = (
+                invocation_at(use.holder) if use.role is Role.ARGUMENT and use.holder else None
+            )
+            if use.is_element or "%" in text_of(file, use.top) or use.holder in known:
+                continue
+            role = use.role
+            if invocation is not None:
+                role = role_in(text_of(file, last_identifier(invocation[0])), 0, is_value=False)
+            if role in (Role.READS, Role.WRITES, Role.UPDATES) and (file.is_fortran or invocation):
+                yield from [Use(Role.ENDED, use.top)] * (use.role is Role.WRITES)  # reallocated
+                yield Use(Role.READS if role is Role.READS else Role.UPDATES, use.top, True)
+
+
+def _types_with(program: Program, member: Name) -> set[str]:
+    """The names of the types that declare it, with that of a `typedef` around them."""
+    found = set()
+    for declared in program.declared.get(member.key, []) if member.owner is None else ():
+        for outer in ancestors(declared.node) if declared.is_member else ():
+            head = operands(outer)[0] if outer.type == "derived_type_definition" else outer
+            is_type = outer.type.endswith(("_specifier", "type_definition"))
+            names = (
+                each for each in head.children if each.type in ("type_identifier", "type_name")
+            )
+            found |= {
+                key_of(declared.file, text_of(declared.file, each)) for each in names if is_type
+            }
+    return found

@@ -70,19 +70,26 @@ def _deciding(phrase: Phrase) -> set[Name]:
 
 
 def _is_steady(array: Array, trace: Trace, name: Name, first_kernel: int) -> bool:
-    """It is set before the allocation, or else in only one place, as a parameter of a run is."""
-    procedures = trace.program.procedures if name.is_wide or name.owner is None else [name.owner]
+    """Nothing that runs after the allocation sets it, or else just one statement ever does."""
+    program, home = trace.program, array.home
+    procedures = program.procedures if name.is_wide or name.owner is None else [name.owner]
     writes = [(each, node) for each in procedures for node in writes_to(each, name)]
-    born = array.birth.start_byte if array.birth and array.view.length else first_kernel
-    maker = array.maker if array.view.length else array.home
-    later = [(each, node) for each, node in writes if each is not maker or node.start_byte > born]
-    if not name.is_wide or len(later) != 1 or later[0][0] is maker:
-        return not later or (
-            name.is_wide
-            and all(each is array.home and node.start_byte < first_kernel for each, node in later)
-        )
+    moves = [each.node for each in trace.root.touches if each.effect & Effect.MOVES]
+    births = [each.start_byte for each in moves if each.start_byte <= first_kernel]
+    if array.birth is None or not array.view.length:
+        born = first_kernel
+    else:
+        born = array.birth.start_byte if array.maker is home else max(births, default=0)
+    calls = (each for each in program.calls_in(home) if each.node.end_byte > born)
+    running = program.reached_from(each.callee for each in calls) if name.is_wide else set()
+    later = [
+        (each, node)
+        for each, node in writes
+        if (node.start_byte > born if each is home else each in running)
+        if not (each is array.maker and array.birth and node.start_byte < array.birth.start_byte)
+    ]
+    if not later or len(writes) > 1 or later[0][0] in (home, array.maker):
+        return not later
     procedure, node = later[0]
     is_looped = any(is_loop(procedure.file, each) for each in ancestors(node))
-    return (
-        len(writes) == 1 and not is_looped and operator_of(procedure.file, node) in ("=", "&", "")
-    )
+    return not is_looped and operator_of(procedure.file, node) in ("=", "&", "")

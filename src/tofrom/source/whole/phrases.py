@@ -42,9 +42,9 @@ def phrase_of(procedure: Procedure, node: Node) -> Phrase:
 
 def tokens_of(file: SourceFile, node: Node, name_at: Callable[[Node], Name]) -> Phrase:
     if node.type == "identifier":
-        return (name_at(node),)
+        return () if node.is_missing else (name_at(node),)
     if not node.children or node.type.endswith(("literal", *_WHOLE_TOKENS)):
-        return () if node.is_extra else (text_of(file, node),)
+        return () if node.is_extra or node.is_missing else (text_of(file, node),)
     return tuple(token for child in node.children for token in tokens_of(file, child, name_at))
 
 

@@ -22,9 +22,15 @@ from tofrom.source.syntax import (
     text_of,
     tree_of,
 )
-from tofrom.source.whole.procedures import Name, Procedure, last_identifier
+from tofrom.source.whole.procedures import Name, Procedure, declaration_around, last_identifier
+from tofrom.source.whole.uses import stored_in
 
 _HEADERS: Final = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc")
+_TYPE_BODIES: Final = ("field_declaration_list", "derived_type_definition")
+_TAKES_CALLBACKS: Final = (
+    *("argument_list", "pointer_expression", "initializer_list", "init_declarator"),
+    *("assignment_expression", "pointer_association_statement"),
+)
 _DECLARATIONS: Final = ("declaration", "field_declaration", "variable_declaration")
 
 
@@ -67,6 +73,8 @@ class Program:
                 self._by_name.setdefault(procedure.name, []).append(procedure)
                 for inner in (each for each in child.children if each.type.startswith("internal")):
                     self._index(file, inner, procedure)
+                for inner in (each for each in procedure.nodes() if each.type in _TYPE_BODIES):
+                    self._index(file, inner, None)
             elif child.type in ("interface", "binding"):
                 self._note_other_names(file, child)
             else:
@@ -76,7 +84,7 @@ class Program:
     def _note_declared(self, file: SourceFile, node: Node) -> None:
         for each in node.children_by_field_name("declarator") if node.type in _DECLARATIONS else ():
             name, kinds = declared_name(each), {outer.type for outer in ancestors(node)}
-            is_member = bool(kinds & {"field_declaration_list", "derived_type_definition"})
+            is_member = bool(kinds.intersection(_TYPE_BODIES))
             key = key_of(file, text_of(file, name))
             self.declared.setdefault(key, []).append(Declared(file, name, is_member))
 
@@ -99,18 +107,41 @@ class Program:
         callers = (e for e in self.procedures if e.file.is_fortran or word in e.file.content)
         return [call for each in callers for call in self.calls_in(each) if call.callee is callee]
 
+    def reached_from(self, procedures: Iterable[Procedure]) -> set[Procedure]:
+        """They themselves, and all that they may call."""
+        found, waiting = set(), list(procedures)
+        while waiting:
+            if (each := waiting.pop()) not in found:
+                found.add(each)
+                waiting += (call.callee for call in self.calls_in(each))
+        return found
+
     def _calls_in(self, caller: Procedure) -> list[Call]:
-        file, calls = caller.file, list[Call]()
+        calls = list(self._callbacks_in(caller))
         for node in caller.nodes():
             if invocation := invocation_at(node):
                 calls += self._resolve(caller, node, *invocation)
-            elif node.type == "identifier" and node.parent and _may_be_callback(node.parent):
-                is_variable = caller.name_at(node).owner is not None
-                callees = (
-                    [] if is_variable else self.procedures_named(key_of(file, text_of(file, node)))
-                )
-                calls += [Call(caller, node, each, {}) for each in callees]
-        return calls
+        return sorted(calls, key=lambda each: each.node.start_byte)
+
+    def _callbacks_in(self, caller: Procedure) -> Iterator[Call]:
+        for key in caller.mentions.keys() & self._by_name.keys():
+            for node in caller.mentions[key]:
+                is_handed_on = node.parent is not None and node.parent.type in _TAKES_CALLBACKS
+                if is_handed_on and node.type == "identifier" and not caller.name_at(node).owner:
+                    yield from (Call(caller, node, each, {}) for each in self._by_name[key])
+
+    @functools.cached_property
+    def _callbacks(self) -> list[Procedure]:
+        """What a call through a variable may lead to."""
+        local = {call.callee for each in self.procedures for call in self._callbacks_in(each)}
+        lasting = {
+            key_of(each.file, text_of(each.file, node))
+            for declared in self.declared.values()
+            for each in declared
+            for node in descendants(declaration_around(each.node))
+            if node.type == "identifier" and node.parent and node.parent.type in _TAKES_CALLBACKS
+        }
+        return [each for each in self.procedures if each in local or each.name in lasting]
 
     def procedures_named(self, key: str) -> list[Procedure]:
         names = {key, *self._other_names.get(key, ())}
@@ -124,8 +155,16 @@ class Program:
             return
         if function.type == "derived_type_member_expression":
             arguments = [operands(function)[0], *arguments]
-        for callee in self.procedures_named(key_of(file, text_of(file, name))):
-            is_on_object = function.type == "field_expression"
+        callees = self.procedures_named(key_of(file, text_of(file, name)))
+        is_on_object = function.type == "field_expression"
+        if not callees and node.type == (
+            "subroutine_call" if file.is_fortran else "call_expression"
+        ):
+            variable = caller.name_at(stored_in(function))
+            declared = self.declared.get(variable.key, [])
+            if variable.owner or any(_is_variable(each.node) for each in declared):
+                callees, is_on_object = self._callbacks, False
+        for callee in callees:
             if len(arguments) <= len(callee.parameters) and (callee.is_method or not is_on_object):
                 yield Call(caller, node, callee, _bound(file, callee, arguments))
 
@@ -166,13 +205,8 @@ def invocation_at(node: Node) -> tuple[Node, list[Node]] | None:
     return (kind, arguments or []) if kind else None
 
 
-def _may_be_callback(parent: Node) -> bool:
-    return parent.type in (
-        "argument_list",
-        "pointer_expression",
-        "initializer_list",
-        "init_declarator",
-    )
+def _is_variable(name: Node) -> bool:
+    return name.parent is not None and name.parent.type != "function_declarator"
 
 
 def _bound(file: SourceFile, callee: Procedure, arguments: list[Node]) -> dict[Name, Node]:

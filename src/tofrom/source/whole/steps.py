@@ -50,6 +50,7 @@ class Block:
     is_open: bool = True
     needs_braces: bool = False
     after: int = 0  # regions that begin before this offset are around the block
+    closing: int = 0  # the offset of its closing brace, if it has one
 
     @functools.cached_property
     def steps(self) -> list[Step]:
@@ -75,9 +76,17 @@ class Block:
         assert earlier is not None
         return earlier.end_byte
 
+    def offset_of(self, gap: int) -> int:
+        steps = self.steps
+        if gap < len(steps):
+            return steps[gap].begin
+        return steps[-1].end - self.needs_braces if steps else self.closing
+
     def insertion(self, gap: int, text: str) -> InsertDirective:
         """Gap 0 is before the first step. A comment stays with the statement below it."""
         file, steps = self.procedure.file, self.steps
+        if not steps:
+            return InsertDirective(file, self.closing, self.closing + 1, False, text)
         follows_code = gap > 0 and steps[gap - 1].nodes[0].type not in _CONDITIONALS
         if gap == len(steps) or (follows_code and not self.directives_in(gap)):
             return InsertDirective(
@@ -101,7 +110,10 @@ def block_of(procedure: Procedure, node: Node, *, is_open: bool = True) -> Block
         if is_statement(procedure.file, each) or each.type in _CONDITIONALS
         if each.type not in _CASES
     )
-    return Block(procedure, tuple(inside), is_open, after=node.start_byte)
+    nodes, closing = tuple(inside), (node.end_byte - 1) * (node.type == "compound_statement")
+    return Block(
+        procedure, nodes, is_open and bool(nodes or closing), False, node.start_byte, closing
+    )
 
 
 def blocks_in(block: Block, step: Step) -> list[Block]:

@@ -20,7 +20,7 @@ from tofrom.source.loops import is_concurrent
 from tofrom.source.macros import Macro
 from tofrom.source.statements import Region, declared_name, parameter_nodes
 from tofrom.source.syntax import ancestors, descendants, holds, operands, text_of
-from tofrom.source.whole.hidden import macros_naming, uses_in_macro
+from tofrom.source.whole.hidden import macros_naming, uses_in_macro, uses_of_holders
 from tofrom.source.whole.libraries import role_in
 from tofrom.source.whole.procedures import Name, Procedure, last_identifier
 from tofrom.source.whole.program import Call, Program, invocation_at
@@ -131,6 +131,7 @@ class Scope:
         self.touches: list[Touch] = []
         self.listings: list[Listing] = []
         self.is_returned = False
+        self._elements: set[Name] = set()  # C++ references to one element
         self.is_examined = False
         self.is_recursive = False
 
@@ -166,7 +167,9 @@ class Scope:
     def _uses(self) -> Iterator[Use]:
         procedure, program = self.procedure, self.trace.program
         for name in self.names | self.trace.wide:
-            yield from (use_at(procedure.file, each) for each in procedure.nodes_of(name))
+            for node in procedure.nodes_of(name):
+                is_element = name in self._elements and node.start_byte != name.declared
+                yield use_at(procedure.file, node, is_element=is_element)
             for word in macros_naming(program, name.key):
                 for node in procedure.mentions.get(word, []):
                     is_called = node.parent is not None and node.parent.type == "call_expression"
@@ -174,6 +177,8 @@ class Scope:
                     is_same = procedure.resolve(name.key, node.start_byte) == name
                     for macro in program.macros[word] if is_same else ():
                         yield from self._through(macro, name.key, top, is_element=False)
+
+        yield from uses_of_holders(program, procedure, self.trace.shape.name)
 
     def _through(self, macro: Macro, word: str, node: Node, *, is_element: bool) -> Iterator[Use]:
         """`node` is where the macro is used."""
@@ -210,6 +215,7 @@ class Scope:
             if leads_there or is_reference:
                 name = self.procedure.name_at(stored_in(use.holder))
                 (self.trace.wide if name.is_wide else self.names).add(name)
+                self._elements |= set() if leads_there else {name}
             is_copy = use.is_element or (shape.is_value and self._is_own(use.top))
             is_read = is_copy and not self.procedure.file.is_fortran
             role = (
