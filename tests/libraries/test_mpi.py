@@ -107,7 +107,7 @@ def test_every_call_that_sends_a_stale_element_is_reported(mpi, side):
     def is_check(line):
         return line.startswith("  CHECK(") and (mpi.name == "mpich" or "// MPI 4" not in line)
 
-    options = ["--error-exitcode=0"]
+    options = ["--error-exitcode=0", "--every-finding"]
     _, findings = mpi.run(mpi.build("every_call.c"), side, "stale", options=options)
     assert places(findings) == marked("every_call.c", "stale-read", is_check)
 

@@ -75,7 +75,7 @@ def test_a_call_uses_no_more_than_the_library_does(run_tofrom, every_call, side)
 
 @pytest.mark.parametrize("side", ["host", "device"])
 def test_every_call_that_reads_a_stale_element_is_reported(run_tofrom, every_call, side):
-    run = run_tofrom("run", *STAND_INS, every_call, side, "stale")
+    run = run_tofrom("run", "--every-finding", *STAND_INS, every_call, side, "stale")
     lines = EVERY_CALL.read_text().splitlines()
     checks = [number for number, line in enumerate(lines, 1) if line.startswith("  CHECK(")]
     assert [number for number in checks if f".c:{number}:" not in run.stderr] == []

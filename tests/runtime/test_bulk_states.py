@@ -51,6 +51,7 @@ def test_a_masked_fortran_loop_outdates_just_what_it_writes(check_case):
           ! stdout: 0
         end program
         """,
+        options=["--every-finding"],
         name="main.f90",
         cflags=["-O2"],
     )

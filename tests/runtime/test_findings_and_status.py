@@ -28,7 +28,7 @@ def run_directly(tmp_path, write_source):
     build_program(write_source(TWO_SITES), tmp_path / "program", [], check=True)
 
     def run(options):
-        variables = os.environ | {"TOFROM_OPTIONS": options}
+        variables = os.environ | {"TOFROM_OPTIONS": f"--every-finding {options}"}
         return subprocess.run(
             ["./program"], cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=120
         )

@@ -135,7 +135,7 @@ class _Storage:
             story.help = "write it before this line reads it"
             if self._fault.may_be_shared and self._is_part:
                 story.help += "; if another thread does, put a barrier between the two"
-        elif not story.offer(copy.mend()):
+        elif not story.offer(copy.mend(), purpose=", so that it starts with the outer value"):
             story.help = f"set {name} inside the construct before this line reads it"
             story.help += ", or make it `firstprivate` if it should start with the outer value"
         self._tell_origin()

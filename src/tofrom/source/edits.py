@@ -293,7 +293,8 @@ def describe(edit: Edit, line: str) -> str:
     if isinstance(edit, AddItem):
         return f"at {line}, add {edit.text} to the `{edit.clause.name}` clause"
     if isinstance(edit, RemoveClause):
-        return f"at {line}, remove {edit.clause.name}"
+        items = ", ".join(each.text for each in edit.clause.items)
+        return f"at {line}, remove {edit.clause.name}{f'({items})' * bool(items)}"
     if isinstance(edit, RemoveItem):
         return f"at {line}, remove {edit.item.text} from the `{edit.clause.name}` clause"
     if isinstance(edit, MoveItem):

@@ -1,5 +1,5 @@
 ! Each kernel misuses a variable of its own.
-! says: use firstprivate(scale)
+! says: remove private(scale), so that it starts with the outer value
 ! says: flux(4), which nobody wrote
 ! says: flux(5), past the end of flux
 ! says: table(10), past the end of table
