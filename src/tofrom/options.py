@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
 VARIABLE: Final = "TOFROM_OPTIONS"
+# `tofrom fix` sets these: for a list of the program's sources, and for a run that needs no map.
+SOURCES_VARIABLE: Final = "TOFROM_FIX_SOURCES"
+ONE_MEMORY_VARIABLE: Final = "TOFROM_FIX_ONE_MEMORY"
 DEVICE_NAMES: Final = ("emulated", "cuda")  # session/back_ends.py opens them
 MIN_LINK_SPEED: Final = 0.001
 _LARGEST_LINK_FIGURE: Final = 1e6
@@ -95,6 +98,11 @@ _FLAGS: Final[dict[str, dict[str, Any]]] = {
         "action": "store_true",
         "help": "print each finding's call stacks in full; saved reports always have them",
     },
+    "--every-finding": {
+        "dest": "every_finding",
+        "action": "store_true",
+        "help": "also show the findings that follow from an earlier one",
+    },
     "--halt-on-error": {
         "dest": "halt_on_error",
         "action": "store_true",
@@ -150,6 +158,7 @@ class Options:
         self.watch_every_launch: bool = False
         self.watches_kernels: bool = True
         self.stacks: bool = False
+        self.every_finding: bool = False
         self.halt_on_error: bool = False
         self.error_exitcode: int = FINDING_STATUS
         self.suppressions: list[str] = []

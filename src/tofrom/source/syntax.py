@@ -11,11 +11,11 @@ import tree_sitter_fortran
 from tree_sitter import Node
 
 from tofrom.source.directives import without_section
-from tofrom.source.files import FIXED_FORM_WIDTH, Language, SourceFile, source_file
+from tofrom.source.files import FIXED_FORM_WIDTH, MOST_KEPT_FILES, Language, SourceFile, source_file
 from tofrom.source.tokens import lex_directives
 
 
-@functools.lru_cache(maxsize=16)
+@functools.lru_cache(maxsize=MOST_KEPT_FILES)
 def tree_of(file: SourceFile) -> Node:
     return parse(file)
 
@@ -23,13 +23,37 @@ def tree_of(file: SourceFile) -> Node:
 def parse(file: SourceFile) -> Node:
     grammar = tree_sitter_fortran if file.is_fortran else tree_sitter_cpp
     parser = tree_sitter.Parser(tree_sitter.Language(grammar.language()))
-    return parser.parse(_statements_of(file)).root_node
+    content = bytearray(_statements_of(file))
+    tree = parser.parse(bytes(content)).root_node
+    names = [] if file.is_fortran else list(filter(None, map(_loop_macro_at, descendants(tree))))
+    for begin, end in (each.byte_range for each in names):
+        content[begin:end] = (b"while" if end - begin >= len("while") else b"if").ljust(end - begin)
+    return parser.parse(bytes(content)).root_node if names else tree
 
 
-@functools.lru_cache(maxsize=16)
+def _loop_macro_at(node: Node) -> Node | None:
+    """The name in `FOR_ALL(i, n) { ... }`, which the grammar can only read once it says `while`."""
+    if node.type == "expression_statement" and node.children[-1].is_missing:
+        head, body = node.children[0], node.next_named_sibling
+    elif (
+        node.type == "function_definition"
+        and node.parent
+        and node.parent.type == "compound_statement"
+    ):
+        head, body = node.children[0], node.children[-1]
+    else:
+        return None
+    is_call = head.type in ("call_expression", "function_declarator")
+    name = head.children[0] if is_call and body and body.type == "compound_statement" else None
+    return (
+        name if name and name.type == "identifier" and name.end_byte - name.start_byte > 1 else None
+    )
+
+
+@functools.lru_cache(maxsize=MOST_KEPT_FILES)
 def _statements_of(file: SourceFile) -> bytes:
     """The file as the grammars want it: in free form, without directives. No byte moves."""
-    content = bytearray(file.content)
+    content = bytearray(file.with_line_feeds)
 
     def blank(begin: int, end: int) -> None:
         content[begin:end] = b" " * len(content[begin:end])
@@ -107,6 +131,29 @@ def nodes_on(file: SourceFile, line: int) -> Iterator[Node]:
         if node.start_byte < end and begin < node.end_byte:
             yield node
             waiting += reversed(node.named_children)
+
+
+def renumbers_lines(file: SourceFile) -> bool:
+    """By `#line 7`, or by a preprocessor's own `# 7 "a.c"`."""
+    lines = (file.line(number).lstrip() for number in range(1, file.line_count + 1))
+    commands = (each[1:].split()[:1] for each in lines if each.startswith(b"#"))
+    return any(word == b"line" or word.isdigit() for each in commands for word in each)
+
+
+def words_of(text: str) -> list[str]:
+    return "".join(each if each.isalnum() or each == "_" else " " for each in text).split()
+
+
+def comments_on(file: SourceFile, line: int) -> list[str]:
+    """Of a comment that has several lines, only this line's part."""
+    begin, end = file.start_of(line), file.start_of(line) + len(file.line(line))
+    if file.language is Language.FIXED_FORM and not _statements_of(file)[begin:end].strip():
+        return [file.text(begin, end)]
+    return [
+        file.text(max(node.start_byte, begin), min(node.end_byte, end))
+        for node in nodes_on(file, line)
+        if node.type == "comment"
+    ]
 
 
 def identifier_at(path: str, line: int, column: int) -> str:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tofrom.diagnose.mends.choice import as_item
 from tofrom.diagnose.mends.places import references_of
+from tofrom.diagnose.mends.plans import whole_section
 from tofrom.diagnose.mends.updates import whole_item
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site
@@ -21,11 +22,20 @@ from tofrom.source.directives import (
     without_last_section,
     without_section,
 )
-from tofrom.source.edits import AddClause, Edit, MoveItem, ReplaceItem, map_opening, map_type_of
-from tofrom.source.lengths import allocated_section, other_sections, still_holds
+from tofrom.source.edits import (
+    AddClause,
+    Edit,
+    MoveItem,
+    RemoveItem,
+    ReplaceItem,
+    map_opening,
+    map_type_of,
+)
+from tofrom.source.lengths import other_sections, still_holds
 from tofrom.source.references import Reference
 from tofrom.source.sections import Section, sweep_region, union, written_span
-from tofrom.source.statements import procedure_at
+from tofrom.source.statements import procedure_at, regions_in
+from tofrom.source.subscripts import brackets_in
 from tofrom.source.syntax import key_of, last_name, text_of
 
 
@@ -76,6 +86,28 @@ def with_always(variable: Variable, *types: str) -> Edit | None:
     return MoveItem(file, directive, clause, item, opening) if old in types else None
 
 
+def without_own_copy(variable: Variable, kernel: Written | None) -> Edit | None:
+    """A region's `alloc` keeps the one kernel that reduces into a scalar from copying it."""
+    if variable.written is None or kernel is None:
+        return None
+    source, clause, item = variable.written
+    body = references_of(source)
+    if body is None or body[0].is_kernel or not kernel.lists(item.text, "reduction"):
+        return None
+    kernels = [
+        each
+        for each in regions_in(source.file, source.directive.end, body[0].end)
+        if each.is_kernel
+    ]
+    uses = [each for each in body[1] if each.key == key_of(source.file, item.text)]
+    users = {e.directive for e in kernels for use in uses if e.holds(use.node.start_byte)}
+    is_handed_on = any(each.is_argument or each.subscripts for each in uses)
+    if users != {kernel.directive} or is_handed_on or map_type_of(clause) != "alloc":
+        return None
+    is_alone = len(source.items("map")) == 1
+    return None if is_alone else RemoveItem(*source, clause, item)
+
+
 def without_present(variable: Variable) -> Edit | None:
     """Only a kernel's own clause can take over the copying that an earlier map was to do."""
     if variable.written is None:
@@ -86,15 +118,13 @@ def without_present(variable: Variable) -> Edit | None:
         return None
     name = last_name(source.file, item.text)
     uses = [each for each in body[1] if each.last_name == name]
-    return MoveItem(*source, clause, item, f"map({_map_type_for(uses)}: ")
+    return MoveItem(*source, clause, item, f"map({map_type_for(uses)}: ")
 
 
-def _map_type_for(uses: list[Reference]) -> str:
+def map_type_for(uses: list[Reference]) -> str:
     """`from` would need proof that every element is written."""
     is_passed = any(each.is_argument and not each.subscripts for each in uses)
-    is_exposed = any(
-        each.node.parent and each.node.parent.type == "pointer_expression" for each in uses
-    )
+    is_exposed = any(each.is_exposed for each in uses)
     is_read_only = uses and not any(each.is_written for each in uses)
     return "to" if is_read_only and not is_passed and not is_exposed else "tofrom"
 
@@ -106,7 +136,8 @@ def _swept(scene: Scene, directive: Directive, name: str) -> tuple[Section | Non
     if kernel is None or body is None or code is None:
         return None, []
     uses = [each for each in body[1] if each.key == key_of(kernel.file, name)]
-    items = [as_item(each, code) if each.subscripts else None for each in uses]
+    # Whoever gets an element's address may go on to its neighbours.
+    items = [as_item(e, code) if e.subscripts and not e.is_exposed else None for e in uses]
     if any(each is not None and each.key != uses[0].key for each in items):
         return None, []  # a table of pointers, whose rows no one clause can map
     return union(sweep_region(each, body[0]) if each else None for each in items), uses
@@ -121,7 +152,7 @@ def missing_map(scene: Scene, directive: Directive, name: str) -> tuple[str, str
     item = section.item() if section and section.is_certain else None
     if item is None or item == uses[0].name:
         item = whole_item(uses[0], Site(scene.place_of(directive), code), kernel.directive.begin)
-    return (_map_type_for(uses), item) if item else None
+    return (map_type_for(uses), item) if item else None
 
 
 def parent_maps(
@@ -147,7 +178,7 @@ def parent_maps(
             each.name.removeprefix(root).lstrip().startswith(("-", "[")) for each in others
         )
         if others and is_struct and {key_of(kernel.file, root), ""} & set(created):
-            maps.append((_map_type_for(others), root))
+            maps.append((map_type_for(others), root))
     return maps
 
 
@@ -185,10 +216,24 @@ def widened(scene: Scene, variable: Variable, kernel: Directive) -> list[Edit]:
         )
         if section and is_valid and (text := section.item()):
             return _everywhere(variable, text)
-    whole = allocated_section(file, directive.begin, name)
+    whole = whole_section(file, directive.begin, name, scene)
     if whole and map_type_of(clause) != "from":
         return _everywhere(variable, whole)
     return as_elsewhere(variable)
+
+
+def as_section(variable: Variable) -> list[Edit]:
+    """For `a[n]`, which is one element, where the first `n` were meant."""
+    if variable.written is None:
+        return []
+    (file, _), _, item = variable.written
+    groups = brackets_in(item.text, fortran=file.is_fortran)
+    if len(groups) != 1 or groups[0].has_section or groups[0].end != len(item.text):
+        return []
+    lengths = [each.parts[0] for each in groups[0].subscripts]
+    bounds = f"(1:{', 1:'.join(lengths)})" if file.is_fortran else f"[0:{lengths[0]}]"
+    is_first = variable.item.begin == variable.item.base
+    return [] if is_first else _everywhere(variable, item.text[: groups[0].begin] + bounds)
 
 
 def as_elsewhere(variable: Variable) -> list[Edit]:
@@ -221,7 +266,7 @@ def shortened(variable: Variable, room: int) -> list[Edit]:
             size = variable.item.size - skipped + more * variable.element_size
             if size == room or (size < room and not more):
                 return _everywhere(variable, f"{name}[{span.low}:{span.visited - span.low + more}]")
-    whole = allocated_section(file, directive.begin, name)
+    whole = whole_section(file, directive.begin, name)
     return _everywhere(variable, whole) if whole and not skipped else []
 
 
