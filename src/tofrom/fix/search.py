@@ -45,6 +45,7 @@ class Search:
         self.best = Path(first)
         self.objection: list[str] = []  # to the first edits that left no finding
         self.unplanned: list[str] = []  # the arrays that the first plan left out, and why
+        self._has_planned = False
         self._trials = trials
         self._judge = judge
         self._is_thrifty = is_thrifty
@@ -91,9 +92,9 @@ class Search:
         if plan is None:
             self.unplanned = ["all: tofrom failed to follow the source; please report it"]
             return []
-        self.unplanned = self.unplanned or [
-            f"{each.array.name}: {each.reason}" for each in plan.left
-        ]
+        if not self._has_planned:  # a later plan would object to the directives of this one
+            self.unplanned = [f"{each.array.name}: {each.reason}" for each in plan.left]
+        self._has_planned = True
         return [each for each in plan.stays if all(contains(e.file.path) for e in edits_of([each]))]
 
     def _mends(self, trial: Trial) -> Iterator[list[Step]]:

@@ -128,7 +128,7 @@ class Program:
             for node in caller.mentions[key]:
                 is_handed_on = node.parent is not None and node.parent.type in _TAKES_CALLBACKS
                 if is_handed_on and node.type == "identifier" and not caller.name_at(node).owner:
-                    yield from (Call(caller, node, each, {}) for each in self._by_name[key])
+                    yield from (_handed_on(caller, node, each) for each in self._by_name[key])
 
     @functools.cached_property
     def _callbacks(self) -> list[Procedure]:
@@ -203,6 +203,21 @@ def invocation_at(node: Node) -> tuple[Node, list[Node]] | None:
     typed = node.parent if node.type == "init_declarator" else node
     kind = typed.child_by_field_name("type") if typed and arguments is not None else None
     return (kind, arguments or []) if kind else None
+
+
+def _handed_on(caller: Procedure, name: Node, callee: Procedure) -> Call:
+    """`timed(repeats, solve, a, n)` is taken to call `solve(a, n)`, if the count fits."""
+    listed = name.parent
+    following = operands(listed)[operands(listed).index(name) + 1 :] if listed else []
+    is_forwarded = bool(following) and len(following) == len(callee.parameters)
+    if (
+        listed is None
+        or listed.parent is None
+        or listed.type != "argument_list"
+        or not is_forwarded
+    ):
+        return Call(caller, name, callee, {})
+    return Call(caller, listed.parent, callee, _bound(caller.file, callee, following))
 
 
 def _is_variable(name: Node) -> bool:
