@@ -50,6 +50,7 @@ picture: llvm
 	$(BIN)/tofrom run --profile --report=build/report.html examples/jacobi.c
 	chromium --headless --no-sandbox --hide-scrollbars --window-size=1280,952 \
 		--screenshot=docs/images/report.png build/report.html
+	$(BIN)/python tests/report/tutorial_pictures.py
 
 # Each wheel is built from the source archive, which shows that the archive is complete.
 wheels: | $(BIN)/pip

@@ -170,7 +170,7 @@ def test_flangs_sums_do_not_depend_on_the_cores(build):
         alone = run().stdout
     assert alone.endswith(" T\n")
     assert {run(options=each).stdout for each in ("", "", "--no-races")} == {alone}
-    assert run(options="--races").findings == ()
+    assert {each.kind for each in run(options="--races").findings} == {"repaired"}
 
 
 SHAPE = r"""

@@ -48,7 +48,7 @@ def _checks(best: Path, first: Trial, trials: Trials, *, reads_output: bool) -> 
     elif not reads_output:
         yield "its output was not compared, as --ignore-output asks."
     elif first.faults:
-        yield "its output was compared with that of a run with unified memory or without offloading."
+        yield "its output was compared with that of a run with unified memory or no offloading."
     else:
         yield "its output is that of the original."
     if trial.bytes_moved and first.bytes_moved and not first.faults:

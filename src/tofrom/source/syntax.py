@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterator
 
 import tree_sitter
@@ -14,6 +15,12 @@ from tofrom.source.directives import without_section
 from tofrom.source.files import FIXED_FORM_WIDTH, MOST_KEPT_FILES, Language, SourceFile, source_file
 from tofrom.source.tokens import lex_directives
 
+# C may use these as names. The grammar is that of C++, so it is shown them in capitals.
+_RESERVED_ONLY_IN_CPP = re.compile(
+    rb"\b(?:new|delete|this|class|template|typename|namespace|using|operator|private|public"
+    rb"|protected|virtual|friend|explicit|mutable|export|try|catch|throw|concept|requires)\b"
+)
+
 
 @functools.lru_cache(maxsize=MOST_KEPT_FILES)
 def tree_of(file: SourceFile) -> Node:
@@ -24,6 +31,8 @@ def parse(file: SourceFile) -> Node:
     grammar = tree_sitter_fortran if file.is_fortran else tree_sitter_cpp
     parser = tree_sitter.Parser(tree_sitter.Language(grammar.language()))
     content = bytearray(_statements_of(file))
+    if file.path.endswith(".c"):
+        content = bytearray(_RESERVED_ONLY_IN_CPP.sub(lambda word: word[0].upper(), content))
     tree = parser.parse(bytes(content)).root_node
     names = [] if file.is_fortran else list(filter(None, map(_loop_macro_at, descendants(tree))))
     for begin, end in (each.byte_range for each in names):

@@ -95,11 +95,7 @@ def _has_device_code(host: FrontEnd) -> bool:
     """A quick test, which spares most files the preprocessing. Bitcode has its symbols in plain."""
     with open(host.job.output, "rb") as file:
         bitcode = file.read()
-    return b"__tgt_" in bitcode or (b"__kmpc_" in bitcode and _declares_targets(host.source))
-
-
-def _declares_targets(source: Preprocessed) -> bool:
-    return any(each.name.endswith("declare target") for each in source.directives)
+    return b"__tgt_" in bitcode or (b"__kmpc_" in bitcode and wording.declares_targets(host.source))
 
 
 def _apply(front_end: FrontEnd, rewriters: Sequence[_Rewriter], repairs: list[Repair]) -> bool:

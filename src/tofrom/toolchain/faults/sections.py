@@ -6,7 +6,7 @@ the section stands in the place of each such list item. abi/strides.py reads tha
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tofrom.abi import marks
@@ -97,16 +97,18 @@ def _lacks_strides(arrays: rows.Arrays, count: int) -> bool:
     return described < count and not any(row.mapper for row in listed)
 
 
-def compile_again(front_end: FrontEnd, sections: list[Section]) -> None:
-    """Write the IR anew."""
+def compile_again(front_end: FrontEnd, sections: list[Section], others: Iterable[Edit]) -> None:
+    """Write the IR anew, with the `others` made too."""
     source = front_end.source
-    edits = [Edit(each.item.begin, each.item.end, each.stand_in) for each in sections]
+    edits = [*others, *(Edit(each.item.begin, each.item.end, each.stand_in) for each in sections)]
     described = [each for each in sections if each.is_described]
     for directive in dict.fromkeys(each.directive for each in described):
         own = [each for each in described if each.directive is directive]
         edits += (_around_fortran if source.is_fortran else _around_c)(source, own)
     front_end.use(source.edited(edits))
     if not front_end.write_ir(front_end.current_job, front_end.job.output):
+        if not sections:
+            raise Miscompiled("crash", "a section of a module's array")
         fault = "lost-stride" if sections[0].is_described else "misplaced-section"
         raise Miscompiled(fault, sections[0].item.text, *sections[0].place)
 

@@ -46,6 +46,10 @@ def lines(*texts: str) -> str:
     return "".join(f"\n{text}" for text in (*indented, _MARGIN))
 
 
+def declares_targets(source: Preprocessed) -> bool:
+    return any(each.name.endswith("declare target") for each in source.directives)
+
+
 def marker(name: str, *arguments: str) -> list[str]:
     """A call that tells our step on the IR something. That step removes it again."""
     values = ", ".join(f"%val(int({each}, 8))" for each in arguments)
