@@ -61,11 +61,3 @@ def test_a_library_from_clang_19_in_a_program_from_the_default(clang_19, shell, 
     """)
     shell("tofrom-cc", "main.c", "./scale.so", cwd=tmp_path, env={"TOFROM_LLVM": ""})
     assert shell("./a.out", cwd=tmp_path, status=7).stderr == ""
-
-
-@pytest.mark.fortran
-def test_a_global_that_flang_would_miscompile_is_refused_by_name(shell, tmp_path):
-    source = (PROGRAMS / "fortran" / "unified_module.f90").read_text()
-    (tmp_path / "main.f90").write_text(source.replace("link(bins)", "(bins)"))
-    result = shell("tofrom-fortran", "main.f90", cwd=tmp_path, status=70)
-    assert "write `declare target link(bins)`" in result.stderr

@@ -180,10 +180,10 @@ def test_the_page_of_fix_gives_its_account_and_its_patch(run_tofrom, open_page, 
 
     verdict = page.locator("#verdict.clean").inner_text()
     assert page.title() == "tofrom fix mended 2 findings; no findings left"
-    assert "2 edits; 2 kept" in verdict and "output was compared with that of a run" in verdict
+    assert "1 version; 1 kept" in verdict and "output was compared with that of a run" in verdict
     assert "Nothing: your files are as they were" in verdict
     assert page.locator(".error").count() == 0
-    assert page.locator("#tried li b").all_inner_texts() == ["Kept", "Kept"]
+    assert page.locator("#tried li b").all_inner_texts() == ["Kept"]
     race = page.locator("#mended [data-kind=data-race]")
     assert "wrote it at line 11;" in race.locator(".history").text_content()  # as in the original
     assert race.locator("ins").last.text_content().endswith("reduction(+: sum)")
@@ -204,15 +204,15 @@ def test_the_page_of_fix_gives_its_account_and_its_patch(run_tofrom, open_page, 
 
 def test_the_page_of_fix_says_what_it_wrote_and_left(run_tofrom, open_page, tmp_path):
     (tmp_path / "heat.c").write_text(HEAT)
-    run_tofrom("fix", "--write", "--rounds=1", "--report=page.html", "heat.c")
+    run_tofrom("fix", "--write", "--rounds=1", "--report=page.html", "heat.c", "more")
     page = open_page()
 
     verdict = page.locator("#verdict.error").inner_text()
-    assert verdict.startswith("tofrom fix mended 1 finding; 1 error left")
+    assert verdict.startswith("tofrom fix mended 2 findings; 2 errors left")
     assert "The search stopped after 1 round" in verdict and "output was not compared" in verdict
     assert "The patch was written to heat.c" in verdict
-    left = page.locator("#findings .finding")
-    assert rows_of(left.locator(".source")) == [f"11 {HEAT.splitlines()[10].strip()}"]
+    left = page.locator("#findings .finding").first
+    assert rows_of(left.locator(".source")) == ["16 sum = 2;"]
     assert "tofrom fix left it: " in left.locator(".history").inner_text()
 
 

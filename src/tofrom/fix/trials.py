@@ -18,7 +18,7 @@ from tofrom.fix.commands import Ended, run_quietly
 from tofrom.fix.projects import Project
 from tofrom.fix.versions import Version
 from tofrom.options import ONE_MEMORY_VARIABLE, SOURCES_VARIABLE, VARIABLE, Options
-from tofrom.report import json_format
+from tofrom.report import json_format, units
 from tofrom.report.finding import Finding, Location
 from tofrom.report.journal import FOLDER_VARIABLE
 from tofrom.report.runs import CUT_SHORT, FAILED, Run
@@ -128,7 +128,8 @@ class Trials:
     def attempt(self, version: Version, description: str) -> Trial | None:
         """None if it does not build, or hangs."""
         if self.rounds == self._most_rounds:
-            raise OutOfBudgetError(f"stopped after {self.rounds} rounds; --rounds allows more")
+            rounds = units.counted(self.rounds, "round")
+            raise OutOfBudgetError(f"stopped after {rounds}; --rounds allows more")
         self.rounds += 1
         self._tell(f"round {self.rounds}: {description}")
         trial = None if self._build(version).status else self._run(version, {})
