@@ -123,6 +123,10 @@ class Device:
     def describe(self) -> str:
         raise NotImplementedError
 
+    def memory_left(self) -> tuple[int, int]:
+        """The bytes that are free, and all of them. Both are 0 if that is not known."""
+        return 0, 0
+
     def accepts(self, image: Image) -> bool:
         raise NotImplementedError
 

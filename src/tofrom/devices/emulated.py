@@ -52,6 +52,9 @@ class EmulatedDevice(ServedDevice):
     def describe(self) -> str:
         return f"emulated, {len(os.sched_getaffinity(0))} cores, {self.memory.capacity} bytes"
 
+    def memory_left(self) -> tuple[int, int]:
+        return self.memory.capacity - self.memory.used, self.memory.capacity
+
     def start_server(self, number: int, channel: int) -> None:
         self.process.request_server(number)
 

@@ -205,6 +205,9 @@ ENDING_LEFT_SCOPE: Final = 1
 DESCRIPTOR_HEADER_SIZE: Final = 24
 DESCRIPTOR_DIMENSION_SIZE: Final = 24
 
+# OpenACC's calls pass copies of descriptors, each with room for 15 axes and a type.
+OPENACC_DESCRIPTOR_WORDS: Final = 49
+
 # A remembered stack has at most this many frames. A live one is a list of struct live_frame.
 REMEMBERED_FRAMES: Final = 16
 LIVE_FRAME_WORDS: Final = 18
@@ -335,5 +338,10 @@ HANDLERS: Final = {
     "task_began": 6,
     "task_ended": 4,
     "host_synchronized": 6,
+    "openacc_directive": 4,
+    "openacc_end": 2,
+    "openacc_launch": 7,
+    "openacc_device": 1,
+    "openacc_routine": 5,
     **LIBRARY_HANDLERS,
 }

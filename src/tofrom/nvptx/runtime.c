@@ -3,6 +3,7 @@
 #include "library.c"
 #include "loops.c"
 #include "memory.c"
+#include "openacc.c"
 #include "queries.c"
 #include "reductions.c"
 #include "regions.c"

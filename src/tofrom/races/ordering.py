@@ -34,6 +34,14 @@ class Place(NamedTuple):
     taskgroups: int
 
 
+# The work in OpenACC's queues belongs to no task, so only a dependence can complete it.
+IN_QUEUES: Final = Place(-1, 0, 0)
+
+
+def dependences_of_queues(queues: list[tuple[int, int]]) -> list[Dependence]:
+    return [Dependence(number * layout.MAX_DEVICES + device, 0) for device, number in queues]
+
+
 class Task(Work):
     """One execution of a `nowait` construct, an asynchronous routine or a host task that offloads.
 

@@ -22,7 +22,7 @@ from tofrom.native.access import Process
 from tofrom.native.shadow import Shadow
 from tofrom.races import constructs
 from tofrom.races.evidence import RUNS, UNMAPS, Storage, Use, parties_of
-from tofrom.races.ordering import Dependence, Place, Task
+from tofrom.races.ordering import IN_QUEUES, Dependence, Place, Task, dependences_of_queues
 from tofrom.races.table import Clash, Request, Table
 from tofrom.races.uses import Work, object_of
 from tofrom.races.watches import Watches
@@ -61,6 +61,19 @@ class Pending(Subscriber):
         self._set_any_pending(True)
         self._watch_host()
 
+    def queued_work_began(self, queue: tuple[int, int], awaited: list[tuple[int, int]]) -> None:
+        """An OpenACC queue is a device and a number. Its work ends with `task_ended`."""
+        own = dependences_of_queues([queue])
+        task = self._running[get_ident()] = Task(IN_QUEUES, own + dependences_of_queues(awaited), 0)
+        self._tasks.add(task)
+        task.dependences = own  # so that a wait for one of the others does not wait for this
+        self._set_any_pending(True)
+        self._watch_host()
+
+    def queues_awaited(self, queues: list[tuple[int, int]]) -> None:
+        event = layout.SYNCHRONIZED_BY_DEPENDENCES
+        self._synchronize(event, IN_QUEUES, dependences_of_queues(queues))
+
     def task_ended(self, stack: int, stack_end: int, record: int, record_end: int) -> None:
         """The task's own variables lay in these two ranges, which others will now reuse."""
         if task := self._running.pop(get_ident(), None):
@@ -74,7 +87,10 @@ class Pending(Subscriber):
         self, event: int, task: int, level: int, taskgroups: int, count: int, address: int
     ) -> None:
         place = Place(task, level, taskgroups)
-        if self._tasks.synchronize(event, place, self._dependences(count, address)):
+        self._synchronize(event, place, self._dependences(count, address))
+
+    def _synchronize(self, event: int, place: Place, dependences: list[Dependence]) -> None:
+        if self._tasks.synchronize(event, place, dependences):
             self._set_any_pending(bool(self._tasks.pending))
             self._reported.pop(None, None)  # another line of the host's may lack another wait
             self._watch_host()

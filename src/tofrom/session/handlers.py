@@ -76,6 +76,11 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "task_began": lambda *words: pending().task_began(*words),
         "task_ended": lambda *words: pending().task_ended(*words),
         "host_synchronized": lambda *words: pending().host_synchronized(*words),
+        "openacc_directive": lambda *words: session.openacc.directives.run(*words),
+        "openacc_end": lambda *words: session.openacc.directives.end(*words),
+        "openacc_launch": lambda *words: session.openacc.directives.launch(*words),
+        "openacc_device": lambda _: session.openacc.directives.device_of_region(),
+        "openacc_routine": lambda *words: session.openacc.routines.call(*words),
         **{
             name: partial(traps.library_call, runtime, session.analyses, name)
             for name in layout.LIBRARY_HANDLERS

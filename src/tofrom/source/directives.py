@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from tofrom.source.files import SourceFile, source_file
-from tofrom.source.tokens import Lexed, Token, lex_directives
+from tofrom.source.tokens import OPENMP, Lexed, Token, lex_family
 
 # The words that directives' names are made of. Fortran lets them be written without spaces.
 _NAME_WORDS: Final = sorted(
@@ -100,7 +100,15 @@ def directive_at(path: str, line: int) -> WrittenDirective | None:
 
 @functools.lru_cache(maxsize=16)
 def directives_in(file: SourceFile) -> list[WrittenDirective]:
-    return [_parse(file, lexed) for lexed in lex_directives(file)]
+    found = [_parse(file, lexed) for lexed in lex_family(file, OPENMP)]
+    if file.has_live_openacc:
+        from tofrom.source.openacc import as_openmp
+
+        if others := list(as_openmp(file)):
+            # A file that has both ways to offload is built with one of them.
+            on_host = [each for each in found if "target" not in each.name]
+            return sorted([*on_host, *others], key=lambda each: each.begin)
+    return found
 
 
 def _parse(file: SourceFile, lexed: Lexed) -> WrittenDirective:
@@ -117,11 +125,7 @@ def _parse(file: SourceFile, lexed: Lexed) -> WrittenDirective:
         words += more
         position += 1
     name_end = tokens[max(position - 1, 0)].end
-    clauses = []
-    while position < len(tokens):
-        clause, position = _parse_clause(tokens, position)
-        if clause.name != ",":
-            clauses.append(clause)
+    clauses = parse_clauses(tokens, position)
     end = tokens[-1].end
     lines = (file.line_at(lexed.begin), file.line_at(end - 1))
     return WrittenDirective(" ".join(words), tuple(clauses), lexed.begin, name_end, end, *lines)
@@ -138,6 +142,15 @@ def _name_words(text: str) -> list[str]:
         words.append(word)
         rest = rest.removeprefix(word)
     return words
+
+
+def parse_clauses(tokens: list[Token], position: int) -> list[Clause]:
+    clauses = []
+    while position < len(tokens):
+        clause, position = _parse_clause(tokens, position)
+        if clause.name != ",":
+            clauses.append(clause)
+    return clauses
 
 
 def _parse_clause(tokens: list[Token], position: int) -> tuple[Clause, int]:

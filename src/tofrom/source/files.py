@@ -32,6 +32,9 @@ def language_of(path: str) -> Language:
 
 
 class SourceFile:
+    # A program that has used OpenACC sets this before it reads a file. Else those are comments.
+    has_live_openacc = False
+
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
         self.content = content

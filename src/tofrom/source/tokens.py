@@ -23,7 +23,8 @@ _C_LEXEME: Final = re.compile(
 _FORTRAN_LEXEME: Final = re.compile(
     rb"""(?P<skipped>!.*|\s+)|(?P<quoted>"[^"]*"|'[^']*')|""" + _WORD_OR_SIGN
 )
-_SENTINEL: Final = b"$omp"
+OPENMP: Final = "omp"
+OPENACC: Final = "acc"
 
 
 class Token(NamedTuple):
@@ -47,21 +48,27 @@ def words_in(file: SourceFile, begin: int, end: int) -> set[str]:
 
 
 def lex_directives(file: SourceFile) -> Iterator[Lexed]:
-    return _in_c(file) if file.language is Language.C else _in_fortran(file)
+    families = (OPENMP, OPENACC) if file.has_live_openacc else (OPENMP,)
+    return (lexed for family in families for lexed in lex_family(file, family))
 
 
-def _in_c(file: SourceFile) -> Iterator[Lexed]:
+def lex_family(file: SourceFile, family: str) -> Iterator[Lexed]:
+    return _in_c(file, family) if file.language is Language.C else _in_fortran(file, family)
+
+
+def _in_c(file: SourceFile, family: str) -> Iterator[Lexed]:
     line: list[Token] = []
     for lexeme in _C_LEXEME.finditer(file.content + b"\n"):
         if lexeme["newline"]:
-            if [token.text for token in line[:3]] == ["#", "pragma", "omp"] and line[3:]:
+            if [token.text for token in line[:3]] == ["#", "pragma", family] and line[3:]:
                 yield Lexed(line[0].begin, line[3:])
             line = []
         elif not lexeme["skipped"] and (not line or line[0].text == "#"):
             line.append(Token(file.text(*lexeme.span()), *lexeme.span()))
 
 
-def _in_fortran(file: SourceFile) -> Iterator[Lexed]:
+def _in_fortran(file: SourceFile, family: str) -> Iterator[Lexed]:
+    sentinel = f"${family}".encode()
     is_fixed = file.language is Language.FIXED_FORM
     current: Lexed | None = None
     expects_more = False
@@ -69,8 +76,8 @@ def _in_fortran(file: SourceFile) -> Iterator[Lexed]:
         line, start = file.line(number), file.start_of(number)
         column = 0 if is_fixed else len(line) - len(line.lstrip())
         leaders = b"!cC*" if is_fixed else b"!"
-        after = column + 1 + len(_SENTINEL)
-        if line[column + 1 : after].lower() != _SENTINEL or line[column] not in leaders:
+        after = column + 1 + len(sentinel)
+        if line[column + 1 : after].lower() != sentinel or line[column] not in leaders:
             continue
         if is_fixed:
             continues = line[after : after + 1] not in (b"", b" ", b"0", b"\t")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tofrom.errors import TofromError, UsageError
 from tofrom.toolchain.driver import Language, run_compiler
+from tofrom.toolchain.openacc.flags import wanted_by
 
 _FORTRAN_SUFFIXES = (".f", ".for", ".f90", ".f95", ".f03", ".f08")
 _LANGUAGES = {
@@ -29,7 +30,7 @@ def build_program(source: Path, output: Path, flags: Sequence[str], *, check: bo
         raise UsageError(f"{source}: no such file")
     language = _LANGUAGES[source.suffix]
     name = f"./{source}" if str(source).startswith(("-", "@")) else str(source)
-    arguments = ["-g", "-O1", name, *flags, "-o", str(output)]
+    arguments = ["-g", "-O1", name, *wanted_by(source, flags), *flags, "-o", str(output)]
     if language is Language.C:
         arguments.append("-lm")
     if language is Language.FORTRAN and not any(f.startswith(("-J", "-module-dir")) for f in flags):

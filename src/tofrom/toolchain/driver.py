@@ -16,6 +16,7 @@ from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.jobs import Job, JobFailedError, list_jobs, run_job, show
 from tofrom.toolchain.llvm import Llvm, find_llvm
 from tofrom.toolchain.nvptx.units import GpuUnits, gpu_units
+from tofrom.toolchain.openacc import flags as openacc_flags
 from tofrom.toolchain.side import DeviceNotes, Side
 
 _NO_CHECK = "--no-check"
@@ -33,7 +34,7 @@ class Language(enum.Enum):
 def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -> int:
     """Do what Clang or Flang would with these arguments, and return its exit status."""
     llvm = find_llvm(fortran=language is Language.FORTRAN)
-    arguments = expand_response_files(arguments)
+    openacc, arguments = openacc_flags.take_from(expand_response_files(arguments))
     ours = {_NO_CHECK, _DEEP_COPY}.intersection(arguments).union([] if check else [_NO_CHECK])
     try:
         with tempfile.TemporaryDirectory(prefix="tofrom-") as scratch:
@@ -43,13 +44,15 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
             if language is Language.FORTRAN:
                 theirs = [word for word in theirs if word not in _COVERAGE]
             command = _driver_command(llvm, language, theirs, scratch)
+            if openacc and language is Language.FORTRAN:
+                command.insert(1, f"-I{fortran_modules.openacc_folder(llvm, scratch)}")
             jobs, remarks = ([], "") if "-###" in command else list_jobs(command, scratch)
             if any(job.makes_code or job.is_link for job in jobs):
                 show(remarks)
                 sanitizers.refuse_unusable(jobs, checked=_NO_CHECK not in ours)
                 jobs = list(map(sanitizers.on_host_only, jobs))
                 gpu = gpu_units(llvm, arguments, command, jobs, scratch)
-                _Build(llvm, scratch, gpu, ours, verbose="-v" in command).run(jobs)
+                _Build(llvm, scratch, gpu, ours, openacc, verbose="-v" in command).run(jobs)
             else:
                 run_job(Job(tuple(command)))
     except JobFailedError as failure:
@@ -82,8 +85,16 @@ class _Build:
     """One compiler command in progress."""
 
     def __init__(
-        self, llvm: Llvm, scratch: str, gpu: GpuUnits | None, ours: set[str], *, verbose: bool
+        self,
+        llvm: Llvm,
+        scratch: str,
+        gpu: GpuUnits | None,
+        ours: set[str],
+        openacc: openacc_flags.Request | None,
+        *,
+        verbose: bool,
     ) -> None:
+        self._openacc = openacc
         self._gpu = gpu
         self._llvm = llvm
         self._scratch = scratch
@@ -134,10 +145,15 @@ class _Build:
             job, self._standard_input, self._scratch
         )
         if host := self._front_ends.get(job.host_ir):
-            rewriting.emit_device(front_end, host)
-        else:
-            self._notes = DeviceNotes()
-            rewriting.emit_host(front_end, self._notes)
+            front_end.follow(host)
+            return rewriting.emit_device(front_end, host)
+        self._notes = DeviceNotes()
+        if self._openacc is None:
+            return rewriting.emit_host(front_end, self._notes)
+        from tofrom.toolchain.openacc.lowering import lowering
+
+        with lowering(front_end, self._openacc):
+            return rewriting.emit_host(front_end, self._notes)
 
     def _compile_ir(self, job: Job) -> None:
         if front_end := self._front_ends.pop(job.input, None):

@@ -31,6 +31,12 @@ def folders(llvm: Llvm, arguments: Sequence[str], scratch: str) -> list[str]:
     return found
 
 
+def openacc_folder(llvm: Llvm, scratch: str) -> str:
+    from tofrom.toolchain.openacc import modules
+
+    return _cached(llvm, [Path(modules.__file__)], scratch, lambda to: modules.build(to, llvm))
+
+
 def _include_folders(arguments: Sequence[str]) -> list[Path]:
     pairs = zip(["", *arguments], arguments, strict=False)
     named = (word if last == "-I" else word[2:] * word.startswith("-I") for last, word in pairs)

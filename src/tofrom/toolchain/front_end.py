@@ -1,6 +1,7 @@
 """Asking a front end about one side of a source file, again."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property
 
 from tofrom.toolchain.jobs import Job, output_of
@@ -15,6 +16,14 @@ class FrontEnd:
         self.standard_input = standard_input
         self.scratch = scratch
         self.edited_job: Job | None = None
+        self.lower_for_gpu: Callable[[FrontEnd], object] | None = None  # set under -fopenacc
+
+    def follow(self, host: "FrontEnd") -> None:
+        """A device's side needs the host's lowering of OpenACC, even if it has no kernel."""
+        if host.lower_for_gpu and not self.job.is_flang and self.job.triple != host.job.triple:
+            host.lower_for_gpu(self)
+        elif host.lower_for_gpu:
+            self.use(host.source)
 
     @cached_property
     def source(self) -> Preprocessed:

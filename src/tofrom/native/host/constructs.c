@@ -4,6 +4,7 @@
 #include "base/crossing.h"
 #include "base/traps.h"
 #include "host/faults.h"
+#include "host/openacc.h"
 #include "host/startup.h"
 #include "host/tasks.h"
 #include "host/tools.h"
@@ -23,6 +24,9 @@ EXPORT void __tgt_unregister_lib(void *registration) {
 
 EXPORT int __tgt_target_kernel(void *ident, int64_t device, int teams, int threads, void *kernel,
                                void *arguments) {
+  if (is_in_compute_construct)
+    return PYTHON(openacc_launch, WORD(CALLER), WORD(ident), current_task(), teams, threads,
+                  WORD(kernel), WORD(arguments));
   return PYTHON(launch, WORD(CALLER), WORD(ident), chosen_device(device), current_task(), teams, threads,
                 WORD(kernel), WORD(arguments));
 }

@@ -19,7 +19,7 @@ _MATHEMATICS = (
 # What a GPU's runtime, its mathematics library or LLVM's C library for GPUs provides.
 _PORTABLE = re.compile(
     rf"(__)?c?({_MATHEMATICS})[flq]?$|l?l?(abs|div)$|llvm\.|__kmpc_|ompx?_|(__)?tofrom|_Fortran"
-    r"|llvm_omp_"
+    r"|llvm_omp_|acc_"
     r"|(m|c|re|aligned_)alloc$|posix_memalign$|free$|_Z(n[wa]|d[la])|mem[a-z]+$|bcmp$|str[a-z]+$"
     r"|v?(s|sn|f)?printf$|f?put(s|c|char)$|fflush$|fwrite$|abort$|exit$|s?rand$|clock$|ato[ifl]$"
     r"|(is|to)[a-z]+$|qsort$|bsearch$|__"

@@ -48,6 +48,7 @@ class GpuUnits:
         job = self._emitting_ir(self._jobs.pop(0), host.job.output)
         front_end = FrontEnd(job, host.standard_input, host.scratch)
         try:
+            front_end.follow(host)
             rewriting.emit_device(front_end, host)
         except (JobFailedError, Miscompiled):
             show(f"tofrom: that was the build for {self._target.name}; {EMULATED_ONLY}\n")

@@ -1,0 +1,28 @@
+"""OpenACC copies an object of a derived type without the storage of its components."""
+
+from __future__ import annotations
+
+from tofrom.abi.arguments import Arguments
+from tofrom.mapping.items import FROM, IMPLIED, TO
+
+
+def drop_components(arguments: Arguments) -> None:
+    """Flang adds the components that a kernel names to the map of their object."""
+    wholes = [each for each in arguments.wholes if each.item.size > 0]
+
+    def is_in_object(address: int) -> bool:
+        return any(0 <= address - each.item.begin < each.item.size for each in wholes)
+
+    requests = arguments.attach_requests
+    components = {each.item for each in requests if is_in_object(each.pointer)}
+    objects = {each.item for each in wholes} - components
+    for whole in wholes:
+        whole.item.flags = whole.item.flags & ~IMPLIED | whole.flags & (TO | FROM)
+    items, arguments.items = arguments.items, []
+    for item in items:
+        item.position = -1
+        if item in objects or not (item in components or is_in_object(item.begin)):
+            arguments.add(item)
+    arguments.attach_requests = [each for each in requests if not is_in_object(each.pointer)]
+    arguments.wholes = []
+    arguments.repeatable = arguments.movable = False

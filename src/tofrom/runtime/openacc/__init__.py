@@ -1,0 +1,1 @@
+"""Carrying out OpenACC. toolchain/openacc turns its directives into calls that arrive here."""

@@ -1,0 +1,134 @@
+"""What OpenACC keeps for each host thread, and for each device."""
+
+from __future__ import annotations
+
+import os
+from _thread import get_ident
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+from tofrom.abi.openacc import ASYNC_DEFAULT, ASYNC_NOVAL, ASYNC_SYNC, DEVICE_TYPES
+from tofrom.errors import DeviceError, UsageError
+from tofrom.mapping.items import Directive, DirectiveKind
+from tofrom.runtime.openacc.data import Data, Held
+from tofrom.runtime.openacc.queues import Queues
+from tofrom.runtime.state import Runtime
+
+if TYPE_CHECKING:
+    from tofrom.races.pending import Pending
+
+HOST: Final = DEVICE_TYPES["host"]
+GPU: Final = DEVICE_TYPES["nvidia"]
+
+
+class Region(NamedTuple):
+    """A construct that has begun. On the host, it has no `data`."""
+
+    name: str
+    line: int
+    device: int
+    data: Data | None
+    held: Held
+    queue: int
+    is_compute: bool
+
+
+class Thread:
+    def __init__(self, device: int, *, is_on_host: bool) -> None:
+        self.device = device
+        self.is_on_host = is_on_host
+        self.default_queue = ASYNC_NOVAL
+        self.regions: list[Region] = []
+
+    def queue_for(self, argument: int, caller: int) -> int:
+        if argument < ASYNC_DEFAULT:
+            raise UsageError(f"{argument} is not the number of a queue").at(caller)
+        return self.default_queue if argument in (ASYNC_NOVAL, ASYNC_DEFAULT) else argument
+
+    def set_default_queue(self, argument: int) -> None:
+        if argument != ASYNC_NOVAL:
+            self.default_queue = ASYNC_NOVAL if argument == ASYNC_DEFAULT else argument
+
+
+class OpenAcc:
+    """Every device answers to each type of GPU, so that a program need not be edited."""
+
+    def __init__(self, runtime: Runtime, find_pending: Callable[[], Pending | None]) -> None:
+        self.runtime: Final = runtime
+        self.queues: Final = Queues(find_pending)
+        self._threads: dict[int, Thread] = {}
+        self._data: dict[int, Data] = {}
+        self._directives: dict[tuple[int, int, DirectiveKind], Directive] = {}
+        number = os.environ.get("ACC_DEVICE_NUM", "").strip() or "0"
+        if not number.isdecimal():
+            raise UsageError(f"ACC_DEVICE_NUM must be a device's number, and not {number!r}")
+        self._first_device = int(number)
+        name = os.environ.get("ACC_DEVICE_TYPE", "").strip().lower() or "default"
+        self._starts_on_host = device_type_named(name) == HOST or not runtime.environments
+
+    @property
+    def thread(self) -> Thread:
+        thread = self._threads.get(get_ident())
+        if thread is None:
+            thread = self._threads[get_ident()] = Thread(0, is_on_host=self._starts_on_host)
+            if not thread.is_on_host:
+                thread.device = self.checked_device(self._first_device, 0)
+        return thread
+
+    def checked_device(self, number: int, caller: int) -> int:
+        if not self.runtime.is_device(number):
+            count = len(self.runtime.environments)
+            message = f"there is no device {number}: the program has {count}, numbered from 0"
+            raise DeviceError(f"{message}; --devices=N gives it more").at(caller)
+        return number
+
+    def choose(self, device_type: int | None, number: int | None, caller: int) -> None:
+        thread = self.thread
+        if device_type == DEVICE_TYPES["default"]:
+            thread.is_on_host = self._starts_on_host
+        elif device_type:
+            thread.is_on_host = device_type == HOST or not self.runtime.environments
+        if number is not None and not thread.is_on_host:
+            thread.device = self.checked_device(
+                number if number >= 0 else self._first_device, caller
+            )
+
+    def current_number(self) -> int:
+        """As OpenMP counts, with the host last."""
+        thread = self.thread
+        return len(self.runtime.environments) if thread.is_on_host else thread.device
+
+    def data_on(self, number: int) -> Data | None:
+        """None for the host. Other threads may enter the runtime meanwhile."""
+        environment = self.runtime.environment(number)
+        if environment is None:
+            return None
+        if number not in self._data:
+            self._data[number] = Data(self.runtime, environment)
+        return self._data[number]
+
+    def shut_down(self, device_type: int | None, number: int | None, caller: int) -> None:
+        """The devices lose the data that the program has entered."""
+        is_host = self.thread.is_on_host if device_type is None else device_type == HOST
+        directive = self.directive(DirectiveKind.EXIT, "shutdown", caller, 0, ASYNC_SYNC)
+        for device, data in [] if is_host else list(self._data.items()):
+            if number in (None, device):
+                self.queues.wait(device, None, None)
+                data.release_all(directive)
+
+    def directive(
+        self, kind: DirectiveKind, name: str, caller: int, line: int, queue: int
+    ) -> Directive:
+        directive = self._directives.get((caller, line, kind))
+        if directive is None:
+            directive = self._directives[caller, line, kind] = Directive(kind, "", line, caller)
+            directive.openacc, directive.is_region = name, False
+        directive.queue = queue
+        return directive
+
+
+def device_type_named(name: str) -> int:
+    name = {"multicore": "host", "*": "default"}.get(name, name.removeprefix("acc_device_"))
+    if name not in DEVICE_TYPES:
+        raise UsageError(f"{name!r} is not a type of device; use nvidia, radeon, host or default")
+    return DEVICE_TYPES[name]

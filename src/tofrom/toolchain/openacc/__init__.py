@@ -1,0 +1,1 @@
+"""Lowering OpenACC to calls of the runtime, and to `target` constructs. See docs/openacc.md."""

@@ -1,0 +1,167 @@
+"""One `target` construct: all of a `parallel` or `serial`, or a stretch of a `kernels`."""
+
+from collections.abc import Iterator
+
+from tofrom.toolchain.openacc import grammar
+from tofrom.toolchain.openacc.constructs import Construct
+from tofrom.toolchain.openacc.loops import Loops, clauses_for
+from tofrom.toolchain.openacc.schedules import Schedule, is_independent, schedule_of
+from tofrom.toolchain.openacc.sharing import Reduction, Sharing, clause_for
+from tofrom.toolchain.openacc.symbols import Symbol
+from tofrom.toolchain.openacc.unit import Unit
+from tofrom.toolchain.openacc.uses import Role
+
+
+class Kernel:
+    """It covers the offsets from `begin` to `end` of the compute construct `top`.
+
+    If it is nothing but a loop, that is `loop`. `inner` has the other outermost constructs in it.
+    """
+
+    def __init__(
+        self,
+        unit: Unit,
+        sharing: Sharing,
+        top: Construct,
+        span: tuple[int, int],
+        loop: Construct | None,
+    ) -> None:
+        self._unit, self._sharing, self._top, self.loop = unit, sharing, top, loop
+        self.begin, self.end = span
+        self.inner = [e for e in (loop or top).children if self.begin <= e.begin < self.end]
+        self._schedule = self._choose_schedule()
+        self.loops = Loops(unit, sharing, self._schedule)
+        self._uses = sharing.outer_uses(top, *span)
+        self._is_combined = loop is not None and loop in self._schedule.among_gangs
+        self._reductions = sharing.escaping_reductions(top, *span)
+        self._privates = self._privates_of_gangs()
+
+    def _symbol(self, name: str) -> Symbol:
+        return self._unit.symbol(name, self._top) or Symbol()
+
+    def _constructs(self) -> Iterator[Construct]:
+        return (each for each in self._top.inwards() if self.begin <= each.begin < self.end)
+
+    def _choose_schedule(self) -> Schedule:
+        top, is_kernels = self._top, self._top.kind == "kernels"
+        loops = [e for e in self._constructs() if is_independent(e, is_in_kernels=is_kernels)]
+        # The lanes of a gang would share the arrays that the construct gives to the gang.
+        arrays = [] if top.is_loop else self._unit.roots(top, *grammar.PRIVATE)
+        return schedule_of(
+            [] if top.kind == "serial" else loops,
+            has_gangs=not is_kernels or self.loop in loops,
+            may_add_gangs=self.loop is not None or bool(top.clauses("num_gangs")),
+            may_add_threads=all(
+                self._symbol(name).is_scalar and not self._symbol(name).is_pointer
+                for name in arrays
+            ),
+        )
+
+    @property
+    def _has_gangs(self) -> bool:
+        asks = self._top.kind == "parallel" and self._top.clauses("num_gangs")
+        return bool(self._schedule.among_gangs or asks)
+
+    def _privates_of_gangs(self) -> dict[str, str]:
+        """For a combined directive, these are its threads' too."""
+        sharing, loops, top = self._sharing, self.loops, self._top
+        if self.loop is not None and self._is_combined:
+            return loops.listed_privates(top) | loops.privates_of(self.loop)
+        found: dict[str, str] = {}
+        gang_loops = self._schedule.among_gangs
+        for loop in gang_loops:
+            found |= {} if loop in self._schedule.among_threads else loops.privates_of(loop)
+        for name, own in sharing.assigned(top, self.begin, self.end).items():
+            redundant = [use for use in own if not any(e.holds(use.offset) for e in gang_loops)]
+            is_own = any(each.may_assign for each in redundant) or name in found
+            if self._has_gangs and is_own and not sharing.is_on_device(name, top):
+                found[name] = clause_for(own)
+        inner = [self.loop] if self.loop not in (None, top) and self.loop else self.inner
+        is_threads = top in self._schedule.among_threads
+        found = ({} if is_threads else loops.privates_from_inside(top, inner)) | found
+        return found | loops.listed_privates(top)
+
+    def copied(self) -> dict[str, str]:
+        """What comes back to the host though no clause says so: each variable, and its item."""
+        sharing, top = self._sharing, self._top
+        found = {name: each.item for name, each in self._reductions.items()}
+        for loop in () if self._has_gangs else self.inner:
+            found |= {n: e.item for n, e in sharing.reductions_of(loop).items() if n in self._uses}
+        assigned = sharing.assigned(top, self.begin, self.end) if top.kind == "kernels" else {}
+        for name, own in assigned.items():
+            if not sharing.is_temporary(name, own, top) and self._symbol(name).is_scalar:
+                found.setdefault(name, name)
+        return {n: e for n, e in found.items() if n in self._reductions or n not in self._privates}
+
+    def _maps(self, copied: dict[str, str]) -> list[str]:
+        """The data is present by now. These clauses only make the kernel use it."""
+        unit, sharing, top = self._unit, self._sharing, self._top
+        pointers = [name for each in sharing.visible for name in unit.roots(each, "deviceptr")]
+        pointers = [name for name in dict.fromkeys(pointers) if name in self._uses]
+        anywhere = {
+            unit.key(item)
+            for each in (unit.constructs if top.kind == "kernels" else ())
+            for item in each.items(*grammar.MOVING, "device", "self")
+        }
+        shared, unused = [], []
+        for name, own in self._uses.items():
+            symbol, is_listed = self._symbol(name), sharing.is_on_device(name, top)
+            is_private = name in self._privates or not sharing.unlisted(name, own, top)
+            if is_private and name not in self._reductions:
+                is_declared = self._privates.get(name) == "firstprivate" or (
+                    self._is_one_directive and name in self._privates
+                )
+                unused += [name] * (unit.is_fortran and symbol.is_aggregate and not is_declared)
+            elif name in copied and not (unit.is_fortran and symbol.is_aggregate):
+                shared.append(copied[name])
+            elif symbol.is_pointer or not (symbol.is_scalar or symbol.is_aggregate):
+                is_assigned = any(each.role in (Role.SET, Role.UPDATED) for each in own)
+                shared += [name] * (is_listed and is_assigned and not unit.is_fortran)
+            elif symbol.is_scalar and (is_listed or name in anywhere):
+                shared.append(name)
+        lists = {
+            "map(tofrom: ": shared,
+            "map(alloc: ": unused,
+            "has_device_addr(" if unit.is_fortran else "is_device_ptr(": pointers,
+        }
+        return [f"{opening}{', '.join(names)})" for opening, names in lists.items() if names]
+
+    @property
+    def _is_one_directive(self) -> bool:
+        """Flang refuses `firstprivate` on a combined `target` construct."""
+        return not self._unit.is_fortran or "firstprivate" not in self._privates.values()
+
+    def _sizes(self) -> list[str]:
+        top = self._top
+        gangs = top.items("num_gangs") if self._has_gangs else ["1"]
+        threads = top.items("num_workers", "vector_length") * bool(self._schedule.among_threads)
+        sizes = {"num_teams": gangs, "thread_limit": threads}
+        return [
+            f"{clause}({' * '.join(f'({each})' for each in factors)})"
+            for clause, factors in sizes.items()
+            if factors
+        ]
+
+    def directives(self, copied: dict[str, str]) -> tuple[list[str], list[str]]:
+        """The lines that open it, and those that close it. `copied` is all of the construct's."""
+        omp, is_fortran, loop = self._unit.text.omp, self._unit.is_fortran, self.loop
+        reductions: dict[str, Reduction] = self._reductions if self._has_gangs else {}
+        maps, sizes = self._maps(copied), self._sizes()
+        privates = {n: e for n, e in self._privates.items() if n not in self._reductions}
+        has_teams = self._has_gangs or privates or len(sizes) > 1
+        words = ["teams", *(self.loops.words_of(loop) if loop and self._is_combined else ())]
+        words = [*words, *sizes, *clauses_for(privates, reductions)] if has_teams else []
+        if self._is_one_directive:
+            opening, names = [omp("target", *words, *maps)], [" ".join(["target", *words[:1]])]
+            names = [] if self._is_combined else names
+        else:
+            copies = [n for n, e in privates.items() if e == "firstprivate"]
+            arrays = [n for n in copies if n in self._unit.roots(self._top, "firstprivate")]
+            maps += [f"firstprivate({n})" for n in arrays if self._symbol(n).is_aggregate]
+            opening = [omp("target", *maps), omp(*words)]
+            names = ["target"] if self._is_combined else ["teams", "target"]
+        closing = [omp("end", name) for name in names] * is_fortran
+        if self._is_combined:
+            return opening, closing
+        own = self.loops.opening_of(loop) if loop else []
+        return [*opening, "continue" if is_fortran else "{", *own], closing or ["}"]
