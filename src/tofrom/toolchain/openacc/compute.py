@@ -33,6 +33,9 @@ def lower(unit: Unit, top: Construct) -> None:
         opening, closing = kernels[0].directives(copied)
         unit.replace(top, *first, *opening)
         _lower_inside(kernels[0])
+        if (loop := kernels[0].loop) and loop is not top:
+            unit.replace(loop)
+            unit.close(loop)
         return unit.close(top, *closing, *last)
     unit.replace(top, *first)
     for kernel in kernels:
@@ -63,6 +66,10 @@ def _kernels_of(unit: Unit, sharing: Sharing, top: Construct) -> Iterator[Kernel
     if statements and statements[0].type == "compound_statement":
         statements = operands(statements[0])
     loops = {e.statements[0]: e for e in top.children if is_independent(e, is_in_kernels=True)}
+    lone = [each for each in top.children if each.is_loop and each.statements == statements]
+    if lone and not top.is_loop and not top.clauses(*grammar.PRIVATE):
+        yield Kernel(unit, sharing, top, (top.begin, top.end), lone[0])
+        return
     # What a declaration brings into being would not reach the next kernel.
     is_divisible = not any(each.type == "declaration" for each in statements)
     if top.name != "kernels" or not is_divisible or not set(loops) & set(statements):

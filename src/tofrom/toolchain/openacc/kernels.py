@@ -29,6 +29,7 @@ class Kernel:
         self._unit, self._sharing, self._top, self.loop = unit, sharing, top, loop
         self.begin, self.end = span
         self.inner = [e for e in (loop or top).children if self.begin <= e.begin < self.end]
+        self._outermost = [loop] if loop and loop is not top else self.inner
         self._schedule = self._choose_schedule()
         self.loops = Loops(unit, sharing, self._schedule)
         self._uses = sharing.outer_uses(top, *span)
@@ -76,16 +77,15 @@ class Kernel:
             is_own = any(each.may_assign for each in redundant) or name in found
             if self._has_gangs and is_own and not sharing.is_on_device(name, top):
                 found[name] = clause_for(own)
-        inner = [self.loop] if self.loop not in (None, top) and self.loop else self.inner
         is_threads = top in self._schedule.among_threads
-        found = ({} if is_threads else loops.privates_from_inside(top, inner)) | found
+        found = ({} if is_threads else loops.privates_from_inside(top, self._outermost)) | found
         return found | loops.listed_privates(top)
 
     def copied(self) -> dict[str, str]:
         """What comes back to the host though no clause says so: each variable, and its item."""
         sharing, top = self._sharing, self._top
         found = {name: each.item for name, each in self._reductions.items()}
-        for loop in () if self._has_gangs else self.inner:
+        for loop in () if self._has_gangs else self._outermost:
             found |= {n: e.item for n, e in sharing.reductions_of(loop).items() if n in self._uses}
         assigned = sharing.assigned(top, self.begin, self.end) if top.kind == "kernels" else {}
         for name, own in assigned.items():
@@ -164,4 +164,7 @@ class Kernel:
         if self._is_combined:
             return opening, closing
         own = self.loops.opening_of(loop) if loop else []
+        if is_fortran and self._schedule.among_gangs:
+            # Flang crashes on a `teams` that has statements beside its only construct.
+            closing = [omp("parallel num_threads(1)"), "continue", omp("end parallel"), *closing]
         return [*opening, "continue" if is_fortran else "{", *own], closing or ["}"]

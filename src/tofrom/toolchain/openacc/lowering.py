@@ -9,7 +9,7 @@ from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.jobs import JobFailedError, run_job, show
 from tofrom.toolchain.openacc.directives import lowered
 from tofrom.toolchain.openacc.flags import Request
-from tofrom.toolchain.openacc.text import has_directives, preprocess
+from tofrom.toolchain.openacc.text import has_directives, preprocess, without_openmp
 
 # Without its directives, a variable may seem to have no use.
 _WITHOUT_DIRECTIVES = (
@@ -23,7 +23,7 @@ def lowering(front_end: FrontEnd, request: Request) -> Iterator[None]:
     """For the host's side, which is to be compiled inside the `with` block."""
     job = front_end.job
     if not job.is_flang:  # This gives the user's own warnings, and writes make's dependencies.
-        plain = job.writing("-fsyntax-only", "-").without(*["-fopenmp"] * (not request.with_openmp))
+        plain = (job if request.with_openmp else without_openmp(job)).writing("-fsyntax-only", "-")
         words = (*plain.words[:-3], *_WITHOUT_DIRECTIVES, *plain.words[-3:])
         run_job(plain._replace(words=words), front_end.standard_input)
     front_end.lower_for_gpu = lambda other: _lower(other, request)

@@ -87,7 +87,7 @@ def preprocess(front_end: FrontEnd, *, with_openmp: bool) -> Text:
     job = front_end.job.without_option("-dependency-file").writing("-E", "-")
     # The headers that Clang puts in for a GPU refuse to be read without OpenMP.
     hides_openmp = not with_openmp and not job.is_device
-    job = job.without("-fopenmp") if hides_openmp else job
+    job = without_openmp(job) if hides_openmp else job
     flags = ("-fopenacc", "-fpreprocess-include-lines") if job.is_flang else ("-dD",)
     printed = output_of(job.adding(*flags), front_end.standard_input)
     if not printed:
@@ -98,6 +98,14 @@ def preprocess(front_end: FrontEnd, *, with_openmp: bool) -> Text:
     unwanted = [] if with_openmp else list(lex_family(text.file, OPENMP))
     edits = [Edit(each.begin, each.tokens[-1].end, "") for each in unwanted]
     return Text(text.edited(edits)._lines, fortran=job.is_flang) if edits else text
+
+
+def without_openmp(job: Job) -> Job:
+    """Nor has it the headers that Clang wraps around the C library's for offloading."""
+    words = job.words
+    wrappers = {at for at, word in enumerate(words) if word.endswith("/llvm_libc_wrappers")}
+    kept = (word for at, word in enumerate(words) if not {at, at + 1} & wrappers)
+    return Job(tuple(kept)).without("-fopenmp")
 
 
 def has_directives(text: Text) -> bool:
