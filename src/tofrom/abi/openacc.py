@@ -22,8 +22,12 @@ ASYNC_SYNC: Final = -2
 ASYNC_DEFAULT: Final = -3
 DEVICE_TYPES: Final = {"none": 0, "default": 1, "host": 2, "not_host": 3, "nvidia": 4, "radeon": 5}
 PROPERTIES: Final = {
-    "memory": 1, "free_memory": 2, "shared_memory_support": 3,
-    "name": 4, "vendor": 5, "driver": 6,
+    "memory": 1,
+    "free_memory": 2,
+    "shared_memory_support": 3,
+    "name": 4,
+    "vendor": 5,
+    "driver": 6,
 }
 
 # The name of a region whose `if` clause is false.

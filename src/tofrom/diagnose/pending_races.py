@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tofrom.diagnose.libraries import name_buffer
 from tofrom.diagnose.mends.waits import dependences, wait_before, without_nowait
+from tofrom.diagnose.openacc.edits import wait_before_end, wait_for
 from tofrom.diagnose.races import name_storage
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import Site, sites_of, sites_of_directive
@@ -96,6 +97,10 @@ def _offer_waits(
     other = launch.arguments.directive if launch else later
     # A directive in a host task has no `nowait`, and its `depend` would not order the task.
     source = None if race.is_in_host_task else written(scene, directive)
+    if directive.openacc:
+        story.wait = wait_for(scene.place_of(directive))
+    if isinstance(other, Directive) and other.kind is DirectiveKind.EXIT:
+        story.offer(wait_before_end(story.location, other))
     if isinstance(other, Directive):
         story.offer(*dependences(source, written(scene, other), variable))
     story.offer(wait_before(story.stacks.get("launch" if launch else "access", []), origin))

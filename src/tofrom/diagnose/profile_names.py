@@ -29,6 +29,8 @@ class Places:
         if directive is None:
             return "host writes", Location()
         place = self._place(directive)
+        if directive.openacc:
+            return directive.openacc, place
         if directive.kind not in _DATA_DIRECTIVES:
             return directive.kind.value, place
         if self._scene.is_structured(directive, place):

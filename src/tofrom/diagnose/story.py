@@ -6,6 +6,8 @@ import os
 from dataclasses import replace
 from typing import Final
 
+from tofrom.diagnose.openacc.edits import is_openacc, translated
+from tofrom.diagnose.openacc.words import reworded
 from tofrom.diagnose.owners import Owners
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import (
@@ -45,6 +47,7 @@ class Story:
         self.stacks: dict[str, list[Site]] = {}
         self.is_on_another_device = False  # so a new map here might bring old values
         self.object_name = ""
+        self.wait = "wait"  # the OpenACC directive that stands for `taskwait`
         self._fixes: list[Fix] = []
         self._related: dict[Location, str] = {}
 
@@ -106,6 +109,10 @@ class Story:
     def fortran(self) -> bool:
         return language_of(self.location.file) is not Language.C
 
+    @property
+    def is_openacc(self) -> bool:
+        return is_openacc(self.location)
+
     def line(self, where: Directive | Location, label: str) -> str:
         """`line 8`, or `other.c:8`. Reports list the place under the label."""
         place = self.scene.place_of(where) if isinstance(where, Directive) else where
@@ -128,6 +135,8 @@ class Story:
 
     def offer(self, *edits: Edit | None, purpose: str = "") -> bool:
         """Add one way to mend it, unless one of its edits could not be found."""
+        if self.is_openacc:
+            edits = tuple(edit and translated(edit, self.wait) for edit in edits)
         found = [edit for edit in edits if edit is not None]
         if not found or len(found) < len(edits):
             return False
@@ -141,6 +150,10 @@ class Story:
         return describe(edit, self.line(Location(edit.file.path, edit.line), "mend it here"))
 
     def finding(self, message: str, variable: str = "") -> Finding:
+        finding = self._finding(message, variable)
+        return reworded(finding, self.wait) if self.is_openacc else finding
+
+    def _finding(self, message: str, variable: str) -> Finding:
         if not self.location.file:
             self.tell("build with -g to see source lines and variable names")
         return Finding(

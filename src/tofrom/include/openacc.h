@@ -88,12 +88,13 @@ void acc_update_device_async(void *data, size_t bytes, int queue);
 void acc_update_self(void *data, size_t bytes);
 void acc_update_self_async(void *data, size_t bytes, int queue);
 
-void acc_attach(void **pointer);
-void acc_attach_async(void **pointer, int queue);
-void acc_detach(void **pointer);
-void acc_detach_async(void **pointer, int queue);
-void acc_detach_finalize(void **pointer);
-void acc_detach_finalize_async(void **pointer, int queue);
+/* These take the address of a pointer of any type. */
+void acc_attach(void *pointer);
+void acc_attach_async(void *pointer, int queue);
+void acc_detach(void *pointer);
+void acc_detach_async(void *pointer, int queue);
+void acc_detach_finalize(void *pointer);
+void acc_detach_finalize_async(void *pointer, int queue);
 
 void acc_memcpy_to_device(void *to, void *from, size_t bytes);
 void acc_memcpy_to_device_async(void *to, void *from, size_t bytes, int queue);

@@ -75,7 +75,6 @@ class Directive:
         self.function = ""
         self.kernel = ""  # the symbol of a target region
         self.openacc = ""  # the OpenACC directive or routine that it stands for
-        self.queue = 0  # the one on which that last ran
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)

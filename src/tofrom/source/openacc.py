@@ -29,22 +29,64 @@ _OLD_NAMES: Final = {
         for name in ("copy", "copyin", "copyout", "create")
         for prefix in ("p", "present_or_")
     },
-    "host": "self", "dtype": "device_type",
+    "host": "self",
+    "dtype": "device_type",
 }
 
-MAP_TYPES: Final = {
-    "copy": "tofrom", "copyin": "to", "copyout": "from", "create": "alloc",
-    "present": "present alloc", "no_create": "alloc", "delete": "release",
+MOVING = ("copy", "copyin", "copyout", "create", "no_create", "present", "attach")
+PRIVATE = ("private", "firstprivate")
+
+_QUEUED = ("async", "wait", "if", "device_type")
+_DATA = (*_QUEUED, *MOVING, "deviceptr", "default")
+_SIZES = ("num_gangs", "num_workers", "vector_length")
+LEVELS = ("gang", "worker", "vector", "seq")
+_LOOP = (*LEVELS, "collapse", "tile", "independent", "auto", "private", "reduction", "device_type")
+CLAUSES: dict[str, tuple[str, ...]] = {
+    "parallel": (*_DATA, "self", *_SIZES, *PRIVATE, "reduction"),
+    "serial": (*_DATA, "self", *PRIVATE, "reduction"),
+    "kernels": (*_DATA, "self", *_SIZES),
+    "loop": _LOOP,
+    "data": _DATA,
+    "enter data": ("async", "wait", "if", "copyin", "create", "attach"),
+    "exit data": ("async", "wait", "if", "copyout", "delete", "detach", "finalize"),
+    "update": (*_QUEUED, "self", "device", "if_present"),
+    "host_data": ("use_device", "if", "if_present"),
+    "declare": (*MOVING[:4], "present", "deviceptr", "device_resident", "link"),
+    "routine": ("", *LEVELS, "bind", "nohost", "device_type"),
+    "atomic": ("read", "write", "update", "capture"),
+    "cache": ("",),
+    "wait": ("", "async", "if"),
+    "init": ("device_type", "device_num", "if"),
+    "shutdown": ("device_type", "device_num", "if"),
+    "set": ("device_type", "device_num", "default_async", "if"),
+}
+CLAUSES |= {f"{name} loop": (*CLAUSES[name], *_LOOP) for name in COMPUTE}
+
+_MAP_TYPES: Final = {
+    "copy": "tofrom",
+    "copyin": "to",
+    "copyout": "from",
+    "create": "alloc",
+    "present": "present alloc",
+    "no_create": "alloc",
+    "delete": "release",
 }
 _OPENMP_NAMES: Final = {
-    "parallel": "target teams", "serial": "target", "kernels": "target", "atomic": "atomic",
-    "data": "target data", "host_data": "target data", "update": "target update",
-    "enter data": "target enter data", "exit data": "target exit data",
-    "wait": "taskwait", "routine": "declare target", "declare": "declare target",
+    "parallel": "target teams",
+    "serial": "target",
+    "kernels": "target",
+    "atomic": "atomic",
+    "data": "target data",
+    "host_data": "target data",
+    "update": "target update",
+    "enter data": "target enter data",
+    "exit data": "target exit data",
+    "wait": "taskwait",
+    "routine": "declare target",
+    "declare": "declare target",
 }
 _OPENMP_CLAUSES: Final = {
-    "async": "nowait", "deviceptr": "is_device_ptr", "use_device": "use_device_addr",
-    "default": "default_data",
+    "deviceptr": "is_device_ptr", "use_device": "use_device_addr", "default": "default_data",
 }
 
 
@@ -100,9 +142,11 @@ def _clauses_as_openmp(clauses: Iterable[Clause], directive: str) -> Iterator[Cl
     for clause in clauses:
         if directive == "update" and clause.name in ("self", "device"):
             yield replace(clause, name="from" if clause.name == "self" else "to")
-        elif clause.name in MAP_TYPES:
-            words = MAP_TYPES[clause.name].split()
+        elif clause.name in _MAP_TYPES:
+            words = _MAP_TYPES[clause.name].split()
             modifiers = tuple(ListItem(each, clause.begin, clause.begin) for each in words)
             yield replace(clause, name="map", modifiers=modifiers)
+        elif clause.name == "async":
+            yield replace(clause, name="nowait", items=())
         else:
             yield replace(clause, name=_OPENMP_CLAUSES.get(clause.name, clause.name))

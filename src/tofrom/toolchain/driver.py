@@ -194,6 +194,8 @@ class _Build:
         from tofrom.toolchain.nvptx.link import with_gpu_image
 
         job = with_runtime(job, self._llvm, self._scratch)
+        if self._openacc:
+            job = openacc_flags.with_atomics(job, self._llvm)
         try:
             self._run(job, scratch=self._scratch)  # a link that fails leaves its temporary files
         except JobFailedError as failure:

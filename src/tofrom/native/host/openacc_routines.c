@@ -73,8 +73,8 @@ FUNCTION(void *, acc_deviceptr, (void *data), WORD(data))
 FUNCTION(void *, acc_hostptr, (void *address), WORD(address))
 
 #define POINTER_ROUTINE(name)                                                                      \
-  SUBROUTINE(name, (void **pointer), WORD(pointer), sizeof *pointer)                               \
-  ASYNC(name##_async, (void **pointer, int queue), WORD(pointer), sizeof *pointer)
+  SUBROUTINE(name, (void *pointer), WORD(pointer), sizeof pointer)                               \
+  ASYNC(name##_async, (void *pointer, int queue), WORD(pointer), sizeof pointer)
 POINTER_ROUTINE(acc_attach)
 POINTER_ROUTINE(acc_detach)
 POINTER_ROUTINE(acc_detach_finalize)

@@ -29,8 +29,15 @@ from tofrom.runtime.steps import Execution
 from tofrom.runtime.transfers import omp_target_memset
 
 _FLAGS: Final = {
-    "copy": TO | FROM, "copyin": TO, "copyout": FROM, "present": PRESENT,
-    "create": 0, "no_create": 0, "delete": 0, "device": TO, "self": FROM,
+    "copy": TO | FROM,
+    "copyin": TO,
+    "copyout": FROM,
+    "present": PRESENT,
+    "create": 0,
+    "no_create": 0,
+    "delete": 0,
+    "device": TO,
+    "self": FROM,
 }
 _POINTER_CLAUSES: Final = ("attach", "detach")
 

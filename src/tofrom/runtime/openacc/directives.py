@@ -83,7 +83,7 @@ class Directives:
             if queue != ASYNC_SYNC:
                 state.queues.begin(device, queue)
             if clauses.listed:
-                held = self._move(caller, site, clauses, data, queue)
+                held = self._move(caller, site, clauses, data)
             if queue != ASYNC_SYNC and word not in _COMPUTE:
                 state.queues.end()
         if word in _REGIONS:
@@ -100,9 +100,9 @@ class Directives:
             None if queue == ASYNC_SYNC else (device, queue),
         )
 
-    def _move(self, caller: int, site: Site, clauses: _Clauses, data: Data, queue: int) -> Held:
+    def _move(self, caller: int, site: Site, clauses: _Clauses, data: Data) -> Held:
         kind = _KINDS.get(site.name, DirectiveKind.ENTER)
-        directive = self._state.directive(kind, site.name, caller, site.line, queue)
+        directive = self._state.directive(kind, site.name, caller, site.line)
         if kind is DirectiveKind.UPDATE:
             data.update(directive, clauses.listed, if_present="if_present" in clauses.numbers)
         elif kind is DirectiveKind.EXIT:
@@ -127,7 +127,7 @@ class Directives:
         if queue != ASYNC_SYNC and not is_compute:
             state.queues.begin(device, queue)
         if held.items or held.entries or held.pointers:
-            directive = state.directive(DirectiveKind.EXIT, name, caller, line, queue)
+            directive = state.directive(DirectiveKind.EXIT, name, caller, line)
             directive.is_region = True
             data.end_region(directive, held)
         if queue != ASYNC_SYNC:
@@ -139,7 +139,7 @@ class Directives:
         if region.data is None:
             return _RUN_ON_HOST
         directive = self._runtime.decoder.names.directive_at(DirectiveKind.TARGET, caller, ident)
-        directive.openacc, directive.queue = region.name, region.queue
+        directive.openacc, directive.line = region.name, region.line
         return launches.launch(self._runtime, caller, ident, region.device, task, *kernel)
 
     def device_of_region(self) -> int:

@@ -68,7 +68,7 @@ class Routines:
         if data is None:
             return section.begin
         section.is_pointer = clause in ("attach", "detach") and section.size == POINTER_SIZE
-        directive = self._state.directive(kind, name, caller, 0, queue)
+        directive = self._state.directive(kind, name, caller, 0)
         listed = [Listed(clause, openacc.DATA, section)]
         with self._on_queue(device, queue):
             if kind is DirectiveKind.ENTER:
@@ -119,9 +119,6 @@ class Routines:
 
     def _copy(self, caller: int, queue: int, ends: tuple[int, int, int], to: int, of: int) -> None:
         device = to if self._runtime.is_device(to) else of
-        names = self._runtime.decoder.names
-        directive = names.directive_at(DirectiveKind.COPY, caller, 0)
-        directive.openacc, directive.queue = "acc_memcpy", queue
         with self._on_queue(device, queue):
             transfers.omp_target_memcpy(self._runtime, caller, *ends, to, of)
 

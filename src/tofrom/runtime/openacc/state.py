@@ -7,7 +7,7 @@ from _thread import get_ident
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, NamedTuple
 
-from tofrom.abi.openacc import ASYNC_DEFAULT, ASYNC_NOVAL, ASYNC_SYNC, DEVICE_TYPES
+from tofrom.abi.openacc import ASYNC_DEFAULT, ASYNC_NOVAL, DEVICE_TYPES
 from tofrom.errors import DeviceError, UsageError
 from tofrom.mapping.items import Directive, DirectiveKind
 from tofrom.runtime.openacc.data import Data, Held
@@ -110,20 +110,17 @@ class OpenAcc:
     def shut_down(self, device_type: int | None, number: int | None, caller: int) -> None:
         """The devices lose the data that the program has entered."""
         is_host = self.thread.is_on_host if device_type is None else device_type == HOST
-        directive = self.directive(DirectiveKind.EXIT, "shutdown", caller, 0, ASYNC_SYNC)
+        directive = self.directive(DirectiveKind.EXIT, "shutdown", caller, 0)
         for device, data in [] if is_host else list(self._data.items()):
             if number in (None, device):
                 self.queues.wait(device, None, None)
                 data.release_all(directive)
 
-    def directive(
-        self, kind: DirectiveKind, name: str, caller: int, line: int, queue: int
-    ) -> Directive:
+    def directive(self, kind: DirectiveKind, name: str, caller: int, line: int) -> Directive:
         directive = self._directives.get((caller, line, kind))
         if directive is None:
             directive = self._directives[caller, line, kind] = Directive(kind, "", line, caller)
             directive.openacc, directive.is_region = name, False
-        directive.queue = queue
         return directive
 
 

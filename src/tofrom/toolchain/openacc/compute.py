@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tofrom.abi import openacc as abi
 from tofrom.source.directives import without_last_section, without_section
+from tofrom.source.openacc import MOVING, PRIVATE
 from tofrom.source.syntax import operands
-from tofrom.toolchain.openacc import grammar
 from tofrom.toolchain.openacc.calls import Argument, root_of
 from tofrom.toolchain.openacc.constructs import Construct
 from tofrom.toolchain.openacc.kernels import Kernel
@@ -67,7 +67,7 @@ def _kernels_of(unit: Unit, sharing: Sharing, top: Construct) -> Iterator[Kernel
         statements = operands(statements[0])
     loops = {e.statements[0]: e for e in top.children if is_independent(e, is_in_kernels=True)}
     lone = [each for each in top.children if each.is_loop and each.statements == statements]
-    if lone and not top.is_loop and not top.clauses(*grammar.PRIVATE):
+    if lone and not top.is_loop and not top.clauses(*PRIVATE):
         yield Kernel(unit, sharing, top, (top.begin, top.end), lone[0])
         return
     # What a declaration brings into being would not reach the next kernel.
@@ -92,7 +92,7 @@ def _implicit_data(
     """A kernel copies what is absent by itself. With several, `copied` must last from one to the next."""
     defaults = [unit.argument_of(e) for each in top.outwards() for e in each.clauses("default")]
     default = defaults[0].lower() if defaults else ""
-    listed = sharing.listed | set(unit.roots(top, *grammar.PRIVATE))
+    listed = sharing.listed | set(unit.roots(top, *PRIVATE))
     reduced = {name for each in top.inwards() for name in unit.roots(each, "reduction")}
     found: list[Argument] = []
     for name, uses in sharing.outer_uses(top, top.begin, top.end).items():
@@ -117,7 +117,7 @@ def _implicit_data(
 
 def _parents_of_members(unit: Unit, sharing: Sharing, top: Construct) -> list[Argument]:
     """If only `s.p[0:n]` is listed, a kernel still reaches it through `s`, which must be attached."""
-    items = [item for each in sharing.visible for item in each.items(*grammar.MOVING)]
+    items = [item for each in sharing.visible for item in each.items(*MOVING)]
     whole = {unit.key(without_section(item)) for item in items}
     used = {use.name for use in unit.uses_inside(top)}
     wanted: dict[tuple[str, str], None] = {}

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from tofrom.source.directives import directives_in
 from tofrom.source.files import source_file
 from tofrom.source.tokens import OPENACC, lex_family
+from tofrom.toolchain.jobs import Job, output_of
+from tofrom.toolchain.llvm import Llvm
 
 VERSION = 202211
 
@@ -48,6 +50,14 @@ def take_from(arguments: Sequence[str]) -> tuple[Request | None, list[str]]:
     asked = [w for w in arguments if w.startswith(("-fopenmp", "-fno-openmp")) or w[:3] == "-mp"]
     with_openmp = bool(asked) and asked[-1] != "-fno-openmp"
     return Request(with_openmp), [*added, *(word for word in kept if word != "-fno-openmp")]
+
+
+def with_atomics(link: Job, llvm: Llvm) -> Job:
+    """Clang's code for a reduction of complex or long numbers calls libatomic."""
+    path = output_of(Job((llvm.clang, "-print-file-name=libatomic.so"))).strip()
+    if not path.startswith(b"/") or "-r" in link.words:
+        return link
+    return Job((*link.words, "--as-needed", "-latomic"))
 
 
 def wanted_by(source: Path, flags: Sequence[str]) -> list[str]:

@@ -1,47 +1,22 @@
-"""Which clauses each directive may have (OpenACC 3.3, chapter 2)."""
+"""Checking that each directive is well formed (OpenACC 3.3, chapter 2)."""
 
 import difflib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tofrom.source.directives import Clause, WrittenDirective
-from tofrom.source.openacc import COMPUTE, NAMES, argument_of, parse
+from tofrom.source.openacc import CLAUSES, LEVELS, NAMES, PRIVATE, argument_of, parse
 from tofrom.source.tokens import OPENACC, Lexed, lex_family
 from tofrom.toolchain.openacc.text import Text
 
-MOVING = ("copy", "copyin", "copyout", "create", "no_create", "present", "attach")
-PRIVATE = ("private", "firstprivate")
-
-_QUEUED = ("async", "wait", "if", "device_type")
-_DATA = (*_QUEUED, *MOVING, "deviceptr", "default")
-_SIZES = ("num_gangs", "num_workers", "vector_length")
-_LEVELS = ("gang", "worker", "vector", "seq")
-_LOOP = (*_LEVELS, "collapse", "tile", "independent", "auto", "private", "reduction", "device_type")
-_CLAUSES: dict[str, tuple[str, ...]] = {
-    "parallel": (*_DATA, "self", *_SIZES, *PRIVATE, "reduction"),
-    "serial": (*_DATA, "self", *PRIVATE, "reduction"),
-    "kernels": (*_DATA, "self", *_SIZES),
-    "loop": _LOOP,
-    "data": _DATA,
-    "enter data": ("async", "wait", "if", "copyin", "create", "attach"),
-    "exit data": ("async", "wait", "if", "copyout", "delete", "detach", "finalize"),
-    "update": (*_QUEUED, "self", "device", "if_present"),
-    "host_data": ("use_device", "if", "if_present"),
-    "declare": (*MOVING[:4], "present", "deviceptr", "device_resident", "link"),
-    "routine": ("", *_LEVELS, "bind", "nohost", "device_type"),
-    "atomic": ("read", "write", "update", "capture"),
-    "cache": ("",),
-    "wait": ("", "async", "if"),
-    "init": ("device_type", "device_num", "if"),
-    "shutdown": ("device_type", "device_num", "if"),
-    "set": ("device_type", "device_num", "default_async", "if"),
-}
-_CLAUSES |= {f"{name} loop": (*_CLAUSES[name], *_LOOP) for name in COMPUTE}
 _NEED_A_CLAUSE = ("enter data", "exit data", "update", "host_data", "declare", "set", "cache")
-_BARE = ("seq", "independent", "auto", "finalize", "if_present", "nohost", *_CLAUSES["atomic"])
+_BARE = ("seq", "independent", "auto", "finalize", "if_present", "nohost", *CLAUSES["atomic"])
 _MAY_BE_BARE = ("async", "wait", "gang", "worker", "vector")
 _MODIFIERS = {
-    "copyin": ("readonly",), "copyout": ("zero",), "create": ("zero",), "collapse": ("force",),
+    "copyin": ("readonly",),
+    "copyout": ("zero",),
+    "create": ("zero",),
+    "collapse": ("force",),
     **dict.fromkeys(("copy", "present", "no_create", "delete", "device", *PRIVATE), ()),
 }
 _C_OPERATORS = ("+", "*", "max", "min", "&", "|", "^", "&&", "||")
@@ -72,7 +47,7 @@ def _checked(text: Text, lexed: Lexed) -> WrittenDirective:
         raise text.mistake(lexed.begin, f"this `{directive.name}` does not say what it acts on")
     if directive.name not in ("init", "shutdown", "set"):
         directive = replace(directive, clauses=tuple(_for_our_devices(directive.clauses)))
-    if directive.clauses_named("seq") and directive.clauses_named(*_LEVELS[:3], "independent"):
+    if directive.clauses_named("seq") and directive.clauses_named(*LEVELS[:3], "independent"):
         raise text.mistake(lexed.begin, "`seq` excludes gang, worker, vector and independent")
     if directive.clauses_named("bind"):
         raise text.refusal(lexed.begin, "OpenACC's `bind` clause")
@@ -80,7 +55,7 @@ def _checked(text: Text, lexed: Lexed) -> WrittenDirective:
 
 
 def _problem_with(text: Text, directive: WrittenDirective, clause: Clause) -> str:
-    name, allowed = clause.name, _CLAUSES.get(directive.name, ())
+    name, allowed = clause.name, CLAUSES.get(directive.name, ())
     if name not in allowed:
         return f"`{name or '('}` is not a clause of `{directive.name}`{_guess(name, allowed)}"
     argument = argument_of(text.file, clause)
@@ -116,7 +91,7 @@ def _for_our_devices(clauses: Iterable[Clause]) -> Iterator[Clause]:
     own = groups.get("nvidia", groups.get("*", []))
     overridden = {each.name for each in own}
     overridden |= (
-        set(_LEVELS) if "seq" in overridden else {"seq"} if overridden & {*_LEVELS} else set()
+        set(LEVELS) if "seq" in overridden else {"seq"} if overridden & {*LEVELS} else set()
     )
     yield from (each for each in groups[""] if each.name not in overridden)
     yield from own

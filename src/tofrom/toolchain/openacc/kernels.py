@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tofrom.toolchain.openacc import grammar
+from tofrom.source.openacc import MOVING, PRIVATE
 from tofrom.toolchain.openacc.constructs import Construct
 from tofrom.toolchain.openacc.loops import Loops, clauses_for
 from tofrom.toolchain.openacc.schedules import Schedule, is_independent, schedule_of
@@ -10,6 +10,11 @@ from tofrom.toolchain.openacc.sharing import Reduction, Sharing, clause_for
 from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
 from tofrom.toolchain.openacc.uses import Role
+
+_NO_ITERATIONS = (
+    *("block", "integer :: tofrom_acc_index", "!$omp distribute"),
+    *("do tofrom_acc_index = 1, 0", "end do", "end block"),
+)
 
 
 class Kernel:
@@ -47,7 +52,7 @@ class Kernel:
         top, is_kernels = self._top, self._top.kind == "kernels"
         loops = [e for e in self._constructs() if is_independent(e, is_in_kernels=is_kernels)]
         # The lanes of a gang would share the arrays that the construct gives to the gang.
-        arrays = [] if top.is_loop else self._unit.roots(top, *grammar.PRIVATE)
+        arrays = [] if top.is_loop else self._unit.roots(top, *PRIVATE)
         return schedule_of(
             [] if top.kind == "serial" else loops,
             has_gangs=not is_kernels or self.loop in loops,
@@ -101,7 +106,7 @@ class Kernel:
         anywhere = {
             unit.key(item)
             for each in (unit.constructs if top.kind == "kernels" else ())
-            for item in each.items(*grammar.MOVING, "device", "self")
+            for item in each.items(*MOVING, "device", "self")
         }
         shared, unused = [], []
         for name, own in self._uses.items():
@@ -166,5 +171,5 @@ class Kernel:
         own = self.loops.opening_of(loop) if loop else []
         if is_fortran and self._schedule.among_gangs:
             # Flang crashes on a `teams` that has statements beside its only construct.
-            closing = [omp("parallel num_threads(1)"), "continue", omp("end parallel"), *closing]
+            closing = [*_NO_ITERATIONS, *closing]
         return [*opening, "continue" if is_fortran else "{", *own], closing or ["}"]

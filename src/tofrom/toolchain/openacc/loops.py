@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from tofrom.source.openacc import PRIVATE
 from tofrom.source.subscripts import brackets_in
 from tofrom.source.syntax import operands, text_of
-from tofrom.toolchain.openacc import grammar
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
 from tofrom.toolchain.openacc.declarations import routines_of
 from tofrom.toolchain.openacc.schedules import Schedule, depth_of_nest, is_independent, schedule_of
@@ -22,7 +22,7 @@ class Loops:
 
     def listed_privates(self, owner: Construct) -> dict[str, str]:
         found = {}
-        for clause in owner.clauses(*grammar.PRIVATE):
+        for clause in owner.clauses(*PRIVATE):
             for item in clause.items:
                 if not self._unit.listed_symbol(item.text, owner).is_constant:
                     name = whole_variable(self._unit, item.text, owner, clause.name)
@@ -86,7 +86,7 @@ class Loops:
 
 def clauses_for(privates: Mapping[str, str], reductions: Mapping[str, Reduction]) -> list[str]:
     clauses = []
-    for clause in grammar.PRIVATE:
+    for clause in PRIVATE:
         names = [name for name, kind in privates.items() if kind == clause]
         if names := [name for name in names if name not in reductions]:
             clauses.append(f"{clause}({', '.join(names)})")
@@ -100,7 +100,7 @@ def arrays_for_pointers(unit: Unit, top: Construct) -> tuple[list[str], list[str
     """
     opening: list[str] = []
     for owner in () if unit.is_fortran else top.inwards():
-        for clause in owner.clauses(*grammar.PRIVATE):
+        for clause in owner.clauses(*PRIVATE):
             for item in (each.text for each in clause.items):
                 groups = brackets_in(item, fortran=False)
                 if not groups or not unit.listed_symbol(item, owner).is_pointer:
@@ -110,9 +110,7 @@ def arrays_for_pointers(unit: Unit, top: Construct) -> tuple[list[str], list[str
                     use
                     for use in unit.uses_inside(top)
                     if use.name == name
-                    and not any(
-                        name in unit.roots(e, *grammar.PRIVATE) for e in _around(top, use.offset)
-                    )
+                    and not any(name in unit.roots(e, *PRIVATE) for e in _around(top, use.offset))
                 ]
                 if len(groups) > 1 or len(parts) != 2 or others or not unit.symbol(name, top):
                     raise unit.text.refusal(owner.begin, f"`{clause.name}({item})` here")

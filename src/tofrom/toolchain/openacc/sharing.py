@@ -6,14 +6,15 @@ OpenACC 3.3 has the rules in 2.6.1, 2.6.2 and 2.9.11.
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tofrom.toolchain.openacc import grammar, uses
+from tofrom.source.openacc import MOVING, PRIVATE
+from tofrom.toolchain.openacc import uses
 from tofrom.toolchain.openacc.calls import root_of
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
 from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
 from tofrom.toolchain.openacc.uses import Role, Use
 
-VISIBLE = (*grammar.MOVING, "device_resident", "link", "deviceptr")
+VISIBLE = (*MOVING, "device_resident", "link", "deviceptr")
 
 
 class Reduction(NamedTuple):
@@ -66,7 +67,7 @@ class Sharing:
         owners = [
             each
             for each in constructs
-            if each is not outermost and name in self._unit.roots(each, *grammar.PRIVATE)
+            if each is not outermost and name in self._unit.roots(each, *PRIVATE)
         ]
         return [use for use in found if not any(each.holds(use.offset) for each in owners)]
 
@@ -106,7 +107,7 @@ class Sharing:
         others = [each for each in same if not first.offset <= each.offset <= last.offset]
         foreign = self.unlisted(name, others, None)
         owners = [each for each in self._top.inwards() if each.holds(first.offset)]
-        is_listed = any(name in self._unit.roots(each, *grammar.PRIVATE) for each in owners)
+        is_listed = any(name in self._unit.roots(each, *PRIVATE) for each in owners)
         return uses.is_read_afterwards(others if is_listed else foreign, last, scope)
 
     def temporaries(self, loop: Construct) -> dict[str, str]:
@@ -134,7 +135,7 @@ class Sharing:
             if loop is outer or not begin <= loop.begin < end:
                 continue
             between = [each for each in loop.outwards() if outer.holds(each.begin)]
-            private = {name for e in between for name in self._unit.roots(e, *grammar.PRIVATE)}
+            private = {name for e in between for name in self._unit.roots(e, *PRIVATE)}
             for name, reduction in self.reductions_of(loop).items():
                 own = self.unlisted(name, outer_uses.get(name, []), outer)
                 is_set = any(each.offset < loop.begin and _overwrites(each) for each in own)
@@ -155,7 +156,7 @@ class Sharing:
             for name, reduction in self.reductions_of(outer).items():
                 if name in written - private:
                     found.setdefault(name, reduction)
-            private.update(self._unit.roots(outer, *grammar.PRIVATE))
+            private.update(self._unit.roots(outer, *PRIVATE))
         return found
 
 

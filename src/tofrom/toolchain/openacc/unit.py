@@ -8,7 +8,7 @@ from tree_sitter import Node
 from tofrom.abi import openacc as abi
 from tofrom.abi.openacc import Operand
 from tofrom.source.directives import Clause
-from tofrom.source.openacc import argument_of
+from tofrom.source.openacc import MOVING, PRIVATE, argument_of
 from tofrom.source.syntax import key_of
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.openacc import grammar
@@ -19,8 +19,8 @@ from tofrom.toolchain.openacc.text import Text
 from tofrom.toolchain.openacc.uses import Use, uses_in
 from tofrom.toolchain.preprocessed import Edit
 
-_DATA_CLAUSES = (*grammar.MOVING, "delete", "detach", "device", "device_resident", "use_device")
-_LISTS = (*_DATA_CLAUSES, *grammar.PRIVATE, "reduction", "deviceptr")
+_DATA_CLAUSES = (*MOVING, "delete", "detach", "device", "device_resident", "use_device")
+_LISTS = (*_DATA_CLAUSES, *PRIVATE, "reduction", "deviceptr")
 _LIKE = {"device_resident": "create", "use_device": "present"}
 
 
