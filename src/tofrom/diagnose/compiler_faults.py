@@ -9,6 +9,7 @@ from dataclasses import replace
 from tofrom.abi import derived_types
 from tofrom.abi.derived_types import POINTER, DerivedTypes, TypedName
 from tofrom.abi.marks import FOLLOWS_POINTERS, REPLACES_MAPPER
+from tofrom.diagnose.openacc.edits import is_generated
 from tofrom.diagnose.scene import Scene
 from tofrom.errors import Miscompiled
 from tofrom.events.environment import Environment
@@ -27,6 +28,8 @@ def reconsider(
         repaired = evidence.repaired
         place = Location(repaired.file and os.path.abspath(repaired.file), repaired.line)
         place = scene.place_of(repaired.directive) if repaired.directive else place
+        if is_generated(place):
+            return None
         return note_of_repair(repaired.fault, repaired.subject, place)
     if isinstance(evidence, BuiltByPlainFlang):
         return finding_of("plain-flang", "", scene.place_of(evidence.directive))

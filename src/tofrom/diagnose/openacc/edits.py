@@ -20,7 +20,7 @@ from tofrom.source.edits import (
 )
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.statements import procedure_at, region_of, regions_around
-from tofrom.source.tokens import OPENACC, lex_family
+from tofrom.source.tokens import OPENACC, OPENMP, lex_family
 
 _DIRECTIVES: Final = {
     "target update": "update", "target data": "data", "end target data": "end data",
@@ -49,6 +49,13 @@ def is_openacc(place: Location) -> bool:
     return any(lex_family(file, OPENACC)) or not any(
         each.name.startswith("target") for each in directives_in(file)
     )
+
+
+def is_generated(place: Location) -> bool:
+    """Whether the OpenMP at that place is tofrom's own lowering of OpenACC."""
+    file = source_file(place.file)
+    own = (file.line_at(each.begin) for each in lex_family(file, OPENMP))
+    return is_openacc(place) and place.line not in own
 
 
 def _written_at(file: SourceFile, line: int) -> WrittenDirective | None:

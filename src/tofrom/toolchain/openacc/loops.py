@@ -21,12 +21,15 @@ class Loops:
         self._schedule = schedule
 
     def listed_privates(self, owner: Construct) -> dict[str, str]:
+        """Programs list the index of an outer loop too, and compilers let it keep its value."""
         found = {}
         for clause in owner.clauses(*PRIVATE):
             for item in clause.items:
                 if not self._unit.listed_symbol(item.text, owner).is_constant:
                     name = whole_variable(self._unit, item.text, owner, clause.name)
                     found[self._unit.key(name)] = clause.name
+        for name in self._sharing.indices_around(owner):
+            found.pop(name, None)
         return found
 
     def privates_from_inside(self, owner: Construct, inner: Iterable[Construct]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tofrom.source.openacc import MOVING, PRIVATE
+from tofrom.source.syntax import ancestors
 from tofrom.toolchain.openacc import uses
 from tofrom.toolchain.openacc.calls import root_of
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
@@ -59,6 +60,15 @@ class Sharing:
             name: own
             for name, own in found.items()
             if (symbol := self.symbol(name, place)) and not symbol.is_constant
+        }
+
+    def indices_around(self, construct: Construct) -> set[str]:
+        """Those of the loops that it lies in, inside its kernel."""
+        loops = {each.id for each in (construct.holder, *ancestors(construct.holder))}
+        return {
+            use.name
+            for use in self._uses
+            if use.is_index and self._top.holds(use.offset) and use.loop.id in loops
         }
 
     def unlisted(self, name: str, found: Iterable[Use], outermost: Construct | None) -> list[Use]:

@@ -57,8 +57,16 @@ class Use(NamedTuple):
     @property
     def is_index(self) -> bool:
         parent = self.reference.node.parent
-        outer = parent and parent.parent
-        return self.role is Role.SET and bool(outer) and outer is not None and outer.type in _LOOPS
+        if self.role is not Role.SET or parent is None or parent.parent is None:
+            return False
+        starts_for = parent.parent.child_by_field_name("initializer") == parent
+        return starts_for or parent.type == "loop_control_expression"
+
+    @property
+    def loop(self) -> Node:
+        """Of which it is the index."""
+        around = ancestors(self.reference.node)
+        return next(each for each in around if each.type in _LOOPS and each.type != "do_statement")
 
     @property
     def may_assign(self) -> bool:

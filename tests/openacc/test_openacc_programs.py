@@ -1,0 +1,67 @@
+"""Whole OpenACC programs: right ones stay silent, and wrong ones are mended in their own words."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from repeats import sampled
+
+HERE = Path(__file__).parent
+OPENMP_WORDS = re.compile(
+    r"\bomp\b|omp_|OpenMP|\btarget\b|map\(|nowait|taskwait|\bteams?\b|`(to|from|alloc)`|tofrom_"
+)
+
+
+def _programs(folder):
+    return sorted((HERE / folder).iterdir())
+
+
+@pytest.mark.parametrize("path", _programs("right"), ids=lambda path: path.name)
+def test_a_right_program_gives_its_results_and_no_finding(check_case, path):
+    assert not check_case(path, cflags=["-fopenacc"]).findings
+
+
+@pytest.mark.repeat
+@pytest.mark.parametrize("flags", [["-O0"], ["-O3", "--no-check"]], ids=" ".join)
+@pytest.mark.parametrize("path", _programs("right"), ids=lambda path: path.name)
+def test_so_does_it_at_other_levels(check_case, path, flags):
+    assert not check_case(path, cflags=["-fopenacc", *flags]).findings
+
+
+@pytest.mark.parametrize("path", sampled(_programs("wrong"), one_in=3))
+def test_a_wrong_program_is_found_and_mended(check_case, run_source, apply_fix, tmp_path, path):
+    copy = Path(shutil.copy(path, tmp_path))
+    result = check_case(copy)  # With no flag, since `tofrom run` must see what the source needs.
+    for finding in result.findings:
+        edits = [each.text for fix in finding.fixes for each in fix.replacements]
+        said = " ".join([finding.message, *finding.history, finding.help, *edits])
+        assert not OPENMP_WORDS.search(said), said
+    if printed := re.findall(r"mended: (.*)", path.read_text()):
+        apply_fix(result.errors[0].fixes[0], copy)
+        again = run_source(copy)
+        assert (again.findings, again.stdout.splitlines()) == ([], printed)
+
+
+def test_fix_writes_openacc(run_tofrom, tmp_path):
+    copy = Path(shutil.copy(HERE / "wrong" / "async_wait.c", tmp_path))
+    assert run_tofrom("fix", "--write", copy).returncode == 0
+    assert "#pragma acc wait(2)" in copy.read_text()
+    assert "#pragma omp" not in copy.read_text()
+
+
+def test_the_profile_names_the_users_directives(run_tofrom, write_source):
+    source = write_source("""
+        int main(void) {
+          static int a[4096], b[4096];
+          for (int step = 0; step < 5; step++) {
+        #pragma acc parallel loop copyin(a) copy(b)
+            for (int i = 0; i < 4096; i++) b[i] += a[i];
+          }
+          return b[0];
+        }
+    """)
+    said = run_tofrom("run", "--profile", source).stderr
+    assert "parallel loop" in said
+    assert "duplicate-transfer" in said
+    assert not OPENMP_WORDS.search(said), said
