@@ -40,7 +40,7 @@ def test_a_wrong_program_is_found_and_mended(check_case, run_source, apply_fix, 
     if printed := re.findall(r"mended: (.*)", path.read_text()):
         apply_fix(result.errors[0].fixes[0], copy)
         again = run_source(copy)
-        assert (again.findings, again.stdout.splitlines()) == ([], printed)
+        assert (again.findings, again.stdout.splitlines()) == ((), printed)
 
 
 def test_fix_writes_openacc(run_tofrom, tmp_path):
