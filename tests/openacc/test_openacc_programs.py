@@ -2,12 +2,16 @@
 
 import re
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
 from repeats import sampled
 
+from tofrom.cli.explain import EXPLANATIONS
+
 HERE = Path(__file__).parent
+EXPLAINED = tomllib.loads((EXPLANATIONS / "openacc.toml").read_text())
 OPENMP_WORDS = re.compile(
     r"\bomp\b|omp_|OpenMP|\btarget\b|map\(|nowait|taskwait|\bteams?\b|`(to|from|alloc)`|tofrom_"
 )
@@ -65,3 +69,16 @@ def test_the_profile_names_the_users_directives(run_tofrom, write_source):
     assert "parallel loop" in said
     assert "duplicate-transfer" in said
     assert not OPENMP_WORDS.search(said), said
+
+
+@pytest.mark.parametrize("kind", sampled(sorted(EXPLAINED), one_in=8))
+def test_explain_shows_programs_that_do_as_it_says(check_case, run_tofrom, kind):
+    said = run_tofrom("explain", "--openacc", kind).stdout
+    assert not OPENMP_WORDS.search(said), said
+    head = (
+        "#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\nint n = 4, *a = calloc(4, 4);\n"
+    )
+    right = said.partition("Right, in C:")[2]
+    assert right.strip()
+    for body in (EXPLAINED[kind]["wrong"], right):
+        check_case(f"{head}{body}\n}}\n")

@@ -22,8 +22,11 @@ _ANNOTATIONS: Final = (
 )
 
 
-def main(name: str | None, *, fortran: bool) -> int:
-    print(_listing() if name is None else _explanation(_kind_named(name), fortran))
+def main(name: str | None, *, fortran: bool, openacc: bool = False) -> int:
+    if name is not None and openacc:
+        print(_in_openacc(_kind_named(name), fortran))
+    else:
+        print(_listing() if name is None else _explanation(_kind_named(name), fortran))
     return 0
 
 
@@ -63,8 +66,29 @@ def _explanation(name: str, fortran: bool) -> str:
     return "\n\n".join(blocks)
 
 
+def _in_openacc(name: str, fortran: bool) -> str:
+    entries = tomllib.loads((EXPLANATIONS / "openacc.toml").read_text(encoding="utf-8"))
+    paragraphs = [f"{KINDS[name].severity}[{name}]: {KINDS[name].summary}."]
+    examples: list[str] = []
+    if entry := entries.get(name):
+        paragraphs += entry["rule"].split("\n\n")
+        paragraphs.append(f"Specification: OpenACC 3.3, {entry['specification']}.")
+        paragraphs += ["The OpenACC examples are in C."] * fortran
+        right = re.sub(r" // expect: .*", "", entry["wrong"].replace(*entry["mend"], 1))
+        examples = ["Wrong, in C:", _shown(entry["wrong"]), "Right, in C:", _shown(right)]
+    else:
+        paragraphs.append(
+            "OpenACC has no rule of its own for this. Leave out --openacc for OpenMP's."
+        )
+    blocks = [textwrap.fill(text, _WIDTH, break_on_hyphens=False) for text in paragraphs]
+    return "\n\n".join(blocks + examples)
+
+
 def _example(path: Path) -> str:
-    source = path.read_text(encoding="utf-8")
+    return _shown(path.read_text(encoding="utf-8"))
+
+
+def _shown(source: str) -> str:
     for pattern, replacement in _ANNOTATIONS:
         source = pattern.sub(replacement, source)
     return textwrap.indent(source.rstrip(), "    ")

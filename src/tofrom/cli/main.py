@@ -58,7 +58,7 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         case "explain":
             from tofrom.cli import explain
 
-            return explain.main(parsed.kind, fortran=parsed.fortran)
+            return explain.main(parsed.kind, fortran=parsed.fortran, openacc=parsed.openacc)
         case "setup":
             from tofrom.cli import setup
 
@@ -129,6 +129,7 @@ def _parser() -> Parser:
     explain = command("explain", "give the rule behind a kind of finding, with examples")
     explain.add_argument("kind", nargs="?", metavar="KIND", help="leave it out to list the kinds")
     explain.add_argument("--fortran", action="store_true", help="show the examples in Fortran")
+    explain.add_argument("--openacc", action="store_true", help="give OpenACC's rule")
 
     setup = command("setup", "install a private LLVM if there is none")
     setup.add_argument("--force", action="store_true", help="install it even if there is one")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from tofrom.abi import derived_types
 from tofrom.abi.derived_types import POINTER, DerivedTypes, TypedName
 from tofrom.abi.marks import FOLLOWS_POINTERS, REPLACES_MAPPER
-from tofrom.diagnose.openacc.edits import is_generated
+from tofrom.diagnose.openacc.words import is_generated
 from tofrom.diagnose.scene import Scene
 from tofrom.errors import Miscompiled
 from tofrom.events.environment import Environment

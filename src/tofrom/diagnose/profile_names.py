@@ -7,11 +7,13 @@ import os
 import re
 from typing import Final
 
+from tofrom.diagnose.openacc.words import in_openacc, is_openacc
 from tofrom.diagnose.scene import Scene
 from tofrom.mapping.items import Directive, DirectiveKind, Name
 from tofrom.report import units
 from tofrom.report.finding import Location
 from tofrom.source.directives import without_section
+from tofrom.source.files import SourceFile
 
 _MISSES_TO_GIVE_UP: Final = 3
 _DATA_DIRECTIVES: Final = (DirectiveKind.ENTER, DirectiveKind.EXIT, DirectiveKind.UPDATE)
@@ -31,6 +33,9 @@ class Places:
         place = self._place(directive)
         if directive.openacc:
             return directive.openacc, place
+        if directive.kind is not DirectiveKind.TARGET and is_openacc(place):
+            is_data = directive.kind in _DATA_DIRECTIVES
+            return "host_data" if is_data else in_openacc(directive.kind.value), place
         if directive.kind not in _DATA_DIRECTIVES:
             return directive.kind.value, place
         if self._scene.is_structured(directive, place):
@@ -69,6 +74,8 @@ def variable_name(scene: Scene, name: Name, directive: Directive, size: int) -> 
         from tofrom.debuginfo.symbols import readable
 
         return readable(text)
+    if SourceFile.has_live_openacc:
+        text = in_openacc(text)
     return without_section(text) or text or (f"({units.size(size)})" if size else "(unnamed)")
 
 

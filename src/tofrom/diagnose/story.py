@@ -6,8 +6,8 @@ import os
 from dataclasses import replace
 from typing import Final
 
-from tofrom.diagnose.openacc.edits import is_openacc, translated
-from tofrom.diagnose.openacc.words import reworded
+from tofrom.diagnose.openacc.edits import translated
+from tofrom.diagnose.openacc.words import is_openacc, reworded
 from tofrom.diagnose.owners import Owners
 from tofrom.diagnose.scene import Scene
 from tofrom.diagnose.stacks import (

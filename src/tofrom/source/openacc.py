@@ -86,7 +86,9 @@ _OPENMP_NAMES: Final = {
     "declare": "declare target",
 }
 _OPENMP_CLAUSES: Final = {
-    "deviceptr": "is_device_ptr", "use_device": "use_device_addr", "default": "default_data",
+    "deviceptr": "is_device_ptr",
+    "use_device": "use_device_addr",
+    "default": "default_data",
 }
 
 

@@ -1,1 +1,1 @@
-"""Findings about an OpenACC program, which are worked out in OpenMP's terms and then put in its own."""
+"""Findings about OpenACC are worked out in OpenMP's terms, and put into its own here."""

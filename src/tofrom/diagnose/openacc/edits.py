@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Final
 
+from tofrom.diagnose.openacc.words import DATA_CLAUSES
 from tofrom.mapping.items import Directive
 from tofrom.report.finding import Location
 from tofrom.source import openacc
@@ -20,42 +21,22 @@ from tofrom.source.edits import (
 )
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.statements import procedure_at, region_of, regions_around
-from tofrom.source.tokens import OPENACC, OPENMP, lex_family
 
 _DIRECTIVES: Final = {
-    "target update": "update", "target data": "data", "end target data": "end data",
-    "target enter data": "enter data", "target exit data": "exit data", "atomic": "atomic",
+    "target update": "update",
+    "target data": "data",
+    "end target data": "end data",
+    "target enter data": "enter data",
+    "target exit data": "exit data",
+    "atomic": "atomic",
 }
 _CLAUSES: Final = {
-
-        "from": "self",
-        "to": "device",
-        "is_device_ptr": "deviceptr",
-        "has_device_addr": "deviceptr"
-    ,
+    "from": "self",
+    "to": "device",
+    "is_device_ptr": "deviceptr",
+    "has_device_addr": "deviceptr",
     **{name: name for name in ("reduction", "private", "firstprivate", "capture")},
 }
-_DATA_CLAUSES: Final = {
-    "to": "copyin", "from": "copyout", "tofrom": "copy", "alloc": "create",
-    "release": "delete", "delete": "delete",
-}
-
-
-def is_openacc(place: Location) -> bool:
-    """A program may have OpenMP's target constructs in some files, and OpenACC in others."""
-    if not SourceFile.has_live_openacc:
-        return False
-    file = source_file(place.file)
-    return any(lex_family(file, OPENACC)) or not any(
-        each.name.startswith("target") for each in directives_in(file)
-    )
-
-
-def is_generated(place: Location) -> bool:
-    """Whether the OpenMP at that place is tofrom's own lowering of OpenACC."""
-    file = source_file(place.file)
-    own = (file.line_at(each.begin) for each in lex_family(file, OPENMP))
-    return is_openacc(place) and place.line not in own
 
 
 def _written_at(file: SourceFile, line: int) -> WrittenDirective | None:
@@ -165,7 +146,7 @@ def _clauses(file: SourceFile, text: str, directive: str) -> str:
         argument = argument[len(clause.name) :]
         if clause.name == "map":
             is_plain = len(clause.modifiers) == 1 and ":0]" not in argument
-            name = _DATA_CLAUSES.get(clause.modifiers[0].text, "") if is_plain else ""
+            name = DATA_CLAUSES.get(clause.modifiers[0].text, "") if is_plain else ""
             argument = f"({', '.join(each.text for each in clause.items)})"
         if not name or name not in openacc.CLAUSES.get(directive, ()):
             return ""

@@ -6,22 +6,27 @@ import re
 from dataclasses import replace
 from typing import Final
 
-from tofrom.report.finding import Finding
+from tofrom.report.finding import Finding, Location
+from tofrom.source.directives import directives_in
+from tofrom.source.files import SourceFile, source_file
+from tofrom.source.tokens import OPENACC, OPENMP, lex_family
 
-_CLAUSES: Final = {"to": "copyin", "from": "copyout", "tofrom": "copy", "alloc": "create"}
-_CLAUSES_AND_EXITS: Final = _CLAUSES | {"release": "delete"}
+DATA_CLAUSES: Final = {
+    "to": "copyin", "from": "copyout", "tofrom": "copy", "alloc": "create",
+    "release": "delete", "delete": "delete",
+}
 
 # In order. Each is a phrase that no name of the user's can be taken for.
 _PHRASES: Final = {
-    r"no `taskwait`, barrier or dependence has covered it since": "nothing has waited for its queue",
+    r"no `taskwait`, barrier or dependence has covered it since": "nothing has waited for it",
     r"with `taskwait` or with `depend` on both": "with `{wait}`, or put both in one queue",
     r" does not wait, and": " is `async`, and",
     r"`target update from`": "`update self`",
     r"`target update to`": "`update device`",
     r"(`|omp )target (update|enter data|exit data|data)\b": r"\1\2",
     r"\b(a|the|this|earlier) target region": r"\1 compute construct",
-    r"\bmap\((?:always, )?(\w+): ": lambda match: f"{_CLAUSES_AND_EXITS.get(match[1], match[1])}(",
-    r"`(to|from|tofrom|alloc|release)`": lambda match: f"`{_CLAUSES_AND_EXITS[match[1]]}`",
+    **{rf"\bmap\({theirs}: ": f"{ours}(" for theirs, ours in DATA_CLAUSES.items()},
+    **{f"`{theirs}`": f"`{ours}`" for theirs, ours in DATA_CLAUSES.items()},
     r"\bmap clause": "data clause",
     r"\b(the|a) implicit map\b": "the implicit `copy`",
     r"\bis declare target(?! with)": "is in a `declare` directive",
@@ -43,7 +48,7 @@ _PHRASES: Final = {
     r"read into a private variable, and put a barrier between that and the write": (
         "read one array and write another"
     ),
-    r"put a barrier between (.*) and (.*), where all threads reach it": r"end the loop between \1 and \2",
+    r"put a barrier (between .*), where all threads reach it": r"end the loop \1",
     r"\b(two|between|across) teams\b": r"\1 gangs",
     r"\b(two|several) threads\b": r"\1 lanes",
     r"\b(one|each|earlier) thread\b": r"\1 lane",
@@ -54,11 +59,26 @@ _PHRASES: Final = {
 }
 
 
+def is_openacc(place: Location) -> bool:
+    """A program may have OpenMP's target constructs in some files, and OpenACC in others."""
+    if not SourceFile.has_live_openacc:
+        return False
+    file = source_file(place.file)
+    return any(lex_family(file, OPENACC)) or not any(
+        each.name.startswith("target") for each in directives_in(file)
+    )
+
+
+def is_generated(place: Location) -> bool:
+    """Whether the OpenMP at that place is tofrom's own lowering of OpenACC."""
+    file = source_file(place.file)
+    own = (file.line_at(each.begin) for each in lex_family(file, OPENMP))
+    return is_openacc(place) and place.line not in own
+
+
 def in_openacc(text: str, wait: str = "wait") -> str:
     for pattern, words in _PHRASES.items():
-        text = re.sub(
-            pattern, words.replace("{wait}", wait) if isinstance(words, str) else words, text
-        )  # type: ignore[call-overload]
+        text = re.sub(pattern, words.replace("{wait}", wait), text)
     return text
 
 

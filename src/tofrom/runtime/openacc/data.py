@@ -82,6 +82,8 @@ class Data:
             if clause in _POINTER_CLAUSES or not section.size:
                 held.pointers += [section] * bool(section.pointer)
                 continue
+            if openacc.IMPLICIT in form and _has_listed_part(section, listed):
+                continue
             entry = self.holding(section.begin, section.size) if section.size > 0 else None
             if entry is None and (clause == "no_create" or self._means_pointee(clause, section)):
                 continue
@@ -246,6 +248,15 @@ class Data:
                 size = found.end - found.begin
                 restored.append(Item(found.begin, found.begin, size, TO | IMPLIED, section.name))
         self._update(directive, restored)
+
+
+def _has_listed_part(whole: Section, listed: list[Listed]) -> bool:
+    """Then the user's clause decides what is copied."""
+    return any(
+        0 <= section.begin - whole.begin < whole.size
+        for clause, form, section in listed
+        if openacc.IMPLICIT not in form and clause not in _POINTER_CLAUSES
+    )
 
 
 def _spans_of_members(sections: list[Section], flags: int) -> list[Item]:

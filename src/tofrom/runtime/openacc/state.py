@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 HOST: Final = DEVICE_TYPES["host"]
 GPU: Final = DEVICE_TYPES["nvidia"]
+# No program names this queue by chance, so a wait for another never covers a bare `async`.
+_FIRST_DEFAULT_QUEUE: Final = 1 << 30
 
 
 class Region(NamedTuple):
@@ -37,7 +39,7 @@ class Thread:
     def __init__(self, device: int, *, is_on_host: bool) -> None:
         self.device = device
         self.is_on_host = is_on_host
-        self.default_queue = ASYNC_NOVAL
+        self.default_queue = _FIRST_DEFAULT_QUEUE
         self.regions: list[Region] = []
 
     def queue_for(self, argument: int, caller: int) -> int:
@@ -47,7 +49,7 @@ class Thread:
 
     def set_default_queue(self, argument: int) -> None:
         if argument != ASYNC_NOVAL:
-            self.default_queue = ASYNC_NOVAL if argument == ASYNC_DEFAULT else argument
+            self.default_queue = _FIRST_DEFAULT_QUEUE if argument == ASYNC_DEFAULT else argument
 
 
 class OpenAcc:

@@ -89,7 +89,7 @@ def _kernels_of(unit: Unit, sharing: Sharing, top: Construct) -> Iterator[Kernel
 def _implicit_data(
     unit: Unit, sharing: Sharing, top: Construct, copied: dict[str, str] | None
 ) -> list[Argument]:
-    """A kernel copies what is absent by itself. With several, `copied` must last from one to the next."""
+    """A lone kernel copies what is absent by itself. For several, the construct must do it."""
     defaults = [unit.argument_of(e) for each in top.outwards() for e in each.clauses("default")]
     default = defaults[0].lower() if defaults else ""
     listed = sharing.listed | set(unit.roots(top, *PRIVATE))
@@ -116,7 +116,7 @@ def _implicit_data(
 
 
 def _parents_of_members(unit: Unit, sharing: Sharing, top: Construct) -> list[Argument]:
-    """If only `s.p[0:n]` is listed, a kernel still reaches it through `s`, which must be attached."""
+    """If only `s.p[0:n]` is listed, a kernel still reaches it through a copy of `s`."""
     items = [item for each in sharing.visible for item in each.items(*MOVING)]
     whole = {unit.key(without_section(item)) for item in items}
     used = {use.name for use in unit.uses_inside(top)}

@@ -83,6 +83,7 @@ class Kernel:
             if self._has_gangs and is_own and not sharing.is_on_device(name, top):
                 found[name] = clause_for(own)
         is_threads = top in self._schedule.among_threads
+        found = {name: clause for name, clause in found.items() if name in self._uses}
         found = ({} if is_threads else loops.privates_from_inside(top, self._outermost)) | found
         return found | loops.listed_privates(top)
 
@@ -108,7 +109,7 @@ class Kernel:
             for each in (unit.constructs if top.kind == "kernels" else ())
             for item in each.items(*MOVING, "device", "self")
         }
-        shared, unused = [], []
+        shared, read, unused = [], [], []
         for name, own in self._uses.items():
             symbol, is_listed = self._symbol(name), sharing.is_on_device(name, top)
             is_private = name in self._privates or not sharing.unlisted(name, own, top)
@@ -123,9 +124,10 @@ class Kernel:
                 is_assigned = any(each.role in (Role.SET, Role.UPDATED) for each in own)
                 shared += [name] * (is_listed and is_assigned and not unit.is_fortran)
             elif symbol.is_scalar and (is_listed or name in anywhere):
-                shared.append(name)
+                (shared if any(each.may_assign for each in own) else read).append(name)
         lists = {
             "map(tofrom: ": shared,
+            "map(to: ": read,
             "map(alloc: ": unused,
             "has_device_addr(" if unit.is_fortran else "is_device_ptr(": pointers,
         }
@@ -133,8 +135,12 @@ class Kernel:
 
     @property
     def _is_one_directive(self) -> bool:
-        """Flang refuses `firstprivate` on a combined `target` construct."""
-        return not self._unit.is_fortran or "firstprivate" not in self._privates.values()
+        """Flang refuses `firstprivate` on `target`, where a C pointer keeps the host's value."""
+        copies = [self._symbol(n) for n, each in self._privates.items() if each == "firstprivate"]
+        is_plain = not self._unit.is_fortran
+        return all(
+            is_plain and (e.is_aggregate or (e.is_scalar and not e.is_pointer)) for e in copies
+        )
 
     def _sizes(self) -> list[str]:
         top = self._top
@@ -162,7 +168,11 @@ class Kernel:
         else:
             copies = [n for n, e in privates.items() if e == "firstprivate"]
             arrays = [n for n in copies if n in self._unit.roots(self._top, "firstprivate")]
-            maps += [f"firstprivate({n})" for n in arrays if self._symbol(n).is_aggregate]
+            maps += [
+                f"firstprivate({n})"
+                for n in arrays
+                if self._symbol(n).is_aggregate or not is_fortran
+            ]
             opening = [omp("target", *maps), omp(*words)]
             names = ["target"] if self._is_combined else ["teams", "target"]
         closing = [omp("end", name) for name in names] * is_fortran

@@ -87,7 +87,10 @@ class Sharing:
         for name, all_uses in self.outer_uses(place, begin, end).items():
             own = self.unlisted(name, all_uses, place)
             symbol = self.symbol(name, place) or Symbol()
-            is_scalar = symbol.is_scalar or not (symbol.is_aggregate or self._unit.is_fortran)
+            # In a template the type may be unknown. Then only an assignment shows a scalar.
+            is_assigned = any(each.role in (Role.SET, Role.UPDATED) for each in own)
+            is_unknown = not (symbol.is_aggregate or self._unit.is_fortran)
+            is_scalar = symbol.is_scalar or (is_unknown and is_assigned)
             is_pointed = any(_is_pointer_assignment(each) for each in own)
             may_change = any(each.may_assign for each in own)
             if (is_scalar or is_pointed) and may_change and "intent(in)" not in symbol.attributes:
@@ -115,6 +118,14 @@ class Sharing:
         first, last = own[0], own[-1]
         same = (each for each in self._uses if each.name == name and each.scope == first.scope)
         others = [each for each in same if not first.offset <= each.offset <= last.offset]
+        # A procedure that another loop calls for each iteration has the variable as its output.
+        loops = [each for each in self._unit.constructs if each.is_loop]
+        others = [
+            use._replace(role=Role.SET)
+            if use.role is Role.PASSED and any(each.holds(use.offset) for each in loops)
+            else use
+            for use in others
+        ]
         foreign = self.unlisted(name, others, None)
         owners = [each for each in self._top.inwards() if each.holds(first.offset)]
         is_listed = any(name in self._unit.roots(each, *PRIVATE) for each in owners)

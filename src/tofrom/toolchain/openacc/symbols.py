@@ -162,7 +162,7 @@ class FortranSymbols(Symbols):
         for node in reversed(around):
             if node.type in self._UNITS:
                 unit, unit_node = self._unit_in(unit, node), node
-                scopes += self._ancestors_of(unit) + [unit]
+                scopes += [*self._ancestors_of(unit), unit]
             elif node.type == "block_construct":
                 blocks = [each for each in descendants(unit_node) if each.type == node.type]
                 scopes += list(unit.blocks())[blocks.index(node) :][:1]

@@ -181,12 +181,7 @@ def is_read_afterwards(others: list[Use], last: Use, scope: tuple[int, int]) -> 
         if loop.type in _LOOPS and loop.start_byte >= scope[0]:
             again = [each for each in others if loop.start_byte <= each.offset < last.offset]
             if again and not (later and later[0].offset < loop.end_byte):
-                if again[0].role is not Role.SET and again[0].role is not Role.PASSED:
+                if again[0].role is not Role.SET:
                     return True
                 break
-    return bool(later) and later[0].role is not Role.SET and not _is_overwritten(later[0], last)
-
-
-def _is_overwritten(use: Use, last: Use) -> bool:
-    """A variable that one call has set is most likely an output of the next call too."""
-    return use.role is Role.PASSED and last.role is Role.PASSED
+    return bool(later) and later[0].role is not Role.SET
