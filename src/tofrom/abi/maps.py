@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from tofrom.abi import descriptors, flang, shallow, strides
+from tofrom.abi import descriptors, flang, openacc_kernels, strides
 from tofrom.abi.arguments import LITERAL, PRIVATE, Arguments, Returned
 from tofrom.abi.components import Expansion, note_whole
 from tofrom.abi.derived_types import TypedName
@@ -100,8 +100,8 @@ def decode(
         arguments.movable = False
         for head, members in families.items():
             _settle_parent(head, members)
-    if arguments.wholes and directive.openacc:
-        shallow.drop_components(arguments)
+    if directive.openacc:
+        openacc_kernels.adjust(arguments)
     elif arguments.wholes:
         _add_components(process, names, arguments)
     return arguments

@@ -21,6 +21,10 @@ program compute
     sums(i) = row_sum
     total = total + row_sum
   end do
+  !$acc loop
+  do i = 1, 100
+    out(i) = 0
+  end do
   !$acc end parallel
   print '(a, i0, 1x, i0, a, i0)', 'rows ', sums(1), sums(10), ' total ', total
 

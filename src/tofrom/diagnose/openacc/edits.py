@@ -84,14 +84,13 @@ def translated(edit: Edit, wait: str) -> Edit | None:
         text = _clauses(edit.file, edit.new_clause, written.name)
         is_new = text and not edit.file.text(edit.clause.begin, edit.clause.end).startswith(text)
         return replace(edit, opening=text[: text.index("(") + 1]) if is_new else None
-    clause: Clause | None = getattr(edit, "clause", None)
-    if clause is None or not hasattr(edit, "clause"):
+    if not isinstance(edit, RemoveClause | RemoveItem):
         return edit
     # Without its `async`, a construct would no longer come after the others in its queue.
-    if isinstance(edit, RemoveClause | RemoveItem) and clause.name == "nowait":
+    if edit.clause.name == "nowait":
         return None
-    own = next(each for each in written.clauses if each.begin == clause.begin)
-    return replace(edit, clause=own)  # type: ignore[call-arg, arg-type]
+    own = next(each for each in written.clauses if each.begin == edit.clause.begin)
+    return replace(edit, clause=own)
 
 
 def _insertion(edit: InsertDirective, wait: str) -> Edit | None:

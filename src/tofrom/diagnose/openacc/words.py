@@ -12,8 +12,12 @@ from tofrom.source.files import SourceFile, source_file
 from tofrom.source.tokens import OPENACC, OPENMP, lex_family
 
 DATA_CLAUSES: Final = {
-    "to": "copyin", "from": "copyout", "tofrom": "copy", "alloc": "create",
-    "release": "delete", "delete": "delete",
+    "to": "copyin",
+    "from": "copyout",
+    "tofrom": "copy",
+    "alloc": "create",
+    "release": "delete",
+    "delete": "delete",
 }
 
 # In order. Each is a phrase that no name of the user's can be taken for.

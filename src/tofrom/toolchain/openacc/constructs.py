@@ -138,8 +138,9 @@ def _close(
     name = closing.name.removeprefix("end ")
     is_awaited = bool(unclosed) and unclosed[-1].name == name
     for construct in found:
-        is_next = construct.end <= closing.end and not construct.closing and construct.statements
-        is_next = is_next and not text.code.content[construct.end : closing.begin].strip()
+        if construct.closing or not construct.statements or construct.end > closing.end:
+            continue
+        is_next = not text.code.content[construct.end : closing.begin].strip()
         # Compilers let `end parallel` close a `parallel loop` too.
         if is_next and (construct.name == name or (construct.kind == name and not is_awaited)):
             construct.closing = closing

@@ -57,7 +57,8 @@ def lower_routines(unit: Unit) -> None:
             unit.edits.append(text.after(_end_of_specifications(node), text.omp("declare target")))
         elif node.parent and node.parent.type in ("translation_unit", "declaration_list"):
             # Clang builds any other function for the device once a kernel calls it.
-            unit.edits.append(text.replaced(*[node.start_byte] * 2, text.omp("declare target")))
+            begin = node.start_byte
+            unit.edits.append(text.replaced(begin, begin, text.omp("declare target")))
             unit.edits.append(text.after(node.end_byte, text.omp("end declare target")))
 
 

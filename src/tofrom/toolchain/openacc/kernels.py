@@ -1,6 +1,6 @@
 """One `target` construct: all of a `parallel` or `serial`, or a stretch of a `kernels`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tofrom.source.openacc import MOVING, PRIVATE
 from tofrom.toolchain.openacc.constructs import Construct
@@ -11,10 +11,16 @@ from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
 from tofrom.toolchain.openacc.uses import Role
 
-_NO_ITERATIONS = (
-    *("block", "integer :: tofrom_acc_index", "!$omp distribute"),
-    *("do tofrom_acc_index = 1, 0", "end do", "end block"),
-)
+
+def _loop_without_iterations(reduced: Iterable[str]) -> list[str]:
+    """It ends a Fortran `teams` region, and keeps Flang from two faults.
+
+    Flang crashes if the region has statements beside its only construct. And on a GPU it loses a
+    reduction whose variable only one of several `distribute` loops uses.
+    """
+    opening = ["block", "integer :: tofrom_acc_index", "!$omp distribute"]
+    uses = [f"{name} = {name}" for name in reduced]
+    return [*opening, "do tofrom_acc_index = 1, 0", *uses, "end do", "end block"]
 
 
 class Kernel:
@@ -109,15 +115,16 @@ class Kernel:
             for each in (unit.constructs if top.kind == "kernels" else ())
             for item in each.items(*MOVING, "device", "self")
         }
-        shared, read, unused = [], [], []
+        shared: list[str] = []
+        read: list[str] = []
+        unused: list[str] = []
         for name, own in self._uses.items():
             symbol, is_listed = self._symbol(name), sharing.is_on_device(name, top)
             is_private = name in self._privates or not sharing.unlisted(name, own, top)
             if is_private and name not in self._reductions:
-                is_declared = self._privates.get(name) == "firstprivate" or (
-                    self._is_one_directive and name in self._privates
-                )
-                unused += [name] * (unit.is_fortran and symbol.is_aggregate and not is_declared)
+                # Flang would copy it both ways, though the kernel uses only copies of its own.
+                is_mapped = unit.is_fortran and symbol.is_aggregate
+                unused += [name] * (is_mapped and self._privates.get(name) != "firstprivate")
             elif name in copied and not (unit.is_fortran and symbol.is_aggregate):
                 shared.append(copied[name])
             elif symbol.is_pointer or not (symbol.is_scalar or symbol.is_aggregate):
@@ -128,19 +135,29 @@ class Kernel:
         lists = {
             "map(tofrom: ": shared,
             "map(to: ": read,
-            "map(alloc: ": unused,
+            # A private copy of a derived type takes its components' bounds from the original.
+            "map(alloc: ": [e for e in unused if "derived" in self._symbol(e).attributes],
+            "map(close, alloc: ": [
+                e for e in unused if "derived" not in self._symbol(e).attributes
+            ],
             "has_device_addr(" if unit.is_fortran else "is_device_ptr(": pointers,
         }
         return [f"{opening}{', '.join(names)})" for opening, names in lists.items() if names]
 
     @property
     def _is_one_directive(self) -> bool:
-        """Flang refuses `firstprivate` on `target`, where a C pointer keeps the host's value."""
-        copies = [self._symbol(n) for n, each in self._privates.items() if each == "firstprivate"]
-        is_plain = not self._unit.is_fortran
-        return all(
-            is_plain and (e.is_aggregate or (e.is_scalar and not e.is_pointer)) for e in copies
-        )
+        """Whether `target` may have the private copies too, as part of a combined directive.
+
+        Flang refuses `firstprivate` there, and maps a private array. A C pointer that is
+        firstprivate there keeps the host's value.
+        """
+        for name, clause in self._privates.items():
+            symbol, is_copy = self._symbol(name), clause == "firstprivate"
+            if self._unit.is_fortran and (is_copy or symbol.is_aggregate):
+                return False
+            if is_copy and not symbol.is_aggregate and (symbol.is_pointer or not symbol.is_scalar):
+                return False
+        return True
 
     def _sizes(self) -> list[str]:
         top = self._top
@@ -180,6 +197,5 @@ class Kernel:
             return opening, closing
         own = self.loops.opening_of(loop) if loop else []
         if is_fortran and self._schedule.among_gangs:
-            # Flang crashes on a `teams` that has statements beside its only construct.
-            closing = [*_NO_ITERATIONS, *closing]
+            closing = [*_loop_without_iterations(reductions), *closing]
         return [*opening, "continue" if is_fortran else "{", *own], closing or ["}"]

@@ -29,7 +29,7 @@ class Symbol(NamedTuple):
     is_pointer: bool = False
     is_constant: bool = False
     is_local: bool = False
-    attributes: frozenset[str] = frozenset()  # Fortran's, and `declared` for `acc declare`
+    attributes: frozenset[str] = frozenset()  # Fortran's, with `derived`, and `declared`
 
 
 class Symbols:
@@ -195,6 +195,7 @@ class FortranSymbols(Symbols):
             attributes.add("declared")
         rest, has_value, _ = rest.partition(" init:")
         attributes |= {"save"} if has_value else set()
+        attributes |= {"derived"} if re.search(r"type: (TYPE|CLASS)", rest) else set()
         is_scalar = bool(re.search(r"type: (INTEGER|REAL|COMPLEX|LOGICAL|UNSIGNED)", rest))
         is_scalar &= " shape:" not in rest and not attributes & {"pointer", "allocatable"}
         is_local = is_own and not re.search(" dummy| funcResult", rest)

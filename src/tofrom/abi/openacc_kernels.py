@@ -1,13 +1,22 @@
-"""OpenACC copies an object of a derived type without the storage of its components."""
+"""Taking out of a kernel's maps what Flang has added, but OpenACC would not copy."""
 
 from __future__ import annotations
 
 from tofrom.abi.arguments import Arguments
-from tofrom.mapping.items import FROM, IMPLIED, TO
+from tofrom.mapping.items import CLOSE, FROM, IMPLIED, LOOKUP, TO
 
 
-def drop_components(arguments: Arguments) -> None:
-    """Flang adds the components that a kernel names to the map of their object."""
+def adjust(arguments: Arguments) -> None:
+    for item in arguments.items:
+        # Flang maps even a private array, so the lowering marks those with `close`.
+        if item.flags & (CLOSE | IMPLIED) == CLOSE:
+            item.flags = LOOKUP
+    if arguments.wholes:
+        _drop_components(arguments)
+
+
+def _drop_components(arguments: Arguments) -> None:
+    """A copy is shallow, but Flang adds the components that a kernel names to their object."""
     wholes = [each for each in arguments.wholes if each.item.size > 0]
 
     def is_in_object(address: int) -> bool:
