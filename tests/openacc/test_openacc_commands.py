@@ -115,7 +115,8 @@ def test_cmake_finds_openacc(shell, write_source, tmp_path):
     write_source(project, "CMakeLists.txt")
     write_source(MAIN.format("#pragma acc parallel loop"))
     compilers = {"CC": "tofrom-cc", "FC": "tofrom-fortran"}
-    shell("cmake", "-B", "build", cwd=tmp_path, env=compilers)
+    flags = [f"-DOpenACC_{language}_FLAGS=-fopenacc" for language in ("C", "Fortran")]
+    shell("cmake", "-B", "build", *flags, cwd=tmp_path, env=compilers)
     shell("cmake", "--build", "build", cwd=tmp_path)
     shell("tofrom", "run", "--require-checks", "build/main", cwd=tmp_path)
 
@@ -133,3 +134,13 @@ def test_managed_memory_needs_no_data_clause(check_case):
           printf("%d\\n", a[3]);
         }
     """)
+
+
+@pytest.mark.fortran
+def test_preprocessing_first_keeps_the_directives(shell, write_source, tmp_path):
+    """CMake builds Fortran in these two steps for Ninja."""
+    source = "integer :: a(4)\n!$acc kernels\na = 3\n!$acc end kernels\nprint '(i0)', a(2)\nend\n"
+    write_source(source, "main.F90")
+    shell("tofrom-fortran", "-fopenacc", "-E", "main.F90", "-o", "plain.f90", cwd=tmp_path)
+    shell("tofrom-fortran", "-fopenacc", "plain.f90", "-o", "main", cwd=tmp_path)
+    assert shell("tofrom", "run", "--require-checks", "./main", cwd=tmp_path).stdout == "3\n"

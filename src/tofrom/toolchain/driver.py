@@ -44,8 +44,8 @@ def run_compiler(language: Language, arguments: Sequence[str], *, check: bool) -
             if language is Language.FORTRAN:
                 theirs = [word for word in theirs if word not in _COVERAGE]
             command = _driver_command(llvm, language, theirs, scratch)
-            if openacc and language is Language.FORTRAN:
-                command.insert(1, f"-I{fortran_modules.openacc_folder(llvm, scratch)}")
+            if openacc:
+                command = _for_openacc(llvm, language, command, openacc, scratch)
             jobs, remarks = ([], "") if "-###" in command else list_jobs(command, scratch)
             if any(job.makes_code or job.is_link for job in jobs):
                 show(remarks)
@@ -79,6 +79,15 @@ def _driver_command(
     mode = ["--driver-mode=g++"] if language is Language.CXX else []
     flags = ["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"]
     return [llvm.clang, *mode, *flags, *arguments]
+
+
+def _for_openacc(
+    llvm: Llvm, language: Language, command: list[str], request: openacc_flags.Request, scratch: str
+) -> list[str]:
+    fortran = language is Language.FORTRAN
+    modules = [f"-I{fortran_modules.openacc_folder(llvm, scratch)}"] if fortran else []
+    command = [command[0], *modules, *command[1:]]
+    return openacc_flags.for_preprocessing(command, request, fortran=fortran)
 
 
 class _Build:

@@ -9,7 +9,7 @@ from tofrom.diagnose.openacc.words import DATA_CLAUSES
 from tofrom.mapping.items import Directive
 from tofrom.report.finding import Location
 from tofrom.source import openacc
-from tofrom.source.directives import Clause, WrittenDirective, directives_in
+from tofrom.source.directives import WrittenDirective, directives_in
 from tofrom.source.edits import (
     AddClause,
     Edit,

@@ -82,6 +82,8 @@ def constructs_of(text: Text, directives: list[WrittenDirective]) -> list[Constr
             _close(text, directive, found, unclosed)
             continue
         found.append(construct := Construct(directive, node_around(text, directive.begin)))
+        if construct.holder.is_error:
+            raise text.refusal(directive.begin, "the syntax of the code around this directive")
         if text.is_fortran and construct.name in _BLOCKS:
             unclosed.append(construct)
         elif construct.is_loop or construct.name in (*_BLOCKS, "atomic"):
@@ -163,8 +165,7 @@ def _close(
 
 def _check_place(text: Text, construct: Construct) -> None:
     name, holder = construct.name, construct.holder
-    kernel = next((each for each in construct.outwards() if each.kind in COMPUTE), construct)
-    if kernel is not construct or (construct.parent and _is_in_kernel(construct.parent)):
+    if construct.parent and any(each.kind in COMPUTE for each in construct.parent.outwards()):
         if name not in _IN_KERNELS:
             raise text.refusal(construct.begin, f"`{name}` inside a compute construct")
     elif name not in _DECLARATIVE and procedure_of(holder) is None:
@@ -172,10 +173,6 @@ def _check_place(text: Text, construct: Construct) -> None:
     is_alone = not construct.statements and name not in (*_DECLARATIVE, "cache")
     if is_alone and not text.is_fortran and holder.type not in _C_BLOCKS:
         raise text.mistake(construct.begin, f"`{name}` is no statement, so it needs braces here")
-
-
-def _is_in_kernel(construct: Construct) -> bool:
-    return any(each.kind in COMPUTE for each in construct.outwards())
 
 
 def procedure_of(node: Node) -> Node | None:

@@ -99,13 +99,16 @@ def _declare_globals(unit: Unit, construct: Construct) -> None:
         if clause.name not in _LASTING:
             problem = f"`declare {clause.name}` is allowed only inside a procedure"
             raise text.mistake(construct.begin, problem)
-        for item in (each.text for each in clause.items):
-            name = item if item.startswith("/") else root_of(item)
-            if unit.is_fortran and name != item.strip() * item.startswith("/"):
-                if unit.listed_symbol(item, construct).is_constant:
-                    continue
+        directive = "declare target link" if clause.name == "link" else "declare target"
+        for item in () if clause.name == "deviceptr" else (each.text for each in clause.items):
+            if not unit.is_fortran and item != root_of(item):
+                raise text.refusal(construct.begin, f"the subarray `{item}` in a global `declare`")
+            if not unit.is_fortran or item.startswith("/"):
+                lines.append(text.omp(f"{directive}({item})"))
+            elif not unit.listed_symbol(item, construct).is_constant:
+                name = root_of(item)
                 lines.append(f"integer, parameter, private :: {DECLARED_PREFIX}{name} = 0")
-            lines.append(text.omp(f"declare target{' link' * (clause.name == 'link')}({name})"))
+                lines.append(text.omp(f"{directive}({name})"))
     if unit.is_fortran:
         unit.replace(construct)
         unit.edits.append(text.after(_end_of_specifications(construct.holder), *lines))

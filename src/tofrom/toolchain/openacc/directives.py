@@ -64,7 +64,9 @@ def _with_device_addresses(unit: Unit, construct: Construct) -> tuple[list[str],
         symbol, name = unit.listed_symbol(item, construct), root_of(item)
         if item.removeprefix(name).lstrip()[:1] not in "([":
             raise unit.text.refusal(construct.begin, f"a member in `use_device`, as `{item}` is")
-        is_pointer = not unit.is_fortran and (symbol.is_pointer or not any(symbol[:2]))
+        is_pointer = not unit.is_fortran and (
+            symbol.is_pointer or not (symbol.is_scalar or symbol.is_aggregate)
+        )
         clauses.append(f"use_device_{'ptr' if is_pointer else 'addr'}({name})")
     if not clauses:
         return [], []

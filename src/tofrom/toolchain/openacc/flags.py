@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tofrom.errors import UnsupportedError
 from tofrom.source.directives import directives_in
 from tofrom.source.files import source_file
 from tofrom.source.tokens import OPENACC, lex_family
@@ -17,6 +18,7 @@ _ON = re.compile(r"-fopenacc$|-acc(=.*)?$|-ta[=:].*")
 _OFF = re.compile(r"-fno-openacc$|-noacc$")
 _TUNING = re.compile(r"-gpu=|-M(no)?(neg)?info(=|$)|-fopenacc-dim=|-foffload(-options)?=")
 _NVIDIA_OPENMP = re.compile(r"-mp(=|$)")
+_OPENMP = re.compile(r"-f(no-)?openmp|-mp(=|$)")
 _SHARED_MEMORY = ("managed", "unified", "mem:managed", "mem:unified")
 
 
@@ -47,9 +49,19 @@ def take_from(arguments: Sequence[str]) -> tuple[Request | None, list[str]]:
     added = [f"-D_OPENACC={VERSION}"]
     added += [f"--offload-arch=sm_{each[2:]}" for each in settings if re.fullmatch(r"cc\d+", each)]
     added += ["-fopenmp-force-usm"] * any(each in _SHARED_MEMORY for each in settings)
-    asked = [w for w in arguments if w.startswith(("-fopenmp", "-fno-openmp")) or w[:3] == "-mp"]
+    if any(word.startswith(("-save-temps", "--save-temps")) for word in kept):
+        raise UnsupportedError("-save-temps is not supported with OpenACC; leave it out")
+    asked = [word for word in arguments if _OPENMP.match(word)]
     with_openmp = bool(asked) and asked[-1] != "-fno-openmp"
     return Request(with_openmp), [*added, *(word for word in kept if word != "-fno-openmp")]
+
+
+def for_preprocessing(command: list[str], request: Request, *, fortran: bool) -> list[str]:
+    """Build tools may compile the output of -E, where Flang would leave the directives out."""
+    if not {"-E", "-M", "-MM"}.intersection(command):
+        return command
+    kept = [word for word in command if request.with_openmp or not word.startswith("-fopenmp")]
+    return [*kept, "-fopenacc"] if fortran else kept
 
 
 def with_atomics(link: Job, llvm: Llvm) -> Job:

@@ -10,14 +10,13 @@ from tofrom.toolchain.openacc.calls import CALLS_MODULE
 from tofrom.toolchain.openacc.flags import VERSION
 
 # Each dummy argument has the standard's name, and one type wherever it appears.
-_INTEGERS = "dev_type dev_num property wait_arg async_arg count dev_num_dest dev_num_src"
+_INTEGERS = "dev_type dev_num property wait_arg async_arg dev_num_dest dev_num_src"
 _HOST_DATA = "data_arg data_host_src data_host_dest data_arg_dest data_arg_src"
 _TYPES = {
     **dict.fromkeys(_INTEGERS.split(), "integer(c_int), value"),
     **dict.fromkeys(_HOST_DATA.split(), "type(*), dimension(*)"),
     **dict.fromkeys(("data_dev", "data_dev_dest", "data_dev_src"), "type(c_ptr), value"),
     "bytes": "integer(c_size_t), value",
-    "wait_args": "integer(c_int), dimension(*)",
 }
 _COPIES = {
     "memcpy_to_device": "data_dev_dest data_host_src bytes",

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from tofrom.source.syntax import operands
 from tofrom.toolchain.openacc.constructs import Construct
 
-_LEVELS = ("gang", "worker", "vector")
+_PARALLEL = ("gang", "worker", "vector")
 
 
 @dataclass
@@ -17,15 +17,12 @@ class Schedule:
     among_gangs: list[Construct] = field(default_factory=list)
     among_threads: list[Construct] = field(default_factory=list)
 
-    def is_parallel(self, loop: Construct) -> bool:
-        return loop in self.among_gangs or loop in self.among_threads
-
 
 def is_independent(loop: Construct, *, is_in_kernels: bool) -> bool:
     """We cannot prove that of a loop, so `auto` means in sequence."""
     if not loop.is_loop or loop.clauses("seq", "auto") or not _is_counted(loop.statements[0]):
         return False
-    return not is_in_kernels or bool(loop.clauses("independent", *_LEVELS))
+    return not is_in_kernels or bool(loop.clauses("independent", *_PARALLEL))
 
 
 def _is_counted(loop: Node) -> bool:
@@ -58,7 +55,7 @@ def schedule_of(
         return is_free or bool(loop.clauses("worker", "vector"))
 
     schedule = Schedule()
-    wants_gangs = [each for each in loops if each.clauses("gang") or not each.clauses(*_LEVELS)]
+    wants_gangs = [each for each in loops if each.clauses("gang") or not each.clauses(*_PARALLEL)]
     for loop in loops:
         is_outermost = not outside(loop) and not any(e.clauses("gang") for e in inside(loop))
         is_chosen = loop.clauses("gang") or (is_outermost and (may_add_gangs or wants_gangs))
