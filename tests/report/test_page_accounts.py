@@ -180,7 +180,7 @@ def test_the_page_of_fix_gives_its_account_and_its_patch(run_tofrom, open_page, 
 
     verdict = page.locator("#verdict.clean").inner_text()
     assert page.title() == "tofrom fix mended 2 findings; no findings left"
-    assert "2 edits; 2 kept" in verdict and "output is that of a run without offloading" in verdict
+    assert "2 edits; 2 kept" in verdict and "output was compared with that of a run" in verdict
     assert "Nothing: your files are as they were" in verdict
     assert page.locator(".error").count() == 0
     assert page.locator("#tried li b").all_inner_texts() == ["Kept", "Kept"]

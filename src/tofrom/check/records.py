@@ -12,6 +12,7 @@ from tofrom.mapping.lists import NOTHING, appended
 from tofrom.mapping.ranges import RangeIndex, Span
 
 _REMEMBERED_ITEMS: Final = 16
+_MOST_RETIRED: Final = 64
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -39,6 +40,7 @@ class Record(Span):
         self.is_filled = False  # whether one of them copied all of it in
         self.freed = False
         self.kernel: Directive | None = None  # the last that made the host's copy stale
+        self.earlier_fetches = 0  # `Records.fetches` when a kernel first wrote it
         self.kernel_stack = 0  # which launched it
         self.kernel_items: list[Item] = NOTHING  # by which it had this entry
         self.kernel_store = 0  # a code address at which it did so
@@ -96,7 +98,9 @@ class Records:
         self.live: dict[Entry, Record] = {}
         self.device_sides: RangeIndex[DeviceSide] = RangeIndex()  # of the tracked ones
         self.past: RangeIndex[Record] = RangeIndex()
+        self.retired: list[Record] = []  # the latest past ones whose host objects have ended
         self.lost_scalars: RangeIndex[LostWrite] = RangeIndex()
+        self.fetches = 0  # how many copies have brought the host a kernel's results
         self.has_mutes = False  # for the bytes of an object, where another may come to lie
         self.lossy_launches: dict[int, Launch] = {}  # each thread's last to write a parameter
 
@@ -158,6 +162,13 @@ class Records:
     def forget_past(self, begin: int, end: int) -> None:
         for record in self.past.overlapping(begin, end):
             self.past.remove(record)
+
+    def retire_past(self, begin: int, end: int) -> None:
+        """The host's object ends, but copies of its bad bytes may yet be read."""
+        ended = self.past.overlapping(begin, end)
+        if ended:
+            self.retired = [*ended, *self.retired][:_MOST_RETIRED]
+            self.forget_past(begin, end)
 
     def forget_scalars(self, begin: int, end: int) -> None:
         for scalar in self.lost_scalars.overlapping(begin, end):

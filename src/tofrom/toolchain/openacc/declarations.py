@@ -35,9 +35,8 @@ def routines_of(unit: Unit, construct: Construct) -> list[Node]:
         return [each for each in found if each.parent and each.parent.type != "interface"]
     if unit.is_fortran:
         if holder.type not in PROCEDURES:
-            raise unit.text.mistake(
-                construct.begin, "`routine` must be in a procedure, or name one"
-            )
+            problem = "`routine` must be inside its procedure, or name it"
+            raise unit.text.mistake(construct.begin, problem)
         return [holder] if holder.parent and holder.parent.type != "interface" else []
     later = [each for each in operands(holder) if each.start_byte > construct.begin]
     if not later:
