@@ -9,6 +9,7 @@ import pytest
 from repeats import sampled
 
 from tofrom.cli.explain import EXPLANATIONS
+from tofrom.report.kinds import KINDS
 
 HERE = Path(__file__).parent
 EXPLAINED = tomllib.loads((EXPLANATIONS / "openacc.toml").read_text())
@@ -81,4 +82,5 @@ def test_explain_shows_programs_that_do_as_it_says(check_case, run_tofrom, kind)
     right = said.partition("Right, in C:")[2]
     assert right.strip()
     for body in (EXPLAINED[kind]["wrong"], right):
-        check_case(f"{head}{body}\n}}\n")
+        status = "// exit: 0\n" * (KINDS[kind].severity == "warning")
+        check_case(f"{status}{head}{body}\n}}\n")

@@ -33,8 +33,19 @@ def sharing_regions(target: Reference) -> list[Region]:
     found: list[Region] = []
     for region in regions_around(file, offset):
         is_private = Written(file, region.directive).lists(target.name, "private", "firstprivate")
+        is_private |= file.has_live_openacc and _is_set_around(target, region)
         found = [] if is_private or region.directive.begin < born else [*found, region]
     return [each for each in found if "data" not in each.words]
+
+
+def _is_set_around(target: Reference, region: Region) -> bool:
+    """In OpenACC, a scalar that a region sets ahead of an inner loop is private to that region."""
+    file, regions = target.file, regions_around(target.file, target.node.start_byte)
+    inner = regions[regions.index(region) + 1 :]
+    uses = (each for node in region.statements for each in references_in(file, node))
+    first = next((each for each in uses if each.key == target.key), target)
+    is_set = first.is_written and not first.subscripts and not first.is_read
+    return is_set and bool(inner) and not inner[0].holds(first.node.start_byte)
 
 
 def inner_reductions(target: Reference) -> list[Edit]:

@@ -148,6 +148,8 @@ class RacingAccesses:
         self, target: Reference, everywhere: list[Reference], uses: list[Reference]
     ) -> Edit | None:
         regions = regions_around(target.file, target.node.start_byte)
+        if target.file.has_live_openacc and not target.subscripts and is_update(target, uses):
+            return None  # The lowering has made private every scalar that is a temporary.
         if not is_temporary(everywhere, uses, regions, self._write[0]):
             return None
         return private_clause(target, "private", other_temporaries(target, self._write[0]))
