@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tofrom.abi.arguments import Arguments
-from tofrom.mapping.items import CLOSE, FROM, IMPLIED, LOOKUP, TO
+from tofrom.mapping.items import CLOSE, FROM, IMPLIED, LOOKUP, POINTER_SIZE, TEMPORARY, TO
 
 
 def adjust(arguments: Arguments) -> None:
@@ -11,7 +11,7 @@ def adjust(arguments: Arguments) -> None:
         # Flang maps even a private array, so the lowering marks those with `close`.
         if item.flags & (CLOSE | IMPLIED) == CLOSE:
             item.flags = LOOKUP
-    if arguments.wholes:
+    if arguments.wholes or arguments.attach_requests:
         _drop_components(arguments)
 
 
@@ -22,8 +22,17 @@ def _drop_components(arguments: Arguments) -> None:
     def is_in_object(address: int) -> bool:
         return any(0 <= address - each.item.begin < each.item.size for each in wholes)
 
-    requests = arguments.attach_requests
-    components = {each.item for each in requests if is_in_object(each.pointer)}
+    # Flang may leave out an object that has nothing else. See `flang.claim_descriptor`.
+    variables = {each.begin for each in arguments.items if each.flags & TEMPORARY}
+    requests = [
+        each
+        for each in arguments.attach_requests
+        if not is_in_object(each.pointer)
+        if each.size == POINTER_SIZE or each.pointer in variables
+    ]
+    if not wholes and len(requests) == len(arguments.attach_requests):
+        return
+    components = {each.item for each in arguments.attach_requests if each not in requests}
     objects = {each.item for each in wholes} - components
     for whole in wholes:
         whole.item.flags = whole.item.flags & ~IMPLIED | whole.flags & (TO | FROM)
@@ -32,6 +41,6 @@ def _drop_components(arguments: Arguments) -> None:
         item.position = -1
         if item in objects or not (item in components or is_in_object(item.begin)):
             arguments.add(item)
-    arguments.attach_requests = [each for each in requests if not is_in_object(each.pointer)]
+    arguments.attach_requests = requests
     arguments.wholes = []
     arguments.repeatable = arguments.movable = False

@@ -13,6 +13,7 @@ from tofrom.fix.trials import with_places
 from tofrom.fix.versions import Version
 from tofrom.report.finding import Finding, Fix
 from tofrom.report.text import printable
+from tofrom.source import openacc
 from tofrom.source.directives import directives_in
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import concurrent_loop_at
@@ -34,7 +35,9 @@ def reasons(path: Path, root: str) -> Iterator[str]:
 
 
 def _on_one_line(text: str) -> str:
-    return " ".join(each for each in text.split() if each not in ("\\", "&", "!$omp&", ","))
+    return " ".join(
+        each for each in text.split() if each not in ("\\", "&", "!$omp&", "!$acc&", ",")
+    )
 
 
 def findings_of(path: Path) -> list[Finding]:
@@ -103,7 +106,8 @@ def why_left(finding: Finding, version: Version, project: Project) -> str:
 
 def _why_unwritten(file: SourceFile, line: int) -> str:
     """Nothing if the line does have a directive."""
-    if any(each.first_line <= line <= each.last_line for each in directives_in(file)):
+    written = [*directives_in(file), *openacc.directives_of(file)]
+    if any(each.first_line <= line <= each.last_line for each in written):
         return ""
     if concurrent_loop_at(file, line):
         return "its kernel is a `do concurrent`, which takes no map clause"
