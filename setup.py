@@ -22,12 +22,13 @@ COMPILED = {
     "native": "access calls journal layout memory shadow waiting",
     "mapping": "attach claims counts enter entries flang items leave lists plan ranges resolve "
     "storage table update",
-    "abi": "arguments components derived_types descriptors flang maps marks names objects sites "
-    "updates",
+    "abi": "arguments components derived_types descriptors flang maps marks names objects "
+    "openacc openacc_kernels sites updates",
     "devices": "arena channels device emulated memory served unified",
     "devices/cuda": "cache device driver geometry images kernels pool streams",
     "events": "environment stream",
     "runtime": "constructs launches state steps storage",
+    "runtime/openacc": "data directives queues state",
     "check": "checker lifetimes lost_writes overflow records states twins",
     "races": "constructs kernels ordering pending table uses watches",
 }
