@@ -224,3 +224,8 @@ def test_an_unknown_library_is_named_once_and_runs_unchecked(shell, run_source, 
         'tofrom: "Homemade MPI 0.1" is unknown, so MPI calls go unchecked',
         "tofrom: no kernel ran on a device, so none was checked",
     ]
+
+
+@pytest.mark.fortran
+def test_openacc_hands_device_buffers_to_mpi(mpi):
+    assert mpi.run(mpi.build("openacc_ring.f90", "-fopenacc")) == ("18\n", [])
