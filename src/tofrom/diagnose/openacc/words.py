@@ -37,7 +37,7 @@ _PHRASES: Final = {
     r"unless it is declare target with `indirect`": "and OpenACC has no calls through pointers",
     r"mark (\S+) `declare target indirect`, or call it directly": r"call \1 directly",
     r"`nowait`": "`async`",
-    r"`lastprivate` or ": "",
+    r", `lastprivate` or ": " or ",
     r"OpenMP shares it between them, although Clang happens to give each a copy": (
         "it is not private, and no iteration sets it before it reads it"
     ),

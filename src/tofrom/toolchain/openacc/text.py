@@ -115,7 +115,9 @@ def has_directives(text: Text) -> bool:
 def _with_expanded_pragmas(job: Job, printed: bytes) -> bytes:
     """Clang expands macros only in OpenMP's pragmas, so we show it ours as such."""
     lines = printed.split(b"\n")
-    pragmas = {at: match[1] for at, line in enumerate(lines) if (match := _PRAGMA.match(line))}
+    # Clang takes a no-break space for a space, but leaves it in what it prints.
+    spaced = (line.replace("\N{NO-BREAK SPACE}".encode(), b" ") for line in lines)
+    pragmas = {at: match[1] for at, line in enumerate(spaced) if (match := _PRAGMA.match(line))}
     shown = [
         _STAND_IN + pragmas[at] if at in pragmas else line
         for at, line in enumerate(lines)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from tofrom.source.files import SourceFile
-from tofrom.source.references import Reference, references_in
+from tofrom.source.references import ASSIGNMENTS, Reference, references_in
 from tofrom.source.syntax import ancestors, key_of, operands, text_of
 
 _LOOPS = ("for_statement", "for_range_loop", "while_statement", "do_statement", "do_loop")
@@ -131,7 +131,13 @@ def _role_of(reference: Reference, *, is_cxx: bool) -> Role:
     arguments = parent.parent if parent.type == "keyword_argument" else parent
     call = arguments.parent if arguments and arguments.type == "argument_list" else None
     may_set = call is not None and (is_cxx or call.type == "subroutine_call")
-    return Role.PASSED if may_set else Role.READ
+    return Role.PASSED if may_set and not _feeds_itself(reference) else Role.READ
+
+
+def _feeds_itself(argument: Reference) -> bool:
+    """As in `m = std::max(m, x)`."""
+    assignments = (each for each in ancestors(argument.node) if each.type in ASSIGNMENTS)
+    return any(text_of(argument.file, operands(each)[0]) == argument.text for each in assignments)
 
 
 def by_name(uses: Iterable[Use]) -> dict[str, list[Use]]:
