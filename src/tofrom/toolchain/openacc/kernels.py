@@ -46,7 +46,8 @@ class Kernel:
         self._uses = sharing.outer_uses(top, *span)
         self._is_combined = loop is not None and loop in self._schedule.among_gangs
         self._reductions = sharing.escaping_reductions(top, *span)
-        self._privates = self._privates_of_gangs()
+        privates = self._privates_of_gangs().items()
+        self._privates = {name: each for name, each in privates if name not in self._reductions}
 
     def _symbol(self, name: str) -> Symbol:
         return self._unit.symbol(name, self._top) or Symbol()
@@ -103,7 +104,7 @@ class Kernel:
         for name, own in assigned.items():
             if not sharing.is_temporary(name, own, top) and self._symbol(name).is_scalar:
                 found.setdefault(name, name)
-        return {n: e for n, e in found.items() if n in self._reductions or n not in self._privates}
+        return {name: item for name, item in found.items() if name not in self._privates}
 
     def _maps(self, copied: dict[str, str]) -> list[str]:
         """The data is present by now. These clauses only make the kernel use it."""
@@ -174,8 +175,7 @@ class Kernel:
         """The lines that open it, and those that close it. `copied` is all of the construct's."""
         omp, is_fortran, loop = self._unit.text.omp, self._unit.is_fortran, self.loop
         reductions: dict[str, Reduction] = self._reductions if self._has_gangs else {}
-        maps, sizes = self._maps(copied), self._sizes()
-        privates = {n: e for n, e in self._privates.items() if n not in self._reductions}
+        maps, sizes, privates = self._maps(copied), self._sizes(), self._privates
         has_teams = self._has_gangs or privates or len(sizes) > 1
         words = ["teams", *(self.loops.words_of(loop) if loop and self._is_combined else ())]
         words = [*words, *sizes, *clauses_for(privates, reductions)] if has_teams else []

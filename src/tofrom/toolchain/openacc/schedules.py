@@ -79,6 +79,7 @@ def depth_of_nest(loop: Node) -> int:
 
 
 def _is_end_of_loop(node: Node) -> bool:
-    return node.type.startswith(("end_do", "block_label", "statement_label")) or (
-        node.type == "do_statement"
-    )
+    """`10 a(i) = 0` ends a loop too, but is a statement of its body."""
+    if node.type == "end_do_label_loop_statement":
+        return all("label" in e.type or e.type == "keyword_statement" for e in operands(node))
+    return node.type.startswith(("end_do", "block_label", "statement_label", "do_statement"))
