@@ -74,6 +74,7 @@ class Directive:
         self.is_region: bool | None = None
         self.function = ""
         self.kernel = ""  # the symbol of a target region
+        self.openacc = ""  # the OpenACC directive or routine that it stands for
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)

@@ -1,0 +1,46 @@
+"""Taking out of a kernel's maps what Flang has added, but OpenACC would not copy."""
+
+from __future__ import annotations
+
+from tofrom.abi.arguments import Arguments
+from tofrom.mapping.items import CLOSE, FROM, IMPLIED, LOOKUP, POINTER_SIZE, TEMPORARY, TO
+
+
+def adjust(arguments: Arguments) -> None:
+    for item in arguments.items:
+        # Flang maps even a private array, so the lowering marks those with `close`.
+        if item.flags & (CLOSE | IMPLIED) == CLOSE:
+            item.flags = LOOKUP
+    if arguments.wholes or arguments.attach_requests:
+        _drop_components(arguments)
+
+
+def _drop_components(arguments: Arguments) -> None:
+    """A copy is shallow, but Flang adds the components that a kernel names to their object."""
+    wholes = [each for each in arguments.wholes if each.item.size > 0]
+
+    def is_in_object(address: int) -> bool:
+        return any(0 <= address - each.item.begin < each.item.size for each in wholes)
+
+    # Flang may leave out an object that has nothing else. See `flang.claim_descriptor`.
+    variables = {each.begin for each in arguments.items if each.flags & TEMPORARY}
+    requests = [
+        each
+        for each in arguments.attach_requests
+        if not is_in_object(each.pointer)
+        if each.size == POINTER_SIZE or each.pointer in variables
+    ]
+    if not wholes and len(requests) == len(arguments.attach_requests):
+        return
+    components = {each.item for each in arguments.attach_requests if each not in requests}
+    objects = {each.item for each in wholes} - components
+    for whole in wholes:
+        whole.item.flags = whole.item.flags & ~IMPLIED | whole.flags & (TO | FROM)
+    items, arguments.items = arguments.items, []
+    for item in items:
+        item.position = -1
+        if item in objects or not (item in components or is_in_object(item.begin)):
+            arguments.add(item)
+    arguments.attach_requests = requests
+    arguments.wholes = []
+    arguments.repeatable = arguments.movable = False

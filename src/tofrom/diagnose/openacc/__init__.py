@@ -1,0 +1,1 @@
+"""Findings about OpenACC are worked out in OpenMP's terms, and put into its own here."""
