@@ -15,7 +15,7 @@ PICTURES = {
         "rod.c",
         {
             " reduction(+: total)": "",
-            "  for (int step": "#pragma omp target enter data map(to: u[0:n], v[0:n])\n  for (int step",
+            "= 100;\n": "= 100;\n#pragma omp target enter data map(to: u[0:n], v[0:n])\n",
         },
         ".finding",
     ),
