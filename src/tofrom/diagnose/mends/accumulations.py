@@ -48,10 +48,14 @@ def _is_set_around(target: Reference, region: Region) -> bool:
     return is_set and bool(inner) and not inner[0].holds(first.node.start_byte)
 
 
-def inner_reductions(target: Reference) -> list[Edit]:
-    """For a scalar that belongs to one team, or to one call of a device function."""
+def inner_reductions(target: Reference, setter: Reference | None = None) -> list[Edit]:
+    """For a scalar that belongs to one team, or to one call of a device function.
+
+    The constructs around `setter` are left out, since another edit makes it private to them.
+    """
     file = target.file
     regions = [each for each in sharing_regions(target) if TAKES_REDUCTION & set(each.words)]
+    regions = [each for each in regions if not (setter and each.holds(setter.node.start_byte))]
     if not regions or any(each.is_kernel or "teams" in each.words for each in regions):
         return []
     inside = (each for node in regions[0].statements for each in references_in(file, node))

@@ -123,6 +123,13 @@ def _threaded_region(use: Reference) -> Region | None:
     return threaded[-1] if threaded else None
 
 
+def outermost_setter(target: Reference, uses: list[Reference]) -> Reference:
+    """A value that is set ahead of an inner construct would be lost to a clause on that one."""
+    region = _threaded_region(uses[0]) if uses else None
+    is_around = region is not None and region.holds(target.node.start_byte)
+    return uses[0] if is_around and region != _threaded_region(target) else target
+
+
 def private_clause(target: Reference, kind: str, others: list[str]) -> Edit | None:
     """`kind` is `private` or `firstprivate`, and `others` are to be so too."""
     region = _threaded_region(target)

@@ -21,6 +21,7 @@ from tofrom.diagnose.mends.private_copies import (
     is_scratch,
     is_temporary,
     other_temporaries,
+    outermost_setter,
     private_clause,
 )
 from tofrom.diagnose.mends.scalars import concurrent_reduction, scalar_mend
@@ -130,7 +131,8 @@ class RacingAccesses:
         elif is_plain and not target.subscripts and (edits := self._reductions(target)):
             return Cure(edits)
         if is_plain and (edit := self._private(target, everywhere, uses)):
-            return Cure([edit])
+            setter = outermost_setter(target, uses)
+            return Cure([edit, *([] if target.subscripts else inner_reductions(target, setter))])
         if not is_between_teams and (found := self._barriers(target, line)):
             return found
         if is_update(target, uses) and (not self._other or self._is_other_an_update(uses)):
@@ -152,7 +154,8 @@ class RacingAccesses:
             return None  # The lowering has made private every scalar that is a temporary.
         if not is_temporary(everywhere, uses, regions, self._write[0]):
             return None
-        return private_clause(target, "private", other_temporaries(target, self._write[0]))
+        setter = outermost_setter(target, uses)
+        return private_clause(setter, "private", other_temporaries(setter, self._write[0]))
 
     def _in_concurrent(self, loop: Node, target: Reference, everywhere: list[Reference]) -> Cure:
         file, uses = target.file, [each for each in everywhere if holds(loop, each.node)]

@@ -45,6 +45,7 @@ def repair_device(module: Module, front_end: FrontEnd, notes: DeviceNotes) -> No
         optionals.restore_absence(module)
         notes.repairs += teams.reductions_inside_teams(front_end.source)
         notes.repairs += teams.array_reductions(front_end.source)
+        notes.repairs += teams.idle_reductions(front_end.source)
     notes.exported = statics.export(module, host_ir, fortran=is_flang)
 
 

@@ -1,6 +1,7 @@
 """Code in a `teams` construct that goes wrong on a GPU only."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from tofrom.toolchain.faults import combined, wording
@@ -39,6 +40,20 @@ def reductions_inside_teams(source: Preprocessed) -> Iterator[Repair]:
         for each in (each for each in inner if found and found.holds(each.begin)):
             names = ", ".join(wording.names_in(each, "reduction"))
             yield Repair("redundant-threads", names, *source.place_of(each.first_line))
+
+
+def idle_reductions(source: Preprocessed) -> Iterator[Repair]:
+    """nvptx/team_reductions.py repairs these."""
+    for teams in (each for each in source.directives if each.name.endswith("teams")):
+        names = list(wording.names_in(teams, "reduction"))
+        found = wording.region(source, teams) if names else None
+        inside = (each for each in source.directives if found and found.holds(each.begin))
+        loops = (wording.region(source, e) for e in inside if e.name.startswith("distribute"))
+        texts = (source.file.text(each.directive.begin, each.end) for each in loops if each)
+        words = [re.findall(r"\w+", each.lower()) for each in texts]
+        using = [each for each in words if any(name.lower() in each for name in names)]
+        if len(using) == 1 < len(words):
+            yield Repair("idle-reduction", ", ".join(names), *source.place_of(teams.first_line))
 
 
 def array_reductions(source: Preprocessed) -> Iterator[Repair]:

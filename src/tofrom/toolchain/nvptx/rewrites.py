@@ -20,6 +20,7 @@ from tofrom.toolchain.nvptx import (
     loops,
     regions,
     team_memory,
+    team_reductions,
 )
 from tofrom.toolchain.nvptx.reach import is_kernel
 
@@ -58,6 +59,7 @@ def prepare(module: Module) -> None:
         loops.fit_static_loops(builder)
         last_values.repair(builder)
         array_reductions.combine_in_turn(builder)
+        team_reductions.drop_idle(module)
         broadcasts.replace_calls(builder)
         flang_regions.prepare(builder)
 
