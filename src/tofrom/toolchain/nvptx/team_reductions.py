@@ -6,7 +6,7 @@ leave their combining out.
 """
 
 from tofrom.toolchain.instrument.launches import element_stores
-from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
+from tofrom.toolchain.ir.enumerations import Opcode
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.values import Value
 
@@ -28,4 +28,4 @@ def _is_idle(listing: Value) -> bool:
     others = [each for each in variable.users() if each != listing and each.opcode != Opcode.LOAD]
     if variable.opcode != Opcode.ALLOCA or len(others) != 1:
         return False
-    return others[0].opcode == Opcode.STORE and others[0].operand(0).kind != ValueKind.INSTRUCTION
+    return others[0].opcode == Opcode.STORE and others[0].operand(1) == variable
