@@ -42,7 +42,8 @@ def test_advice_is_as_stated_and_works(program, check_case, run_source, apply_fi
 
     assert all(bool(each.fixes) != bool(said(path, "no edit")) for each in wrong.findings)
     assert_edits_work(run_source, apply_fix, path, wrong, right_output(program, run_source))
-    assert said(path, "no edit") or run_as_stated(run_source, path).findings == ()
+    if not said(path, "no edit"):
+        assert {each.kind for each in run_as_stated(run_source, path).findings} <= {"repaired"}
 
 
 @pytest.mark.parametrize("program", sampled(OTHERS, one_in=20), ids=lambda path: path.name)

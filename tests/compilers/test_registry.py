@@ -1,11 +1,11 @@
 """Each entry of the registry of faults is true of the code, of a test and of the manual."""
 
-import importlib.util
 from pathlib import Path
 
 import pytest
 from fault_words import faults_in, program_of
 
+import tofrom
 from tofrom.report.compiler_faults import registry
 
 MANUAL = Path(__file__).parents[2] / "docs" / "compiler-faults.md"
@@ -16,8 +16,8 @@ BY_BUILD = [key for key in registry() if program_of(key).parent == BUILT]
 @pytest.mark.parametrize("key", registry())
 def test_an_entry_names_its_code_and_its_test(key):
     fault = registry()[key]
-    code = Path(importlib.util.find_spec(f"tofrom.{fault.code}").origin)
-    text = code.with_name(code.name.partition(".")[0] + ".py").read_text(encoding="utf-8")
+    code = Path(tofrom.__file__).parent / f"{fault.code.replace('.', '/')}.py"
+    text = code.read_text(encoding="utf-8")
     assert f'"{key}"' in text or (fault.message and "fault.message" in text)
     name = fault.test.partition("::")[2]
     assert name in program_of(key).read_text(encoding="utf-8")

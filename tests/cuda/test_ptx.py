@@ -82,7 +82,7 @@ def test_a_program_compiles_to_ptx_that_assembles_and_runs(program, fake_driver,
     build = program.build(tmp_path, "sm_90")
     assert build.returncode == 0, build.stderr
     ptx = ptx_in(tmp_path / program.name)
-    launches = re.search(r"omp target(?! (enter|exit|data|update))", program.text)
+    launches = re.search(r"omp target(?! (enter|exit|data|update))|do concurrent", program.text)
     assert (".entry __omp_offloading_" in ptx) == bool(launches)
     if program.source == OWN / "team_local.cpp":
         assert "scratch$ref" not in ptx
@@ -244,4 +244,4 @@ def test_random_worksharing_loops_give_their_results(fake_driver, tmp_path):
     cc("--no-check", "-O1", "-w", "--offload-arch=sm_90", source, "-o", program)
     environment = simulated(fake_driver) | {"FAKE_MULTIPROCESSORS": "4"}
     result = tofrom.run(program, options=["--device=cuda"], env=environment, timeout=300)
-    assert (result.stdout, result.stderr) == ("done\n", "")
+    assert (result.stdout, result.returncode, result.warnings) == ("done\n", 0, ())
