@@ -21,7 +21,7 @@ from tofrom.toolchain.side import DeviceNotes, Repair
 from tofrom.toolchain.thread_uses import ThreadUse, ThreadUses
 
 _MARKER = "schedule"
-_ONE_BLOCK_EACH = -1
+_ONE_BLOCK_EACH, _ONE_BLOCK_A_TEAM = -1, -2
 _CAPTURED, _COUNT, _THREADS = 2, 3, 4
 # The arguments that take a team's and a thread's chunk size.
 _CHUNKS = {
@@ -52,6 +52,8 @@ def _values_of(directive: WrittenDirective) -> list[str]:
     )
     if [each.lower() for each in of_threads] == ["static"] and "distribute" not in directive.name:
         of_threads.append(str(_ONE_BLOCK_EACH))
+    if [each.lower() for each in of_teams] == ["static"]:
+        of_teams.append(str(_ONE_BLOCK_A_TEAM))
     chunks = ["".join(each[1:]) or "0" for each in (of_teams, of_threads)]
     return [*chunks, str(len(directive.clauses_named("ordered")))]
 
@@ -90,10 +92,12 @@ def _loop_of(body: Value) -> Value | None:
 
 def _pass_chunk(builder: Builder, loop: Value, at: int, chunk: Value, notes: DeviceNotes) -> None:
     count = loop.operand(_COUNT)
-    if chunk.integer == _ONE_BLOCK_EACH:
-        threads = builder.resize(loop.operand(_THREADS), count.type)
-        rounded_up = builder.subtract(builder.add(count, threads), count.type.constant(1))
-        value: Value | None = builder.binary(Opcode.DIVIDE_UNSIGNED, rounded_up, threads)
+    if chunk.integer in (_ONE_BLOCK_EACH, _ONE_BLOCK_A_TEAM):
+        is_team = chunk.integer == _ONE_BLOCK_A_TEAM
+        takers = _team_count(builder) if is_team else loop.operand(_THREADS)
+        takers = builder.resize(takers, count.type)
+        rounded_up = builder.subtract(builder.add(count, takers), count.type.constant(1))
+        value: Value | None = builder.binary(Opcode.DIVIDE_UNSIGNED, rounded_up, takers)
     else:
         value = _computed_outside(builder, chunk, loop)
     if value is None:
@@ -103,6 +107,11 @@ def _pass_chunk(builder: Builder, loop: Value, at: int, chunk: Value, notes: Dev
     # On a GPU, LLVM's runtime deals out single iterations anyway, unless it has both levels.
     if chunk.integer != 1 or "distribute_for" in loop.callee_name:
         notes.repairs.append(Repair("ignored-chunk", "", loop.file, loop.line))
+
+
+def _team_count(builder: Builder) -> Value:
+    module = builder.module
+    return builder.call(module.declare("omp_get_num_teams", module.i32(0).type, []), [])
 
 
 def _computed_outside(builder: Builder, value: Value, loop: Value) -> Value | None:
