@@ -130,9 +130,8 @@ class RacingAccesses:
                 return _private_pointer(target, uses)
         elif is_plain and not target.subscripts and (edits := self._reductions(target)):
             return Cure(edits)
-        if is_plain and (edit := self._private(target, everywhere, uses)):
-            setter = outermost_setter(target, uses)
-            return Cure([edit, *([] if target.subscripts else inner_reductions(target, setter))])
+        if is_plain and (edits := self._private(target, everywhere, uses)):
+            return Cure(edits)
         if not is_between_teams and (found := self._barriers(target, line)):
             return found
         if is_update(target, uses) and (not self._other or self._is_other_an_update(uses)):
@@ -148,14 +147,17 @@ class RacingAccesses:
 
     def _private(
         self, target: Reference, everywhere: list[Reference], uses: list[Reference]
-    ) -> Edit | None:
+    ) -> list[Edit]:
         regions = regions_around(target.file, target.node.start_byte)
         if target.file.has_live_openacc and not target.subscripts and is_update(target, uses):
-            return None  # The lowering has made private every scalar that is a temporary.
+            return []  # The lowering has made private every scalar that is a temporary.
         if not is_temporary(everywhere, uses, regions, self._write[0]):
-            return None
+            return []
         setter = outermost_setter(target, uses)
-        return private_clause(setter, "private", other_temporaries(setter, self._write[0]))
+        edit = private_clause(setter, "private", other_temporaries(setter, self._write[0]))
+        if edit is None:
+            return []
+        return [edit] if target.subscripts else [edit, *inner_reductions(target, setter)]
 
     def _in_concurrent(self, loop: Node, target: Reference, everywhere: list[Reference]) -> Cure:
         file, uses = target.file, [each for each in everywhere if holds(loop, each.node)]
