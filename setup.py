@@ -28,7 +28,7 @@ COMPILED = {
     "devices/cuda": "cache device driver geometry images kernels pool streams",
     "events": "environment stream",
     "runtime": "constructs launches state steps storage",
-    "runtime/openacc": "data directives queues state",
+    "runtime/openacc": "data directives queues sites state",
     "check": "checker lifetimes lost_writes overflow records states twins",
     "races": "constructs kernels ordering pending table uses watches",
 }

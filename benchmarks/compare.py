@@ -2,8 +2,8 @@
 
 usage: python benchmarks/compare.py [SUITE...]
 
-The suites are directives, kernels, teams, workloads, races, fortran, findings, compiling,
-scaling, startup, memory, sharing and idle; by default, all.
+The suites are directives, kernels, teams, workloads, races, fortran, openacc, findings,
+compiling, scaling, startup, memory, sharing and idle; by default, all.
 
 Needs LLVM's libomptarget (Debian's liboffload-22-dev) and an otherwise idle machine.
 """
@@ -175,6 +175,13 @@ def fortran(scratch: Path) -> None:
     compare(["tofrom", "with checks"], [Command(each, ours=True) for each in programs])
 
 
+def openacc(scratch: Path) -> None:
+    for name in ("twins.c", "twins.F90"):
+        twin = checked(scratch, name).rename(scratch / "twin")
+        programs = (twin, checked(scratch, name, "-fopenacc"))
+        compare([f"{name}: OpenMP", "OpenACC"], [Command(each, ours=True) for each in programs])
+
+
 def findings(scratch: Path) -> None:
     times = []
     for count in (1, 501):
@@ -245,8 +252,8 @@ def idle(scratch: Path) -> None:
 
 
 def main() -> int:
-    everything = (directives, kernels, teams, workloads, races, fortran, findings, compiling)
-    everything += (scaling, startup, memory, sharing, idle)
+    everything = (directives, kernels, teams, workloads, races, fortran, openacc, findings)
+    everything += (compiling, scaling, startup, memory, sharing, idle)
     suites = {suite.__name__: suite for suite in everything}
     if set(sys.argv[1:]) - set(suites):
         print(__doc__, file=sys.stderr)

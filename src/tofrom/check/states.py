@@ -221,13 +221,16 @@ class States(Subscriber):
             if entry is None or item.flags & (ALWAYS | IMPLIED) or not entry.live:
                 continue
             if item.flags & (TO if entering else FROM) and not plan.creates(entry):
-                record = self.records.live.get(entry)
-                if record is None:
-                    continue
-                if entering and _is_news(record.not_copied_in, item):
-                    record.not_copied_in = Use(construct.directive, item)
-                elif not entering and _is_news(record.not_copied_out, item):
-                    record.not_copied_out = Use(construct.directive, item)
+                self.copy_skipped(construct.directive, item, entry, entering)
+
+    def copy_skipped(self, directive: Directive, item: Item, entry: Entry, to_device: bool) -> None:
+        record = self.records.live.get(entry)
+        if record is None:
+            return
+        if to_device and _is_news(record.not_copied_in, item):
+            record.not_copied_in = Use(directive, item)
+        elif not to_device and _is_news(record.not_copied_out, item):
+            record.not_copied_out = Use(directive, item)
 
     def _before_copy_in(self, copy: Copy, is_new: bool) -> None:
         if not self._shadow.find_state(copy.begin, copy.size, BAD):

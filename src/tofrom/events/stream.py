@@ -15,7 +15,7 @@ from tofrom.devices.arena import Allocation
 from tofrom.devices.device import LoadedImage
 from tofrom.events.environment import Environment, Launch
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import Construct, Directive
+from tofrom.mapping.items import Construct, Directive, Item
 from tofrom.mapping.plan import Plan
 
 
@@ -164,6 +164,9 @@ class Subscriber:
 
     def plan_ended(self, event: PlanEvent) -> None:
         """The copies are made. The removed entries still have their storage."""
+
+    def copy_skipped(self, directive: Directive, item: Item, entry: Entry, to_device: bool) -> None:
+        """An OpenACC region has only counted the entry, which takes no plan."""
 
     def kernel_began(self, event: KernelEvent) -> None:
         """Its data is in place. Other threads' events may come before it ends."""

@@ -338,7 +338,7 @@ HANDLERS: Final = {
     "task_began": 6,
     "task_ended": 4,
     "host_synchronized": 6,
-    "openacc_directive": 4,
+    "openacc_directive": 5,
     "openacc_end": 2,
     "openacc_launch": 7,
     "openacc_device": 1,

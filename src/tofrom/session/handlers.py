@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 from tofrom.errors import TofromError
 from tofrom.native import calls, layout
@@ -13,6 +14,20 @@ from tofrom.runtime import allocators, constructs, launches, routines, transfers
 from tofrom.session import traps
 from tofrom.session.reporter import stop_with_error
 from tofrom.session.session import Session
+
+
+class _Handlers(dict[str, Callable[..., object]]):
+    """OpenACC's are added when C first asks for one, so that other programs start sooner."""
+
+    def __init__(self, session: Session, known: Mapping[str, Any]) -> None:
+        super().__init__(known)
+        self._session = session
+
+    def __missing__(self, name: str) -> Callable[..., object]:
+        from tofrom.session import openacc
+
+        self.update(added := openacc.handlers(self._session.runtime, self._session.analyses))
+        return added[name]
 
 
 def begin_session() -> dict[str, Callable[..., object]]:
@@ -28,7 +43,7 @@ def begin_session() -> dict[str, Callable[..., object]]:
 
         atexit.register(calls.end_program)
     runtime, pending = session.runtime, session.analyses.the_pending
-    return {
+    handlers = {
         "stop": session.reporter.stop_for,
         "register_library": session.register_library,
         "unregister_library": session.unregister_library,
@@ -76,13 +91,9 @@ def begin_session() -> dict[str, Callable[..., object]]:
         "task_began": lambda *words: pending().task_began(*words),
         "task_ended": lambda *words: pending().task_ended(*words),
         "host_synchronized": lambda *words: pending().host_synchronized(*words),
-        "openacc_directive": lambda *words: session.openacc.directives.run(*words),
-        "openacc_end": lambda *words: session.openacc.directives.end(*words),
-        "openacc_launch": lambda *words: session.openacc.directives.launch(*words),
-        "openacc_device": lambda _: session.openacc.directives.device_of_region(),
-        "openacc_routine": lambda *words: session.openacc.routines.call(*words),
         **{
             name: partial(traps.library_call, runtime, session.analyses, name)
             for name in layout.LIBRARY_HANDLERS
         },
     }
+    return _Handlers(session, handlers)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tofrom.runtime.openacc.directives import Directives
@@ -15,12 +16,17 @@ if TYPE_CHECKING:
     from tofrom.races.pending import Pending
 
 
-class OpenAccHandlers:
-    def __init__(self, runtime: Runtime, analyses: Analyses) -> None:
-        def find_pending() -> Pending | None:
-            return None if analyses.checker is None else analyses.the_pending()
+def handlers(runtime: Runtime, analyses: Analyses) -> dict[str, Callable[..., object]]:
+    def find_pending() -> Pending | None:
+        return None if analyses.checker is None else analyses.the_pending()
 
-        state = OpenAcc(runtime, find_pending)
-        self.directives = Directives(state)
-        self.routines = Routines(state)
-        SourceFile.has_live_openacc = True
+    SourceFile.has_live_openacc = True
+    state = OpenAcc(runtime, find_pending)
+    directives = Directives(state)
+    return {
+        "openacc_directive": directives.run,
+        "openacc_end": directives.end,
+        "openacc_launch": directives.launch,
+        "openacc_device": directives.device_of_region,
+        "openacc_routine": Routines(state).call,
+    }

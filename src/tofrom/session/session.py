@@ -27,7 +27,6 @@ from tofrom.session.reporter import Reporter
 
 if TYPE_CHECKING:
     from tofrom.runtime.interop import Interop
-    from tofrom.session.openacc import OpenAccHandlers
 
 
 class Session(Services):
@@ -48,12 +47,6 @@ class Session(Services):
         from tofrom.runtime.interop import Interop
 
         return Interop(self.runtime)
-
-    @cached_property
-    def openacc(self) -> OpenAccHandlers:
-        from tofrom.session.openacc import OpenAccHandlers
-
-        return OpenAccHandlers(self.runtime, self.analyses)
 
     def register_library(self, registration: int) -> None:
         library = Library(self.runtime.process, registration)

@@ -14,7 +14,8 @@ EXPORT long __tofrom_acc_directive(const char *text, long count, ...) {
   va_start(values, count);
   for (long i = 0; i < count; i++) words[i] = va_arg(values, long);
   va_end(values);
-  is_in_compute_construct = PYTHON(openacc_directive, WORD(CALLER), WORD(text), WORD(words), false);
+  is_in_compute_construct =
+      PYTHON(openacc_directive, WORD(CALLER), WORD(text), WORD(words), count, false);
   return 0;
 }
 
@@ -64,7 +65,7 @@ EXPORT void tofrom_acc_directive_(const char *text, const struct descriptor *cou
   *(char *)mempcpy(terminated, text, length) = 0;
   operand_count -= integer_in(count);
   is_in_compute_construct = PYTHON(openacc_directive, WORD(CALLER), WORD(terminated),
-                                   WORD(operands) + operand_count * sizeof *operands, true);
+                                   WORD(operands + operand_count), integer_in(count), true);
 }
 ALSO_WITHOUT_UNDERSCORE(tofrom_acc_directive);
 

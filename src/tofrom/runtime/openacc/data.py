@@ -5,10 +5,9 @@ The dynamic reference count is OpenMP's count, and the structured one is that of
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
-
 from tofrom.abi import openacc
 from tofrom.abi.openacc import Section
+from tofrom.compilation import mypyc_attr
 from tofrom.events.environment import Environment
 from tofrom.mapping.entries import Attachment, Entry
 from tofrom.mapping.items import (
@@ -24,39 +23,22 @@ from tofrom.mapping.items import (
     Directive,
     Item,
 )
+from tofrom.mapping.lists import NOTHING, appended
 from tofrom.runtime.state import Runtime
 from tofrom.runtime.steps import Execution
 from tofrom.runtime.transfers import omp_target_memset
 
-_FLAGS: Final = {
-    "copy": TO | FROM,
-    "copyin": TO,
-    "copyout": FROM,
-    "present": PRESENT,
-    "create": 0,
-    "no_create": 0,
-    "delete": 0,
-    "device": TO,
-    "self": FROM,
-}
-_POINTER_CLAUSES: Final = ("attach", "detach")
 
-
-class Listed(NamedTuple):
-    """`form` has the letters of abi/openacc.py."""
-
-    clause: str
-    form: str
-    section: Section
-
-
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Held:
     """What a region must give back at its end."""
 
     def __init__(self) -> None:
-        self.items: list[Item] = []
-        self.entries: list[tuple[Entry, Section]] = []  # those that it only counted
-        self.pointers: list[Section] = []
+        self.items: list[Item] = NOTHING
+        # It has only counted these entries, each for the section at the same position.
+        self.entries: list[Entry] = NOTHING
+        self.counted: list[Section] = NOTHING
+        self.pointers: list[Section] = NOTHING
 
 
 class Data:
@@ -73,46 +55,69 @@ class Data:
         entry = self._entries.containing(begin)
         return entry if entry is not None and begin + size <= entry.end else None
 
-    def enter(self, directive: Directive, listed: list[Listed], *, is_region: bool) -> Held:
-        held, construct = Held(), Construct(directive)
-        zeroed: list[Section] = []
-        absent: list[Section] = []
-        for clause, form, section in listed:
-            self._find_pointer(clause, form, section)
-            if clause in _POINTER_CLAUSES or not section.size:
-                held.pointers += [section] * bool(section.pointer)
+    def enter(self, directive: Directive, sections: list[Section], *, is_region: bool) -> Held:
+        held = Held()
+        absent: list[Section] = NOTHING
+        for section in sections:
+            slot = section.slot
+            if slot.names_pointer or slot.is_declared:
+                self._find_pointer(section)
+            if slot.names_pointer or not section.size:
                 continue
-            if openacc.IMPLICIT in form and _has_listed_part(section, listed):
+            if slot.is_implicit and _has_listed_part(section, sections):
+                section.pointer = 0
                 continue
             entry = self.holding(section.begin, section.size) if section.size > 0 else None
-            if entry is None and (clause == "no_create" or self._means_pointee(clause, section)):
-                continue
-            if section.pointer:
-                held.pointers.append(section)
-            if entry is not None and is_region and not _FLAGS[clause] & (TO | FROM):
-                entry.hold_count += 1  # Most regions only say `present`, so this must be quick.
-                held.entries.append((entry, section))
-                continue
-            held.items += self._items(section, self._flags(clause, form, section, is_region))
-            if entry is None and openacc.IMPLICIT not in form:
-                absent.append(section)
-                zeroed += [section] * (openacc.ZEROED in form)
-        held.items += _spans_of_members(absent, HOLD * is_region)
-        self._map(construct, held)
-        for section in zeroed:
-            if entry := self.holding(section.begin, section.size):
-                address, number = entry.translate(section.begin), self._environment.number
-                omp_target_memset(self._runtime, directive.caller, address, 0, section.size, number)
+            if entry is not None and is_region and not entry.flags & IMPLIED:
+                self._count(directive, held, entry, section)
+            elif entry is None and (slot.clause == "no_create" or self._means_pointee(section)):
+                section.pointer = 0
+            else:
+                self._add_items(held, section, self._flags(section, is_region))
+                if entry is None and not slot.is_implicit:
+                    absent = appended(absent, section)
+        for section in sections:
+            if section.pointer and (held.items or self._entries.containing(section.pointer)):
+                held.pointers = appended(held.pointers, section)
+        if held.items or held.pointers:
+            self._map(directive, held, absent, HOLD * is_region)
         return held
 
-    def _map(self, construct: Construct, held: Held) -> None:
+    def _count(self, directive: Directive, held: Held, entry: Entry, section: Section) -> None:
+        """Most regions find their data present. That needs no plan, and so it is quick."""
+        entry.hold_count += 1
+        held.entries = appended(held.entries, entry)
+        held.counted = appended(held.counted, section)
+        if section.slot.flags & TO:
+            self._note_skipped_copy(directive, entry, section, to_device=True)
+
+    def _note_skipped_copy(
+        self, directive: Directive, entry: Entry, section: Section, *, to_device: bool
+    ) -> None:
+        slot = section.slot
+        flags = slot.flags | IMPLICIT * slot.is_implicit
+        item = Item(section.base, section.begin, section.size, flags, slot.name)
+        for subscriber in self._runtime.subscribers:
+            subscriber.copy_skipped(directive, item, entry, to_device)
+
+    def _add_items(self, held: Held, section: Section, flags: int) -> None:
+        for item in self._items(section, flags):
+            held.items = appended(held.items, item)
+
+    def _map(self, directive: Directive, held: Held, absent: list[Section], flags: int) -> None:
+        for span in _spans_of_members(absent, flags):
+            held.items = appended(held.items, span)
+        construct = Construct(directive)
         for item in held.items:
             construct.add(item)
         for section in held.pointers:
-            is_possible = bool(held.items) or self._entries.containing(section.pointer)
-            if is_possible and not self._is_attached(section):
+            if not self._is_attached(section):
                 request = AttachRequest(
-                    section.pointer, section.pointer_size, section.base, section.begin, section.name
+                    section.pointer,
+                    section.pointer_size,
+                    section.base,
+                    section.begin,
+                    section.slot.name,
                 )
                 request.forced = True
                 construct.attach_requests.append(request)
@@ -124,13 +129,17 @@ class Data:
         held.pointers = [each for each in held.pointers if self._is_attached(each)]
         for section in held.pointers:
             self._count_attachment(section.pointer, 1)
+        for section in absent:
+            if section.slot.is_zeroed and (entry := self.holding(section.begin, section.size)):
+                address, number = entry.translate(section.begin), self._environment.number
+                omp_target_memset(self._runtime, directive.caller, address, 0, section.size, number)
 
-    def _find_pointer(self, clause: str, form: str, section: Section) -> None:
+    def _find_pointer(self, section: Section) -> None:
         process = self._runtime.process
-        if section.is_pointer and clause in _POINTER_CLAUSES:
+        if section.is_pointer and section.slot.names_pointer:
             section.pointer = section.begin
             section.base = section.begin = process.read_word(section.pointer)
-        if openacc.DECLARED in form and section.base:
+        if section.slot.is_declared and section.base:
             for library in self._environment.libraries.values():
                 for entry in library.declared:
                     if (
@@ -139,16 +148,16 @@ class Data:
                     ):
                         openacc.set_descriptor(process, section, entry.begin)
 
-    def _means_pointee(self, clause: str, section: Section) -> bool:
+    def _means_pointee(self, section: Section) -> bool:
         """Compilers take `present(p)` to mean what the pointer points to, if that is present."""
-        if clause != "present" or not section.is_pointer:
+        if not section.slot.flags & PRESENT or not section.is_pointer:
             return False
         pointee = self._runtime.process.read_word(section.begin)
         return not pointee or self._environment.table.match(pointee) is not None
 
-    def _flags(self, clause: str, form: str, section: Section, is_region: bool) -> int:
-        flags = _FLAGS[clause] | HOLD * is_region
-        if openacc.IMPLICIT in form:
+    def _flags(self, section: Section, is_region: bool) -> int:
+        flags = section.slot.flags | HOLD * is_region
+        if section.slot.is_implicit:
             flags |= IMPLICIT
             if flags & FROM and not self._runtime.process.is_writable(section.begin):
                 flags &= ~FROM
@@ -156,34 +165,43 @@ class Data:
 
     def _items(self, section: Section, flags: int) -> list[Item]:
         """A section with gaps gets one piece of storage, and only its own elements are copied."""
-        base, name = section.base, section.name
+        base, name = section.base, section.slot.name
         if not section.axes or not flags & (TO | FROM) or section.size < 0:
             return [Item(base, section.begin, section.size, flags, name)]
         runs = [Item(base, start, section.run, flags, name) for start in section.runs()]
         return [Item(base, section.begin, section.size, flags & ~(TO | FROM), name), *runs]
 
     def end_region(self, directive: Directive, held: Held) -> None:
-        items = [
-            Item(each.base, each.begin, each.size, each.flags & ~PRESENT, each.name)
-            for each in held.items
-        ]
-        for entry, section in held.entries:
-            if entry.hold_count > 1 or entry.count or entry.permanent:
-                entry.hold_count -= 1
-            else:
-                items += self._items(section, HOLD)
-        self._leave(directive, items)
-        self._detach(directive, held.pointers, finalize=False)
+        if held.items:  # Subscribers may have kept the items, so these are new ones.
+            held.items = [
+                Item(each.base, each.begin, each.size, each.flags & ~PRESENT, each.name)
+                for each in held.items
+            ]
+        for entry in held.entries:
+            entry.hold_count -= 1
+        unused: list[Entry] = NOTHING
+        for position, entry in enumerate(held.entries):
+            section = held.counted[position]
+            if not entry.hold_count and not entry.count and not entry.permanent:
+                self._add_items(held, section, self._flags(section, True) & ~PRESENT)
+                unused = appended(unused, entry)
+            elif section.slot.flags & FROM:
+                self._note_skipped_copy(directive, entry, section, to_device=False)
+        for entry in unused:
+            entry.hold_count = 1  # which the plan gives back
+        if held.items:
+            self._leave(directive, held.items)
+        if held.pointers:
+            self._detach(directive, held.pointers, finalize=False)
 
-    def exit(self, directive: Directive, listed: list[Listed], *, finalize: bool) -> None:
+    def exit(self, directive: Directive, sections: list[Section], *, finalize: bool) -> None:
         items: list[Item] = []
-        for clause, form, section in listed:
-            self._find_pointer(clause, form, section)
-            if clause not in _POINTER_CLAUSES and section.size:
-                items += self._items(section, _FLAGS[clause] | DELETE * finalize)
+        for section in sections:
+            self._find_pointer(section)
+            if not section.slot.names_pointer and section.size:
+                items += self._items(section, section.slot.flags | DELETE * finalize)
         self._leave(directive, items)
-        pointers = [each.section for each in listed if each.section.pointer]
-        self._detach(directive, pointers, finalize=finalize)
+        self._detach(directive, [each for each in sections if each.pointer], finalize=finalize)
 
     def release_all(self, directive: Directive) -> None:
         entries = [each for each in self._entries.spans() if not each.permanent]
@@ -196,10 +214,10 @@ class Data:
             execution.leave()
             execution.end()
 
-    def update(self, directive: Directive, listed: list[Listed], *, if_present: bool) -> None:
+    def update(self, directive: Directive, sections: list[Section], *, if_present: bool) -> None:
         items: list[Item] = []
-        for clause, _, section in listed:
-            flags = _FLAGS[clause] | PRESENT * (not if_present)
+        for section in sections:
+            flags = section.slot.flags | PRESENT * (not if_present)
             if section.size and not section.is_table:
                 items += self._items(section, flags)[bool(section.axes) :]
         self._update(directive, items)
@@ -245,30 +263,30 @@ class Data:
             if not self._count_attachment(section.pointer, -1) and found is not None:
                 assert found.holder.attachments is not None
                 found.holder.attachments.remove(found)
-                size = found.end - found.begin
-                restored.append(Item(found.begin, found.begin, size, TO | IMPLIED, section.name))
+                size, name = found.end - found.begin, section.slot.name
+                restored.append(Item(found.begin, found.begin, size, TO | IMPLIED, name))
         self._update(directive, restored)
 
 
-def _has_listed_part(whole: Section, listed: list[Listed]) -> bool:
+def _has_listed_part(whole: Section, sections: list[Section]) -> bool:
     """Then the user's clause decides what is copied."""
-    return any(
-        0 <= section.begin - whole.begin < whole.size
-        for clause, form, section in listed
-        if openacc.IMPLICIT not in form and clause not in _POINTER_CLAUSES
-    )
+    for section in sections:
+        is_listed = not section.slot.is_implicit and not section.slot.names_pointer
+        if is_listed and 0 <= section.begin - whole.begin < whole.size:
+            return True
+    return False
 
 
 def _spans_of_members(sections: list[Section], flags: int) -> list[Item]:
     """A kernel finds the members of one object at their offsets, so they must share storage."""
     members: dict[str, list[Section]] = {}
     for section in sections if len(sections) > 1 else ():
-        parent, _ = openacc.split_member(section.name.text)
+        parent, _ = openacc.split_member(section.slot.name.text)
         if parent and not section.pointer and section.size > 0:
             members.setdefault(parent.replace(" ", ""), []).append(section)
     spans = []
     for group in (each for each in members.values() if len(each) > 1):
         first = min(group, key=lambda each: each.begin)
         size = max(each.begin + each.size for each in group) - first.begin
-        spans.append(Item(first.base, first.begin, size, flags | IMPLICIT, first.name))
+        spans.append(Item(first.base, first.begin, size, flags | IMPLICIT, first.slot.name))
     return spans

@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from typing import Final
 
 from tofrom.abi import openacc
-from tofrom.abi.openacc import ASYNC_SYNC, DEVICE_TYPES, PROPERTIES, Section
+from tofrom.abi.openacc import ASYNC_SYNC, DEVICE_TYPES, PROPERTIES, Section, Slot
 from tofrom.errors import UsageError
-from tofrom.mapping.items import NAMELESS, POINTER_SIZE, DirectiveKind
+from tofrom.mapping.items import POINTER_SIZE, DirectiveKind
 from tofrom.runtime import routines, transfers
-from tofrom.runtime.openacc.data import Listed
 from tofrom.runtime.openacc.state import GPU, HOST, OpenAcc
 
 # For the routines that do what a clause does: its directive, and the clause.
@@ -40,17 +39,20 @@ class Routines:
         queue = self._state.thread.queue_for(queue, caller)
         stem = name.removeprefix("acc_")
         stem = stem if hasattr(self, stem) else stem.removesuffix("_async")
-        if stem.removesuffix("_finalize") in _LIKE_CLAUSES:
-            return self._as_clause(caller, name, stem, queue, self._section(*arguments))
+        if like := _LIKE_CLAUSES.get(stem.removesuffix("_finalize")):
+            return self._as_clause(caller, name, like[0], queue, self._section(like[1], *arguments))
         method: Callable[..., int | None] = getattr(self, stem)
         if stem.startswith(("memcpy", "wait")):
             arguments.insert(0, queue)
         return method(caller, *arguments) or 0
 
-    def _section(self, address: int, size: int, descriptor: int = 0) -> Section:
+    def _section(self, clause: str, address: int, size: int, descriptor: int = 0) -> Section:
+        slot = Slot(clause)
         if descriptor:
-            return openacc.described(self._runtime.process, descriptor, NAMELESS)
-        return Section(NAMELESS, address, address, size if address else 0)
+            return openacc.described(self._runtime.process, descriptor, slot)
+        section = Section(slot, address, address, size if address else 0)
+        section.is_pointer = slot.names_pointer and size == POINTER_SIZE
+        return section
 
     @contextmanager
     def _on_queue(self, device: int, queue: int) -> Iterator[None]:
@@ -61,26 +63,26 @@ class Routines:
         if is_queued:
             self._state.queues.end()
 
-    def _as_clause(self, caller: int, name: str, stem: str, queue: int, section: Section) -> int:
-        kind, clause = _LIKE_CLAUSES[stem.removesuffix("_finalize")]
+    def _as_clause(
+        self, caller: int, name: str, kind: DirectiveKind, queue: int, section: Section
+    ) -> int:
         device = self._state.current_number()
         data = self._state.data_on(device)
         if data is None:
             return section.begin
-        section.is_pointer = clause in ("attach", "detach") and section.size == POINTER_SIZE
-        directive = self._state.directive(kind, name, caller, 0)
-        listed = [Listed(clause, openacc.DATA, section)]
+        directive = self._state.directive(kind, name, caller)
         with self._on_queue(device, queue):
             if kind is DirectiveKind.ENTER:
-                data.enter(directive, listed, is_region=False)
+                data.enter(directive, [section], is_region=False)
             elif kind is DirectiveKind.EXIT:
-                data.exit(directive, listed, finalize=stem.endswith("_finalize"))
+                data.exit(directive, [section], finalize="_finalize" in name)
             else:
-                data.update(directive, listed, if_present=False)
+                data.update(directive, [section], if_present=False)
         return self.deviceptr(caller, section.begin) if kind is DirectiveKind.ENTER else 0
 
     def is_present(self, _: int, *arguments: int) -> bool:
-        data, section = self._state.data_on(self._state.current_number()), self._section(*arguments)
+        data = self._state.data_on(self._state.current_number())
+        section = self._section("present", *arguments)
         return data is None or data.holding(section.begin, section.size) is not None
 
     def deviceptr(self, _: int, address: int) -> int:

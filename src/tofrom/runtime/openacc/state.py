@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 from _thread import get_ident
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import TYPE_CHECKING, Final
 
-from tofrom.abi.openacc import ASYNC_DEFAULT, ASYNC_NOVAL, DEVICE_TYPES
+from tofrom.abi.openacc import ASYNC_DEFAULT, ASYNC_NOVAL, ASYNC_SYNC, DEVICE_TYPES
+from tofrom.compilation import mypyc_attr
 from tofrom.errors import DeviceError, UsageError
 from tofrom.mapping.items import Directive, DirectiveKind
 from tofrom.runtime.openacc.data import Data, Held
 from tofrom.runtime.openacc.queues import Queues
+from tofrom.runtime.openacc.sites import Site
 from tofrom.runtime.state import Runtime
 
 if TYPE_CHECKING:
@@ -23,16 +25,16 @@ GPU: Final = DEVICE_TYPES["nvidia"]
 _FIRST_DEFAULT_QUEUE: Final = 1 << 30
 
 
-class Region(NamedTuple):
-    """A construct that has begun. On the host, it has no `data`."""
+@mypyc_attr(acyclic=True, free_list_len=1)
+class Region:
+    """A directive that has begun. On the host, it has no `data`."""
 
-    name: str
-    line: int
-    device: int
-    data: Data | None
-    held: Held
-    queue: int
-    is_compute: bool
+    def __init__(self, site: Site, device: int, data: Data | None) -> None:
+        self.site = site
+        self.device = device
+        self.data = data
+        self.held: Held | None = None
+        self.queue = ASYNC_SYNC
 
 
 class Thread:
@@ -60,7 +62,7 @@ class OpenAcc:
         self.queues: Final = Queues(find_pending)
         self._threads: dict[int, Thread] = {}
         self._data: dict[int, Data] = {}
-        self._directives: dict[tuple[int, int, DirectiveKind], Directive] = {}
+        self._directives: dict[tuple[int, str], Directive] = {}
         number = os.environ.get("ACC_DEVICE_NUM", "").strip() or "0"
         if not number.isdecimal():
             raise UsageError(f"ACC_DEVICE_NUM must be a device's number, and not {number!r}")
@@ -96,8 +98,10 @@ class OpenAcc:
             )
 
     def current_number(self) -> int:
+        return self.number_for(self.thread)
+
+    def number_for(self, thread: Thread) -> int:
         """As OpenMP counts, with the host last."""
-        thread = self.thread
         return len(self.runtime.environments) if thread.is_on_host else thread.device
 
     def data_on(self, number: int) -> Data | None:
@@ -105,23 +109,25 @@ class OpenAcc:
         environment = self.runtime.environment(number)
         if environment is None:
             return None
-        if number not in self._data:
-            self._data[number] = Data(self.runtime, environment)
-        return self._data[number]
+        data = self._data.get(number)
+        if data is None:
+            data = self._data[number] = Data(self.runtime, environment)
+        return data
 
     def shut_down(self, device_type: int | None, number: int | None, caller: int) -> None:
         """The devices lose the data that the program has entered."""
         is_host = self.thread.is_on_host if device_type is None else device_type == HOST
-        directive = self.directive(DirectiveKind.EXIT, "shutdown", caller, 0)
+        directive = self.directive(DirectiveKind.EXIT, "shutdown", caller)
         for device, data in [] if is_host else list(self._data.items()):
             if number in (None, device):
                 self.queues.wait(device, None, None)
                 data.release_all(directive)
 
-    def directive(self, kind: DirectiveKind, name: str, caller: int, line: int) -> Directive:
-        directive = self._directives.get((caller, line, kind))
+    def directive(self, kind: DirectiveKind, name: str, caller: int) -> Directive:
+        """For a call of a routine."""
+        directive = self._directives.get((caller, name))
         if directive is None:
-            directive = self._directives[caller, line, kind] = Directive(kind, "", line, caller)
+            directive = self._directives[caller, name] = Directive(kind, caller=caller)
             directive.openacc, directive.is_region = name, False
         return directive
 
