@@ -144,3 +144,23 @@ def test_preprocessing_first_keeps_the_directives(shell, write_source, tmp_path)
     shell("tofrom-fortran", "-fopenacc", "-E", "main.F90", "-o", "plain.f90", cwd=tmp_path)
     shell("tofrom-fortran", "-fopenacc", "plain.f90", "-o", "main", cwd=tmp_path)
     assert shell("tofrom", "run", "--require-checks", "./main", cwd=tmp_path).stdout == "3\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("main.c", MAIN.format("#pragma acc parallel loop").replace("a[i] = i", "break")),
+        pytest.param(
+            "main.f90",
+            "real :: x\n\n!$acc parallel loop reduction(iand: x)\ndo i = 1, 4\nend do\nend\n",
+            marks=pytest.mark.fortran,
+        ),
+    ],
+)
+def test_the_compilers_own_refusals_show_no_openmp(shell, write_source, tmp_path, name, source):
+    write_source(source, name)
+    command = "tofrom-cc" if name == "main.c" else "tofrom-fortran"
+    said = shell(command, "-fopenacc", "-c", name, cwd=tmp_path, status=1).stderr
+    assert f"{name}:{4 if name == 'main.c' else 3}:" in said
+    assert "OpenMP" not in said
+    assert "omp " not in said

@@ -101,7 +101,7 @@ def decode(
         for head, members in families.items():
             _settle_parent(head, members)
     if directive.openacc:
-        openacc_kernels.adjust(arguments)
+        openacc_kernels.adjust(process, arguments)
     elif arguments.wholes:
         _add_components(process, names, arguments)
     return arguments

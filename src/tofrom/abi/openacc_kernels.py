@@ -1,16 +1,20 @@
-"""Taking out of a kernel's maps what Flang has added, but OpenACC would not copy."""
+"""Fitting the maps that Flang gives a kernel to OpenACC, which has no implied copies."""
 
 from __future__ import annotations
 
 from tofrom.abi.arguments import Arguments
-from tofrom.mapping.items import CLOSE, FROM, IMPLIED, LOOKUP, POINTER_SIZE, TEMPORARY, TO
+from tofrom.mapping.items import CLOSE, FROM, IMPLIED, KEPT, LOOKUP, POINTER_SIZE, TEMPORARY, TO
+from tofrom.native.access import Process
 
 
-def adjust(arguments: Arguments) -> None:
+def adjust(process: Process, arguments: Arguments) -> None:
     for item in arguments.items:
         # Flang maps even a private array, so the lowering marks those with `close`.
         if item.flags & (CLOSE | IMPLIED) == CLOSE:
             item.flags = LOOKUP
+        # No OpenACC directive maps a variable's descriptor, so each kernel would do it anew.
+        elif item.flags & TEMPORARY and process.file_at(item.begin):
+            item.flags |= KEPT
     if arguments.wholes or arguments.attach_requests:
         _drop_components(arguments)
 

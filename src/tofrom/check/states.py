@@ -28,6 +28,7 @@ from tofrom.mapping.items import (
     FROM,
     IMPLICIT,
     IMPLIED,
+    KEPT,
     MADE_PRIVATE,
     POINTER_SIZE,
     TEMPORARY,
@@ -254,7 +255,8 @@ class States(Subscriber):
         self._shadow.set_state(address, size, SYNCED)
         self._shadow.watch(address, size, watched)
         # A descriptor on the stack may be Flang's own, which it overwrites as it pleases.
-        if record.tracked or self._objects.global_at(holder.begin):
+        # And a kept one is not the program's attachment, so the program may change it too.
+        if record.tracked or (not holder.flags & KEPT and self._objects.global_at(holder.begin)):
             self._shadow.set_state(attachment.begin, size, SYNCED)
             self._shadow.watch(attachment.begin, size, watched)
 

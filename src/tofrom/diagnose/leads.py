@@ -24,7 +24,7 @@ from tofrom.diagnose.written import written
 from tofrom.events.environment import Environment, Launch
 from tofrom.events.evidence import Access
 from tofrom.mapping.entries import DECLARED, Entry
-from tofrom.mapping.items import POINTER_SIZE, Item
+from tofrom.mapping.items import LOOKUP, POINTER_SIZE, Item
 from tofrom.source.syntax import key_of, mentions
 
 _SEARCHED_BYTES: Final = 1 << 20
@@ -221,7 +221,10 @@ def _tell_parameter(story: Story, launch: Launch, lead: _Lead, target: Entry | N
     variable = Variable(story.scene, item, directive)
     name = variable.name or "a pointer"
     line = story.line(directive, "launched here")
-    if item.size > 0 and not item.flags & LITERAL:
+    if item.flags & LOOKUP and directive.openacc:
+        story.tell(f"{name} was not present at {line}, and `no_create` leaves it on the host")
+        story.help = f"copy {name} to the device first"
+    elif item.size > 0 and not item.flags & LITERAL:
         member = _member_name(variable, lead.pointer) if lead.pointer else name
         holder = "which" if member in ("", name) else f"in which {member}"
         story.tell(

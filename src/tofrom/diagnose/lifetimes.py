@@ -78,5 +78,5 @@ def mapping_leak(scene: Scene, evidence: Leak) -> Finding | None:
             story.tell(f"it was entered {references} times more than it was exited")
         for site in story.stacks.get("mapping", [])[:1]:
             story.offer(exit_at_end(story, variable, site, references))
-    story.help = "match each `target enter data` with a `target exit data`"
+    story.help = "match each `target enter data` with its own `target exit data`"
     return story.finding(f"{variable.section()} is still mapped at exit", variable.name)

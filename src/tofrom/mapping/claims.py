@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tofrom.compilation import mypyc_attr
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import DELETE, HOLD, IMPLIED, Item
+from tofrom.mapping.items import DELETE, HOLD, IMPLIED, KEPT, Item
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -64,4 +64,4 @@ class Claim:
         elif self.implied_whole:
             entry.count = max(entry.count - 1, 0)
         entry.implied_count = min(entry.implied_count, entry.count)
-        return entry.count == 0 and entry.hold_count == 0
+        return entry.count == 0 and entry.hold_count == 0 and not entry.flags & KEPT

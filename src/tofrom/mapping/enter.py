@@ -9,14 +9,24 @@ from tofrom.mapping.counts import claims_of
 from tofrom.mapping.entries import POINTS_TO_SEPARATE, Attachment, Entry
 from tofrom.mapping.faults import MapExtension
 from tofrom.mapping.flang import is_left_over
-from tofrom.mapping.items import ALWAYS, IMPLICIT, IMPLIED, LOOKUP, TEMPORARY, TO, Construct, Item
+from tofrom.mapping.items import (
+    ALWAYS,
+    IMPLICIT,
+    IMPLIED,
+    KEPT,
+    LOOKUP,
+    TEMPORARY,
+    TO,
+    Construct,
+    Item,
+)
 from tofrom.mapping.lists import NOTHING, appended
 from tofrom.mapping.plan import Plan
 from tofrom.mapping.resolve import first_overlap, match_empty_items, may_use, require_present
 from tofrom.mapping.table import Table
 
 # An entry has these flags only if all its items do, and any other flag if one of its items does.
-_UNANIMOUS: Final = IMPLIED | TEMPORARY
+_UNANIMOUS: Final = IMPLIED | TEMPORARY | KEPT
 
 
 def enter(table: Table, construct: Construct) -> Plan:

@@ -28,6 +28,8 @@ IMPLIED: Final = 0x20000
 TEMPORARY: Final = 0x40000
 # The compiler commands set this map-type bit where a kernel fills private copies of the array.
 MADE_PRIVATE: Final = 0x80000
+# A TEMPORARY descriptor that stays on the device with no reference, to save the next kernel time.
+KEPT: Final = 0x100000
 
 
 class Name:

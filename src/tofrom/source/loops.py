@@ -29,18 +29,21 @@ def is_loop(file: SourceFile, node: Node) -> bool:
     return node.type == "do_loop" if file.is_fortran else node.type in LOOPS
 
 
+def head_of(loop: Node) -> Node:
+    """A Fortran loop's `do` statement, which a name may come before."""
+    return next((each for each in loop.children if each.type == "do_statement"), loop.children[0])
+
+
 def is_concurrent(node: Node) -> bool:
     return node.type == "do_loop" and any(
-        each.type == "concurrent_statement" for each in node.children[0].children
+        each.type == "concurrent_statement" for each in head_of(node).children
     )
 
 
 def concurrent_loop_at(file: SourceFile, line: int) -> Node | None:
     """The `do concurrent` whose first statement has this line."""
     loops = (each for each in nodes_on(file, line) if is_concurrent(each))
-    return next(
-        (each for each in loops if file.line_at(each.children[0].end_byte - 1) >= line), None
-    )
+    return next((each for each in loops if file.line_at(head_of(each).end_byte - 1) >= line), None)
 
 
 def counters_of(file: SourceFile, loop: Node, parts: dict[str, Node]) -> list[Counter]:
@@ -50,7 +53,7 @@ def counters_of(file: SourceFile, loop: Node, parts: dict[str, Node]) -> list[Co
         return [found] if found else []
     if loop.type != "do_loop":
         return []
-    controls = [each for each in descendants(loop.children[0]) if each.type in _FORTRAN_CONTROLS]
+    controls = [each for each in descendants(head_of(loop)) if each.type in _FORTRAN_CONTROLS]
     counters = []
     for control in controls:
         variable, *bounds = operands(control)

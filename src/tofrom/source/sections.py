@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from tofrom.source.directives import without_last_section
 from tofrom.source.files import SourceFile
-from tofrom.source.loops import Counter, counters_of, is_loop
+from tofrom.source.loops import Counter, counters_of, head_of, is_loop
 from tofrom.source.polynomials import Polynomial, parse_polynomial, polynomial_of
 from tofrom.source.references import Reference, assigned_in, names_in, references_in
 from tofrom.source.statements import BRANCHES, PROCEDURES, Region, is_jump, statement_around
@@ -142,7 +142,7 @@ def _sweep(
 
 def _is_in_header(file: SourceFile, loop: Node, child: Node) -> bool:
     if file.is_fortran:
-        return child == loop.children[0]
+        return child == head_of(loop)
     return child != loop.child_by_field_name("body")
 
 

@@ -166,10 +166,11 @@ def run_job(job: Job, standard_input: bytes | None = None, scratch: str | None =
 def attempt(
     job: Job, standard_input: bytes | None, scratch: str | None = None
 ) -> tuple[JobFailedError | None, str]:
-    """Run a job. The diagnostics of Flang or a link are returned, and others are let through."""
+    """Run a job. What Clang says of the user's own text is let through, and the rest returned."""
     is_flang = os.path.basename(job.words[0]).startswith("flang")
     environment = {**os.environ, "TMPDIR": scratch} if scratch else None
-    stderr = subprocess.PIPE if is_flang or job.is_link else None
+    is_edited = job.is_front_end and job.words[-2].endswith("cpp-output")
+    stderr = subprocess.PIPE if is_flang or job.is_link or is_edited else None
     run = _start(job.words, standard_input, None, environment, stderr)
     messages = os.fsdecode(_FLANG_NOISE.sub(b"", run.stderr or b""))
     if run.returncode < 0:

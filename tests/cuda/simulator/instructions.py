@@ -166,6 +166,10 @@ class Instruction:
         chosen, otherwise, condition = map(self._resolve, self.operands[1:])
         return self._write(f"{condition} ? {chosen} : {otherwise}", f"b{_bits(self.types[0])}")
 
+    def _do_alloca(self) -> str:
+        size = self._read(self.operands[1], "u64")
+        return self._write(f"ADDRESS(LOCAL, __builtin_alloca({size}))", "u64")
+
     def _do_cvta(self) -> str:
         convert = "from_generic" if "to" in self.modifiers else "to_generic"
         return self._write(f"{convert}({self.space}, {self._sources()[0]})", "u64")

@@ -33,7 +33,7 @@ from tofrom.report.finding import Location
 from tofrom.source.directives import directive_at
 from tofrom.source.edits import AddLocality, Edit
 from tofrom.source.files import source_file
-from tofrom.source.loops import concurrent_loop_at
+from tofrom.source.loops import concurrent_loop_at, head_of
 from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import procedure_at, region_of, regions_around, statement_around
 from tofrom.source.syntax import holds, last_name
@@ -165,7 +165,7 @@ class RacingAccesses:
             if edit := concurrent_reduction(file, loop, target.name):
                 return Cure([edit])
             if is_scratch(uses, [loop], [], self._write[0]):
-                return Cure([AddLocality(file, loop.children[0].end_byte, f"local({target.name})")])
+                return Cure([AddLocality(file, head_of(loop).end_byte, f"local({target.name})")])
         return Cure(
             [],
             "the iterations of `do concurrent` must not depend on each other: name a sum in "

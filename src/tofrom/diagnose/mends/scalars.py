@@ -12,6 +12,7 @@ from tofrom.diagnose.stacks import Site
 from tofrom.diagnose.written import Written
 from tofrom.source.edits import AddClause, AddLocality, Edit, MoveItem, RemoveClause, RemoveItem
 from tofrom.source.files import SourceFile
+from tofrom.source.loops import head_of
 from tofrom.source.private_arrays import PrivateArray
 from tofrom.source.reductions import reduction_operator
 from tofrom.source.references import Reference, references_in
@@ -46,7 +47,7 @@ def concurrent_reduction(file: SourceFile, loop: Node, name: str) -> Edit | None
     uses = [each for each in references_in(file, loop) if each.key == key_of(file, name)]
     operator = None if any(each.subscripts for each in uses) else reduction_operator(uses)
     clause = f"reduce({operator}: {name})"
-    return AddLocality(file, loop.children[0].end_byte, clause) if operator else None
+    return AddLocality(file, head_of(loop).end_byte, clause) if operator else None
 
 
 def scalar_mend(kernel: Written, name: str) -> ScalarMend:

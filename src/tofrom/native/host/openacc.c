@@ -27,6 +27,9 @@ EXPORT void __tofrom_acc_end(UNUSED long *variable) {
 
 EXPORT int tofrom_acc_device(void) { return PYTHON(openacc_device, 0); }
 
+/* A kernel gets kernel/routines.c's answer in place of this one. */
+EXPORT int tofrom_acc_is_workers_turn(void) { return false; }
+
 /* Fortran passes its operands one by one. They form a stack, because a function that is called to
    work one out may have directives of its own. */
 typedef int64_t operand[OPENACC_DESCRIPTOR_WORDS];

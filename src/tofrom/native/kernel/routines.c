@@ -25,6 +25,7 @@ QUERY(omp_get_max_threads, default_threads());
 QUERY(omp_get_thread_limit, thread_limit());
 QUERY(omp_get_num_procs, MOST_THREADS);
 QUERY(omp_get_team_num, SELF->team->number);
+QUERY(tofrom_acc_is_workers_turn, SELF->team->number == 1); /* See toolchain/openacc/schedules.py. */
 QUERY(omp_get_num_teams, SELF->team->count);
 QUERY(omp_get_max_teams, SELF->team->device->teams ?: DEFAULT_TEAMS);
 QUERY(omp_get_teams_thread_limit, SELF->team->device->teams_thread_limit ?: MOST_THREADS);

@@ -58,6 +58,7 @@ class Data:
     def enter(self, directive: Directive, sections: list[Section], *, is_region: bool) -> Held:
         held = Held()
         absent: list[Section] = NOTHING
+        skipped: list[Section] = NOTHING
         for section in sections:
             slot = section.slot
             if slot.names_pointer or slot.is_declared:
@@ -65,19 +66,22 @@ class Data:
             if slot.names_pointer or not section.size:
                 continue
             if slot.is_implicit and _has_listed_part(section, sections):
-                section.pointer = 0
+                skipped = appended(skipped, section)
                 continue
             entry = self.holding(section.begin, section.size) if section.size > 0 else None
             if entry is not None and is_region and not entry.flags & IMPLIED:
                 self._count(directive, held, entry, section)
             elif entry is None and (slot.clause == "no_create" or self._means_pointee(section)):
-                section.pointer = 0
+                skipped = appended(skipped, section)
             else:
                 self._add_items(held, section, self._flags(section, is_region))
                 if entry is None and not slot.is_implicit:
                     absent = appended(absent, section)
         for section in sections:
-            if section.pointer and (held.items or self._entries.containing(section.pointer)):
+            may_attach = section.pointer != 0 and (
+                len(held.items) > 0 or self._entries.containing(section.pointer) is not None
+            )
+            if may_attach and section not in skipped:
                 held.pointers = appended(held.pointers, section)
         if held.items or held.pointers:
             self._map(directive, held, absent, HOLD * is_region)
@@ -137,7 +141,7 @@ class Data:
     def _find_pointer(self, section: Section) -> None:
         process = self._runtime.process
         if section.is_pointer and section.slot.names_pointer:
-            section.pointer = section.begin
+            section.pointer = section.pointer or section.begin
             section.base = section.begin = process.read_word(section.pointer)
         if section.slot.is_declared and section.base:
             for library in self._environment.libraries.values():
@@ -198,10 +202,22 @@ class Data:
         items: list[Item] = []
         for section in sections:
             self._find_pointer(section)
-            if not section.slot.names_pointer and section.size:
+            if pointee := self._deleted_pointee(section):
+                size, flags = pointee.end - pointee.begin, DELETE * finalize
+                items.append(Item(pointee.base, pointee.begin, size, flags, section.slot.name))
+            elif not section.slot.names_pointer and section.size:
                 items += self._items(section, section.slot.flags | DELETE * finalize)
         self._leave(directive, items)
         self._detach(directive, [each for each in sections if each.pointer], finalize=finalize)
+
+    def _deleted_pointee(self, section: Section) -> Entry | None:
+        """Compilers take `delete(p)` to mean what `p` points to, unless `p` itself is present."""
+        if section.slot.clause != "delete" or not section.is_pointer:
+            return None
+        if self._entries.containing(section.begin) is not None:
+            return None
+        pointee = self._runtime.process.read_word(section.begin)
+        return self._environment.table.match(pointee) if pointee else None
 
     def release_all(self, directive: Directive) -> None:
         entries = [each for each in self._entries.spans() if not each.permanent]

@@ -7,16 +7,13 @@ from typing import Final
 from tofrom.abi.openacc import ASYNC_NOVAL, ASYNC_SYNC, Operands, Section
 from tofrom.errors import UsageError
 from tofrom.mapping.items import DirectiveKind
-from tofrom.mapping.lists import NOTHING, appended
+from tofrom.native.journal import Journal
 from tofrom.runtime import launches
 from tofrom.runtime.openacc.data import Data, Held
-from tofrom.runtime.openacc.sites import Site
+from tofrom.runtime.openacc.sites import Numbers, Site
 from tofrom.runtime.openacc.state import OpenAcc, Region, Thread, device_type_named
 
 _RUN_ON_HOST: Final = 1
-
-# The values of one execution's clauses that have numbers, each after its clause's name.
-Numbers = list[tuple[str, int]]
 
 
 def _first(numbers: Numbers, wanted: str) -> int | None:
@@ -31,6 +28,7 @@ class Directives:
         self._state = state
         self._runtime = state.runtime
         self._operands = Operands(state.runtime.process, state.runtime.decoder.types)
+        self._journal = Journal(state.runtime.process)
         self._sites: dict[str, Site] = {}
 
     def run(
@@ -41,18 +39,11 @@ class Directives:
         site = self._sites.get(text)
         if site is None:
             site = self._sites[text] = Site(text, fortran=is_fortran != 0)
-        operands = self._operands
-        operands.begin(address, count, is_fortran=is_fortran != 0)
-        numbers: Numbers = NOTHING
-        for slot in site.slots:
-            if slot.is_data:
-                operands.take_data(slot)
-            elif slot.is_number:
-                numbers = appended(numbers, (slot.clause, operands.number()))
+        site.read(self._operands, self._journal, address, count)
         if site.is_for_devices:
-            self._manage_devices(caller, site, numbers)
+            self._manage_devices(caller, site, site.numbers)
         else:
-            self._run_on_device(caller, site, operands.sections, numbers)
+            self._run_on_device(caller, site, site.sections, site.numbers)
         return site.is_compute
 
     def _manage_devices(self, caller: int, site: Site, numbers: Numbers) -> None:

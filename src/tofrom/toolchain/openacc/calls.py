@@ -17,7 +17,7 @@ _C_DECLARATIONS = (
     "long __tofrom_acc_directive(const char *, long, ...) "
     "__attribute__((not_tail_called, nomerge, nothrow)); "
     "void __tofrom_acc_end(long *) __attribute__((not_tail_called, nomerge, nothrow)); "
-    "int tofrom_acc_device(void);"
+    "int tofrom_acc_device(void), tofrom_acc_is_workers_turn(void);"
 )
 
 

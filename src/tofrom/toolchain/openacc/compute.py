@@ -65,7 +65,9 @@ def _kernels_of(unit: Unit, sharing: Sharing, top: Construct) -> Iterator[Kernel
     statements = top.statements
     if statements and statements[0].type == "compound_statement":
         statements = operands(statements[0])
-    loops = {e.statements[0]: e for e in top.children if is_independent(e, is_in_kernels=True)}
+    loops = {
+        e.statements[0]: e for e in top.children if is_independent(unit, e, is_in_kernels=True)
+    }
     lone = [each for each in top.children if each.is_loop and each.statements == statements]
     if lone and not top.is_loop and not top.clauses(*PRIVATE):
         yield Kernel(unit, sharing, top, (top.begin, top.end), lone[0])

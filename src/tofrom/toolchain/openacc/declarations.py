@@ -10,7 +10,7 @@ from tofrom.source.statements import PROCEDURES, name_of_procedure
 from tofrom.source.syntax import descendants, operands, text_of, tree_of
 from tofrom.toolchain.openacc.calls import Argument, CCalls, root_of
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
-from tofrom.toolchain.openacc.symbols import DECLARED_PREFIX, Symbol
+from tofrom.toolchain.openacc.symbols import DECLARED_PREFIX, Symbol, is_pointer_in_c
 from tofrom.toolchain.openacc.unit import Unit
 
 _LASTING = ("create", "copyin", "device_resident", "link", "deviceptr")
@@ -101,7 +101,10 @@ def _declare_globals(unit: Unit, construct: Construct) -> None:
         directive = "declare target link" if clause.name == "link" else "declare target"
         for item in () if clause.name == "deviceptr" else (each.text for each in clause.items):
             if not unit.is_fortran and item != root_of(item):
-                raise text.refusal(construct.begin, f"the subarray `{item}` in a global `declare`")
+                item = root_of(item)
+                is_pointer = is_pointer_in_c(item, is_cxx=unit.is_cxx)
+                problem = f"{item} is a pointer, so a global declare can hold none of its elements"
+                lines.append(f'_Static_assert(!{is_pointer}, "{problem}");')
             if not unit.is_fortran or item.startswith("/"):
                 lines.append(text.omp(f"{directive}({item})"))
             elif not unit.listed_symbol(item, construct).is_constant:

@@ -5,8 +5,8 @@ from tree_sitter import Node
 from tofrom.source.openacc import COMPUTE
 from tofrom.source.syntax import descendants, operands, text_of
 from tofrom.toolchain.front_end import FrontEnd
-from tofrom.toolchain.openacc import compute, declarations, loops
-from tofrom.toolchain.openacc.calls import CALLS_MODULE, CCalls, root_of
+from tofrom.toolchain.openacc import compute, declarations, host_data, loops
+from tofrom.toolchain.openacc.calls import CCalls
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
 from tofrom.toolchain.openacc.text import Text
 from tofrom.toolchain.openacc.unit import Unit
@@ -46,7 +46,7 @@ def _lower(unit: Unit, construct: Construct) -> None:
 
 def _lower_region(unit: Unit, construct: Construct) -> None:
     arguments, condition = unit.arguments_of(construct), unit.condition_of(construct)
-    opening, closing = _with_device_addresses(unit, construct)
+    opening, closing = host_data.with_device_addresses(unit, construct)
     unit.replace(
         construct,
         *unit.calls.opening(construct.name, construct.begin, arguments, condition),
@@ -55,26 +55,6 @@ def _lower_region(unit: Unit, construct: Construct) -> None:
     for child in construct.children:
         _lower(unit, child)
     unit.close(construct, *closing, *unit.calls.closing(construct.begin))
-
-
-def _with_device_addresses(unit: Unit, construct: Construct) -> tuple[list[str], list[str]]:
-    """The lines around the statements of a `host_data`."""
-    clauses = []
-    for item in construct.items("use_device"):
-        symbol, name = unit.listed_symbol(item, construct), root_of(item)
-        if item.removeprefix(name).lstrip()[:1] not in "([":
-            raise unit.text.refusal(construct.begin, f"a member in `use_device`, as `{item}` is")
-        is_pointer = not unit.is_fortran and (
-            symbol.is_pointer or not (symbol.is_scalar or symbol.is_aggregate)
-        )
-        clauses.append(f"use_device_{'ptr' if is_pointer else 'addr'}({name})")
-    if not clauses:
-        return [], []
-    directive = unit.text.omp("target data device(tofrom_acc_device())", *clauses)
-    if not unit.is_fortran:
-        return [directive, "{"], ["}"]
-    opening = ["block", f"use {CALLS_MODULE}", "continue", directive, "continue"]
-    return opening, [unit.text.omp("end target data"), "end block"]
 
 
 def _end_regions_of(unit: Unit, procedure: Node) -> None:

@@ -56,8 +56,8 @@ class Kernel:
         return (each for each in self._top.inwards() if self.begin <= each.begin < self.end)
 
     def _choose_schedule(self) -> Schedule:
-        top, is_kernels = self._top, self._top.kind == "kernels"
-        loops = [e for e in self._constructs() if is_independent(e, is_in_kernels=is_kernels)]
+        unit, top, is_kernels = self._unit, self._top, self._top.kind == "kernels"
+        loops = [e for e in self._constructs() if is_independent(unit, e, is_in_kernels=is_kernels)]
         # The lanes of a gang would share the arrays that the construct gives to the gang.
         arrays = [] if top.is_loop else self._unit.roots(top, *PRIVATE)
         return schedule_of(
@@ -119,6 +119,10 @@ class Kernel:
         shared: list[str] = []
         read: list[str] = []
         unused: list[str] = []
+        looked_up: list[str] = []
+        # Where such an array is absent, the kernel must get the host's address, and no copy.
+        optional = {name for each in sharing.visible for name in unit.roots(each, "no_create")}
+        optional -= {name for e in sharing.visible for name in unit.roots(e, *MOVING[:4])}
         for name, own in self._uses.items():
             symbol, is_listed = self._symbol(name), sharing.is_on_device(name, top)
             is_private = name in self._privates or not sharing.unlisted(name, own, top)
@@ -126,6 +130,8 @@ class Kernel:
                 # Flang would copy it both ways, though the kernel uses only copies of its own.
                 is_mapped = unit.is_fortran and symbol.is_aggregate
                 unused += [name] * (is_mapped and self._privates.get(name) != "firstprivate")
+            elif name in optional and symbol.is_aggregate:
+                looked_up.append(name)
             elif name in copied and not (unit.is_fortran and symbol.is_aggregate):
                 shared.append(copied[name])
             elif symbol.is_pointer or not (symbol.is_scalar or symbol.is_aggregate):
@@ -139,7 +145,7 @@ class Kernel:
             # A private copy of a derived type takes its components' bounds from the original.
             "map(alloc: ": [e for e in unused if "derived" in self._symbol(e).attributes],
             "map(close, alloc: ": [
-                e for e in unused if "derived" not in self._symbol(e).attributes
+                e for e in unused + looked_up if "derived" not in self._symbol(e).attributes
             ],
             "has_device_addr(" if unit.is_fortran else "is_device_ptr(": pointers,
         }

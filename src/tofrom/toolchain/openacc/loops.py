@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping
 from tofrom.source.openacc import PRIVATE
 from tofrom.source.subscripts import brackets_in
 from tofrom.source.syntax import operands, text_of
+from tofrom.toolchain.openacc.calls import CALLS_MODULE
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
 from tofrom.toolchain.openacc.declarations import routines_of
 from tofrom.toolchain.openacc.schedules import Schedule, depth_of_nest, is_independent, schedule_of
 from tofrom.toolchain.openacc.sharing import Reduction, Sharing, clause_for, whole_variable
 from tofrom.toolchain.openacc.unit import Unit
+
+_WORKERS_TURN = "tofrom_acc_is_workers_turn()"
 
 
 class Loops:
@@ -63,7 +66,7 @@ class Loops:
         counts = [each.items[0].text for each in loop.clauses("collapse")]
         count = next(iter(counts), str(len(loop.items("tile")) or 1))
         if count.isdigit():
-            count = str(min(int(count), depth_of_nest(loop.statements[0])))
+            count = str(min(int(count), depth_of_nest(self._unit.text.code, loop.statements[0])))
         return words + [f"collapse({count})"] * (count != "1")
 
     def opening_of(self, construct: Construct) -> list[str]:
@@ -74,7 +77,12 @@ class Loops:
         if construct in self._schedule.among_threads:
             reductions = self._sharing.reductions_for_threads(construct)
             clauses = clauses_for(self.privates_of(construct), reductions)
-            return [omp(*self.words_of(construct), *clauses)]
+            if construct not in self._schedule.among_workers:
+                return [omp(*self.words_of(construct), *clauses)]
+            if not self._unit.is_fortran:
+                return [omp(*self.words_of(construct), *clauses, f"if({_WORKERS_TURN})")]
+            directive = omp(*self.words_of(construct), *clauses, f"if({_WORKERS_TURN} > 0)")
+            return ["continue", "block", f"use {CALLS_MODULE}", "continue", directive]
         return [omp(*self.words_of(construct))] if construct in self._schedule.among_gangs else []
 
     def lower(self, construct: Construct) -> None:
@@ -83,8 +91,9 @@ class Loops:
         unit.replace(construct, *self.opening_of(construct))
         for child in construct.children:
             self.lower(child)
-        is_closed = unit.is_fortran and construct.clauses("capture")
-        unit.close(construct, *[unit.text.omp("end atomic")] * bool(is_closed))
+        closing = [unit.text.omp("end atomic")] * bool(construct.clauses("capture"))
+        closing += ["end block"] * (construct in self._schedule.among_workers)
+        unit.close(construct, *closing * unit.is_fortran)
 
 
 def clauses_for(privates: Mapping[str, str], reductions: Mapping[str, Reduction]) -> list[str]:
@@ -144,7 +153,9 @@ def lower_orphan(unit: Unit, top: Construct) -> None:
     ]
     is_parallel = any(each.clauses("gang", "worker", "vector") for each in routines)
     is_parallel &= not qualifiers & {"pure", "elemental"}  # OpenMP allows no threads there.
-    loops = [e for e in top.inwards() if is_parallel and is_independent(e, is_in_kernels=False)]
+    loops = [
+        e for e in top.inwards() if is_parallel and is_independent(unit, e, is_in_kernels=False)
+    ]
     has_gangs = any(each.clauses("gang") for each in loops)
     schedule = schedule_of(loops, has_gangs=has_gangs, may_add_gangs=False, may_add_threads=True)
     sharing = Sharing(unit, top)

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from tofrom.errors import Miscompiled, UnsupportedError
 from tofrom.report.sources import relative_path
 from tofrom.toolchain.front_end import FrontEnd
-from tofrom.toolchain.jobs import JobFailedError, run_job, show
+from tofrom.toolchain.jobs import run_job
 from tofrom.toolchain.openacc.directives import lowered
 from tofrom.toolchain.openacc.flags import Request
+from tofrom.toolchain.openacc.messages import in_openaccs_words
+from tofrom.toolchain.openacc.plainer import plainer
 from tofrom.toolchain.openacc.text import has_directives, preprocess, without_openmp
 
 # Without its directives, a variable may seem to have no use.
@@ -31,19 +33,17 @@ def lowering(front_end: FrontEnd, request: Request) -> Iterator[None]:
         yield
         return
     try:
-        yield
+        with in_openaccs_words(keeps_openmp=request.with_openmp):
+            yield
     except Miscompiled as error:
         place = f"{relative_path(error.file)}:{error.line}" if error.file else job.input
         message = "the compiler fails on what tofrom makes of this OpenACC; simplify the construct"
         raise UnsupportedError(f"{place}: {message}") from None
-    except JobFailedError:
-        show("tofrom: OpenACC is built as OpenMP, so the messages above may use OpenMP's words\n")
-        raise
 
 
 def _lower(front_end: FrontEnd, request: Request) -> bool:
     """Says whether the source has OpenACC. Fortran may allocate what another file declares."""
-    text = preprocess(front_end, with_openmp=request.with_openmp)
+    text = plainer(preprocess(front_end, with_openmp=request.with_openmp))
     is_openacc = has_directives(text)
     if is_openacc or (text.is_fortran and b"allocate" in text.file.content.lower()):
         front_end.use(lowered(front_end, text))

@@ -8,6 +8,7 @@ from tofrom.toolchain.fortran_modules import compile_in
 from tofrom.toolchain.llvm import Llvm
 from tofrom.toolchain.openacc.calls import CALLS_MODULE
 from tofrom.toolchain.openacc.flags import VERSION
+from tofrom.toolchain.openacc.plainer import ATTACHING
 
 # Each dummy argument has the standard's name, and one type wherever it appears.
 _INTEGERS = "dev_type dev_num property wait_arg async_arg dev_num_dest dev_num_src"
@@ -108,6 +109,10 @@ def _openacc() -> Iterator[str]:
         yield from _interface(f"acc_{name}", data)
     for name in _QUEUED.split():
         yield from _interface(f"acc_{name}_async", data | {"async_arg": _ANYTHING})
+    for name in ATTACHING:
+        pointer = {"ptr_addr": _ANYTHING}
+        yield from _interface(name, pointer)
+        yield from _interface(f"{name}_async", pointer | {"async_arg": _ANYTHING})
     yield from _interface("acc_is_present", data, "logical(4)")
     numbers = dict.fromkeys(("dev_num", "dev_type", "property"), "integer(c_int), intent(in)")
     yield from _interface("acc_get_property_string", numbers | {"string": "character(*)"})
@@ -119,5 +124,6 @@ def _calls() -> Iterator[str]:
     for name in ("number", "data", "end"):
         yield from _interface(f"tofrom_acc_{name}", {"operand": _ANYTHING})
     yield from _interface("tofrom_acc_directive", {"text": "character(*)", "count": _ANYTHING})
-    yield from _interface("tofrom_acc_device", {}, "integer(4)", "bind(c)")
+    for name in ("device", "is_workers_turn"):
+        yield from _interface(f"tofrom_acc_{name}", {}, "integer(4)", "bind(c)")
     yield from ("end interface", "end module")

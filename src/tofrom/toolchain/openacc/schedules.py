@@ -1,35 +1,85 @@
 """Which loops are shared among gangs, which are teams, and which among a gang's threads."""
 
+import re
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from tofrom.source.syntax import operands
+from tofrom.source.files import SourceFile
+from tofrom.source.loops import head_of
+from tofrom.source.openacc import COMPUTE
+from tofrom.source.subscripts import brackets_in
+from tofrom.source.syntax import operands, operator_of, text_of
 from tofrom.toolchain.openacc.constructs import Construct
+from tofrom.toolchain.openacc.unit import Unit
 
 _PARALLEL = ("gang", "worker", "vector")
+_COMPARISONS = ("<", "<=", ">", ">=", "!=")
+_STEPS = ("update_expression", "assignment_expression", "binary_expression")
+_ADDITIONS = ("++", "--", "+=", "-=", "+", "-")
 
 
 @dataclass
 class Schedule:
-    """A kernel has one level of threads. It goes to the innermost loop that could have it."""
+    """A gang has one level of threads. It goes to the innermost loop that could have it.
+
+    One gang gives it to the `worker` loops further out instead, so that their races are found too.
+    Those loops are in `among_threads`, and also in `among_workers`.
+    """
 
     among_gangs: list[Construct] = field(default_factory=list)
     among_threads: list[Construct] = field(default_factory=list)
+    among_workers: list[Construct] = field(default_factory=list)
 
 
-def is_independent(loop: Construct, *, is_in_kernels: bool) -> bool:
+def is_independent(unit: Unit, loop: Construct, *, is_in_kernels: bool) -> bool:
     """We cannot prove that of a loop, so `auto` means in sequence."""
-    if not loop.is_loop or loop.clauses("seq", "auto") or not _is_counted(loop.statements[0]):
+    if not loop.is_loop or loop.clauses("seq", "auto") or reduces_elements(unit, loop):
         return False
-    return not is_in_kernels or bool(loop.clauses("independent", *_PARALLEL))
+    is_allowed = not is_in_kernels or bool(loop.clauses("independent", *_PARALLEL))
+    return is_allowed and _is_counted(unit.text.code, loop.statements[0])
 
 
-def _is_counted(loop: Node) -> bool:
-    """OpenMP cannot share out Fortran's other kinds of loop."""
-    if loop.type != "do_loop":
+def reduces_elements(unit: Unit, loop: Construct) -> bool:
+    """Whether it has a `reduction` that OpenMP cannot express, so that it must run in sequence.
+
+    Flang reduces only whole arrays. And a kernel cannot list a part that its own loops choose.
+    """
+    outermost = [each for each in loop.outwards() if each.is_loop or each.kind in COMPUTE][-1]
+    uses = unit.uses_inside(outermost)
+    changing = {
+        e.name for e in uses if e.may_assign or e.is_declared_in(outermost.begin, loop.begin)
+    }
+    for item in loop.items("reduction") if loop.is_loop else ():
+        groups = brackets_in(item, fortran=unit.is_fortran)
+        names = set(re.findall(r"\w+", unit.key(item)[groups[0].begin :])) if groups else set()
+        is_element = bool(groups) and not groups[0].has_section
+        if names & changing or (unit.is_fortran and is_element):
+            return True
+    return False
+
+
+def _is_counted(file: SourceFile, loop: Node) -> bool:
+    """Compilers run other loops in sequence, and OpenMP refuses to share them out."""
+    if loop.type == "do_loop":
+        return any(each.type == "loop_control_expression" for each in head_of(loop).children)
+    if loop.type != "for_statement":
         return True
-    return any(each.type == "loop_control_expression" for each in operands(loop)[0].children)
+    start, test, step = map(loop.child_by_field_name, ("initializer", "condition", "update"))
+    if start is None or test is None or step is None:
+        return False
+    starts = start.children_by_field_name("declarator") if start.type == "declaration" else [start]
+    if len(starts) != 1 or starts[0].type not in ("init_declarator", "assignment_expression"):
+        return False
+    while test.type == "parenthesized_expression":
+        test = operands(test)[0]
+    if test.type != "binary_expression" or operator_of(file, test) not in _COMPARISONS:
+        return False
+    if step.type == "assignment_expression" and operator_of(file, step) == "=":
+        step = operands(step)[-1]
+    index = text_of(file, operands(starts[0])[0]).lstrip("* ")
+    compares_index = index in (text_of(file, each) for each in operands(test))
+    return compares_index and step.type in _STEPS and operator_of(file, step) in _ADDITIONS
 
 
 def schedule_of(
@@ -63,19 +113,22 @@ def schedule_of(
             schedule.among_gangs.append(loop)
         if could_have_threads(loop) and not any(map(could_have_threads, inside(loop))):
             schedule.among_threads.append(loop)
+        elif loop.clauses("worker") and set(outside(loop)) & set(schedule.among_gangs):
+            schedule.among_threads.append(loop)
+            schedule.among_workers.append(loop)
     return schedule
 
 
-def depth_of_nest(loop: Node) -> int:
+def depth_of_nest(file: SourceFile, loop: Node) -> int:
     """How many loops are nested with nothing between them."""
     if loop.type == "do_loop":
-        body = [each for each in operands(loop)[1:] if not _is_end_of_loop(each)]
+        body = [each for each in operands(loop) if not _is_end_of_loop(each)]
     else:
         body = operands(loop)[-1:]
     while len(body) == 1 and body[0].type == "compound_statement":
         body = operands(body[0])
-    is_nested = len(body) == 1 and body[0].type == loop.type and _is_counted(body[0])
-    return 1 + (depth_of_nest(body[0]) if is_nested else 0)
+    is_nested = len(body) == 1 and body[0].type == loop.type and _is_counted(file, body[0])
+    return 1 + (depth_of_nest(file, body[0]) if is_nested else 0)
 
 
 def _is_end_of_loop(node: Node) -> bool:

@@ -11,6 +11,7 @@ from tofrom.source.syntax import ancestors
 from tofrom.toolchain.openacc import uses
 from tofrom.toolchain.openacc.calls import root_of
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
+from tofrom.toolchain.openacc.schedules import reduces_elements
 from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
 from tofrom.toolchain.openacc.uses import Role, Use
@@ -141,7 +142,8 @@ class Sharing:
 
     def reductions_of(self, construct: Construct) -> dict[str, Reduction]:
         found = {}
-        for clause in construct.clauses("reduction"):
+        clauses = construct.clauses("reduction")
+        for clause in () if clauses and reduces_elements(self._unit, construct) else clauses:
             operator = clause.modifiers[0].text.replace(" ", "").lower()
             for item in clause.items:
                 self._unit.listed_symbol(item.text, construct)

@@ -141,7 +141,8 @@ class FortranSymbols(Symbols):
                 if scope.kind == "Module":
                     self._modules[scope.name] = scope
             elif match := self._ENTRY.match(words):
-                open_scopes[-1][1].details[match[1]] = match[2]
+                is_block = ": CommonBlockDetails" in match[2]
+                open_scopes[-1][1].details[f"/{match[1]}/" if is_block else match[1]] = match[2]
 
     def find(self, name: str, place: Node, offset: int) -> Symbol | None:
         around = [place, *ancestors(place)]
@@ -155,6 +156,12 @@ class FortranSymbols(Symbols):
             if ": HostAssoc" not in scope.details.get(name, ": HostAssoc"):
                 return self._symbol(scope, name, is_own=scope is own or scope.kind[0] == "B")
         return None
+
+    def members_of(self, block: str, place: Node) -> list[str]:
+        """Of a common block, which is written `/name/`."""
+        scopes = self._scopes_of([place, *ancestors(place)])
+        details = next((each.details[block] for each in scopes if block in each.details), "")
+        return details.rpartition(":")[2].split()
 
     def _scopes_of(self, around: list[Node]) -> list[_Scope]:
         """Innermost first."""

@@ -39,6 +39,9 @@ class Text(Preprocessed):
         blanked = (b" " * len(each) if each.lstrip().startswith(leader) else each for each in lines)
         return SourceFile(self.file.path, b"\n".join(blanked))
 
+    def with_edits(self, edits: list[Edit]) -> "Text":
+        return Text(self.edited(edits)._lines, fortran=self.is_fortran) if edits else self
+
     def refusal(self, offset: int, what: str) -> TofromError:
         return UnsupportedError(f"{self._where(offset)}: tofrom does not support {what}")
 
@@ -96,8 +99,7 @@ def preprocess(front_end: FrontEnd, *, with_openmp: bool) -> Text:
         printed = _with_expanded_pragmas(job, printed)
     text = Text(Preprocessed.parse(printed, fortran=job.is_flang)._lines, fortran=job.is_flang)
     unwanted = [] if with_openmp else list(lex_family(text.file, OPENMP))
-    edits = [Edit(each.begin, each.tokens[-1].end, "") for each in unwanted]
-    return Text(text.edited(edits)._lines, fortran=job.is_flang) if edits else text
+    return text.with_edits([Edit(each.begin, each.tokens[-1].end, "") for each in unwanted])
 
 
 def without_openmp(job: Job) -> Job:

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from tofrom.abi import openacc as abi
 from tofrom.abi.openacc import Operand
-from tofrom.source.directives import Clause
+from tofrom.source.directives import Clause, ListItem
 from tofrom.source.openacc import MOVING, PRIVATE, argument_of
 from tofrom.source.syntax import key_of
 from tofrom.toolchain.front_end import FrontEnd
@@ -36,6 +37,25 @@ class Unit:
         self.edits: list[Edit] = []
         self.uses_in = functools.cache(self._uses_in)
         self._front_end = front_end
+        for construct in self.constructs:
+            if procedure_of(construct.holder):
+                self._spell_out_common_blocks(construct)
+
+    def _spell_out_common_blocks(self, construct: Construct) -> None:
+        def members(item: ListItem) -> list[ListItem]:
+            if not item.text.startswith("/") or not isinstance(self._symbols, FortranSymbols):
+                return [item]
+            names = self._symbols.members_of(self.key(item.text), construct.holder)
+            if not names:
+                problem = f"`{item.text}` is not a common block here"
+                raise self.text.mistake(construct.begin, problem)
+            return [replace(item, text=name) for name in names]
+
+        clauses = tuple(
+            replace(clause, items=tuple(each for item in clause.items for each in members(item)))
+            for clause in construct.directive.clauses
+        )
+        construct.directive = replace(construct.directive, clauses=clauses)
 
     def _uses_in(self, procedure: Node | None) -> list[Use]:
         return uses_in(self.text.code, procedure, is_cxx=self.is_cxx) if procedure else []
@@ -83,8 +103,6 @@ class Unit:
         return self._symbols.find(name, statement, statement.start_byte)
 
     def listed_symbol(self, item: str, construct: Construct) -> Symbol:
-        if item.startswith("/"):
-            raise self.text.refusal(construct.begin, f"the common block `{item}` in a data clause")
         root = self.key(root_of(item))
         symbol = Symbol() if root == "this" else self.symbol(root, construct)
         if symbol is None:

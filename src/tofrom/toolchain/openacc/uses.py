@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from tofrom.source.files import SourceFile
+from tofrom.source.loops import is_concurrent
 from tofrom.source.references import ASSIGNMENTS, Reference, references_in
 from tofrom.source.syntax import ancestors, key_of, operands, text_of
 
@@ -98,7 +99,7 @@ def uses_in(file: SourceFile, procedure: Node, *, is_cxx: bool) -> list[Use]:
 
 def _declares(file: SourceFile, node: Node) -> bool:
     if file.is_fortran and node.type == "do_loop":
-        return any(each.type == "concurrent_statement" for each in node.children[0].children)
+        return is_concurrent(node)
     return node.type in _SCOPES and not (file.is_fortran and node.type in _C_SCOPES)
 
 
