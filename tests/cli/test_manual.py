@@ -38,7 +38,7 @@ def anchors_of(page):
 
 def test_links():
     broken = []
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("benchmarks/*/*.md")]:
         for link in re.findall(r"\]\((?!https:)([^) ]+)\)", page.read_text(encoding="utf-8")):
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page

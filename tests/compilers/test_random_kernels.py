@@ -1,4 +1,4 @@
-"""A fixed sample of random kernels. docs/compiler-faults.md says how to try thousands."""
+"""A fixed sample of random kernels. docs/evidence.md says how to try thousands."""
 
 import pytest
 from cuda.gpu_programs import build_fake_driver, simulated
