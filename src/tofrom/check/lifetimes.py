@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tofrom.check.evidence import FreedWhileMapped
 from tofrom.check.lost_writes import lose
-from tofrom.check.records import LostWrite, Records, Use
+from tofrom.check.records import DirectiveItem, LostWrite, Records
 from tofrom.check.twins import Twins
 from tofrom.events.evidence import Evidence
 from tofrom.mapping.items import IMPLIED
@@ -59,5 +59,5 @@ class Lifetimes:
         """The thread's last kernel wrote its copy of this parameter."""
         launch = self._records.lossy_launches.get(thread)
         if launch is not None and parameter < len(launch.arguments.parameters):
-            use = Use(launch.arguments.directive, launch.arguments.parameters[parameter])
+            use = DirectiveItem(launch.arguments.directive, launch.arguments.parameters[parameter])
             lose(self._shadow, self._records, LostWrite(begin, begin + size, use, launch.stack))

@@ -5,7 +5,7 @@ Their bytes are made SPECIAL, so that the host's next read of one is a trap. A w
 
 from __future__ import annotations
 
-from tofrom.check.records import LostWrite, Record, Records, Use
+from tofrom.check.records import DirectiveItem, LostWrite, Record, Records
 from tofrom.mapping.items import Directive, Item
 from tofrom.mapping.plan import Copy
 from tofrom.native.layout import OWN, SPECIAL, SYNCED
@@ -27,7 +27,7 @@ def note_private_array(records: Records, directive: Directive, item: Item, stack
     for record in records.mapped_over(item.begin, item.begin + item.size):
         if record.tracked and record.kernel is not directive:
             begin, end = max(item.begin, record.begin), min(item.begin + item.size, record.end)
-            record.lost = LostWrite(begin, end, Use(directive, item), stack)
+            record.lost = LostWrite(begin, end, DirectiveItem(directive, item), stack)
             record.lost.earlier_kernel = record.kernel
 
 

@@ -16,7 +16,7 @@ _MOST_RETIRED: Final = 64
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
-class Use:
+class DirectiveItem:
     """An item on one directive."""
 
     def __init__(self, directive: Directive, item: Item) -> None:
@@ -48,15 +48,15 @@ class Record(Span):
         self.cleared: list[Span] = []  # such results whose host bytes the host has since cleared
         self.host_wrote = False
         self.host_store = 0
-        self.copied_in: Use | None = None
-        self.copied_out: Use | None = None
-        self.not_copied_in: Use | None = None  # a map since then that copied nothing
-        self.not_copied_out: Use | None = None
+        self.copied_in: DirectiveItem | None = None
+        self.copied_out: DirectiveItem | None = None
+        self.not_copied_in: DirectiveItem | None = None  # a map since then that copied nothing
+        self.not_copied_out: DirectiveItem | None = None
         # Set if a copy, rather than a write, was the last thing to leave that side with BAD bytes.
-        self.bad_copy_in: Use | None = None
-        self.bad_copy_out: Use | None = None
+        self.bad_copy_in: DirectiveItem | None = None
+        self.bad_copy_out: DirectiveItem | None = None
         self.other_device: int | None = None  # likewise, for another device's copy back
-        self.unmapped: Use | None = None
+        self.unmapped: DirectiveItem | None = None
         self.unmapped_stack = 0
         self.was_whole = False  # whether all of the device's copy was good when it was unmapped
         self.earlier: Record | None = None  # the mapping whose BAD bytes this one inherited
@@ -84,7 +84,7 @@ class DeviceSide(Span):
 class LostWrite(Span):
     """A host scalar or array whose private copy a kernel wrote."""
 
-    def __init__(self, begin: int, end: int, use: Use, launch_stack: int) -> None:
+    def __init__(self, begin: int, end: int, use: DirectiveItem, launch_stack: int) -> None:
         self.launch_stack = launch_stack
         self.begin = begin
         self.end = end

@@ -8,7 +8,7 @@ from tofrom.abi import descriptors
 from tofrom.abi.libraries import REFERENCE_SUFFIX, Library
 from tofrom.abi.objects import HostObjects
 from tofrom.check.lost_writes import after_copy_out, note_private_array
-from tofrom.check.records import Record, Records, Use
+from tofrom.check.records import DirectiveItem, Record, Records
 from tofrom.check.twins import Twins
 from tofrom.devices.arena import Allocation
 from tofrom.events.environment import Environment, Launch
@@ -136,7 +136,7 @@ class States(Subscriber):
             record = live.get(copy.entry)
             if record is not None and record.tracked:
                 _forget_clearing(record, copy)
-                record.copied_out = Use(construct.directive, copy.item)
+                record.copied_out = DirectiveItem(construct.directive, copy.item)
                 if self._shadow.pass_on(copy.begin, 0, copy.device, copy.size, True):
                     record.bad_copy_out = record.copied_out
                 after_copy_out(self._shadow, self.records, record, copy)
@@ -144,7 +144,7 @@ class States(Subscriber):
             record = live.get(copy.entry)
             if record is not None and record.tracked:
                 _forget_clearing(record, copy)
-                record.copied_in = Use(construct.directive, copy.item)
+                record.copied_in = DirectiveItem(construct.directive, copy.item)
                 record.lost = None
                 if self._shadow.pass_on(copy.device, record.window, copy.begin, copy.size, True):
                     record.bad_copy_in = record.copied_in
@@ -229,9 +229,9 @@ class States(Subscriber):
         if record is None:
             return
         if to_device and _is_news(record.not_copied_in, item):
-            record.not_copied_in = Use(directive, item)
+            record.not_copied_in = DirectiveItem(directive, item)
         elif not to_device and _is_news(record.not_copied_out, item):
-            record.not_copied_out = Use(directive, item)
+            record.not_copied_out = DirectiveItem(directive, item)
 
     def _before_copy_in(self, copy: Copy, is_new: bool) -> None:
         if not self._shadow.find_state(copy.begin, copy.size, BAD):
@@ -270,7 +270,7 @@ class States(Subscriber):
             entry = plan.entry_of(item)
             record = None if entry is None or entry.live else self.records.live.get(entry)
             if record is not None and (record.unmapped is None or item.flags & FROM):
-                record.unmapped = Use(construct.directive, item)
+                record.unmapped = DirectiveItem(construct.directive, item)
 
     def _remove(self, construct: Construct, entry: Entry) -> None:
         record = self.records.live.get(entry)
@@ -391,7 +391,7 @@ def _forget_clearing(record: Record, copy: Copy) -> None:
         record.has_kernel_results = False
 
 
-def _is_news(known: Use | None, item: Item) -> bool:
+def _is_news(known: DirectiveItem | None, item: Item) -> bool:
     if known is None or known.item is item:
         return known is None
     return not item.flags & IMPLICIT or known.item.flags & IMPLICIT != 0

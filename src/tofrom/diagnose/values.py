@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tofrom.check.evidence import BadRead, Located
-from tofrom.check.records import Record, Use
+from tofrom.check.records import DirectiveItem, Record
 from tofrom.diagnose.allocations import describe_storage
 from tofrom.diagnose.lost_scalars import tell_private_results
 from tofrom.diagnose.mends.choice import copied_for_call
@@ -190,7 +190,7 @@ class _History:
             self._offer_longer_update(self._record.copied_in, is_safe=self._updates.host_is_whole)
             self._story.offer(self._updates.send())
 
-    def _offer_longer_update(self, use: Use | None, *, is_safe: bool) -> None:
+    def _offer_longer_update(self, use: DirectiveItem | None, *, is_safe: bool) -> None:
         """The last update stopped short of this byte."""
         if use is None or use.directive.kind is not DirectiveKind.UPDATE or self._covers(use):
             return
@@ -242,7 +242,7 @@ class _History:
             story.offer(self._updates.fetch())
         self._allow_for_kept_copy()
 
-    def _offer_to_unmap_scalar(self, idle: Use | None) -> bool:
+    def _offer_to_unmap_scalar(self, idle: DirectiveItem | None) -> bool:
         kernel = written(self._story.scene, idle.directive) if idle else None
         purpose = ", so that the kernel's reduction copies it in and out"
         return self._story.offer(without_own_copy(self._variable, kernel), purpose=purpose)
@@ -334,17 +334,17 @@ class _History:
             return f"the host wrote it at {self._story.line(site.location, 'written here')}"
         return "the host wrote it"
 
-    def _covers(self, use: Use | None) -> bool:
+    def _covers(self, use: DirectiveItem | None) -> bool:
         return use is not None and 0 <= self._address - use.item.begin < use.item.size
 
-    def _is_structured(self, use: Use) -> bool:
+    def _is_structured(self, use: DirectiveItem) -> bool:
         return self._story.scene.is_structured(use.directive)
 
-    def _copy_back_place(self, use: Use) -> str:
+    def _copy_back_place(self, use: DirectiveItem) -> str:
         line = self._story.line(use.directive, "copied back here")
         return f"the end of the region at {line}" if self._is_structured(use) else line
 
-    def _partial_copy(self, use: Use | None) -> str:
+    def _partial_copy(self, use: DirectiveItem | None) -> str:
         if use is None or self._covers(use) or use.directive is self._record.entry.directive:
             return ""
         part = self._variable.section(use.item.begin, use.item.begin + use.item.size)
@@ -353,7 +353,7 @@ class _History:
             part = copied.clause if copied.is_strided else part  # of which we hold one piece
         return f"{self._story.line(use.directive, 'copied in part here')} copied only {part}"
 
-    def _idle_map(self, use: Use, motion: str, reason: str) -> str:
+    def _idle_map(self, use: DirectiveItem, motion: str, reason: str) -> str:
         line = self._story.line(use.directive, "this map copied nothing")
         if use.item.flags & IMPLICIT:
             return f"the implicit map at {line} copied nothing, because {reason}"

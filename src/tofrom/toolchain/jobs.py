@@ -130,7 +130,9 @@ class Job(NamedTuple):
         for option in ("-include", "-include-pch", "-imacros", "-dependency-file"):
             job = job.without_option(option)
         language = "c++-cpp-output" if "c++" in self.words[-2] else "cpp-output"
-        return Job((*job.words[:-3], "-w", "-x", language, path))
+        # Debug information would otherwise name the scratch file.
+        renaming = f"-fdebug-prefix-map={path}={self.input}"
+        return Job((*job.words[:-3], "-w", renaming, "-x", language, path))
 
     def __str__(self) -> str:
         """As the driver prints it under -v; CMake reads these lines."""

@@ -47,7 +47,7 @@ def rewrite(llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes) -> 
         if side.fortran:
             sections.refuse_unrepaired(module, front_end.job.input)
         notes.repairs += global_sections.restore_starts(module, suspects)
-        sections.mark_stand_ins(module, lost, fortran=side.fortran)
+        sections.mark_placeholders(module, lost, fortran=side.fortran)
         return _rewrite_host(module, llvm, front_end, side, notes)
 
 

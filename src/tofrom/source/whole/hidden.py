@@ -10,7 +10,7 @@ from tofrom.source.syntax import ancestors, holds, key_of, operands, text_of, wo
 from tofrom.source.whole.libraries import role_in
 from tofrom.source.whole.procedures import Name, Procedure, declaration_around, last_identifier
 from tofrom.source.whole.program import Program, invocation_at
-from tofrom.source.whole.uses import Role, Use, use_at
+from tofrom.source.whole.uses import ArrayUse, Role, use_at
 
 _DEEPEST: Final = 4
 _PLAIN: Final = (Role.NOTHING, Role.READS, Role.WRITES)
@@ -74,7 +74,7 @@ def uses_in_macro(
             yield Hidden(role_in(function, position, is_value=use.is_element))
 
 
-def uses_of_holders(program: Program, procedure: Procedure, member: Name) -> Iterator[Use]:
+def uses_of_holders(program: Program, procedure: Procedure, member: Name) -> Iterator[ArrayUse]:
     """A library that gets the object may follow the member, and Fortran's assignment copies it."""
     file, types = procedure.file, _types_with(program, member)
     known = {each.node for each in program.calls_in(procedure)} if types else set()
@@ -94,8 +94,10 @@ def uses_of_holders(program: Program, procedure: Procedure, member: Name) -> Ite
             if invocation is not None:
                 role = role_in(text_of(file, last_identifier(invocation[0])), 0, is_value=False)
             if role in (Role.READS, Role.WRITES, Role.UPDATES) and (file.is_fortran or invocation):
-                yield from [Use(Role.ENDED, use.top)] * (use.role is Role.WRITES)  # reallocated
-                yield Use(Role.READS if role is Role.READS else Role.UPDATES, use.top, True)
+                yield from [ArrayUse(Role.ENDED, use.top)] * (
+                    use.role is Role.WRITES
+                )  # reallocated
+                yield ArrayUse(Role.READS if role is Role.READS else Role.UPDATES, use.top, True)
 
 
 def _types_with(program: Program, member: Name) -> set[str]:

@@ -24,7 +24,7 @@ from tofrom.source.whole.hidden import macros_naming, uses_in_macro, uses_of_hol
 from tofrom.source.whole.libraries import role_in
 from tofrom.source.whole.procedures import Name, Procedure, last_identifier
 from tofrom.source.whole.program import Call, Program, invocation_at
-from tofrom.source.whole.uses import Role, Use, stored_in, use_at, without_casts
+from tofrom.source.whole.uses import ArrayUse, Role, stored_in, use_at, without_casts
 
 
 class Effect(Flag):
@@ -54,7 +54,7 @@ class Touch(NamedTuple):
 
     node: Node
     effect: Effect
-    use: Use | None = None
+    use: ArrayUse | None = None
     call: Call | None = None
     inner: Scope | None = None
 
@@ -164,7 +164,7 @@ class Scope:
         if self.is_recursive and self.effect & Effect.KERNEL:
             self.trace.refuse(procedure, procedure.node.start_byte, "a recursive procedure uses it")
 
-    def _uses(self) -> Iterator[Use]:
+    def _uses(self) -> Iterator[ArrayUse]:
         procedure, program = self.procedure, self.trace.program
         for name in self.names | self.trace.wide:
             for node in procedure.nodes_of(name):
@@ -180,7 +180,9 @@ class Scope:
 
         yield from uses_of_holders(program, procedure, self.trace.shape.name)
 
-    def _through(self, macro: Macro, word: str, node: Node, *, is_element: bool) -> Iterator[Use]:
+    def _through(
+        self, macro: Macro, word: str, node: Node, *, is_element: bool
+    ) -> Iterator[ArrayUse]:
         """`node` is where the macro is used."""
         for hidden in uses_in_macro(self.trace.program, macro, word, is_element=is_element):
             if hidden.parameter and (callee := hidden.parameter.owner):
@@ -191,7 +193,7 @@ class Scope:
             elif hidden.is_result:
                 yield use_at(self.procedure.file, node, is_element=True)
             else:
-                yield Use(hidden.role, node, True)
+                yield ArrayUse(hidden.role, node, True)
 
     def _follow(self, call: Call, bound: dict[Node, set[Name]]) -> None:
         names = {each for each in bound.get(call.node, ()) if each.owner is call.callee}
@@ -203,7 +205,7 @@ class Scope:
         if inner.is_returned:
             self._note(use_at(self.procedure.file, call.node), bound)
 
-    def _note(self, use: Use, bound: dict[Node, set[Name]]) -> None:
+    def _note(self, use: ArrayUse, bound: dict[Node, set[Name]]) -> None:
         shape, role, effect = self.trace.shape, use.role, Effect.NAMES
         leads_there = not use.is_element or shape.is_table
         if role is Role.ARGUMENT:
@@ -242,7 +244,7 @@ class Scope:
     def _is_own(self, node: Node) -> bool:
         return self.procedure.name_at(last_identifier(node)) == self.trace.shape.name
 
-    def _pass(self, use: Use, bound: dict[Node, set[Name]]) -> Role:
+    def _pass(self, use: ArrayUse, bound: dict[Node, set[Name]]) -> Role:
         """Bind the parameters of the procedures that get it, or ask what a library does."""
         file, shape, node = self.procedure.file, self.trace.shape, use.holder
         invocation = node and invocation_at(node)
@@ -272,7 +274,7 @@ class Scope:
         is_seen = any(position < len(each.parameters) for each in macros)
         return Role.NOTHING if is_seen else role_in(function, position, is_value=is_value)
 
-    def _swap(self, use: Use, arguments: list[Node]) -> Role:
+    def _swap(self, use: ArrayUse, arguments: list[Node]) -> Role:
         for name in (self.procedure.name_at(stored_in(each)) for each in arguments):
             (self.trace.wide if name.is_wide else self.names).add(name)
         if self._is_own(use.top):

@@ -32,7 +32,7 @@ class Role(Enum):
     ENDED = auto()  # its storage is allocated, freed or resized
 
 
-class Use(NamedTuple):
+class ArrayUse(NamedTuple):
     """`top` is the outermost expression that still stands for the array, or for an element."""
 
     role: Role
@@ -41,12 +41,12 @@ class Use(NamedTuple):
     holder: Node | None = None
 
 
-def use_at(file: SourceFile, node: Node, *, is_element: bool = False) -> Use:
+def use_at(file: SourceFile, node: Node, *, is_element: bool = False) -> ArrayUse:
     """`node` is the array's name, or a call that returns a pointer to it."""
     if node.type in MEMBER_NAMES and node.parent is not None and node.parent.type in _MEMBERS:
         node = node.parent
     if any(each.type == "sizeof_expression" for each in ancestors(node)):
-        return Use(Role.NOTHING, node)
+        return ArrayUse(Role.NOTHING, node)
     return _in_fortran(node) if file.is_fortran else _in_c(file, node, is_element)
 
 
@@ -74,7 +74,7 @@ def stored_in(target: Node) -> Node:
     return last_identifier(node)
 
 
-def _in_c(file: SourceFile, node: Node, is_element: bool) -> Use:
+def _in_c(file: SourceFile, node: Node, is_element: bool) -> ArrayUse:
     start = node
     while (parent := node.parent) is not None:
         is_first, sign = operands(parent)[0] == node, operator_of(file, parent)
@@ -83,7 +83,7 @@ def _in_c(file: SourceFile, node: Node, is_element: bool) -> Use:
             if method not in (*_GIVES_POINTER, *_GIVES_ELEMENT):
                 is_resized = method in _RESIZES and not is_element
                 role = Role.NOTHING if method in _ASKS_SIZE else Role.UPDATES
-                return Use(Role.ENDED if is_resized else role, parent, is_element)
+                return ArrayUse(Role.ENDED if is_resized else role, parent, is_element)
             parent, is_element = parent.parent or parent, method in _GIVES_ELEMENT
         elif parent.type in ("subscript_expression", "field_expression") and is_first:
             is_element = True
@@ -114,33 +114,33 @@ def _passes_through(parent: Node, sign: str, *, is_first: bool, is_element: bool
     return not is_element and (is_arithmetic or is_followed or parent.type == "initializer_list")
 
 
-def _consumed_in_c(file: SourceFile, node: Node, is_element: bool, *, is_itself: bool) -> Use:
+def _consumed_in_c(file: SourceFile, node: Node, is_element: bool, *, is_itself: bool) -> ArrayUse:
     parent = node.parent
     assert parent is not None
     first, sign = operands(parent)[0], operator_of(file, parent)
     if parent.type in ("assignment_expression", "update_expression") and first == node:
         if is_element:
-            return Use(Role.WRITES if sign == "=" else Role.UPDATES, node, True)
-        return Use(Role.REPOINTED, node, False, operands(parent)[-1] if sign == "=" else None)
+            return ArrayUse(Role.WRITES if sign == "=" else Role.UPDATES, node, True)
+        return ArrayUse(Role.REPOINTED, node, False, operands(parent)[-1] if sign == "=" else None)
     if parent.type == "argument_list" and parent.parent is not None:
         if parent.parent.type == "field_initializer":
-            return Use(Role.STORED, node, is_element, operands(parent.parent)[0])
-        return Use(Role.ARGUMENT, node, is_element, parent.parent)
+            return ArrayUse(Role.STORED, node, is_element, operands(parent.parent)[0])
+        return ArrayUse(Role.ARGUMENT, node, is_element, parent.parent)
     if parent.type == "for_range_loop" and parent.child_by_field_name("right") == node:
         is_constant = any(each.type == "type_qualifier" for each in parent.children)
         is_copy = not any(each.type == "reference_declarator" for each in parent.children)
-        return Use(Role.READS if is_constant or is_copy else Role.UPDATES, node)
+        return ArrayUse(Role.READS if is_constant or is_copy else Role.UPDATES, node)
     if parent.type in ("assignment_expression", "init_declarator") and first != node:
-        return Use(Role.STORED, node, is_element, first)
+        return ArrayUse(Role.STORED, node, is_element, first)
     if parent.type == "return_statement":
-        return Use(Role.RETURNED, node, is_element)
+        return ArrayUse(Role.RETURNED, node, is_element)
     if parent.type in ("delete_expression", "field_initializer") and not is_element:
-        return Use(Role.ENDED, node)
+        return ArrayUse(Role.ENDED, node)
     is_input = sign == ">>" and first != node and _is_whole_statement(parent)
     if is_input or (parent.type == "parameter_declaration" and node.type == "type_identifier"):
-        return Use(Role.UPDATES, node, is_element)
+        return ArrayUse(Role.UPDATES, node, is_element)
     is_printed = sign == "<<" and first != node and is_itself
-    return Use(Role.READS if is_element or is_printed else Role.NOTHING, node, is_element)
+    return ArrayUse(Role.READS if is_element or is_printed else Role.NOTHING, node, is_element)
 
 
 def _is_whole_statement(node: Node) -> bool:
@@ -148,7 +148,7 @@ def _is_whole_statement(node: Node) -> bool:
     return outer.type in ("expression_statement", "condition_clause")
 
 
-def _in_fortran(node: Node) -> Use:
+def _in_fortran(node: Node) -> ArrayUse:
     start = node
     while (parent := node.parent) and operands(parent)[0] == node:
         if parent.type not in (*_MEMBERS, "call_expression", "sized_allocation"):
@@ -157,21 +157,23 @@ def _in_fortran(node: Node) -> Use:
     assert parent is not None
     is_first, is_element = operands(parent)[0] == node, node != start
     if parent.type in ("allocate_statement", "deallocate_statement"):
-        return Use(Role.ENDED if stored_in(node) == last_identifier(start) else Role.NOTHING, node)
+        return ArrayUse(
+            Role.ENDED if stored_in(node) == last_identifier(start) else Role.NOTHING, node
+        )
     if "declara" in parent.type or (
         parent.type in ("parameters", "included_items", "association") and is_first
     ):
-        return Use(Role.NOTHING, node)
+        return ArrayUse(Role.NOTHING, node)
     if parent.type in ("pointer_association_statement", "association"):
         if is_first:
-            return Use(Role.REPOINTED, node, False, operands(parent)[-1])
-        return Use(Role.STORED, node, False, operands(parent)[0])
+            return ArrayUse(Role.REPOINTED, node, False, operands(parent)[-1])
+        return ArrayUse(Role.STORED, node, False, operands(parent)[0])
     if (parent.type in ASSIGNMENTS and is_first) or parent.type == "input_item_list":
-        return Use(Role.WRITES, node, is_element)
+        return ArrayUse(Role.WRITES, node, is_element)
     arguments = parent.parent if parent.type == "keyword_argument" else parent
     if parent.type == "keyword_argument" and is_first:
-        return Use(Role.NOTHING, node)
+        return ArrayUse(Role.NOTHING, node)
     if arguments is not None and arguments.type == "argument_list":
-        return Use(Role.ARGUMENT, node, False, arguments.parent)
+        return ArrayUse(Role.ARGUMENT, node, False, arguments.parent)
     is_input = any(each.type == "input_item_list" for each in ancestors(node))
-    return Use(Role.UPDATES if is_input else Role.READS, node, is_element)
+    return ArrayUse(Role.UPDATES if is_input else Role.READS, node, is_element)

@@ -14,7 +14,7 @@ from tofrom.toolchain.preprocessed import Edit, Preprocessed
 from tofrom.toolchain.side import Repair
 
 FAULT = "update-through-pointer"
-_STAND_IN = "t__part"
+_PLACEHOLDER = "t__part"
 
 
 def associate(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:
@@ -25,7 +25,7 @@ def associate(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:
         if not owners:
             continue
         names = {
-            owner: f"{_STAND_IN}{at}" for at, owner in enumerate(dict.fromkeys(owners.values()))
+            owner: f"{_PLACEHOLDER}{at}" for at, owner in enumerate(dict.fromkeys(owners.values()))
         }
         opening = [f"associate({', '.join(f'{name} => {owner}' for owner, name in names.items())})"]
         closing = ["end associate"]
@@ -54,6 +54,6 @@ def restore_names(module: Module, repairs: Sequence[Repair]) -> None:
     for arrays in rows.directives(module) if ours else []:
         owners = [each.subject for each in ours if each.line == arrays.line]
         for row in arrays.rows() if owners else []:
-            number, sign, rest = row.text.removeprefix(_STAND_IN).partition("%")
-            if row.text.startswith(_STAND_IN):
+            number, sign, rest = row.text.removeprefix(_PLACEHOLDER).partition("%")
+            if row.text.startswith(_PLACEHOLDER):
                 row.rename(module, owners[int(number)].replace(" ", "") + sign + rest)

@@ -3,6 +3,7 @@
 A program need not depend on the difference, so the build goes on after a warning.
 """
 
+import itertools
 from collections.abc import Iterator
 
 from tofrom.errors import Miscompiled
@@ -45,7 +46,8 @@ def _refuse_self_maps(source: Preprocessed) -> None:
 
 def _is_suspect(directive: WrittenDirective) -> bool:
     clauses = directive.clauses_named("nowait", "when")
-    return directive.name == "loop" or any(clause.items for clause in clauses)
+    is_collapsed = directive.clauses_named("collapse") and directive.clauses_named("lastprivate")
+    return directive.name == "loop" or bool(is_collapsed) or any(each.items for each in clauses)
 
 
 def _fault_of(
@@ -64,7 +66,28 @@ def _fault_of(
         is_faulty = release <= _LAST_RELEASE_TRIED and not directive.clauses_named("lastprivate")
         if is_faulty and (index := _index_read_later(file, directive)):
             return "loop-last-value", index
+    names = [] if file.is_fortran else wording.names_in(directive, "lastprivate")
+    if names and release <= _LAST_RELEASE_TRIED and _is_triangular(source, directive):
+        return "triangular-last-value", ", ".join(names)
     return None
+
+
+def _is_triangular(source: Preprocessed, directive: WrittenDirective) -> bool:
+    """Whether the bounds of one of its collapsed loops depend on the index of another."""
+    from tofrom.source.references import assigned_in, names_in
+    from tofrom.source.syntax import descendants, tree_of
+
+    file, counts = source.whole, wording.names_in(directive, "collapse")
+    start = file.start_of(directive.last_line + 1)
+    loops = (e for e in descendants(tree_of(file)) if e.type == "for_statement")
+    later = (each for each in loops if each.start_byte >= start)
+    indices: set[str] = set()
+    for loop in itertools.islice(later, int(counts[0]) if counts and counts[0].isdigit() else 1):
+        parts = list(filter(None, map(loop.child_by_field_name, ("initializer", "condition"))))
+        if any(names_in(file, each) & indices for each in parts):
+            return True
+        indices = indices.union(*(assigned_in(file, each) for each in parts))
+    return False
 
 
 def _always_defers(host: Module, line: int) -> bool:

@@ -94,13 +94,13 @@ def _pass_absent_scalars(module: Module) -> None:
     ]
     if not captures:
         return
-    stand_in = module.add_global("tofrom.absent", module.i64(_ABSENT), Linkage.PRIVATE)
+    placeholder = module.add_global("tofrom.absent", module.i64(_ABSENT), Linkage.PRIVATE)
     with contextlib.closing(Builder(module)) as builder:
         for store in captures:
             load, slot = store.operands
             address = load.operand(0)
             is_absent = builder.before(load).compare(Predicate.EQUAL, address, module.null)
-            load.set_operand(0, builder.select(is_absent, stand_in, address))
+            load.set_operand(0, builder.select(is_absent, placeholder, address))
             _note(builder, load, is_absent)
             # A short value leaves the rest of its slot as it was.
             builder.before(store)

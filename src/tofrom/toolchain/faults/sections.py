@@ -26,16 +26,16 @@ _DATA_CLAUSES = ("map", "to", "from", "use_device_addr", "has_device_addr")
 
 
 class Section(NamedTuple):
-    """`stand_in` replaces the item. It is a variable's name, unless the item is only widened."""
+    """`placeholder` replaces the item. It is a variable's name, unless the item is only widened."""
 
     place: Place
     directive: WrittenDirective
     item: ListItem
-    stand_in: str
+    placeholder: str
 
     @property
     def is_described(self) -> bool:
-        return "(" not in self.stand_in
+        return "(" not in self.placeholder
 
 
 def find(module: Module, front_end: FrontEnd) -> list[Section]:
@@ -91,7 +91,7 @@ def _may_be(arrays: rows.Arrays, place: Place) -> bool:
 
 
 def _lacks_strides(arrays: rows.Arrays, count: int) -> bool:
-    """A stand-in would not be given its elements' mapper."""
+    """A placeholder would not be given its elements' mapper."""
     listed = arrays.rows()
     described = sum(bool(row.bits & rows.STRIDED) for row in listed)
     return described < count and not any(row.mapper for row in listed)
@@ -100,7 +100,10 @@ def _lacks_strides(arrays: rows.Arrays, count: int) -> bool:
 def compile_again(front_end: FrontEnd, sections: list[Section], others: Iterable[Edit]) -> None:
     """Write the IR anew, with the `others` made too."""
     source = front_end.source
-    edits = [*others, *(Edit(each.item.begin, each.item.end, each.stand_in) for each in sections)]
+    edits = [
+        *others,
+        *(Edit(each.item.begin, each.item.end, each.placeholder) for each in sections),
+    ]
     described = [each for each in sections if each.is_described]
     for directive in dict.fromkeys(each.directive for each in described):
         own = [each for each in described if each.directive is directive]
@@ -129,7 +132,7 @@ def _around_c(source: Preprocessed, sections: list[Section]) -> list[Edit]:
 
 
 def _describe_in_c(section: Section) -> str:
-    text, name = section.item.text, section.stand_in
+    text, name = section.item.text, section.placeholder
     groups = brackets_in(text, fortran=False)
     groups = groups[next(at for at, group in enumerate(groups) if group.has_section) :]
     element, steps, triples = f"({text[: groups[0].begin]})", [], []
@@ -151,7 +154,7 @@ def _describe_in_c(section: Section) -> str:
 
 def _around_fortran(source: Preprocessed, sections: list[Section]) -> list[Edit]:
     directive = sections[0].directive
-    statements = [f"integer(8) :: {each.stand_in}({7 + 3 * _rank(each)})" for each in sections]
+    statements = [f"integer(8) :: {each.placeholder}({7 + 3 * _rank(each)})" for each in sections]
     for section in sections:
         statements += _describe_in_fortran(section)
     opening = wording.before(directive, "block", *statements)
@@ -164,7 +167,7 @@ def _rank(section: Section) -> int:
 
 
 def _describe_in_fortran(section: Section) -> list[str]:
-    name, rank = section.stand_in, _rank(section)
+    name, rank = section.placeholder, _rank(section)
 
     def address(moved: int) -> str:
         return f"loc(t__s({','.join('2' if at == moved else '1' for at in range(rank))}))"
@@ -183,11 +186,11 @@ def _describe_in_fortran(section: Section) -> list[str]:
     ]
 
 
-def mark_stand_ins(module: Module, sections: list[Section], *, fortran: bool) -> None:
+def mark_placeholders(module: Module, sections: list[Section], *, fortran: bool) -> None:
     """Make each one's row a strided one, with the name that the user wrote."""
     if not all(section.is_described for section in sections):
         subscripts.restore_names(module)
-    by_name = {section.stand_in: section for section in sections}
+    by_name = {section.placeholder: section for section in sections}
     for arrays in rows.directives(module) if sections else []:
         for row in arrays.rows() if arrays.is_update else []:
             if section := by_name.get(row.text or row.begin.base.name):

@@ -54,7 +54,7 @@ def flag_writes(module: Module, belongs_to_teams: Callable[[str], bool]) -> Writ
                 writes.setdefault(number, []).extend(scalar.writes)
                 shared.setdefault(number, []).extend(scalar.writes_to_copies)
                 lent.setdefault(number, []).extend(scalar.lent_copies)
-        _stand_in_for_shared(module, kernel, shared)
+        _imitate_shared(module, kernel, shared)
         numbers = [
             number
             for number, stores in writes.items()
@@ -123,7 +123,7 @@ def _flag_if_changed(builder: Builder, initializer: Value, flag: Value) -> None:
             builder.call(module.function("tofrom.flag_if_changed"), [before, after, flag])
 
 
-def _stand_in_for_shared(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
+def _imitate_shared(module: Module, kernel: Value, writes: dict[int, list[Value]]) -> None:
     """The threads of a combined construct share its scalars, but Clang gives each a copy.
 
     So that the race is seen all the same, each write also counts as one to a word of

@@ -14,7 +14,7 @@ from tofrom.toolchain.openacc.constructs import Construct, procedure_of
 from tofrom.toolchain.openacc.schedules import reduces_elements
 from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
-from tofrom.toolchain.openacc.uses import Role, Use
+from tofrom.toolchain.openacc.uses import Role, VariableUse
 
 VISIBLE = (*MOVING, "device_resident", "link", "deviceptr")
 
@@ -53,7 +53,7 @@ class Sharing:
         symbol = self.symbol(name, place) or Symbol()
         return "declared" in symbol.attributes or name in self._whole
 
-    def outer_uses(self, place: Construct, begin: int, end: int) -> dict[str, list[Use]]:
+    def outer_uses(self, place: Construct, begin: int, end: int) -> dict[str, list[VariableUse]]:
         """Between the offsets, of the variables that are declared outside."""
         inside = (each for each in self._uses if begin <= each.reference.node.start_byte < end)
         found = uses.by_name(each for each in inside if not each.is_declared_in(begin, end))
@@ -72,7 +72,9 @@ class Sharing:
             if use.is_index and self._top.holds(use.offset) and use.loop.id in loops
         }
 
-    def unlisted(self, name: str, found: Iterable[Use], outermost: Construct | None) -> list[Use]:
+    def unlisted(
+        self, name: str, found: Iterable[VariableUse], outermost: Construct | None
+    ) -> list[VariableUse]:
         """Without the uses of the private copies that clauses inside `outermost` ask for."""
         constructs = outermost.inwards() if outermost else self._unit.constructs
         owners = [
@@ -82,7 +84,7 @@ class Sharing:
         ]
         return [use for use in found if not any(each.holds(use.offset) for each in owners)]
 
-    def assigned(self, place: Construct, begin: int, end: int) -> dict[str, list[Use]]:
+    def assigned(self, place: Construct, begin: int, end: int) -> dict[str, list[VariableUse]]:
         """The scalars that may get a value, apart from the private copies of inner loops."""
         found = {}
         for name, all_uses in self.outer_uses(place, begin, end).items():
@@ -98,7 +100,7 @@ class Sharing:
                 found[name] = own
         return found
 
-    def is_temporary(self, name: str, own: list[Use], place: Construct) -> bool:
+    def is_temporary(self, name: str, own: list[VariableUse], place: Construct) -> bool:
         """Whether its value is set, used and forgotten among these uses."""
         if any(each.is_index for each in own[:1]):
             is_local = True
@@ -115,7 +117,7 @@ class Sharing:
         scope = (self._top.begin, self._top.end) if is_own_copy else (0, 1 << 62)
         return not self.is_read_afterwards(name, own, scope)
 
-    def is_read_afterwards(self, name: str, own: list[Use], scope: tuple[int, int]) -> bool:
+    def is_read_afterwards(self, name: str, own: list[VariableUse], scope: tuple[int, int]) -> bool:
         first, last = own[0], own[-1]
         same = (each for each in self._uses if each.name == name and each.scope == first.scope)
         others = [each for each in same if not first.offset <= each.offset <= last.offset]
@@ -183,17 +185,17 @@ class Sharing:
         return found
 
 
-def _overwrites(use: Use) -> bool:
+def _overwrites(use: VariableUse) -> bool:
     return use.role is Role.SET or (use.role is Role.PART_WRITTEN and not use.reference.is_read)
 
 
-def _is_pointer_assignment(use: Use) -> bool:
+def _is_pointer_assignment(use: VariableUse) -> bool:
     parent = use.reference.node.parent
     is_association = parent is not None and parent.type == "pointer_association_statement"
     return use.role is Role.SET and is_association
 
 
-def clause_for(own: list[Use]) -> str:
+def clause_for(own: list[VariableUse]) -> str:
     return "private" if own[0].is_index or uses.is_always_set_first(own) else "firstprivate"
 
 

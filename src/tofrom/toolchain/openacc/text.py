@@ -17,7 +17,7 @@ from tofrom.toolchain.preprocessed import Edit, Preprocessed
 
 _PRAGMA = re.compile(rb"\s*#\s*pragma\s+acc\b(.*)")
 _DEFINITION = (b"#define ", b"#undef ")
-_STAND_IN = b"#pragma omp __tofrom_acc "
+_AS_OPENMP = b"#pragma omp __tofrom_acc "
 
 
 class Text(Preprocessed):
@@ -121,7 +121,7 @@ def _with_expanded_pragmas(job: Job, printed: bytes) -> bytes:
     spaced = (line.replace("\N{NO-BREAK SPACE}".encode(), b" ") for line in lines)
     pragmas = {at: match[1] for at, line in enumerate(spaced) if (match := _PRAGMA.match(line))}
     shown = [
-        _STAND_IN + pragmas[at] if at in pragmas else line
+        _AS_OPENMP + pragmas[at] if at in pragmas else line
         for at, line in enumerate(lines)
         if at in pragmas or line.startswith(_DEFINITION)
     ]
@@ -129,9 +129,9 @@ def _with_expanded_pragmas(job: Job, printed: bytes) -> bytes:
         language = "c++" if "c++" in job.words[-2] else "c"
         again = Job((*job.words[:2], "-E", "-P", "-w", "-undef", "-fopenmp", "-x", language, "-"))
         answers = output_of(again, b"\n".join(shown) + b"\n").split(b"\n")
-        expanded = [each.strip() for each in answers if each.strip().startswith(_STAND_IN.strip())]
+        expanded = [each.strip() for each in answers if each.strip().startswith(_AS_OPENMP.strip())]
         if len(expanded) != len(pragmas):
             raise UsageError(f"{job.input}: the macros in an OpenACC directive cannot be expanded")
         for at, line in zip(pragmas, expanded, strict=True):
-            lines[at] = b"#pragma acc " + line[len(_STAND_IN) :]
+            lines[at] = b"#pragma acc " + line[len(_AS_OPENMP) :]
     return b"\n".join(b"" if line.startswith(_DEFINITION) else line for line in lines)

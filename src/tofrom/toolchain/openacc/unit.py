@@ -17,7 +17,7 @@ from tofrom.toolchain.openacc.calls import Argument, Calls, CCalls, FortranCalls
 from tofrom.toolchain.openacc.constructs import Construct, constructs_of, procedure_of
 from tofrom.toolchain.openacc.symbols import CSymbols, FortranSymbols, Symbol, Symbols, name_of_unit
 from tofrom.toolchain.openacc.text import Text
-from tofrom.toolchain.openacc.uses import Use, uses_in
+from tofrom.toolchain.openacc.uses import VariableUse, uses_in
 from tofrom.toolchain.preprocessed import Edit
 
 _DATA_CLAUSES = (*MOVING, "delete", "detach", "device", "device_resident", "use_device")
@@ -57,10 +57,10 @@ class Unit:
         )
         construct.directive = replace(construct.directive, clauses=clauses)
 
-    def _uses_in(self, procedure: Node | None) -> list[Use]:
+    def _uses_in(self, procedure: Node | None) -> list[VariableUse]:
         return uses_in(self.text.code, procedure, is_cxx=self.is_cxx) if procedure else []
 
-    def uses_inside(self, construct: Construct) -> list[Use]:
+    def uses_inside(self, construct: Construct) -> list[VariableUse]:
         uses = self.uses_in(procedure_of(construct.holder))
         return [each for each in uses if construct.holds(each.reference.node.start_byte)]
 

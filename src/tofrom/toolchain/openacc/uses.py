@@ -39,7 +39,7 @@ class Role(enum.Enum):
     PART_WRITTEN = enum.auto()
 
 
-class Use(NamedTuple):
+class VariableUse(NamedTuple):
     """`scope` declares the variable, and is None if that is outside the procedure."""
 
     name: str
@@ -77,7 +77,7 @@ class Use(NamedTuple):
         return self.scope is not None and begin <= self.scope.start_byte < end
 
 
-def uses_in(file: SourceFile, procedure: Node, *, is_cxx: bool) -> list[Use]:
+def uses_in(file: SourceFile, procedure: Node, *, is_cxx: bool) -> list[VariableUse]:
     """In the order in which they happen, if nothing loops."""
     scopes: dict[str, list[tuple[int, Node]]] = {}
     uses = []
@@ -93,7 +93,7 @@ def uses_in(file: SourceFile, procedure: Node, *, is_cxx: bool) -> list[Use]:
             continue
         holding = [scope for _, scope in scopes.get(name, ()) if root.start_byte < scope.end_byte]
         role = _role_of(reference, is_cxx=is_cxx)
-        uses.append(Use(name, role, reference, holding[-1] if holding else None))
+        uses.append(VariableUse(name, role, reference, holding[-1] if holding else None))
     return sorted(uses, key=lambda each: each.offset)
 
 
@@ -141,18 +141,18 @@ def _feeds_itself(argument: Reference) -> bool:
     return any(text_of(argument.file, operands(each)[0]) == argument.text for each in assignments)
 
 
-def by_name(uses: Iterable[Use]) -> dict[str, list[Use]]:
-    found: dict[str, list[Use]] = {}
+def by_name(uses: Iterable[VariableUse]) -> dict[str, list[VariableUse]]:
+    found: dict[str, list[VariableUse]] = {}
     for use in uses:
         found.setdefault(use.name, []).append(use)
     return found
 
 
-def is_set_first(uses: list[Use]) -> bool:
+def is_set_first(uses: list[VariableUse]) -> bool:
     return uses[0].role in (Role.SET, Role.PASSED)
 
 
-def is_always_set_first(uses: list[Use]) -> bool:
+def is_always_set_first(uses: list[VariableUse]) -> bool:
     """So that its value from before cannot matter."""
     reaches = [(each.offset, _reach_of(each)) for each in uses if each.role is Role.SET]
     return all(
@@ -162,7 +162,7 @@ def is_always_set_first(uses: list[Use]) -> bool:
     )
 
 
-def _reach_of(assignment: Use) -> int:
+def _reach_of(assignment: VariableUse) -> int:
     """Where the code ends that cannot run without this assignment."""
     node = assignment.reference.node.parent
     assert node is not None
@@ -180,7 +180,9 @@ def _following(node: Node) -> Iterator[Node]:
         yield node
 
 
-def is_read_afterwards(others: list[Use], last: Use, scope: tuple[int, int]) -> bool:
+def is_read_afterwards(
+    others: list[VariableUse], last: VariableUse, scope: tuple[int, int]
+) -> bool:
     """Whether the next of the `others` in the scope reads what `last` has left."""
     others = [each for each in others if scope[0] <= each.offset < scope[1]]
     later = [each for each in others if each.offset > last.offset]
