@@ -57,7 +57,7 @@ def test_nvidias_options_includes_and_dependencies(shell, write_source, tmp_path
           printf("%d\\n", a[3]);
         }
     """)
-    options = ["-acc=gpu", "-gpu=fastmath", "-Minfo=accel", "-Wall", "-Werror", "-MMD"]
+    options = ["-acc=gpu", "-gpu=fastmath", "-Minfo=accel", "-fast", "-Wall", "-Werror", "-MMD"]
     shell("tofrom-cc", *options, "-c", "main.c", cwd=tmp_path)
     assert (tmp_path / "main.d").read_text().split() == ["main.o:", "main.c", "loop.h"]
     shell("tofrom-cc", "-acc", "main.o", "-o", "main", cwd=tmp_path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.abi.derived_types import Whole
-from tofrom.mapping.items import AttachRequest, Construct, Directive, Item
+from tofrom.mapping.items import NAMELESS, AttachRequest, Construct, Directive, Item
 
 # Flags of kernel parameters that never enter the table.
 PRIVATE: Final = 0x80
@@ -30,6 +30,7 @@ class Repaired:
         self.directive = directive
         self.file = ""  # These give the place if there is no directive.
         self.line = 0
+        self.name = NAMELESS  # of a list item, which may give the subject that Flang left out
 
 
 class Arguments(Construct):
@@ -51,3 +52,4 @@ class Arguments(Construct):
     def note_repair(self, fault: str, item: Item) -> None:
         if self.repaired is None:
             self.repaired = Repaired(fault, item.name.text, self.directive)
+            self.repaired.name = item.name

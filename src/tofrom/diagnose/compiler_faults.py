@@ -11,6 +11,7 @@ from tofrom.abi.derived_types import POINTER, DerivedTypes, TypedName
 from tofrom.abi.marks import FOLLOWS_POINTERS, REPLACES_MAPPER
 from tofrom.diagnose.openacc.words import is_generated
 from tofrom.diagnose.scene import Scene
+from tofrom.diagnose.variables import written_name
 from tofrom.errors import Miscompiled
 from tofrom.events.environment import Environment
 from tofrom.events.evidence import Crash, DirectiveFault, Evidence
@@ -30,7 +31,10 @@ def reconsider(
         place = scene.place_of(repaired.directive) if repaired.directive else place
         if is_generated(place):
             return None
-        return note_of_repair(repaired.fault, repaired.subject, place)
+        subject = repaired.subject
+        if repaired.directive and not subject:
+            subject = written_name(scene, repaired.name, repaired.directive)
+        return note_of_repair(repaired.fault, subject, place)
     if isinstance(evidence, BuiltByPlainFlang):
         return finding_of("plain-flang", "", scene.place_of(evidence.directive))
     if isinstance(evidence, DirectiveFault) and isinstance(evidence.fault, Miscompiled):

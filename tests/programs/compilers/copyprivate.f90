@@ -1,5 +1,5 @@
 ! Correct: what one thread sets in `single` reaches the private variables of all the others.
-! stdout: 4500
+! stdout: 4599
 program main
   implicit none
   integer :: a(100), row(40), v, i
@@ -12,6 +12,13 @@ program main
   !$omp do
   do i = 1, 100
     a(i) = v + row(mod(i, 40) + 1)
+  end do
+  !$omp single
+  v = a(100)
+  !$omp end single copyprivate(v)
+  !$omp do
+  do i = 1, 99
+    a(i) = v + 1
   end do
   !$omp end parallel
   !$omp end target

@@ -36,17 +36,19 @@ def replace_clauses(source: Preprocessed) -> Iterator[Rewrite]:
             for name in wording.names_in(each, "copyprivate")
         ]
         if closing and names:
+            # Flang confuses two blocks' variables of one name in a parallel region.
+            ran = f"t__ran{directive.first_line}"
             calls = [
                 line
                 for name in names
-                for line in wording.marker(_MARKER, f"loc({name})", f"sizeof({name})", "t__ran")
+                for line in wording.marker(_MARKER, f"loc({name})", f"sizeof({name})", ran)
             ]
             yield Rewrite(
                 [
-                    wording.before(directive, "block", "integer :: t__ran", "t__ran = 0"),
+                    wording.before(directive, "block", f"integer :: {ran}", f"{ran} = 0"),
                     *map(wording.dropping, directive.clauses_named("copyprivate")),
                     wording.replacing(
-                        closing, "t__ran = 1", omp("end single nowait"), *calls, "end block"
+                        closing, f"{ran} = 1", omp("end single nowait"), *calls, "end block"
                     ),
                 ]
             )

@@ -16,7 +16,10 @@ VERSION = 202211
 
 _ON = re.compile(r"-fopenacc$|-acc(=.*)?$|-ta[=:].*")
 _OFF = re.compile(r"-fno-openacc$|-noacc$")
-_TUNING = re.compile(r"-gpu=|-M(no)?(neg)?info(=|$)|-fopenacc-dim=|-foffload(-options)?=")
+_FAST = re.compile(r"-fast(sse)?$")
+_TUNING = re.compile(
+    rf"{_FAST.pattern}|-gpu=|-M(no)?((neg)?info|ipa|list)(=|$)|-fopenacc-dim=|-foffload(-options)?="
+)
 _NVIDIA_OPENMP = re.compile(r"-mp(=|$)")
 _OPENMP = re.compile(r"-f(no-)?openmp|-mp(=|$)")
 _SHARED_MEMORY = ("managed", "unified", "mem:managed", "mem:unified")
@@ -46,7 +49,7 @@ def take_from(arguments: Sequence[str]) -> tuple[Request | None, list[str]]:
         if word.startswith(("-gpu=", "-ta"))
         for setting in word.partition("=")[2].removeprefix("tesla:").split(",")
     ]
-    added = [f"-D_OPENACC={VERSION}"]
+    added = [f"-D_OPENACC={VERSION}", *["-O2"] * any(map(_FAST.match, arguments))]
     added += [f"--offload-arch=sm_{each[2:]}" for each in settings if re.fullmatch(r"cc\d+", each)]
     added += ["-fopenmp-force-usm"] * any(each in _SHARED_MEMORY for each in settings)
     if any(word.startswith(("-save-temps", "--save-temps")) for word in kept):
