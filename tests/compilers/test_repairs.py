@@ -113,3 +113,24 @@ def test_only_the_deep_copy_would_have_saved_it(run_source):
 
     kept = run_source(path, cflags=["--deep-copy-pointers"])
     assert (kept.returncode, kept.stdout.split()) == (0, ["3."])
+
+
+def test_a_note_names_a_variable_that_flang_maps_without_a_name(check_case):
+    text = """
+        program main
+          type part
+            real, allocatable :: u(:)
+          end type
+          type whole
+            type(part), allocatable :: parts(:)
+          end type
+          type(whole) :: grid
+          allocate(grid%parts(1))
+          allocate(grid%parts(1)%u(3))
+          !$omp target
+          grid%parts(1)%u(1) = 1
+          !$omp end target
+        end program
+    """
+    (note,) = check_case(text, "main.f90").findings
+    assert note.message.endswith("deeper inside grid")
