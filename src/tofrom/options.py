@@ -17,6 +17,8 @@ VARIABLE: Final = "TOFROM_OPTIONS"
 # `tofrom fix` sets these: for a list of the program's sources, and for a run that needs no map.
 SOURCES_VARIABLE: Final = "TOFROM_FIX_SOURCES"
 ONE_MEMORY_VARIABLE: Final = "TOFROM_FIX_ONE_MEMORY"
+# In that list of sources, this says that their OpenACC directives are no mere comments.
+USES_OPENACC: Final = "-fopenacc"
 DEVICE_NAMES: Final = ("emulated", "cuda")  # session/back_ends.py opens them
 MIN_LINK_SPEED: Final = 0.001
 _LARGEST_LINK_FIGURE: Final = 1e6

@@ -76,11 +76,37 @@ def test_the_profile_names_the_users_directives(run_tofrom, write_source):
 def test_explain_shows_programs_that_do_as_it_says(check_case, run_tofrom, kind):
     said = run_tofrom("explain", "--openacc", kind).stdout
     assert not OPENMP_WORDS.search(said), said
-    head = (
-        "#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\nint n = 4, *a = calloc(4, 4);\n"
-    )
+    head = "".join(f"#include <{each}.h>\n" for each in ("openacc", "stdio", "stdlib"))
+    head += "int main(void) {\nint n = 4, *a = calloc(4, 4);\n"
     right = said.partition("Right, in C:")[2]
     assert right.strip()
     for body in (EXPLAINED[kind]["wrong"], right):
         status = "// exit: 0\n" * (KINDS[kind].severity == "warning")
         check_case(f"{status}{head}{body}\n}}\n")
+
+
+@pytest.mark.fortran
+def test_fix_plans_a_whole_programs_data(run_tofrom, write_source):
+    source = write_source(
+        """
+        program main
+          real :: u(1000), v(1000)
+          u = 1
+          do k = 1, 10
+            !$acc parallel loop
+            do i = 1, 1000
+              v(i) = 2 * u(i)
+            end do
+            !$acc kernels
+            u = v
+            !$acc end kernels
+          end do
+          print *, u(500)
+        end program
+        """,
+        "main.f90",
+    )
+    mended = run_tofrom("fix", "--profile", "--write", source)
+    assert mended.returncode == 0
+    assert "one plan for u and v" in mended.stdout
+    assert "!$acc data copy(u) create(v)" in source.read_text()

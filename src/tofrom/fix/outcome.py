@@ -27,7 +27,7 @@ def reasons(path: Path, root: str) -> Iterator[str]:
     for step in path.steps:
         first = step.fix.replacements[0]
         line = step.before.original_line(first.file, first.line)
-        texts = (_on_one_line(each.text) for each in step.fix.replacements)
+        texts = (_on_one_line(each.text.strip(" {}\r\n")) for each in step.fix.replacements)
         added = "; ".join(dict.fromkeys(filter(None, texts))) or "removed"
         added = step.fix.description if step.is_plan else added.lstrip(", ")
         place = f"{os.path.relpath(first.file, root)}:{line}"

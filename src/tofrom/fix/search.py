@@ -8,12 +8,15 @@ from typing import Final, NamedTuple
 
 from tofrom.diagnose.mends.plans import edits_of, is_unmapped, kernels_of, plan_for
 from tofrom.diagnose.mends.stays import Stay
+from tofrom.diagnose.openacc.edits import translated
+from tofrom.diagnose.openacc.words import is_openacc, with_sentinels
 from tofrom.diagnose.story import listed
 from tofrom.fix.judging import Judge
 from tofrom.fix.trials import Trial, Trials
 from tofrom.fix.versions import Version
 from tofrom.report.finding import Finding, Fix, Location, Replacement
 from tofrom.report.fixes import replacements_of
+from tofrom.source.edits import Edit
 
 # An edit may lead to new findings this many times in a row, if further edits then mend those.
 _MOST_DETOURS: Final = 3
@@ -187,7 +190,8 @@ class Search:
 
 def _planned(trial: Trial, stays: list[Stay], finding: Finding | None) -> list[Step]:
     """Waste that is too small for a note of its own gets one here."""
-    replacements = replacements_of(edits_of(stays))
+    stays = [each for each in stays if _written(edits_of([each])) is not None]
+    replacements = _written(edits_of(stays))
     if not replacements:
         return []
     names = listed(list(dict.fromkeys(e.array.name for e in stays if edits_of([e]))))
@@ -196,6 +200,16 @@ def _planned(trial: Trial, stays: list[Stay], finding: Finding | None) -> list[S
         "unused-transfer", "more is copied than is needed", place, "", "note"
     )
     return [Step(trial.version, finding, Fix(f"one plan for {names}", replacements), is_plan=True)]
+
+
+def _written(edits: Sequence[Edit]) -> tuple[Replacement, ...] | None:
+    """In each file's own kind of directive. None if OpenACC cannot express one of them."""
+    in_openacc = [each for each in edits if is_openacc(Location(each.file.path))]
+    found = list(filter(None, (translated(each, "wait") for each in in_openacc)))
+    if len(found) < len(in_openacc):
+        return None
+    others = [each for each in edits if each not in in_openacc]
+    return (*replacements_of(others), *with_sentinels(replacements_of(found)))
 
 
 def _clash(pair: tuple[Replacement, Replacement]) -> bool:

@@ -17,11 +17,12 @@ from tofrom.errors import UsageError
 from tofrom.fix.commands import Ended, run_quietly
 from tofrom.fix.projects import Project
 from tofrom.fix.versions import Version
-from tofrom.options import ONE_MEMORY_VARIABLE, SOURCES_VARIABLE, VARIABLE, Options
+from tofrom.options import ONE_MEMORY_VARIABLE, SOURCES_VARIABLE, USES_OPENACC, VARIABLE, Options
 from tofrom.report import json_format, units
 from tofrom.report.finding import Finding, Location
 from tofrom.report.journal import FOLDER_VARIABLE
 from tofrom.report.runs import CUT_SHORT, FAILED, Run
+from tofrom.source.files import SourceFile
 
 
 class Manner(Enum):
@@ -121,7 +122,9 @@ class Trials:
         if trial is None:
             raise OutOfBudgetError(f"the first run took over {self._most_seconds:g} seconds")
         with contextlib.suppress(FileNotFoundError), open(self._sources_path, "rb") as listed:
-            paths = (self.project.original_path(os.fsdecode(e)) for e in listed.read().split(b"\0"))
+            names = list(map(os.fsdecode, listed.read().split(b"\0")))
+            SourceFile.has_live_openacc = USES_OPENACC in names
+            paths = (self.project.original_path(each) for each in names if each != USES_OPENACC)
             self.sources = list(dict.fromkeys(filter(None, paths)))
         return trial
 

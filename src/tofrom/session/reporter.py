@@ -22,7 +22,7 @@ from tofrom.mapping.items import Directive
 from tofrom.native import calls, layout
 from tofrom.native.bridge import OWNS_INTERPRETER
 from tofrom.native.waiting import stay_for_good, under_loader
-from tofrom.options import SOURCES_VARIABLE
+from tofrom.options import SOURCES_VARIABLE, USES_OPENACC
 from tofrom.runtime.state import Runtime
 from tofrom.session import debugger
 from tofrom.session.analyses import Analyses
@@ -149,9 +149,12 @@ class Reporter:
             _say(f"--require-checks: the kernel at {where} was built without checks")
 
     def _list_sources(self) -> None:
+        from tofrom.source.files import SourceFile
+
         path, self._sources_path = self._sources_path, ""
+        names = [*self.scene.sources, *[USES_OPENACC] * SourceFile.has_live_openacc]
         with contextlib.suppress(OSError), open(path, "ab") as listed:
-            listed.write(b"".join(os.fsencode(each) + b"\0" for each in self.scene.sources))
+            listed.write(b"".join(os.fsencode(each) + b"\0" for each in names))
 
     def _status_after(self, finding: Finding) -> int:
         if finding.kind == "compiler-fault":  # the program is not known to be wrong

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Final
 
-from tofrom.report.finding import Finding, Location
+from tofrom.report.finding import Finding, Location, Replacement
 from tofrom.source.directives import directives_in
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.tokens import OPENACC, OPENMP, lex_family
@@ -86,10 +87,14 @@ def in_openacc(text: str, wait: str = "wait") -> str:
     return text
 
 
-def reworded(finding: Finding, wait: str) -> Finding:
-    def sentinels(text: str) -> str:
-        return text.replace("!$omp", "!$acc").replace("#pragma omp", "#pragma acc")
+def with_sentinels(replacements: Iterable[Replacement]) -> tuple[Replacement, ...]:
+    return tuple(
+        replace(e, text=e.text.replace("!$omp", "!$acc").replace("#pragma omp", "#pragma acc"))
+        for e in replacements
+    )
 
+
+def reworded(finding: Finding, wait: str) -> Finding:
     return replace(
         finding,
         message=in_openacc(finding.message, wait),
@@ -99,7 +104,7 @@ def reworded(finding: Finding, wait: str) -> Finding:
             replace(
                 fix,
                 description=in_openacc(fix.description, wait),
-                replacements=tuple(replace(e, text=sentinels(e.text)) for e in fix.replacements),
+                replacements=with_sentinels(fix.replacements),
             )
             for fix in finding.fixes
         ),
