@@ -15,6 +15,7 @@ from tofrom.mapping.items import (
     PRESENT,
     TEMPORARY,
     AttachRequest,
+    DirectiveKind,
     Item,
     Name,
 )
@@ -90,10 +91,21 @@ def _fit_to_descriptor(process: Process, arguments: Arguments, request: AttachRe
         element.flags |= IMPLIED
 
 
-def note_lone_descriptor(process: Process, item: Item, is_returned: bool) -> None:
+def note_lone_descriptor(
+    process: Process, arguments: Arguments, item: Item, is_returned: bool
+) -> None:
     """has_device_addr and use_device_addr send a descriptor without its data."""
-    if descriptors.size_of(process, item.begin, item.size) == item.size:
-        item.flags = IMPLIED | LOOKUP if is_returned else item.flags | IMPLIED | TEMPORARY
+    if descriptors.size_of(process, item.begin, item.size) != item.size:
+        return
+    item.flags = IMPLIED | LOOKUP if is_returned else item.flags | IMPLIED | TEMPORARY
+    if not is_returned and arguments.directive.kind is DirectiveKind.TARGET:
+        # Another array's descriptor may still be attached in this place. A request that leads to
+        # no entry replaces that with the address as it stands.
+        address = process.read_word(item.begin)
+        request = AttachRequest(item.begin, item.size, address, address, item.name)
+        request.item = nowhere = Item(0, 0, 0, IMPLIED | LOOKUP, item.name)
+        arguments.add(nowhere)
+        arguments.attach_requests.append(request)
 
 
 def follow_strides(process: Process, arguments: Arguments, item: Item, descriptor: int) -> None:

@@ -101,7 +101,7 @@ def decode(
         for head, members in families.items():
             _settle_parent(head, members)
     if directive.openacc:
-        openacc_kernels.adjust(process, arguments)
+        openacc_kernels.adjust(arguments, names.kept_descriptors)
     elif arguments.wholes:
         _add_components(process, names, arguments)
     return arguments
@@ -191,7 +191,7 @@ def _add_row(
     elif bits & _POINTER_AND_OBJECT:
         held = _add_pointer(process, arguments, item, item.base)
     elif bits & (ALWAYS | TO) == ALWAYS | TO and parent is None and item.name.fortran:
-        flang.note_lone_descriptor(process, item, bits & _RETURNED != 0)
+        flang.note_lone_descriptor(process, arguments, item, bits & _RETURNED != 0)
     if bits & _RETURNED and item.size == 0:
         item.flags |= LOOKUP
     if mapper and item.size > 0:

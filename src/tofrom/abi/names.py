@@ -23,6 +23,7 @@ class Names:
     def __init__(self, process: Process, types: DerivedTypes) -> None:
         self._process = process
         self.types = types
+        self.kept_descriptors: set[int] = set()  # see openacc_kernels.py
         self._names: dict[int, Name] = {}
         self._directives: dict[int, Directive] = {}
 

@@ -2,21 +2,35 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from tofrom.abi.arguments import Arguments
 from tofrom.mapping.items import CLOSE, FROM, IMPLIED, KEPT, LOOKUP, POINTER_SIZE, TEMPORARY, TO
-from tofrom.native.access import Process
+
+# More would use up the live blocks that get wide padding.
+_MOST_KEPT: Final = 256
 
 
-def adjust(process: Process, arguments: Arguments) -> None:
+def adjust(arguments: Arguments, kept: set[int]) -> None:
+    """`kept` has the addresses of the descriptors that stay on the device between kernels."""
     for item in arguments.items:
         # Flang maps even a private array, so the lowering marks those with `close`.
         if item.flags & (CLOSE | IMPLIED) == CLOSE:
             item.flags = LOOKUP
         # No OpenACC directive maps a variable's descriptor, so each kernel would do it anew.
-        elif item.flags & TEMPORARY and process.file_at(item.begin):
+        elif item.flags & TEMPORARY and _is_kept(item.begin, kept):
             item.flags |= KEPT
     if arguments.wholes or arguments.attach_requests:
         _drop_components(arguments)
+
+
+def _is_kept(piece: int, kept: set[int]) -> bool:
+    """A descriptor's first piece starts at its address, and the others there or a word later."""
+    if piece - POINTER_SIZE in kept:
+        return True
+    if len(kept) < _MOST_KEPT:
+        kept.add(piece)
+    return piece in kept
 
 
 def _drop_components(arguments: Arguments) -> None:

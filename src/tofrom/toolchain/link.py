@@ -14,7 +14,7 @@ from tofrom.toolchain.llvm import Llvm, find_symbolizer
 _LIBOMPTARGET = re.compile(
     r"-lomptarget(\.devicertl)?$|(.*/)?libomptarget\.(so[.\d]*|devicertl\.a)$"
 )
-_MISSING_HOOK = re.compile(r"undefined (?:reference to|symbol:) \W?(__tofrom_\w+)")
+_MISSING_HOOK = re.compile(r"undefined (?:reference to|symbol:) \W?((?:__tofrom|tofrom_acc)_\w+)")
 
 
 def with_runtime(job: Job, llvm: Llvm, scratch: str) -> Job:

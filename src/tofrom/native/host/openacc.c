@@ -63,17 +63,17 @@ EXPORT void tofrom_acc_data_(const struct descriptor *data) {
 }
 ALSO_WITHOUT_UNDERSCORE(tofrom_acc_data);
 
-EXPORT void tofrom_acc_directive_(const char *text, const struct descriptor *count, size_t length) {
+EXPORT void tofrom_acc_start_(const char *text, const int32_t *count, size_t length) {
   char terminated[length + 1];
   *(char *)mempcpy(terminated, text, length) = 0;
-  operand_count -= integer_in(count);
+  operand_count -= *count;
   is_in_compute_construct = PYTHON(openacc_directive, WORD(CALLER), WORD(terminated),
-                                   WORD(operands + operand_count), integer_in(count), true);
+                                   WORD(operands + operand_count), *count, true);
 }
-ALSO_WITHOUT_UNDERSCORE(tofrom_acc_directive);
+ALSO_WITHOUT_UNDERSCORE(tofrom_acc_start);
 
-EXPORT void tofrom_acc_end_(const struct descriptor *line) {
+EXPORT void tofrom_acc_finish_(const int32_t *line) {
   is_in_compute_construct = false;
-  PYTHON(openacc_end, WORD(CALLER), integer_in(line));
+  PYTHON(openacc_end, WORD(CALLER), *line);
 }
-ALSO_WITHOUT_UNDERSCORE(tofrom_acc_end);
+ALSO_WITHOUT_UNDERSCORE(tofrom_acc_finish);

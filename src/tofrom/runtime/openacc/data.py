@@ -16,6 +16,7 @@ from tofrom.mapping.items import (
     HOLD,
     IMPLICIT,
     IMPLIED,
+    KEPT,
     PRESENT,
     TO,
     AttachRequest,
@@ -53,7 +54,8 @@ class Data:
 
     def holding(self, begin: int, size: int) -> Entry | None:
         entry = self._entries.containing(begin)
-        return entry if entry is not None and begin + size <= entry.end else None
+        is_kept = entry is not None and entry.flags & KEPT != 0  # Its variable may be gone.
+        return entry if entry is not None and begin + size <= entry.end and not is_kept else None
 
     def enter(self, directive: Directive, sections: list[Section], *, is_region: bool) -> Held:
         held = Held()

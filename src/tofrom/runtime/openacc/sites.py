@@ -40,8 +40,8 @@ class Site:
         self._is_fortran = fortran
         self._address = 0
         self._reads = bytearray()
-        self._beginnings: dict[int, Directive] = {}
-        self._endings: dict[int, Directive] = {}
+        self._beginnings: list[Directive] = []
+        self._endings: list[Directive] = []
 
     def read(self, operands: Operands, journal: Journal, address: int, count: int) -> None:
         """In a loop the operands mostly stay the same, and seeing that is quicker than reading."""
@@ -63,9 +63,10 @@ class Site:
     def directive(self, caller: int, *, is_end: bool) -> Directive:
         """An optimiser may have made several calls of one directive."""
         known = self._endings if is_end else self._beginnings
-        directive = known.get(caller)
-        if directive is None:
-            kind = DirectiveKind.EXIT if is_end else self.kind
-            directive = known[caller] = Directive(kind, "", self.line, caller)
-            directive.openacc, directive.is_region = self.name, self.is_region
+        for directive in known:
+            if directive.caller == caller:
+                return directive
+        directive = Directive(DirectiveKind.EXIT if is_end else self.kind, "", self.line, caller)
+        directive.openacc, directive.is_region = self.name, self.is_region
+        known.append(directive)
         return directive

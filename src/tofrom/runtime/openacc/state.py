@@ -11,6 +11,7 @@ from tofrom.abi.openacc import ASYNC_DEFAULT, ASYNC_NOVAL, ASYNC_SYNC, DEVICE_TY
 from tofrom.compilation import mypyc_attr
 from tofrom.errors import DeviceError, UsageError
 from tofrom.mapping.items import Directive, DirectiveKind
+from tofrom.native.layout import MAX_DEVICES
 from tofrom.runtime.openacc.data import Data, Held
 from tofrom.runtime.openacc.queues import Queues
 from tofrom.runtime.openacc.sites import Site
@@ -38,8 +39,9 @@ class Region:
 
 
 class Thread:
-    def __init__(self, device: int, *, is_on_host: bool) -> None:
-        self.device = device
+    def __init__(self, identity: int, *, is_on_host: bool) -> None:
+        self.identity = identity
+        self.device = 0
         self.is_on_host = is_on_host
         self.default_queue = _FIRST_DEFAULT_QUEUE
         self.regions: list[Region] = []
@@ -61,7 +63,8 @@ class OpenAcc:
         self.runtime: Final = runtime
         self.queues: Final = Queues(find_pending)
         self._threads: dict[int, Thread] = {}
-        self._data: dict[int, Data] = {}
+        self._last_thread: Thread | None = None
+        self._data: list[Data | None] = [None] * MAX_DEVICES
         self._directives: dict[tuple[int, str], Directive] = {}
         number = os.environ.get("ACC_DEVICE_NUM", "").strip() or "0"
         if not number.isdecimal():
@@ -72,11 +75,15 @@ class OpenAcc:
 
     @property
     def thread(self) -> Thread:
-        thread = self._threads.get(get_ident())
+        identity, thread = get_ident(), self._last_thread
+        if thread is not None and thread.identity == identity:
+            return thread
+        thread = self._threads.get(identity)
         if thread is None:
-            thread = self._threads[get_ident()] = Thread(0, is_on_host=self._starts_on_host)
+            thread = self._threads[identity] = Thread(identity, is_on_host=self._starts_on_host)
             if not thread.is_on_host:
                 thread.device = self.checked_device(self._first_device, 0)
+        self._last_thread = thread
         return thread
 
     def checked_device(self, number: int, caller: int) -> int:
@@ -109,7 +116,7 @@ class OpenAcc:
         environment = self.runtime.environment(number)
         if environment is None:
             return None
-        data = self._data.get(number)
+        data = self._data[number]
         if data is None:
             data = self._data[number] = Data(self.runtime, environment)
         return data
@@ -118,8 +125,8 @@ class OpenAcc:
         """The devices lose the data that the program has entered."""
         is_host = self.thread.is_on_host if device_type is None else device_type == HOST
         directive = self.directive(DirectiveKind.EXIT, "shutdown", caller)
-        for device, data in [] if is_host else list(self._data.items()):
-            if number in (None, device):
+        for device, data in [] if is_host else list(enumerate(self._data)):
+            if data is not None and number in (None, device):
                 self.queues.wait(device, None, None)
                 data.release_all(directive)
 

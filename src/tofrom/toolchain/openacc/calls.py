@@ -145,7 +145,7 @@ class FortranCalls(Calls):
         )
 
     def closing(self, offset: int) -> list[str]:
-        return _block([f"call tofrom_acc_end({self._text.line_of(offset)})"])
+        return _block([f"call tofrom_acc_finish({self._text.line_of(offset)}_4)"])
 
     def _call(self, name: str, offset: int, arguments: list[Argument]) -> list[str]:
         lines: list[str] = []
@@ -164,7 +164,7 @@ class FortranCalls(Calls):
                 count += 1
             operands.append(operand)
         site = self._site(name, offset, operands).replace("'", "''")
-        return [*lines, f"call tofrom_acc_directive('{site}', {count})"]
+        return [*lines, f"call tofrom_acc_start('{site}', {count}_4)"]
 
 
 def _described(parts: list[str], optional: str) -> list[str]:

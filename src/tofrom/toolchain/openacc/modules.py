@@ -66,6 +66,7 @@ _AS_IN_C = {
 _QUEUED = "copyin create copyout copyout_finalize delete delete_finalize update_device update_self"
 _OLD_NAMES = "pcopyin present_or_copyin pcreate present_or_create"
 _ANYTHING = "class(*), dimension(..), optional, intent(in)"
+_LITERAL = "integer(4), intent(in)"
 
 
 def build(folder: Path, llvm: Llvm) -> None:
@@ -121,9 +122,10 @@ def _openacc() -> Iterator[str]:
 
 def _calls() -> Iterator[str]:
     yield from (f"module {CALLS_MODULE}", "interface")
-    for name in ("number", "data", "end"):
+    for name in ("number", "data"):
         yield from _interface(f"tofrom_acc_{name}", {"operand": _ANYTHING})
-    yield from _interface("tofrom_acc_directive", {"text": "character(*)", "count": _ANYTHING})
+    yield from _interface("tofrom_acc_start", {"text": "character(*)", "count": _LITERAL})
+    yield from _interface("tofrom_acc_finish", {"line": _LITERAL})
     for name in ("device", "is_workers_turn"):
         yield from _interface(f"tofrom_acc_{name}", {}, "integer(4)", "bind(c)")
     yield from ("end interface", "end module")
