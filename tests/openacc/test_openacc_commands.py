@@ -164,3 +164,12 @@ def test_the_compilers_own_refusals_show_no_openmp(shell, write_source, tmp_path
     assert f"{name}:{4 if name == 'main.c' else 3}:" in said
     assert "OpenMP" not in said
     assert "omp " not in said
+
+
+@pytest.mark.fortran
+def test_one_directive_at_one_line_in_both_languages(shell, write_source, tmp_path):
+    write_source("void c_(void) {\nint a[2] = {0};\n#pragma acc data copy(a)\n{}\n}\n", "c.c")
+    write_source("integer :: a(2) = 0\ncall c\n!$acc data copy(a)\n!$acc end data\nend\n", "f.f90")
+    shell("tofrom-cc", "-fopenacc", "-c", "c.c", cwd=tmp_path)
+    shell("tofrom-fortran", "-fopenacc", "f.f90", "c.o", "-o", "main", cwd=tmp_path)
+    assert shell("./main", cwd=tmp_path).returncode == 0

@@ -14,7 +14,7 @@ _MOST_KEPT: Final = 256
 def adjust(arguments: Arguments, kept: set[int]) -> None:
     """`kept` has the addresses of the descriptors that stay on the device between kernels."""
     for item in arguments.items:
-        # Flang maps even a private array, so the lowering marks those with `close`.
+        # The lowering marks with `close` what must get no copy: private arrays, and `no_create`.
         if item.flags & (CLOSE | IMPLIED) == CLOSE:
             item.flags = LOOKUP
         # No OpenACC directive maps a variable's descriptor, so each kernel would do it anew.
@@ -42,6 +42,8 @@ def _drop_components(arguments: Arguments) -> None:
 
     # Flang may leave out an object that has nothing else. See `flang.claim_descriptor`.
     variables = {each.begin for each in arguments.items if each.flags & TEMPORARY}
+    # With `close`, a variable's descriptor comes in the same pieces as a component's.
+    variables |= {each.begin for each in arguments.items if each.flags & CLOSE}
     requests = [
         each
         for each in arguments.attach_requests

@@ -1,4 +1,4 @@
-! stdout: 5050 3
+! stdout: 5050 4
       program fixed
       integer a(10, 10), total
       total = 0
@@ -16,6 +16,13 @@ c$acc+ present(a)
          do 15 i = 1, 10
    15    total = total + a(i, j)
    20 continue
+c$acc parallel loop gang
+      do 25 j = 1, 10
+c$acc loop vector
+      do 25, i = 1, 10
+         if (i /= 3) goto 25
+         a(i, j) = a(i, j) + 1
+   25 continue
 c$acc update host(a(3:3, 1))
    30 continue
 c$acc enddata

@@ -1,7 +1,7 @@
 // Loops that OpenMP cannot share out as they stand, and gangs with both workers and lanes.
 // stdout: 156
 // stdout: 1225 1274
-// stdout: 720
+// stdout: 720 720
 #include <stdio.h>
 
 enum { N = 50 };
@@ -31,9 +31,9 @@ static void row_sums(void) {
   printf("%d %d\n", sums[0], sums[N - 1]);
 }
 
-static int three_levels(void) {
+static int three_levels(int on_device) {
   int total = 0, row, pair[2];
-#pragma acc parallel loop gang reduction(+: total)
+#pragma acc parallel loop gang reduction(+: total) if(on_device)
   for (int i = 0; i < 6; i++) {
 #pragma acc loop worker private(pair) reduction(+: total)
     for (int j = 0; j < 6; j++) {
@@ -49,5 +49,5 @@ static int three_levels(void) {
 int main(void) {
   printf("%d\n", uncounted_loops(100));
   row_sums();
-  printf("%d\n", three_levels());
+  printf("%d %d\n", three_levels(1), three_levels(0));
 }

@@ -21,12 +21,19 @@ contains
   end subroutine
 
   logical function finds_local()
+    use iso_c_binding
     use openacc
     integer :: local(400), i
+    type(c_ptr) :: storage
     finds_local = .false.
     do i = 1, size(local)
       if (acc_is_present(local(i), 4)) finds_local = .true.
+      if (c_associated(acc_deviceptr(local(i)))) finds_local = .true.
     end do
+    storage = acc_malloc(c_sizeof(local))
+    call acc_map_data(local, storage, c_sizeof(local))
+    call acc_unmap_data(local)
+    call acc_free(storage)
   end function
 end module
 

@@ -27,8 +27,9 @@ EXPORT void __tofrom_acc_end(UNUSED long *variable) {
 
 EXPORT int tofrom_acc_device(void) { return PYTHON(openacc_device, 0); }
 
-/* A kernel gets kernel/routines.c's answer in place of this one. */
-EXPORT int tofrom_acc_is_workers_turn(void) { return false; }
+/* A kernel gets kernel/routines.c's answer in place of this one. On the host, libomp would fail an
+   assertion at a false `if` inside `teams`. */
+EXPORT int tofrom_acc_is_workers_turn(void) { return true; }
 
 /* Fortran passes its operands one by one. They form a stack, because a function that is called to
    work one out may have directives of its own. */

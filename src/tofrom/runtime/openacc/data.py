@@ -221,6 +221,14 @@ class Data:
         pointee = self._runtime.process.read_word(section.begin)
         return self._environment.table.match(pointee) if pointee else None
 
+    def drop_kept(self, directive: Directive, begin: int, end: int) -> None:
+        """The descriptors that kernels have left at these addresses, where a variable now lies."""
+        kept = [each for each in self._entries.overlapping(begin, end) if each.flags & KEPT]
+        for entry in kept:
+            entry.flags &= ~KEPT
+        flags = DELETE | IMPLIED
+        self._leave(directive, [Item(e.base, e.begin, e.end - e.begin, flags) for e in kept])
+
     def release_all(self, directive: Directive) -> None:
         entries = [each for each in self._entries.spans() if not each.permanent]
         items = [Item(e.base, e.begin, e.end - e.begin, DELETE, e.name) for e in entries]

@@ -29,16 +29,18 @@ class Directives:
         self._runtime = state.runtime
         self._operands = Operands(state.runtime.process, state.runtime.decoder.types)
         self._journal = Journal(state.runtime.process)
-        self._sites: dict[str, Site] = {}
+        self._c_sites: dict[str, Site] = {}
+        self._fortran_sites: dict[str, Site] = {}
 
     def run(
         self, caller: int, text_address: int, address: int, count: int, is_fortran: int
     ) -> bool:
         """Says whether the thread is now inside a compute construct."""
         text = self._runtime.process.read_string(text_address)
-        site = self._sites.get(text)
+        sites = self._fortran_sites if is_fortran else self._c_sites
+        site = sites.get(text)
         if site is None:
-            site = self._sites[text] = Site(text, fortran=is_fortran != 0)
+            site = sites[text] = Site(text, fortran=is_fortran != 0)
         site.read(self._operands, self._journal, address, count)
         if site.is_for_devices:
             self._manage_devices(caller, site, site.numbers)

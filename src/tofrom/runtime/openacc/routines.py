@@ -86,7 +86,10 @@ class Routines:
         return data is None or data.holding(section.begin, section.size) is not None
 
     def deviceptr(self, _: int, address: int) -> int:
-        return routines.omp_get_mapped_ptr(self._runtime, address, self._state.current_number())
+        device = self._state.current_number()
+        data = self._state.data_on(device)
+        is_absent = data is not None and data.holding(address, 1) is None
+        return 0 if is_absent else routines.omp_get_mapped_ptr(self._runtime, address, device)
 
     def hostptr(self, _: int, address: int) -> int:
         environment = self._runtime.environment(self._state.current_number())
@@ -106,8 +109,11 @@ class Routines:
     def map_data(self, caller: int, host: int, address: int, size: int) -> None:
         device = self._state.current_number()
         environment = self._runtime.environment(device)
-        if environment is None:
+        data = self._state.data_on(device)
+        if environment is None or data is None:
             return
+        directive = self._state.directive(DirectiveKind.EXIT, "acc_map_data", caller)
+        data.drop_kept(directive, host, host + size)
         if environment.table.entries.overlaps(host, host + size):
             raise UsageError("acc_map_data is given data that is present already").at(caller)
         routines.omp_target_associate_ptr(self._runtime, caller, host, address, size, device)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from tofrom.source.loops import is_concurrent
-from tofrom.source.syntax import descendants, operands, text_of, tree_of
+from tofrom.source.loops import head_of, is_concurrent
+from tofrom.source.syntax import ancestors, descendants, operands, text_of, tree_of
 from tofrom.toolchain.faults import wording
 from tofrom.toolchain.openacc import grammar
 from tofrom.toolchain.openacc.constructs import Construct, constructs_of
@@ -25,12 +25,37 @@ def plainer(text: Text) -> Text:
     edits: list[Edit] = []
     if b"acc_attach" in content or b"acc_detach" in content:
         edits += _attachments(text)
-    if b"concurrent" in content:
-        for construct in constructs_of(text, grammar.directives_of(text)):
-            is_parallel = construct.is_loop and not construct.clauses("seq")
-            if is_parallel and is_concurrent(construct.statements[0]):
-                edits += _counted_loops(text, construct)
+    constructs = constructs_of(text, grammar.directives_of(text)) if text.is_fortran else []
+    loops = [each for each in constructs if each.is_loop]
+    for construct in loops:
+        if is_concurrent(construct.statements[0]) and not construct.clauses("seq"):
+            edits += _counted_loops(text, construct)
+    inner = (each.statements[0] for each in loops if _ends_with_outer_loop(each.statements[0]))
+    for nest in dict.fromkeys(map(_outermost_with_its_label, inner)):
+        edits += _separate_ends(text, nest)
     return text.with_edits(edits)
+
+
+def _ends_with_outer_loop(loop: Node) -> bool:
+    """As in `do 10 j = ...`, `do 10 i = ...`, `10 continue`."""
+    label = operands(loop)[-1].child_by_field_name("do_label")
+    return label is not None and label.type == "do_label_virtual"
+
+
+def _outermost_with_its_label(loop: Node) -> Node:
+    return next(e for e in ancestors(loop) if e.type == "do_loop" and not _ends_with_outer_loop(e))
+
+
+def _separate_ends(text: Text, outermost: Node) -> Iterator[Edit]:
+    """Flang cannot parse an OpenMP loop that shares its last statement with a loop around it."""
+    inner = (each for each in descendants(outermost) if each.type == "do_loop")
+    nest = [
+        e for e in inner if _ends_with_outer_loop(e) and _outermost_with_its_label(e) == outermost
+    ]
+    for loop in (outermost, *nest):
+        label, control, *_ = operands(head_of(loop))
+        yield Edit(label.start_byte, control.start_byte, " ")
+    yield text.after(outermost.end_byte, *["end do"] * (1 + len(nest)))
 
 
 def _attachments(text: Text) -> Iterator[Edit]:
