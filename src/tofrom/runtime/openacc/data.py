@@ -57,6 +57,21 @@ class Data:
         is_kept = entry is not None and entry.flags & KEPT != 0  # Its variable may be gone.
         return entry if entry is not None and begin + size <= entry.end and not is_kept else None
 
+    def has_all(self, directive: Directive, sections: list[Section]) -> bool:
+        """Whether a compute construct has nothing to do, since its kernels count their own data."""
+        for section in sections:
+            slot = section.slot
+            if slot.flags & FROM or slot.names_pointer or slot.is_declared or section.size <= 0:
+                return False
+            entry = self.holding(section.begin, section.size)
+            if entry is None or entry.flags & IMPLIED:
+                return False
+            if section.pointer and self._entries.containing(section.pointer) is not None:
+                return False
+            if slot.flags & TO:
+                self._note_skipped_copy(directive, entry, section, to_device=True)
+        return True
+
     def enter(self, directive: Directive, sections: list[Section], *, is_region: bool) -> Held:
         held = Held()
         absent: list[Section] = NOTHING

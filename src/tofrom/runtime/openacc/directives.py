@@ -136,6 +136,8 @@ class Directives:
 
 def _move(caller: int, site: Site, sections: list[Section], data: Data) -> Held | None:
     directive = site.directive(caller, is_end=False)
+    if site.is_compute and data.has_all(directive, sections):
+        return None
     if site.kind is DirectiveKind.ENTER:
         return data.enter(directive, sections, is_region=site.is_region)
     if site.kind is DirectiveKind.UPDATE:
