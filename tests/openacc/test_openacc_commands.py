@@ -60,6 +60,7 @@ def test_nvidias_options_includes_and_dependencies(shell, write_source, tmp_path
     options = ["-acc=gpu", "-gpu=fastmath", "-Minfo=accel", "-fast", "-Wall", "-Werror", "-MMD"]
     shell("tofrom-cc", *options, "-c", "main.c", cwd=tmp_path)
     assert (tmp_path / "main.d").read_text().split() == ["main.o:", "main.c", "loop.h"]
+    assert b"/edited/" not in (tmp_path / "main.o").read_bytes()  # which is our scratch folder
     shell("tofrom-cc", "-acc", "main.o", "-o", "main", cwd=tmp_path)
     assert shell("tofrom", "run", "--require-checks", "./main", cwd=tmp_path).stdout == "3\n"
 

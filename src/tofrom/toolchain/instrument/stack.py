@@ -22,7 +22,7 @@ _PLUMBING = re.compile(
 # Functions that neither map memory nor hand its address on.
 _HARMLESS = re.compile(
     r"llvm\.(lifetime|mem|va_|objectsize|prefetch|invariant|dbg|fake)|_Fortran|__tofrom_(?!scalar)"
-    r"|tofrom_acc_(data|number)"
+    r"|tofrom_acc_"
 )
 
 

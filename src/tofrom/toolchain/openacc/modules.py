@@ -124,7 +124,9 @@ def _calls() -> Iterator[str]:
     yield from (f"module {CALLS_MODULE}", "interface")
     for name in ("number", "data"):
         yield from _interface(f"tofrom_acc_{name}", {"operand": _ANYTHING})
-    yield from _interface("tofrom_acc_start", {"text": "character(*)", "count": _LITERAL})
+    yield from _interface(
+        "tofrom_acc_start", {"text": "character(*), intent(in)", "count": _LITERAL}
+    )
     yield from _interface("tofrom_acc_finish", {"line": _LITERAL})
     for name in ("device", "is_workers_turn"):
         yield from _interface(f"tofrom_acc_{name}", {}, "integer(4)", "bind(c)")
