@@ -153,7 +153,7 @@ def test_preprocessing_first_keeps_the_directives(shell, write_source, tmp_path)
         ("main.c", MAIN.format("#pragma acc parallel loop").replace("a[i] = i", "break")),
         pytest.param(
             "main.f90",
-            "real :: x\n\n!$acc parallel loop reduction(iand: x)\ndo i = 1, 4\nend do\nend\n",
+            "!$acc parallel loop\ndo i = 1, 4\nif (i == 2) exit\nend do\nend\n",
             marks=pytest.mark.fortran,
         ),
     ],
@@ -163,8 +163,7 @@ def test_the_compilers_own_refusals_show_no_openmp(shell, write_source, tmp_path
     command = "tofrom-cc" if name == "main.c" else "tofrom-fortran"
     said = shell(command, "-fopenacc", "-c", name, cwd=tmp_path, status=1).stderr
     assert f"{name}:{4 if name == 'main.c' else 3}:" in said
-    assert "OpenMP" not in said
-    assert "omp " not in said
+    assert not [each for each in ("openmp", "omp ", "teams") if each in said.lower()]
 
 
 @pytest.mark.fortran

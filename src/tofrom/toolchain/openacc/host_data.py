@@ -24,9 +24,8 @@ def with_device_addresses(unit: Unit, construct: Construct) -> tuple[list[str], 
             definition, use = _alias(unit, name, without_last_section(item))
             aliases.append(definition)
             unit.edits += _replacements(unit, construct, without_last_section(item), use)
-        clauses[f"use_device_{'ptr' if is_pointer and not unit.is_fortran else 'addr'}({name})"] = (
-            None
-        )
+        kind = "ptr" if is_pointer and not unit.is_fortran else "addr"
+        clauses[f"use_device_{kind}({name})"] = None
     if not clauses:
         return [], []
     directive = unit.text.omp("target data device(tofrom_acc_device())", *clauses)

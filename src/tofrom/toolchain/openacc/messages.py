@@ -8,9 +8,13 @@ from collections.abc import Iterator
 
 # A compiler quotes the line, and marks a place under it.
 _QUOTED_DIRECTIVE = re.compile(r"^.*(#pragma |!\$)omp .*\n(.*\^.*\n)?", re.MULTILINE)
+_MESSAGE = re.compile(r"^(\S.*?:\d+:\d+: )(.*)", re.MULTILINE)
+# Flang writes the names of constructs in capitals.
 _PHRASES = {
-    r"'?(#pragma omp |omp )?(target )?teams( distribute)?( parallel (for|do))?'?": "compute",
-    r"'?(#pragma omp )?(distribute )?parallel (for|do)'?|\bDISTRIBUTE\b": "`loop`",
+    r"(?i)'?(#pragma omp |omp )?target teams( distribute)?( parallel (for|do))?'?": "compute",
+    r"(?i)'?(#pragma omp )?(distribute )?parallel (for|do)\b'?": "`loop`",
+    r"\bDISTRIBUTE\b|(?<=OpenMP )DO\b": "`loop`",
+    r"\bnum_teams\b": "num_gangs",
     r"\bOpenMP\b": "OpenACC",
 }
 
@@ -27,10 +31,10 @@ def in_openaccs_words(*, keeps_openmp: bool) -> Iterator[None]:
 
 
 def _reworded(messages: str) -> str:
-    lines = []
-    for line in _QUOTED_DIRECTIVE.sub("", messages).splitlines(keepends=True):
-        place, separator, words = line.partition("error: ")
+    def reword(message: re.Match[str]) -> str:
+        place, words = message.groups()
         for pattern, phrase in _PHRASES.items():
             words = re.sub(pattern, phrase, words)
-        lines.append(place + separator + words)
-    return "".join(lines)
+        return place + words
+
+    return _MESSAGE.sub(reword, _QUOTED_DIRECTIVE.sub("", messages))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from tofrom.source.loops import head_of, is_concurrent
+from tofrom.source.openacc import COMPUTE
 from tofrom.source.syntax import ancestors, descendants, operands, text_of, tree_of
 from tofrom.toolchain.faults import wording
 from tofrom.toolchain.openacc import grammar
@@ -28,7 +29,9 @@ def plainer(text: Text) -> Text:
     constructs = constructs_of(text, grammar.directives_of(text)) if text.is_fortran else []
     loops = [each for each in constructs if each.is_loop]
     for construct in loops:
-        if is_concurrent(construct.statements[0]) and not construct.clauses("seq"):
+        # Outside a kernel, a plain loop would change the variables that have its indices' names.
+        is_in_kernel = any(each.kind in COMPUTE for each in construct.outwards())
+        if is_in_kernel and is_concurrent(construct.statements[0]) and not construct.clauses("seq"):
             edits += _counted_loops(text, construct)
     inner = (each.statements[0] for each in loops if _ends_with_outer_loop(each.statements[0]))
     for nest in dict.fromkeys(map(_outermost_with_its_label, inner)):
@@ -105,6 +108,10 @@ def _counted_loops(text: Text, construct: Construct) -> Iterator[Edit]:
 
 
 def _clause_for(text: Text, locality: Node) -> str | None:
+    """Empty if it needs none, and None if OpenACC has none."""
     word, _, rest = text_of(text.code, locality).partition("(")
-    clause = {"local": "private", "reduce": "reduction"}.get(word.strip().lower())
-    return f"{clause}({rest}" if clause else None if word.lower().startswith("local_") else ""
+    word = word.strip().lower()
+    if word == "local_init":
+        return None
+    clause = {"local": "private", "reduce": "reduction"}.get(word)
+    return f"{clause}({rest}" if clause else ""

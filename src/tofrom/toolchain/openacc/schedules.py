@@ -1,6 +1,5 @@
 """Which loops are shared among gangs, which are teams, and which among a gang's threads."""
 
-import re
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -9,7 +8,7 @@ from tofrom.source.files import SourceFile
 from tofrom.source.loops import head_of
 from tofrom.source.openacc import COMPUTE
 from tofrom.source.subscripts import brackets_in
-from tofrom.source.syntax import operands, operator_of, text_of
+from tofrom.source.syntax import operands, operator_of, text_of, words_of
 from tofrom.toolchain.openacc.constructs import Construct
 from tofrom.toolchain.openacc.unit import Unit
 
@@ -52,7 +51,7 @@ def reduces_elements(unit: Unit, loop: Construct) -> bool:
     }
     for item in loop.items("reduction") if loop.is_loop else ():
         groups = brackets_in(item, fortran=unit.is_fortran)
-        names = set(re.findall(r"\w+", unit.key(item)[groups[0].begin :])) if groups else set()
+        names = set(words_of(unit.key(item[groups[0].begin :]))) if groups else set()
         is_element = bool(groups) and not groups[0].has_section
         if names & changing or (unit.is_fortran and is_element):
             return True
@@ -77,8 +76,8 @@ def _is_counted(file: SourceFile, loop: Node) -> bool:
         return False
     if step.type == "assignment_expression" and operator_of(file, step) == "=":
         step = operands(step)[-1]
-    index = text_of(file, operands(starts[0])[0]).lstrip("* ")
-    compares_index = index in (text_of(file, each) for each in operands(test))
+    index = text_of(file, operands(starts[0])[0]).strip("*() ")
+    compares_index = index in (text_of(file, each).strip("() ") for each in operands(test))
     return compares_index and step.type in _STEPS and operator_of(file, step) in _ADDITIONS
 
 
