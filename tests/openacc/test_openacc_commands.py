@@ -153,7 +153,7 @@ def test_preprocessing_first_keeps_the_directives(shell, write_source, tmp_path)
         ("main.c", MAIN.format("#pragma acc parallel loop").replace("a[i] = i", "break")),
         pytest.param(
             "main.f90",
-            "!$acc parallel loop\ndo i = 1, 4\nif (i == 2) exit\nend do\nend\n",
+            "integer i\n!$acc parallel loop\ndo i = 1, 4; if (i == 2) exit\nend do\nend\n",
             marks=pytest.mark.fortran,
         ),
     ],

@@ -110,3 +110,26 @@ def test_fix_plans_a_whole_programs_data(run_tofrom, write_source):
     assert mended.returncode == 0
     assert "one plan for u and v" in mended.stdout
     assert "!$acc data copy(u) create(v)" in source.read_text()
+
+
+@pytest.mark.fortran
+def test_a_kernel_copies_nothing_of_a_present_object(check_case):
+    text = """
+        program main
+          type mesh
+            integer, allocatable :: u(:)
+          end type
+          type(mesh) :: grid
+          allocate(grid%u(100))
+          !$acc data copyin(grid) copyout(grid%u)
+          do k = 1, 5
+            !$acc parallel loop present(grid)
+            do i = 1, 100
+              grid%u(i) = k
+            end do
+          end do
+          !$acc end data
+        end program
+    """
+    total = check_case(text, "main.f90", options=["--profile"]).profile.total
+    assert (total.copies_to_device, total.copies_to_host) == (1, 1)

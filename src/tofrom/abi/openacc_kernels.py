@@ -5,7 +5,17 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.abi.arguments import Arguments
-from tofrom.mapping.items import CLOSE, FROM, IMPLIED, KEPT, LOOKUP, POINTER_SIZE, TEMPORARY, TO
+from tofrom.mapping.items import (
+    ALWAYS,
+    CLOSE,
+    FROM,
+    IMPLIED,
+    KEPT,
+    LOOKUP,
+    POINTER_SIZE,
+    TEMPORARY,
+    TO,
+)
 
 # More would use up the live blocks that get wide padding.
 _MOST_KEPT: Final = 256
@@ -55,7 +65,7 @@ def _drop_components(arguments: Arguments) -> None:
     components = {each.item for each in arguments.attach_requests if each not in requests}
     objects = {each.item for each in wholes} - components
     for whole in wholes:
-        whole.item.flags = whole.item.flags & ~IMPLIED | whole.flags & (TO | FROM)
+        whole.item.flags = whole.item.flags & ~(IMPLIED | ALWAYS) | whole.flags & (TO | FROM)
     items, arguments.items = arguments.items, []
     for item in items:
         item.position = -1
