@@ -120,15 +120,35 @@ def test_a_kernel_copies_nothing_of_a_present_object(check_case):
             integer, allocatable :: u(:)
           end type
           type(mesh) :: grid
-          allocate(grid%u(100))
-          !$acc data copyin(grid) copyout(grid%u)
+          integer, allocatable :: scratch(:)
+          allocate(grid%u(100), scratch(100))
+          !$acc data copyin(grid) copyout(grid%u) create(scratch)
           do k = 1, 5
             !$acc parallel loop present(grid)
             do i = 1, 100
-              grid%u(i) = k
+              scratch(i) = k
+              grid%u(i) = scratch(i)
             end do
           end do
           !$acc end data
+        end program
+    """
+    profile = check_case(text, "main.f90", options=["--profile"]).profile
+    assert (profile.total.copies_to_device, profile.total.copies_to_host) == (1, 1)
+    assert sorted(each.name for each in profile.variables) == ["grid", "grid%u", "scratch"]
+
+
+@pytest.mark.fortran
+def test_a_reduction_copies_its_variable_once_each_way(check_case):
+    text = """
+        ! stdout: 55
+        program main
+          n = 0
+          !$acc parallel loop reduction(+: n)
+          do i = 1, 10
+            n = n + i
+          end do
+          print '(i0)', n
         end program
     """
     total = check_case(text, "main.f90", options=["--profile"]).profile.total

@@ -23,7 +23,13 @@ _MOST_KEPT: Final = 256
 
 def adjust(arguments: Arguments, kept: set[int]) -> None:
     """`kept` has the addresses of the descriptors that stay on the device between kernels."""
+    named: set[tuple[str, int, int]] = set()
     for item in arguments.items:
+        # Flang maps a reduction's variable again, though the lowering has listed it.
+        if item.name.text and (item.name.text, item.begin, item.size) in named:
+            item.flags &= ~(TO | FROM)
+        if item.flags & FROM:
+            named.add((item.name.text, item.begin, item.size))
         # The lowering marks with `close` what must get no copy: private arrays, and `no_create`.
         if item.flags & (CLOSE | IMPLIED) == CLOSE:
             item.flags = LOOKUP

@@ -18,7 +18,7 @@ from tofrom.events.stream import (
     TransferEvent,
 )
 from tofrom.mapping.entries import Entry
-from tofrom.mapping.items import IMPLIED, NAMELESS, Directive, DirectiveKind, Name
+from tofrom.mapping.items import IMPLIED, NAMELESS, TEMPORARY, Directive, DirectiveKind, Name
 from tofrom.mapping.plan import Copy, Plan
 from tofrom.native.access import Process
 from tofrom.profile.contents import Contents
@@ -55,6 +55,11 @@ class Account:
         self.held = 0
         self.entries = 0  # in the whole run
         self.track = Track(clock)
+
+
+def _is_counted(entry: Entry) -> bool:
+    """In OpenACC no clause stands for a variable's descriptor, so it is our own affair."""
+    return not (entry.flags & TEMPORARY and entry.directive.openacc)
 
 
 class Profiler(Subscriber):
@@ -109,7 +114,7 @@ class Profiler(Subscriber):
         if plan.created or plan.to_device or plan.to_host or plan.removed:
             self.clock.tick(construct.directive)
             self._directive(construct.directive)
-            for entry in plan.created:
+            for entry in filter(_is_counted, plan.created):
                 account = self._account_of(environment, entry)
                 account.track.mapped()
                 if entry.separate:
@@ -125,7 +130,7 @@ class Profiler(Subscriber):
             self._count_copies(environment, construct.directive, plan)
         if plan.removed:
             self.judge.after_copies(environment, plan)
-        for entry in plan.removed:
+        for entry in filter(_is_counted, plan.removed):
             account = self._account_of(environment, entry)
             del self._by_entry[entry]
             self._unowned.pop(entry, None)
@@ -149,7 +154,7 @@ class Profiler(Subscriber):
         )
         moved = sum(copy.size for copies, _ in directions for copy in copies) or 1
         for copies, to_device in directions:
-            for copy in copies:
+            for copy in (each for each in copies if _is_counted(each.entry)):
                 account = self._account_of(environment, copy.entry)
                 account.track.copied(copy, to_device)
                 seconds = elapsed * copy.size / moved
@@ -286,7 +291,8 @@ class Profiler(Subscriber):
         for each in (self.total, totals):
             each.launches += 1
             each.kernel_seconds += seconds
-        used = {self._account_of(environment, entry) for entry in launch.entries() if entry.live}
+        entries = (each for each in launch.entries() if each.live and _is_counted(each))
+        used = {self._account_of(environment, entry) for entry in entries}
         for account in used:
             account.totals.launches += 1
             account.totals.kernel_seconds += seconds

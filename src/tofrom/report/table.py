@@ -86,7 +86,7 @@ def _distinct(variables: Sequence[Row]) -> list[tuple[str, Row]]:
     return [
         (
             f"{row.name} ({os.path.basename(place(row.location))})"
-            if counts[row.name] > 1
+            if counts[row.name] > 1 and row.location.file
             else row.name,
             row,
         )
