@@ -153,3 +153,33 @@ def test_a_reduction_copies_its_variable_once_each_way(check_case):
     """
     total = check_case(text, "main.f90", options=["--profile"]).profile.total
     assert (total.copies_to_device, total.copies_to_host) == (1, 1)
+
+
+def test_a_history_names_no_clause_that_the_user_did_not_write(check_case):
+    result = check_case("""
+        int main(void) {
+          int flag = 0;
+        #pragma acc kernels copyin(flag)
+          flag = 1;
+          return flag; // expect: stale-read
+        }
+    """)
+    assert result.errors[0].history == (
+        "line 3 mapped flag with `copyin`; the kernel wrote it at line 4; "
+        "it was unmapped without a copy back",
+    )
+
+
+@pytest.mark.fortran
+def test_a_directive_may_be_the_first_line_of_a_program(check_case):
+    text = """
+        ! stdout: 3
+        !$acc data copyout(n)
+        !$acc serial
+        n = 3
+        !$acc end serial
+        !$acc end data
+        print '(i0)', n
+        end
+    """
+    check_case(text, "main.f90")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from tofrom.abi import descriptors, strides
-from tofrom.abi.arguments import Arguments
+from tofrom.abi.arguments import LITERAL, Arguments
 from tofrom.mapping.items import (
     DELETE,
     FROM,
@@ -22,6 +22,12 @@ from tofrom.mapping.items import (
 from tofrom.native.access import Process
 
 _MOST_PIECES: Final = 4
+
+
+def empty_if_absent(item: Item) -> None:
+    """An absent optional argument has a null address, but comes with its declared size."""
+    if item.base == 0 and item.name.fortran and not item.flags & LITERAL:
+        item.begin = item.size = 0
 
 
 def claim_descriptor(

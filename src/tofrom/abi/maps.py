@@ -172,6 +172,7 @@ def _add_row(
         if bits & _POINTER_AND_OBJECT:
             _add_capture(process, arguments, item)
         return None
+    flang.empty_if_absent(item)
     if bits & PRIVATE:
         _add_private(process, arguments, item, bits)
         return None
@@ -185,12 +186,11 @@ def _add_row(
     held = item
     whole_base = item.base
     own_name = item.name
-    if item.base == 0 and (item.name.fortran or bits & _POINTER_AND_OBJECT):
-        item.begin = 0  # an absent optional argument
-        item.size = 0
+    if item.base == 0 and bits & _POINTER_AND_OBJECT:
+        item.begin = item.size = 0
     elif bits & _POINTER_AND_OBJECT:
         held = _add_pointer(process, arguments, item, item.base)
-    elif bits & (ALWAYS | TO) == ALWAYS | TO and parent is None and item.name.fortran:
+    elif bits & (ALWAYS | TO) == ALWAYS | TO and parent is None and item.name.fortran and item.base:
         flang.note_lone_descriptor(process, arguments, item, bits & _RETURNED != 0)
     if bits & _RETURNED and item.size == 0:
         item.flags |= LOOKUP

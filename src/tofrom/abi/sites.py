@@ -6,6 +6,7 @@ from typing import Final
 
 from tofrom.abi.arguments import Arguments, Repaired
 from tofrom.abi.derived_types import DerivedTypes
+from tofrom.abi.flang import empty_if_absent
 from tofrom.abi.maps import COLUMNS, decode
 from tofrom.abi.names import Names
 from tofrom.mapping.items import Directive, DirectiveKind, Item
@@ -46,6 +47,7 @@ class _Site:
         for row, old in enumerate(rows):
             at = row * _PLACE_COLUMNS
             rows[row] = Item(words[at], words[at + 1], words[at + 2], old.flags, old.name)
+            empty_if_absent(rows[row])
         for position, row in enumerate(self._item_rows):
             arguments.items[position] = rows[row]
             rows[row].position = position

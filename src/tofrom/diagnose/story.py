@@ -135,7 +135,8 @@ class Story:
         return f"`{'!$omp' if self.fortran else '#pragma omp'} {text}`"
 
     def tell(self, *steps: str) -> None:
-        self.history.append("; ".join(filter(None, steps)))
+        if any(steps):
+            self.history.append("; ".join(filter(None, steps)))
 
     @property
     def has_edits(self) -> bool:

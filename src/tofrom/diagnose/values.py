@@ -354,12 +354,16 @@ class _History:
         return f"{self._story.line(use.directive, 'copied in part here')} copied only {part}"
 
     def _idle_map(self, use: DirectiveItem, motion: str, reason: str) -> str:
-        line = self._story.line(use.directive, "this map copied nothing")
-        if use.item.flags & IMPLICIT:
-            return f"the implicit map at {line} copied nothing, because {reason}"
         variable = variable_of(self._story, use.item, use.directive)
-        clause = variable.clause if variable.known and use.item.size else self._variable.clause
         kind = map_type(use.item.flags) if self._is_structured(use) else motion
+        if use.directive.openacc and use.directive.kernel:  # Its maps are our own.
+            kind = _written_type(variable)
+        if kind and motion not in kind and use.directive.openacc:
+            return ""
+        line = self._story.line(use.directive, "this map copied nothing")
+        if use.item.flags & IMPLICIT or not kind:
+            return f"the implicit map at {line} copied nothing, because {reason}"
+        clause = variable.clause if variable.known and use.item.size else self._variable.clause
         return f"map({kind}: {clause}) at {line} copied nothing, because {reason}"
 
 

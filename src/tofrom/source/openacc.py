@@ -6,6 +6,7 @@ The code that looks for mends knows OpenMP's names. It sees an OpenACC program t
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Final
@@ -39,6 +40,7 @@ PRIVATE = ("private", "firstprivate")
 _QUEUED = ("async", "wait", "if", "device_type")
 _DATA = (*_QUEUED, *MOVING, "deviceptr", "default")
 _SIZES = ("num_gangs", "num_workers", "vector_length")
+IN_KERNELS = ("loop", "atomic", "cache")
 LEVELS = ("gang", "worker", "vector", "seq")
 _LOOP = (*LEVELS, "collapse", "tile", "independent", "auto", "private", "reduction", "device_type")
 CLAUSES: dict[str, tuple[str, ...]] = {
@@ -72,7 +74,6 @@ _MAP_TYPES: Final = {
     "delete": "release",
 }
 _OPENMP_NAMES: Final = {
-    "parallel": "target teams",
     "serial": "target",
     "kernels": "target",
     "atomic": "atomic",
@@ -118,17 +119,29 @@ def directives_of(file: SourceFile) -> list[WrittenDirective]:
 
 
 def as_openmp(file: SourceFile) -> Iterator[WrittenDirective]:
-    compute = ""  # the last one to begin
-    for directive in directives_of(file):
+    compute, has_gangs = "", False  # of the last one to begin
+    directives = directives_of(file)
+    for at, directive in enumerate(directives):
         is_end = directive.name.startswith("end ")
         name = directive.name.removeprefix("end ")
         compute = name.partition(" ")[0] if name.startswith(COMPUTE) else compute
         if name.endswith("loop"):
             name = _name_of_loop(file, directive, name, compute)
+        elif name == "parallel":
+            has_gangs = has_gangs if is_end else _has_gangs(directive, directives[at + 1 :])
+            name = "target teams" if has_gangs else "target"
         else:
             name = _OPENMP_NAMES.get(name, "")
         clauses = tuple(_clauses_as_openmp(directive.clauses, directive.name))
         yield replace(directive, name=f"end {name}" if is_end else name, clauses=clauses)
+
+
+def _has_gangs(parallel: WrittenDirective, later: list[WrittenDirective]) -> bool:
+    inside = itertools.takewhile(lambda each: each.name.removeprefix("end ") in IN_KERNELS, later)
+    loops = (
+        each for each in inside if each.name == "loop" and not each.clauses_named("seq", "auto")
+    )
+    return bool(parallel.clauses_named("num_gangs")) or any(loops)
 
 
 def _name_of_loop(file: SourceFile, directive: WrittenDirective, name: str, compute: str) -> str:

@@ -20,9 +20,15 @@ _FUNCTIONS: Final = {
 _BINARY: Final = ("binary_expression", "math_expression", "logical_expression")
 _GREATER: Final = (">", ">=", ".gt.", ".ge.")
 _LESS: Final = ("<", "<=", ".lt.", ".le.")
+_WRAPPERS: Final = ("parenthesized_expression", "comma_expression")
 
 
 def reduction_operator(uses: list[Reference]) -> str | None:
+    """None too where the program needs a value on the way, which a reduction would change."""
+    return None if any(map(is_value_used, uses)) else accumulating_operator(uses)
+
+
+def accumulating_operator(uses: list[Reference]) -> str | None:
     """The one operator with which all the uses of a scalar accumulate, if they do nothing else."""
     found: set[str | None] = set()
     explained: list[Node] = []
@@ -52,6 +58,15 @@ def _accumulation(
         operators.discard("")
         return operators.pop() if len(operators) == 1 else None, reads
     return _guarded(target, assignment, value, uses) if not reads else (None, [])
+
+
+def is_value_used(use: Reference) -> bool:
+    """Whether it is written by an expression that has a further use, as in `kept[count++] = x`."""
+    part = use.node.parent if use.is_written and not use.file.is_fortran else None
+    while part and part.parent and part.parent.type in _WRAPPERS:
+        part = part.parent
+    whole = part.parent if part else None
+    return whole is not None and whole.type not in ("expression_statement", "for_statement")
 
 
 def _combiner(file: SourceFile, outer: Node, inner: Node) -> str | None:

@@ -155,13 +155,14 @@ class _Build:
         )
         if host := self._front_ends.get(job.host_ir):
             front_end.follow(host)
-            return rewriting.emit_device(front_end, host)
+            with host.wording():
+                return rewriting.emit_device(front_end, host, self._notes.repairs)
         self._notes = DeviceNotes()
-        if self._openacc is None:
-            return rewriting.emit_host(front_end, self._notes)
-        from tofrom.toolchain.openacc.lowering import lowering
+        if self._openacc is not None:
+            from tofrom.toolchain.openacc.lowering import lower
 
-        with lowering(front_end, self._openacc):
+            lower(front_end, self._openacc)
+        with front_end.wording():
             return rewriting.emit_host(front_end, self._notes)
 
     def _compile_ir(self, job: Job) -> None:

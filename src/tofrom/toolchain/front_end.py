@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 
 from tofrom.toolchain.jobs import Job, output_of
@@ -17,6 +18,8 @@ class FrontEnd:
         self.scratch = scratch
         self.edited_job: Job | None = None
         self.lower_for_gpu: Callable[[FrontEnd], object] | None = None  # set under -fopenacc
+        # Inside this context, messages about a lowered source come out in the user's words.
+        self.wording: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def follow(self, host: "FrontEnd") -> None:
         """A device's side needs the host's lowering of OpenACC, even if it has no kernel."""

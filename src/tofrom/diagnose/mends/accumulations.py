@@ -9,7 +9,7 @@ from tree_sitter import Node
 from tofrom.diagnose.mends.scalars import TAKES_REDUCTION
 from tofrom.diagnose.written import Written
 from tofrom.source.edits import AddClause, Edit, InsertDirective, InsertUnderIf
-from tofrom.source.reductions import reduction_operator
+from tofrom.source.reductions import accumulating_operator, reduction_operator
 from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import Region, is_statement, procedure_at, regions_around
 from tofrom.source.syntax import ancestors, holds, operands, operator_of
@@ -86,7 +86,7 @@ def atomics(uses: list[Reference]) -> list[Edit]:
     for use in (each for each in plain if each.is_written):
         update = use.node.parent
         own = [each for each in plain if update and holds(update, each.node)]
-        operator = reduction_operator(own)
+        operator = accumulating_operator(own)
         if update is None or not is_update(use, plain) or operator is None:
             return []
         is_direct = all(_is_operand(each, update) for each in own)

@@ -46,11 +46,12 @@ def accessed_at(
         if at and at[-1].node.parent is not None and at[-1].node.parent.type in CALLS:
             return []  # a library reads one of its arguments
         targets = [(each, each.node.parent) for each in found if each.is_written]
-        at = at or [
+        updates = [
             each for each, node in targets if node and node.start_byte <= offset < node.end_byte
         ]
-        found = at[-1:]
-        return _like(found, references_at(site), writes=writes)
+        # In `kept[count++]`, the operator lies inside another reference.
+        inner = [each for each in updates if at and each.node.start_byte > at[-1].node.start_byte]
+        return _like((inner or at or updates)[-1:], references_at(site), writes=writes)
     named = [each for each in found if each.last_name in names]
     if not named:
         named = [each for each in found if writes or (is_array and _may_be_array(each, site.code))]

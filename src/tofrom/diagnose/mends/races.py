@@ -34,6 +34,7 @@ from tofrom.source.directives import directive_at
 from tofrom.source.edits import AddLocality, Edit
 from tofrom.source.files import source_file
 from tofrom.source.loops import concurrent_loop_at, head_of
+from tofrom.source.reductions import is_value_used
 from tofrom.source.references import Reference, references_in
 from tofrom.source.statements import procedure_at, region_of, regions_around, statement_around
 from tofrom.source.syntax import holds, last_name
@@ -260,9 +261,10 @@ def _atomic(
     end = min((each for each in waits if each > offset), default=len(file.content))
     edits = atomics([each for each in uses if begin <= each.node.start_byte < end])
     place = line(Location(file.path, file.line_at(offset)))
-    return Cure(
-        edits, f"make the update at {place} `atomic`, and any access that may run beside it"
-    )
+    words = f"make the update at {place} `atomic`, and any access that may run beside it"
+    if is_value_used(target):
+        words = f"before {place}, update it under `atomic capture`, and use the captured value"
+    return Cure(edits, words)
 
 
 def _barrier_in_loop(target: Reference, line: Callable[[Location], str]) -> Cure:

@@ -124,6 +124,17 @@ DATA_SUBROUTINE(acc_delete_finalize)
 DATA_SUBROUTINE(acc_update_device)
 DATA_SUBROUTINE(acc_update_self)
 
+/* Fortran counts positions from 1, but has -1 for none too. */
+static int from_one(int position) { return position + (position >= 0); }
+
+EXPORT int acc_wait_any_(const int *count, const int *queues) {
+  return from_one(CALL(acc_wait_any, *count, WORD(queues)));
+}
+
+EXPORT int acc_wait_any_device_(const int *count, const int *queues, const int *device) {
+  return from_one(CALL(acc_wait_any_device, *count, WORD(queues), *device));
+}
+
 EXPORT void acc_get_property_string_(const int *device, const int *type, const int *property,
                                      char *string, size_t length) {
   const char *text = (const char *)CALL(acc_get_property_string, *device, *type, *property) ?: "";

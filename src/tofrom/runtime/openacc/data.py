@@ -126,7 +126,7 @@ class Data:
             held.items = appended(held.items, item)
 
     def _map(self, directive: Directive, held: Held, absent: list[Section], flags: int) -> None:
-        for span in _spans_of_members(absent, flags):
+        for span in _spans_of_members(absent, held.pointers, flags):
             held.items = appended(held.items, span)
         construct = Construct(directive)
         for item in held.items:
@@ -318,16 +318,26 @@ def _has_listed_part(whole: Section, sections: list[Section]) -> bool:
     return False
 
 
-def _spans_of_members(sections: list[Section], flags: int) -> list[Item]:
-    """A kernel finds the members of one object at their offsets, so they must share storage."""
-    members: dict[str, list[Section]] = {}
-    for section in sections if len(sections) > 1 else ():
-        parent, _ = openacc.split_member(section.slot.name.text)
-        if parent and not section.pointer and section.size > 0:
-            members.setdefault(parent.replace(" ", ""), []).append(section)
+def _spans_of_members(absent: list[Section], pointers: list[Section], flags: int) -> list[Item]:
+    """A kernel finds the members of one object at their offsets, so they must share storage.
+
+    For `copy(v.n, v.p[0:n])`, that takes in the pointer `v.p` too.
+    """
+    members: dict[str, list[Item]] = {}
+    for section in absent if len(absent) + len(pointers) > 1 else ():
+        if (parent := _parent_of(section)) and not section.pointer and section.size > 0:
+            member = Item(section.base, section.begin, section.size, 0, section.slot.name)
+            members.setdefault(parent, []).append(member)
+    for section in pointers if members else ():
+        pointer = Item(section.pointer, section.pointer, section.pointer_size, 0, section.slot.name)
+        members.get(_parent_of(section), []).append(pointer)
     spans = []
     for group in (each for each in members.values() if len(each) > 1):
         first = min(group, key=lambda each: each.begin)
         size = max(each.begin + each.size for each in group) - first.begin
-        spans.append(Item(first.base, first.begin, size, flags | IMPLICIT, first.slot.name))
+        spans.append(Item(first.base, first.begin, size, flags | IMPLICIT, first.name))
     return spans
+
+
+def _parent_of(section: Section) -> str:
+    return openacc.split_member(section.slot.name.text)[0].replace(" ", "")

@@ -59,6 +59,7 @@ class Directives:
         elif site.name == "shutdown":
             state.shut_down(device_type, number, caller)
         else:
+            state.choose(device_type if len(types) == 1 else None, None, caller)
             state.data_on(state.current_number())
 
     def _run_on_device(

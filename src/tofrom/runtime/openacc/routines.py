@@ -11,7 +11,7 @@ from tofrom.abi.openacc import ASYNC_SYNC, DEVICE_TYPES, PROPERTIES, Section, Sl
 from tofrom.errors import UsageError
 from tofrom.mapping.items import POINTER_SIZE, DirectiveKind
 from tofrom.runtime import routines, transfers
-from tofrom.runtime.openacc.state import GPU, HOST, OpenAcc
+from tofrom.runtime.openacc.state import HOST, OpenAcc
 
 # For the routines that do what a clause does: its directive, and the clause.
 _LIKE_CLAUSES: Final = {
@@ -206,7 +206,8 @@ class Routines:
         return len(self._runtime.environments)
 
     def get_device_type(self, _: int) -> int:
-        return HOST if self._state.thread.is_on_host else GPU
+        thread = self._state.thread
+        return HOST if thread.is_on_host else thread.gpu_type
 
     def set_device_type(self, caller: int, device_type: int) -> None:
         self._state.choose(device_type, None, caller)
@@ -221,6 +222,7 @@ class Routines:
         self.init_device(caller, self._state.thread.device, device_type)
 
     def init_device(self, caller: int, number: int, device_type: int) -> None:
+        self._state.choose(device_type, None, caller)
         if device_type != HOST and self._runtime.environments:
             self._state.data_on(self._state.checked_device(number, caller))
 

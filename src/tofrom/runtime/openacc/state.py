@@ -43,6 +43,7 @@ class Thread:
         self.identity = identity
         self.device = 0
         self.is_on_host = is_on_host
+        self.gpu_type = GPU  # the one that it has asked for
         self.default_queue = _FIRST_DEFAULT_QUEUE
         self.regions: list[Region] = []
 
@@ -99,6 +100,8 @@ class OpenAcc:
             thread.is_on_host = self._starts_on_host
         elif device_type:
             thread.is_on_host = device_type == HOST or not self.runtime.environments
+        if device_type is not None and device_type >= GPU:
+            thread.gpu_type = device_type
         if number is not None and not thread.is_on_host:
             thread.device = self.checked_device(
                 number if number >= 0 else self._first_device, caller

@@ -4,8 +4,8 @@ A scalar is passed by value. So the host reads an absent one through its null ad
 kernel finds its own copy present. We pass a value that stands for absence, and give the kernel a
 null address wherever it asks `present` or hands the argument on.
 
-For an assumed-shape array, Flang maps a local copy of the descriptor, which it leaves undefined
-if the array is absent. We pass a null address then, as Flang does for other arrays.
+For an argument with a descriptor, Flang maps a local copy of that, which it leaves undefined
+if the argument is absent. We pass a null address then, as Flang does for other arrays.
 """
 
 import contextlib
@@ -46,14 +46,20 @@ def _pass_absent_arrays(builder: Builder) -> None:
 
 def _guard_of_copy(copy: Value, local: Value) -> Value:
     """The branch that skips a copy into `local` if its source is null."""
-    is_copy = copy.opcode == Opcode.CALL and copy.callee_name.startswith("llvm.memcpy")
-    branches = list(copy.block.value.users()) if is_copy and copy.operand(0) == local else []
+    branches = list(copy.block.value.users()) if _is_copy_into(copy, local) else []
     if len(branches) != 1 or len(branches[0].block.successors) != 2:
         return _NULL
     test = branches[0].condition
     is_test = test.opcode == Opcode.COMPARE_INTEGERS and test.predicate == Predicate.NOT_EQUAL
     is_presence = is_test and test.operand(0).opcode == Opcode.POINTER_TO_INTEGER
-    return branches[0] if is_presence and test.operand(0).operand(0) == copy.operand(1) else _NULL
+    # The descriptor of an allocatable or a pointer comes by way of a second copy.
+    first = copy.previous if _is_copy_into(copy.previous, copy.operand(1)) else copy
+    return branches[0] if is_presence and test.operand(0).operand(0) == first.operand(1) else _NULL
+
+
+def _is_copy_into(copy: Value, target: Value) -> bool:
+    is_copy = bool(copy) and copy.opcode == Opcode.CALL
+    return is_copy and copy.callee_name.startswith("llvm.memcpy") and copy.operand(0) == target
 
 
 def _null_unless_copied(

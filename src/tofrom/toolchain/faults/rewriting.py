@@ -31,6 +31,13 @@ from tofrom.toolchain.side import DeviceNotes, Repair
 
 _Rewriter = Callable[[Preprocessed], Iterable[Rewrite]]
 
+
+def _leave_out_bound_calls(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:
+    from tofrom.toolchain.faults import bound_calls  # Its parser is slow to import.
+
+    return bound_calls.leave_out(source, refusal)
+
+
 # Each takes away what made it act, so that to apply one twice changes nothing.
 _FOR_CLANG: tuple[_Rewriter, ...] = (
     last_values.map_last_values,
@@ -52,7 +59,11 @@ _AFTER_REFUSAL: tuple[_Rewriter, ...] = (
     ),
     *(privates.separate_targets, privates.map_instead, dependences.move_to_tasks),
 )
-_AT_REFUSED_LINE = {components.FAULT: components.associate, "loop-index": clauses.list_index}
+_AT_REFUSED_LINE = {
+    components.FAULT: components.associate,
+    "loop-index": clauses.list_index,
+    "bound-call": _leave_out_bound_calls,
+}
 # These add nothing that could change a kernel's parameters, so the host's side can do without.
 _FOR_FLANGS_DEVICE: tuple[_Rewriter, ...] = (schedules.mark_loops, broadcasts.replace_clauses)
 
@@ -60,23 +71,14 @@ _FOR_FLANGS_DEVICE: tuple[_Rewriter, ...] = (schedules.mark_loops, broadcasts.re
 def emit_host(front_end: FrontEnd, notes: DeviceNotes) -> None:
     """The user sees what the compiler says about the first text that it accepts."""
     rewriters = _FOR_FLANG if front_end.job.is_flang else _FOR_CLANG
-    failure, messages = _attempt(front_end)
-    while failure and front_end.job.is_flang:
-        at_lines = [
-            partial(_AT_REFUSED_LINE[each.fault], refusal=each)
-            for each in refusals.refusals_in(messages, front_end.source)
-            if each.fault in _AT_REFUSED_LINE
-        ]
-        if not _apply(front_end, [*at_lines, *_AFTER_REFUSAL, *rewriters], notes.repairs):
-            break
-        failure, messages = _attempt(front_end)
-    _conclude(front_end, failure, messages)
+    outcome = _attempt_until_accepted(front_end, [*_AFTER_REFUSAL, *rewriters], notes.repairs)
+    _conclude(front_end, *outcome)
     count = len(notes.repairs)
     if _has_device_code(front_end) and _apply(front_end, rewriters, notes.repairs):
         _emit_quietly(front_end, notes.repairs[count:])
 
 
-def emit_device(front_end: FrontEnd, host: FrontEnd) -> None:
+def emit_device(front_end: FrontEnd, host: FrontEnd, repairs: list[Repair]) -> None:
     """Only Clang's headers can tell a GPU from the host, so other sides share the host's text."""
     if not _has_device_code(host):
         return _conclude(front_end, *_attempt(front_end))
@@ -87,8 +89,25 @@ def emit_device(front_end: FrontEnd, host: FrontEnd) -> None:
     else:
         front_end.source = host.source
     _apply(front_end, _FOR_FLANGS_DEVICE * front_end.job.is_flang, [])
-    failure, messages = _attempt(front_end)
+    failure, messages = _attempt_until_accepted(front_end, (), repairs)
     return _conclude(front_end, failure, messages if failure or not front_end.edited_job else "")
+
+
+def _attempt_until_accepted(
+    front_end: FrontEnd, rewriters: Sequence[_Rewriter], repairs: list[Repair]
+) -> tuple[JobFailedError | None, str]:
+    """Or until no rewriter finds anything more to change."""
+    failure, messages = _attempt(front_end)
+    while failure and front_end.job.is_flang:
+        at_lines = [
+            partial(_AT_REFUSED_LINE[each.fault], refusal=each)
+            for each in refusals.refusals_in(messages, front_end.source)
+            if each.fault in _AT_REFUSED_LINE
+        ]
+        if not _apply(front_end, [*at_lines, *rewriters], repairs):
+            break
+        failure, messages = _attempt(front_end)
+    return failure, messages
 
 
 def _has_device_code(host: FrontEnd) -> bool:

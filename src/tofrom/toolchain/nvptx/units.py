@@ -49,7 +49,8 @@ class GpuUnits:
         front_end = FrontEnd(job, host.standard_input, host.scratch)
         try:
             front_end.follow(host)
-            rewriting.emit_device(front_end, host)
+            with host.wording():
+                rewriting.emit_device(front_end, host, [])
         except (JobFailedError, Miscompiled):
             show(f"tofrom: that was the build for {self._target.name}; {EMULATED_ONLY}\n")
             raise

@@ -169,7 +169,7 @@ class FortranCalls(Calls):
 
 def _described(parts: list[str], optional: str) -> list[str]:
     calls = [f"call tofrom_acc_data({each})" for each in parts]
-    if not optional or parts == [optional]:
+    if not optional:
         return calls
     absent = ["call tofrom_acc_data()"] * len(parts)
     return [f"if (present({optional})) then", *calls, "else", *absent, "end if"]

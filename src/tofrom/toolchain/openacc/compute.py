@@ -121,6 +121,7 @@ def _parents_of_members(unit: Unit, sharing: Sharing, top: Construct) -> list[Ar
     """If only `s.p[0:n]` is listed, a kernel still reaches it through a copy of `s`."""
     items = [item for each in sharing.visible for item in each.items(*MOVING)]
     whole = {unit.key(without_section(item)) for item in items}
+    items += top.items("reduction") * (not unit.is_fortran)  # That implies a copy.
     used = {use.name for use in unit.uses_inside(top)}
     wanted: dict[tuple[str, str], None] = {}
     for item in items:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tree_sitter import Node
 
 from tofrom.source.directives import Clause, WrittenDirective
-from tofrom.source.openacc import COMPUTE
+from tofrom.source.openacc import COMPUTE, IN_KERNELS
 from tofrom.source.statements import PROCEDURES
 from tofrom.source.syntax import ancestors, operands, tree_of
 from tofrom.toolchain.openacc.text import Text
@@ -14,7 +14,6 @@ from tofrom.toolchain.openacc.text import Text
 _BLOCKS = (*COMPUTE, "data", "host_data")
 _LOOPS = ("for_statement", "for_range_loop", "do_loop")
 _C_BLOCKS = ("compound_statement", "case_statement", "labeled_statement")
-_IN_KERNELS = ("loop", "atomic", "cache")
 _DECLARATIVE = ("declare", "routine")
 
 
@@ -112,7 +111,10 @@ def node_around(text: Text, offset: int) -> Node:
 
 def _is_inside(text: Text, node: Node, offset: int) -> bool:
     """A Fortran statement may take in the blank lines after it."""
-    if not node.start_byte < offset < node.end_byte:
+    begin = node.start_byte
+    if node.type == "program" and node.children[0].type != "program_statement":
+        begin = node.prev_named_sibling.end_byte - 1 if node.prev_named_sibling else -1
+    if not begin < offset < node.end_byte:
         return False
     return bool(text.code.content[offset : node.end_byte].strip())
 
@@ -142,7 +144,7 @@ def _close(
     for construct in found:
         if construct.closing or not construct.statements or construct.end > closing.end:
             continue
-        is_next = not text.code.content[construct.end : closing.begin].strip()
+        is_next = not text.code.content[construct.end : closing.begin].strip(b"; \t\n")
         # Compilers let `end parallel` close a `parallel loop` too.
         if is_next and (construct.name == name or (construct.kind == name and not is_awaited)):
             construct.closing = closing
@@ -166,7 +168,7 @@ def _close(
 def _check_place(text: Text, construct: Construct) -> None:
     name, holder = construct.name, construct.holder
     if construct.parent and any(each.kind in COMPUTE for each in construct.parent.outwards()):
-        if name not in _IN_KERNELS:
+        if name not in IN_KERNELS:
             raise text.refusal(construct.begin, f"`{name}` inside a compute construct")
     elif name not in _DECLARATIVE and procedure_of(holder) is None:
         raise text.mistake(construct.begin, f"`{name}` must be inside a procedure")

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from tofrom.source.openacc import MOVING, PRIVATE
+from tofrom.source.reductions import reduction_operator
 from tofrom.toolchain.openacc.constructs import Construct
 from tofrom.toolchain.openacc.loops import Loops, clauses_for
 from tofrom.toolchain.openacc.schedules import Schedule, is_independent, schedule_of
 from tofrom.toolchain.openacc.sharing import Reduction, Sharing, clause_for
 from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
-from tofrom.toolchain.openacc.uses import Role
+from tofrom.toolchain.openacc.uses import Role, VariableUse
 
 
 def _loop_without_iterations(reduced: Iterable[str]) -> list[str]:
@@ -21,6 +22,12 @@ def _loop_without_iterations(reduced: Iterable[str]) -> list[str]:
     opening = ["block", "integer :: tofrom_acc_index", "!$omp distribute"]
     uses = [f"{name} = {name}" for name in reduced]
     return [*opening, "do tofrom_acc_index = 1, 0", *uses, "end do", "end block"]
+
+
+def _is_running_value(uses: list[VariableUse]) -> bool:
+    """Then a program that counts its gangs means each to have its own, and lacks no `reduction`."""
+    is_read = any(each.role in (Role.READ, Role.UPDATED) for each in uses)
+    return is_read and reduction_operator([each.reference for each in uses]) is None
 
 
 class Kernel:
@@ -87,6 +94,7 @@ class Kernel:
         for name, own in sharing.assigned(top, self.begin, self.end).items():
             redundant = [use for use in own if not any(e.holds(use.offset) for e in gang_loops)]
             is_own = any(each.may_assign for each in redundant) or name in found
+            is_own |= bool(top.clauses("num_gangs")) and _is_running_value(own)
             if self._has_gangs and is_own and not sharing.is_on_device(name, top):
                 found[name] = clause_for(own)
         is_threads = top in self._schedule.among_threads
@@ -111,6 +119,10 @@ class Kernel:
         unit, sharing, top = self._unit, self._sharing, self._top
         pointers = [name for each in sharing.visible for name in unit.roots(each, "deviceptr")]
         pointers = [name for name in dict.fromkeys(pointers) if name in self._uses]
+        if not unit.is_fortran:  # A local variable may hide the pointer of a `declare`.
+            pointers = [
+                e for e in pointers if self._symbol(e).is_pointer or not self._symbol(e).is_scalar
+            ]
         anywhere = {
             unit.key(item)
             for each in (unit.constructs if top.kind == "kernels" else ())
@@ -130,6 +142,8 @@ class Kernel:
                 # Flang would copy it both ways, though the kernel uses only copies of its own.
                 is_mapped = unit.is_fortran and symbol.is_aggregate
                 unused += [name] * (is_mapped and self._privates.get(name) != "firstprivate")
+            elif name in pointers:
+                continue
             elif name in optional and symbol.is_aggregate:
                 looked_up.append(name)
             elif name in copied and not (unit.is_fortran and symbol.is_aggregate):

@@ -20,23 +20,25 @@ _WITHOUT_DIRECTIVES = (
 )
 
 
-@contextlib.contextmanager
-def lowering(front_end: FrontEnd, request: Request) -> Iterator[None]:
-    """For the host's side, which is to be compiled inside the `with` block."""
+def lower(front_end: FrontEnd, request: Request) -> None:
+    """For the host's side, which the others follow."""
     job = front_end.job
     if not job.is_flang:  # This gives the user's own warnings, and writes make's dependencies.
         plain = (job if request.with_openmp else without_openmp(job)).writing("-fsyntax-only", "-")
         words = (*plain.words[:-3], *_WITHOUT_DIRECTIVES, *plain.words[-3:])
         run_job(plain._replace(words=words), front_end.standard_input)
     front_end.lower_for_gpu = lambda other: _lower(other, request)
-    if not _lower(front_end, request):
-        yield
-        return
+    if _lower(front_end, request):
+        front_end.wording = lambda: _wording(job.input, request)
+
+
+@contextlib.contextmanager
+def _wording(path: str, request: Request) -> Iterator[None]:
     try:
         with in_openaccs_words(keeps_openmp=request.with_openmp):
             yield
     except Miscompiled as error:
-        place = f"{relative_path(error.file)}:{error.line}" if error.file else job.input
+        place = f"{relative_path(error.file)}:{error.line}" if error.file else path
         message = "the compiler fails on what tofrom makes of this OpenACC; simplify the construct"
         raise UnsupportedError(f"{place}: {message}") from None
 

@@ -1,4 +1,4 @@
-"""Fortran's `openacc` module, and the one that declares the calls which stand for directives."""
+"""Fortran's `openacc` module and `openacc_lib.h`, and the calls which stand for directives."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -70,14 +70,17 @@ _LITERAL = "integer(4), intent(in)"
 
 
 def build(folder: Path, llvm: Llvm) -> None:
-    path = folder / "openacc.f90"
-    path.write_text("\n".join([*_openacc(), *_calls(), ""]))
+    path, declarations = folder / "openacc.f90", list(_openacc())
+    # A fixed-form source may include this, and then we print its lines back in that form.
+    indented = (each if each.startswith("!") else " " * 6 + each for each in declarations)
+    (folder / "openacc_lib.h").write_text("\n".join(["!dir$ free", *indented, ""]))
+    path.write_text("\n".join(["module openacc", *declarations, "end module", *_calls(), ""]))
     compile_in(folder, llvm, [path])
 
 
 def _interface(name: str, dummies: dict[str, str], result: str = "", suffix: str = "") -> list[str]:
     kind = "function" if result else "subroutine"
-    lines = [f"{kind} {name}({', '.join(dummies)}) {suffix}", "import"]
+    lines = [f"{kind} {name}({', '.join(dummies)}) {suffix}", "use, intrinsic :: iso_c_binding"]
     for dummy, type_ in dummies.items():
         lines.append(f"{type_} :: {dummy}")
         lines += [f"!dir$ ignore_tkr(r) {dummy}"] * type_.startswith("type(*)")
@@ -97,8 +100,6 @@ def _openacc() -> Iterator[str]:
         "acc_device_property_kind": 4,
         "acc_device_property": 4,
     }
-    yield from ("module openacc", "use, intrinsic :: iso_c_binding, only: c_int, c_ptr, c_size_t")
-    yield "private :: c_int, c_ptr, c_size_t"
     yield from (f"integer, parameter :: {name} = {value}" for name, value in constants.items())
     yield "interface"
     for result, routines in _AS_IN_C.items():
@@ -117,7 +118,10 @@ def _openacc() -> Iterator[str]:
     yield from _interface("acc_is_present", data, "logical(4)")
     numbers = dict.fromkeys(("dev_num", "dev_type", "property"), "integer(c_int), intent(in)")
     yield from _interface("acc_get_property_string", numbers | {"string": "character(*)"})
-    yield from ("end interface", "end module")
+    queues = {"count": _LITERAL, "wait_arg": f"{_LITERAL}, dimension(*)"}
+    yield from _interface("acc_wait_any", queues, "integer(4)")
+    yield from _interface("acc_wait_any_device", queues | {"dev_num": _LITERAL}, "integer(4)")
+    yield "end interface"
 
 
 def _calls() -> Iterator[str]:

@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from tofrom.abi.openacc import split_member
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import head_of
 from tofrom.source.openacc import COMPUTE
 from tofrom.source.subscripts import brackets_in
 from tofrom.source.syntax import operands, operator_of, text_of, words_of
+from tofrom.toolchain.openacc.calls import root_of
 from tofrom.toolchain.openacc.constructs import Construct
 from tofrom.toolchain.openacc.unit import Unit
+from tofrom.toolchain.openacc.uses import Role
 
 _PARALLEL = ("gang", "worker", "vector")
 _COMPARISONS = ("<", "<=", ">", ">=", "!=")
@@ -33,29 +36,45 @@ class Schedule:
 
 def is_independent(unit: Unit, loop: Construct, *, is_in_kernels: bool) -> bool:
     """We cannot prove that of a loop, so `auto` means in sequence."""
-    if not loop.is_loop or loop.clauses("seq", "auto") or reduces_elements(unit, loop):
+    if not loop.is_loop or loop.clauses("seq", "auto") or _adds_in_sequence(unit, loop):
         return False
     is_allowed = not is_in_kernels or bool(loop.clauses("independent", *_PARALLEL))
     return is_allowed and _is_counted(unit.text.code, loop.statements[0])
 
 
-def reduces_elements(unit: Unit, loop: Construct) -> bool:
-    """Whether it has a `reduction` that OpenMP cannot express, so that it must run in sequence.
+def sequential_reductions(unit: Unit, loop: Construct) -> list[str]:
+    """The items of its `reduction` that OpenMP cannot express, so that it must run in sequence.
 
-    Flang reduces only whole arrays. And a kernel cannot list a part that its own loops choose.
+    OpenMP takes no member, and Flang reduces only whole arrays. And a kernel cannot list a part
+    that its own loops choose.
     """
+    if not loop.is_loop or not loop.clauses("reduction"):
+        return []
     outermost = [each for each in loop.outwards() if each.is_loop or each.kind in COMPUTE][-1]
     uses = unit.uses_inside(outermost)
     changing = {
         e.name for e in uses if e.may_assign or e.is_declared_in(outermost.begin, loop.begin)
     }
-    for item in loop.items("reduction") if loop.is_loop else ():
+    found = []
+    for item in loop.items("reduction"):
         groups = brackets_in(item, fortran=unit.is_fortran)
         names = set(words_of(unit.key(item[groups[0].begin :]))) if groups else set()
         is_element = bool(groups) and not groups[0].has_section
-        if names & changing or (unit.is_fortran and is_element):
-            return True
-    return False
+        if names & changing or (unit.is_fortran and is_element) or split_member(item)[0]:
+            found.append(item)
+    return found
+
+
+def _adds_in_sequence(unit: Unit, loop: Construct) -> bool:
+    """A loop may add to a reduction that is listed further out."""
+    roots = {
+        unit.key(root_of(e))
+        for outer in loop.outwards()
+        for e in sequential_reductions(unit, outer)
+    }
+    uses = unit.uses_inside(loop) if roots else []
+    is_written = any(each.name in roots and each.role is not Role.READ for each in uses)
+    return is_written or "this" in roots or bool(sequential_reductions(unit, loop))
 
 
 def _is_counted(file: SourceFile, loop: Node) -> bool:

@@ -11,7 +11,7 @@ from tofrom.source.syntax import ancestors
 from tofrom.toolchain.openacc import uses
 from tofrom.toolchain.openacc.calls import root_of
 from tofrom.toolchain.openacc.constructs import Construct, procedure_of
-from tofrom.toolchain.openacc.schedules import reduces_elements
+from tofrom.toolchain.openacc.schedules import sequential_reductions
 from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
 from tofrom.toolchain.openacc.uses import Role, VariableUse
@@ -143,11 +143,10 @@ class Sharing:
         }
 
     def reductions_of(self, construct: Construct) -> dict[str, Reduction]:
-        found = {}
-        clauses = construct.clauses("reduction")
-        for clause in () if clauses and reduces_elements(self._unit, construct) else clauses:
+        found, sequential = {}, sequential_reductions(self._unit, construct)
+        for clause in construct.clauses("reduction"):
             operator = clause.modifiers[0].text.replace(" ", "").lower()
-            for item in clause.items:
+            for item in (each for each in clause.items if each.text not in sequential):
                 self._unit.listed_symbol(item.text, construct)
                 text = whole_variable(self._unit, item.text, construct, "reduction")
                 found[self._unit.key(root_of(text))] = Reduction(operator, text)

@@ -163,6 +163,11 @@ class FortranSymbols(Symbols):
         details = next((each.details[block] for each in scopes if block in each.details), "")
         return details.rpartition(":")[2].split()
 
+    def has_implicit_types(self, place: Node) -> bool:
+        statements = (e for scope in (place, *ancestors(place)) for e in operands(scope))
+        rules = (each for each in statements if each.type == "implicit_statement")
+        return not any(part.type == "none" for each in rules for part in each.children)
+
     def _scopes_of(self, around: list[Node]) -> list[_Scope]:
         """Innermost first."""
         scopes, unit, unit_node = [self._root], self._root, around[-1]

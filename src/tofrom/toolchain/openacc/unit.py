@@ -37,25 +37,31 @@ class Unit:
         self.edits: list[Edit] = []
         self.uses_in = functools.cache(self._uses_in)
         self._front_end = front_end
-        for construct in self.constructs:
+        for construct in self.constructs if self.is_fortran else ():
             if procedure_of(construct.holder):
-                self._spell_out_common_blocks(construct)
+                self._spell_out_lists(construct)
 
-    def _spell_out_common_blocks(self, construct: Construct) -> None:
-        def members(item: ListItem) -> list[ListItem]:
-            if not item.text.startswith("/") or not isinstance(self._symbols, FortranSymbols):
-                return [item]
-            names = self._symbols.members_of(self.key(item.text), construct.holder)
-            if not names:
+    def _spell_out_lists(self, construct: Construct) -> None:
+        clauses = []
+        for clause in construct.directive.clauses:
+            is_list = clause.name in _LISTS or (clause.name, construct.name) == ("self", "update")
+            items = (each for item in clause.items for each in self._variables(item, construct))
+            clauses.append(replace(clause, items=tuple(items)) if is_list else clause)
+        construct.directive = replace(construct.directive, clauses=tuple(clauses))
+
+    def _variables(self, item: ListItem, construct: Construct) -> list[ListItem]:
+        """A common block stands for its members. An unused implicit variable is left out."""
+        symbols, name, holder = self._symbols, self.key(item.text), construct.holder
+        assert isinstance(symbols, FortranSymbols)
+        if name.startswith("/"):
+            if not (names := symbols.members_of(name, holder)):
                 problem = f"`{item.text}` is not a common block here"
                 raise self.text.mistake(construct.begin, problem)
-            return [replace(item, text=name) for name in names]
-
-        clauses = tuple(
-            replace(clause, items=tuple(each for item in clause.items for each in members(item)))
-            for clause in construct.directive.clauses
-        )
-        construct.directive = replace(construct.directive, clauses=clauses)
+            return [replace(item, text=each) for each in names]
+        if not name.isidentifier() or self.symbol(name, construct):
+            return [item]
+        is_used = any(each.name == name for each in self.uses_in(procedure_of(holder)))
+        return [item] if is_used or not symbols.has_implicit_types(holder) else []
 
     def _uses_in(self, procedure: Node | None) -> list[VariableUse]:
         return uses_in(self.text.code, procedure, is_cxx=self.is_cxx) if procedure else []
