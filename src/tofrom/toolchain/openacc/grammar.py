@@ -66,7 +66,7 @@ def _problem_with(text: Text, directive: WrittenDirective, clause: Clause) -> st
         return f"`{name or directive.name}` needs an argument in brackets"
     modifiers = [each.text.lower().replace(" ", "") for each in clause.modifiers]
     operators = _FORTRAN_OPERATORS if text.is_fortran else _C_OPERATORS
-    if name == "reduction" and (len(modifiers) != 1 or modifiers[0] not in operators):
+    if name == "reduction" and (len(modifiers) != 1 or modifiers[0] not in (*operators, "-")):
         return f"`reduction` needs one of {' '.join(operators)}, and a colon, before its variables"
     if name == "default" and argument.lower() not in ("none", "present"):
         return "`default` takes `none` or `present`"

@@ -10,7 +10,7 @@ from tofrom.toolchain.openacc.schedules import Schedule, is_independent, schedul
 from tofrom.toolchain.openacc.sharing import Reduction, Sharing, clause_for
 from tofrom.toolchain.openacc.symbols import Symbol
 from tofrom.toolchain.openacc.unit import Unit
-from tofrom.toolchain.openacc.uses import Role, VariableUse
+from tofrom.toolchain.openacc.uses import Role, by_name
 
 
 def _loop_without_iterations(reduced: Iterable[str]) -> list[str]:
@@ -22,12 +22,6 @@ def _loop_without_iterations(reduced: Iterable[str]) -> list[str]:
     opening = ["block", "integer :: tofrom_acc_index", "!$omp distribute"]
     uses = [f"{name} = {name}" for name in reduced]
     return [*opening, "do tofrom_acc_index = 1, 0", *uses, "end do", "end block"]
-
-
-def _is_running_value(uses: list[VariableUse]) -> bool:
-    """Then a program that counts its gangs means each to have its own, and lacks no `reduction`."""
-    is_read = any(each.role in (Role.READ, Role.UPDATED) for each in uses)
-    return is_read and reduction_operator([each.reference for each in uses]) is None
 
 
 class Kernel:
@@ -75,6 +69,18 @@ class Kernel:
                 self._symbol(name).is_scalar and not self._symbol(name).is_pointer
                 for name in arrays
             ),
+            redundant=[each for each in loops if self._is_for_each_gang(each)],
+        )
+
+    def _is_for_each_gang(self, loop: Construct) -> bool:
+        """Whether a loop for workers or lanes works out a scalar that its gang goes on to use."""
+        if loop.clauses("gang") or not loop.clauses("worker", "vector") or loop is self.loop:
+            return False
+        assigned = by_name(self._unit.uses_inside(loop))
+        return any(
+            self._sharing.is_read_afterwards(name, own, (loop.begin, self.end))
+            for name, own in assigned.items()
+            if any(each.role in (Role.SET, Role.UPDATED) for each in own)
         )
 
     @property
@@ -82,19 +88,32 @@ class Kernel:
         asks = self._top.kind == "parallel" and self._top.clauses("num_gangs")
         return bool(self._schedule.among_gangs or asks)
 
+    def _running_values(self) -> dict[str, str]:
+        """A program that counts its gangs, and lacks no `reduction`, means each to have its own."""
+        top, sharing = self._top, self._sharing
+        is_counted = top.kind == "parallel" and top.clauses("num_gangs")
+        if not is_counted or (self._is_combined and self.loop in self._schedule.among_threads):
+            return {}
+        return {
+            name: clause_for(own)
+            for name, own in sharing.assigned(top, self.begin, self.end).items()
+            if not sharing.is_on_device(name, top)
+            if any(each.role in (Role.READ, Role.UPDATED) for each in own)
+            if reduction_operator([each.reference for each in own]) is None
+        }
+
     def _privates_of_gangs(self) -> dict[str, str]:
         """For a combined directive, these are its threads' too."""
         sharing, loops, top = self._sharing, self.loops, self._top
+        found = self._running_values()
         if self.loop is not None and self._is_combined:
-            return loops.listed_privates(top) | loops.privates_of(self.loop)
-        found: dict[str, str] = {}
+            return found | loops.listed_privates(top) | loops.privates_of(self.loop)
         gang_loops = self._schedule.among_gangs
         for loop in gang_loops:
             found |= {} if loop in self._schedule.among_threads else loops.privates_of(loop)
         for name, own in sharing.assigned(top, self.begin, self.end).items():
             redundant = [use for use in own if not any(e.holds(use.offset) for e in gang_loops)]
             is_own = any(each.may_assign for each in redundant) or name in found
-            is_own |= bool(top.clauses("num_gangs")) and _is_running_value(own)
             if self._has_gangs and is_own and not sharing.is_on_device(name, top):
                 found[name] = clause_for(own)
         is_threads = top in self._schedule.among_threads

@@ -1,5 +1,6 @@
 """Which loops are shared among gangs, which are teams, and which among a gang's threads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -101,11 +102,17 @@ def _is_counted(file: SourceFile, loop: Node) -> bool:
 
 
 def schedule_of(
-    loops: list[Construct], *, has_gangs: bool, may_add_gangs: bool, may_add_threads: bool
+    loops: list[Construct],
+    *,
+    has_gangs: bool,
+    may_add_gangs: bool,
+    may_add_threads: bool,
+    redundant: Sequence[Construct] = (),
 ) -> Schedule:
     """`loops` are a kernel's independent ones, outermost first.
 
     Without `may_add_gangs`, only a loop that says `gang`, or names no level, gets gangs.
+    Each gang runs all of a `redundant` loop.
     """
 
     def inside(loop: Construct) -> list[Construct]:
@@ -127,6 +134,7 @@ def schedule_of(
     for loop in loops:
         is_outermost = not outside(loop) and not any(e.clauses("gang") for e in inside(loop))
         is_chosen = loop.clauses("gang") or (is_outermost and (may_add_gangs or wants_gangs))
+        is_chosen = is_chosen and loop not in redundant
         if has_gangs and is_chosen and not set(outside(loop)) & set(schedule.among_gangs):
             schedule.among_gangs.append(loop)
         if could_have_threads(loop) and not any(map(could_have_threads, inside(loop))):

@@ -146,6 +146,7 @@ class Sharing:
         found, sequential = {}, sequential_reductions(self._unit, construct)
         for clause in construct.clauses("reduction"):
             operator = clause.modifiers[0].text.replace(" ", "").lower()
+            operator = "+" if operator == "-" else operator  # Compilers take that too.
             for item in (each for each in clause.items if each.text not in sequential):
                 self._unit.listed_symbol(item.text, construct)
                 text = whole_variable(self._unit, item.text, construct, "reduction")
