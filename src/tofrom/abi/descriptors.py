@@ -12,6 +12,7 @@ DIMENSION_SIZE: Final = DESCRIPTOR_DIMENSION_SIZE
 _ADDENDUM_SIZE: Final = 16
 _MAX_RANK: Final = 15
 _POINTER_ATTRIBUTE: Final = 1
+_CHARACTER_WIDTHS: Final = {40: 1, 43: 2, 44: 4}  # by the codes of ISO_Fortran_binding.h
 
 
 def size_of(process: Process, address: int, room: int) -> int:
@@ -37,6 +38,11 @@ def rank(process: Process, address: int) -> int:
 
 def is_pointer(process: Process, address: int) -> bool:
     return process.read_word(address + 16) >> 48 & 0xFF == _POINTER_ATTRIBUTE
+
+
+def character_width(process: Process, address: int) -> int:
+    """The bytes of one character, or 0 if its elements are not strings."""
+    return _CHARACTER_WIDTHS.get(process.read_word(address + 16) >> 40 & 0xFF, 0)
 
 
 def bounds(process: Process, address: int) -> list[tuple[int, int]]:

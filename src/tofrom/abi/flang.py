@@ -80,8 +80,7 @@ def _fit_to_descriptor(process: Process, arguments: Arguments, request: AttachRe
     data = request.item
     assert data is not None
     data.name = request.name
-    if data.size == 1:  # Flang 22 maps one byte of a deferred-length string
-        data.size = descriptors.element_size(process, request.pointer)
+    data.size = _with_deferred_length(process, data, request.pointer)
     if not arguments.attach_requests:
         return
     # For zones(z)%flux, Flang also maps the element zones(z), which the user did not name.
@@ -95,6 +94,16 @@ def _fit_to_descriptor(process: Process, arguments: Arguments, request: AttachRe
         and descriptors.element_count(process, outer.pointer) > 1
     ):
         element.flags |= IMPLIED
+
+
+def _with_deferred_length(process: Process, data: Item, descriptor: int) -> int:
+    """Flang 22 maps only one character for each string whose length is deferred."""
+    width = descriptors.character_width(process, descriptor)
+    if not width or data.begin != data.base or data.name.text.endswith(")"):
+        return data.size
+    count = descriptors.element_count(process, descriptor)
+    is_cut = data.size == count * width
+    return count * descriptors.element_size(process, descriptor) if is_cut else data.size
 
 
 def note_lone_descriptor(

@@ -10,8 +10,9 @@ if the argument is absent. We pass a null address then, as Flang does for other 
 
 import contextlib
 
+from tofrom.abi.derived_types import LARGEST_DESCRIPTOR
 from tofrom.toolchain.faults import notes, rows
-from tofrom.toolchain.instrument.launches import stores_through
+from tofrom.toolchain.instrument.launches import LAUNCH, stores_through
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
@@ -30,18 +31,25 @@ def pass_absence(module: Module) -> None:
 
 def _pass_absent_arrays(builder: Builder) -> None:
     uses: dict[Value, list[tuple[Value, int]]] = {}
+    returning: dict[rows.Arrays, list[Value]] = {}
     for arrays in rows.directives(builder.module):
         for row in arrays.rows():
             local = row.base.base
+            if row.bits & rows.RETURNED:
+                returning.setdefault(arrays, []).append(local)
             if local.opcode == Opcode.ALLOCA and local.allocated_type.is_descriptor:
                 uses.setdefault(local, []).extend([(row.base_store, 0), (row.begin_store, 0)])
+    optional: set[Value] = set()
     for local, operands in uses.items():
         for call in local.users():  # the host's version of the kernel
             if call.opcode == Opcode.CALL and call.callee_name.startswith(KERNEL_PREFIX):
                 operands.append((call, call.arguments.index(local)))
-        guards = [_guard_of_copy(user, local) for user in local.users()]
-        if any(guards):
-            _null_unless_copied(builder, local, list(filter(None, guards)), operands)
+        if guards := list(filter(None, (_guard_of_copy(user, local) for user in local.users()))):
+            _null_unless_copied(builder, local, guards, operands)
+            optional.add(local)
+    for arrays, descriptors in returning.items():
+        if optional.intersection(descriptors):
+            _read_no_absent_bounds(builder, arrays)
 
 
 def _guard_of_copy(copy: Value, local: Value) -> Value:
@@ -77,6 +85,22 @@ def _null_unless_copied(
         _note(builder, user, builder.compare(Predicate.EQUAL, is_present, boolean.constant(0)))
 
 
+def _read_no_absent_bounds(builder: Builder, arrays: rows.Arrays) -> None:
+    """For `use_device_addr`, the directive's own code reads the descriptor without a test."""
+    module, line = builder.module, arrays.line
+    words = module.array([module.i64(0)] * (LARGEST_DESCRIPTOR // 8))
+    empty = module.add_global("tofrom.absent", words, Linkage.PRIVATE)
+    for reader in [each for each in arrays.call.function.instructions() if each.line == line]:
+        is_field = reader.opcode == Opcode.ELEMENT_POINTER and reader.indexed_type.is_descriptor
+        if not is_field and not (reader.is_call and _is_copy_into(reader, reader.operand(0))):
+            continue
+        index = 0 if is_field else 1
+        source = reader.operand(index)
+        if source.kind == ValueKind.ARGUMENT or source.opcode == Opcode.PHI:
+            is_absent = builder.before(reader).compare(Predicate.EQUAL, source, module.null)
+            reader.set_operand(index, builder.select(is_absent, empty, source))
+
+
 def _note(builder: Builder, user: Value, is_absent: Value) -> None:
     """It goes to the directive whose call of the runtime comes next."""
     calls = (
@@ -85,7 +109,8 @@ def _note(builder: Builder, user: Value, is_absent: Value) -> None:
         if each.is_call and each.callee_name.startswith("__tgt_")
     )
     if call := next(calls, None):
-        notes.add_if(builder, Repair("absent-optional", "", call.file, call.line), is_absent)
+        line = call.line if call.callee_name == LAUNCH else rows.line_of(call)
+        notes.add_if(builder, Repair("absent-optional", "", call.file, line), is_absent)
 
 
 def _pass_absent_scalars(module: Module) -> None:

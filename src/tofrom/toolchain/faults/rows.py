@@ -130,10 +130,7 @@ class Arrays:
 
     @property
     def line(self) -> int:
-        """Flang's call may carry the line of another statement, but its ident is right."""
-        ident = self.call.operand(0)
-        text = ident.kind == ValueKind.GLOBAL and constant_string(ident.initializer.element(4))
-        return fields_of(text.decode(errors="replace"))[2] if text else self.call.line
+        return line_of(self.call)
 
     def repair(self, fault: str, subject: str) -> Repair:
         origin = kernel_origin(self.kernel)
@@ -157,6 +154,13 @@ class Arrays:
             if each == self.call or (each.is_call and each.callee_name in _ENDS_OF_TASKS):
                 return each
         return _NULL
+
+
+def line_of(call: Value) -> int:
+    """Flang's call may carry the line of another statement, but its ident is right."""
+    ident = call.operand(0)
+    text = ident.kind == ValueKind.GLOBAL and constant_string(ident.initializer.element(4))
+    return fields_of(text.decode(errors="replace"))[2] if text else call.line
 
 
 def directives(module: Module) -> Iterator[Arrays]:
