@@ -6,7 +6,7 @@ module fields
     integer, allocatable :: u(:)
     integer :: calls(1) = 0
   contains
-    procedure :: start, length, is_empty, total, double
+    procedure :: start, most, length, is_empty, total, double
     generic :: operator(+) => total
   end type
 contains
@@ -14,6 +14,11 @@ contains
     class(field) :: self
     self%u = [1, 2, 3, 4]
   end subroutine
+
+  pure integer function most(self)
+    class(field), intent(in) :: self
+    most = 4*size(self%calls)
+  end function
 
   integer function length(self)
     class(field) :: self
@@ -33,7 +38,7 @@ contains
 
   subroutine double(self)
     class(field) :: self
-    integer :: i, k, n, u(4)
+    integer :: i, k, n, u(self%most())
     if (self%is_empty()) call self%start()
     n = self%length()
     u = self%u

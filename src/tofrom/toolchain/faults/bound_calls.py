@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from tofrom.source.loops import is_concurrent
 from tofrom.source.statements import PROCEDURES, region_of
-from tofrom.source.syntax import ancestors, descendants, operands
+from tofrom.source.syntax import ancestors, descendants, nodes_on, operands
 from tofrom.toolchain.faults.wording import Rewrite
 from tofrom.toolchain.preprocessed import Edit, Place, Preprocessed
 from tofrom.toolchain.side import Repair
@@ -42,6 +42,8 @@ def leave_out(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:
         if _ANY_NUMBER not in source.file.text(node.start_byte, node.end_byte)
         if source.file.line_at(node.start_byte) in refused or _may_call(node)
     ]
+    sizes = (node for line in refused for node in nodes_on(source.file, line) if _is_size(node))
+    edits += [Edit(each.start_byte, each.end_byte, _ANY_NUMBER) for each in sizes]
     yield Rewrite(edits, refusal)
 
 
@@ -62,6 +64,18 @@ def _replaceable(parent: Node, kept: set[Node]) -> Iterator[tuple[Node, str]]:
 
 
 def _may_call(node: Node) -> bool:
+    return any(map(_looks_like_call, descendants(node)))
+
+
+def _looks_like_call(node: Node) -> bool:
     """An element of an array component looks the same."""
-    calls = (e for e in descendants(node) if e.type in ("call_expression", "subroutine_call"))
-    return any(operands(each)[0].type == "derived_type_member_expression" for each in calls)
+    is_call = node.type in ("call_expression", "subroutine_call")
+    return is_call and operands(node)[0].type == "derived_type_member_expression"
+
+
+def _is_size(node: Node) -> bool:
+    """A kernel gets the bounds of a local array from the host."""
+    is_declared = any(each.type == "variable_declaration" for each in ancestors(node))
+    return (
+        is_declared and _looks_like_call(node) and not any(map(_looks_like_call, ancestors(node)))
+    )

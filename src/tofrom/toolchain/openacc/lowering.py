@@ -38,6 +38,8 @@ def _wording(path: str, request: Request) -> Iterator[None]:
         with in_openaccs_words(keeps_openmp=request.with_openmp):
             yield
     except Miscompiled as error:
+        if error.fault == "bound-call":  # Its words suit OpenACC too.
+            raise
         place = f"{relative_path(error.file)}:{error.line}" if error.file else path
         message = "the compiler fails on what tofrom makes of this OpenACC; simplify the construct"
         raise UnsupportedError(f"{place}: {message}") from None
