@@ -15,7 +15,7 @@ _ERROR = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_CONSEQUENCE = "Expected OpenMP END"
+_CONSEQUENCES = ("Expected OpenMP END", "cannot be converted to LLVM IR: missing")
 _INTERNAL = re.compile(
     r"^(error: (verification of lowering to FIR|failed to create the LLVM)|PLEASE submit a bug)",
     re.M,
@@ -36,7 +36,7 @@ def refusals_in(messages: str, source: Preprocessed) -> list[Repair]:
     for match in _ERROR.finditer(_COLOUR.sub("", messages)):
         file, line, text = (match[n] or match[f"plain_{n}"] for n in ("file", "line", "text"))
         place = Place(os.path.abspath(file), int(line))
-        if text.startswith(_CONSEQUENCE):
+        if text.startswith(_CONSEQUENCES):
             continue
         if recognised := _recognise(text, place, source):
             found.append(Repair(*recognised, *place))
