@@ -14,12 +14,13 @@ from tofrom.source.edits import AddClause, AddItem, Edit, MoveItem, map_type_of
 from tofrom.source.loops import counters_of
 from tofrom.source.references import Reference, names_in, references_in
 from tofrom.source.statements import BRANCHES, Region, procedure_at, regions_around
-from tofrom.source.syntax import ancestors, descendants, holds, key_of, last_name, text_of
+from tofrom.source.syntax import ancestors, descendants, holds, key_of, last_name, operands, text_of
 from tofrom.source.threads import controls_of, varies, waits_in
 from tofrom.source.tokens import words_in
 from tofrom.source.whole.procedures import Procedure
 
 _MAKES_THREADS: Final = {"parallel", "teams", "loop"}
+_ARMS: Final = ("elseif_clause", "else_clause")
 
 
 def is_scratch(
@@ -34,6 +35,7 @@ def is_scratch(
     if first.is_read or is_updated or not any(each.is_read for each in uses):
         return False
     conditions = [each for each in ancestors(first.node) if each.type in BRANCHES]
+    conditions = [each for each in conditions if not _always_sets([each], uses)]
     if not all(holds(each, use.node) for each in conditions for use in uses):
         return False
     innermost = regions_around(file, first.node.start_byte)[-1:]
@@ -56,6 +58,23 @@ def is_scratch(
     is_collapsed = any(each.directive.clauses_named("collapse") for each in regions)
     is_inner = indices <= inner and not (is_collapsed and indices and _is_outer(first, regions))
     return is_inner and has_known_size(first.with_rank(len(first.subscripts)), site.code)
+
+
+def _always_sets(statements: list[Node], uses: list[Reference]) -> bool:
+    """Whether the first of them that has the scalar assigns it on every path, before any read."""
+    node = next((each for each in statements if any(holds(each, e.node) for e in uses)), None)
+    if node is None:
+        return False
+    parts = operands(node)
+    if node.type in ("compound_statement", "expression_statement", *_ARMS):
+        return _always_sets(parts, uses)
+    if node.type == "if_statement":
+        arms = [[each] for each in parts if each.type in _ARMS]
+        first = [each for each in parts if each.type not in _ARMS]
+        has_else = any(each.type == "else_clause" for each in parts)
+        return has_else and all(_always_sets(each, uses) for each in (first, *arms))
+    own = [each for each in uses if holds(node, each.node)]
+    return len(own) == 1 and own[0].root.parent == node and not own[0].is_read
 
 
 def _is_outer(first: Reference, regions: list[Region]) -> bool:

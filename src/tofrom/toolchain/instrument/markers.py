@@ -101,8 +101,9 @@ class Markers:
     def define(self) -> None:
         """Give the markers their bodies. LLVM's own pipeline does the inlining."""
         used = [marker for marker, function in self._functions.items() if any(function.users())]
+        # `nonlazybind` would save a jump, but LLVM then merges calls, which lose their lines.
         declarations = [
-            f"declare void @__tofrom_{hook}({'ptr, ' * len(masks)}i64) nounwind nomerge nonlazybind"
+            f"declare void @__tofrom_{hook}({'ptr, ' * len(masks)}i64) nounwind nomerge"
             for hook, masks in MASKS.items()
             if any(marker.hook == hook for marker in used)
         ]
