@@ -18,7 +18,7 @@ _ON = re.compile(r"-fopenacc$|-acc(=.*)?$|-ta[=:].*")
 _OFF = re.compile(r"-fno-openacc$|-noacc$")
 _FAST = re.compile(r"-fast(sse)?$")
 _TUNING = re.compile(
-    rf"{_FAST.pattern}|-gpu=|-M(no)?((neg)?info|ipa|list)(=|$)|-fopenacc-dim=|-foffload(-options)?="
+    rf"{_FAST.pattern}|-gpu=|-M(no)?((neg)?info|ipa|list|fma)(=|$)|-fopenacc-dim=|-foffload(-options)?="
 )
 _NVIDIA_OPENMP = re.compile(r"-mp(=|$)")
 _OPENMP = re.compile(r"-f(no-)?openmp|-mp(=|$)")

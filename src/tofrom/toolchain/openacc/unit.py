@@ -17,11 +17,12 @@ from tofrom.toolchain.openacc.calls import Argument, Calls, CCalls, FortranCalls
 from tofrom.toolchain.openacc.constructs import Construct, constructs_of, procedure_of
 from tofrom.toolchain.openacc.symbols import CSymbols, FortranSymbols, Symbol, Symbols, name_of_unit
 from tofrom.toolchain.openacc.text import Text
-from tofrom.toolchain.openacc.uses import VariableUse, uses_in
+from tofrom.toolchain.openacc.uses import VariableUse, declared_length, uses_in
 from tofrom.toolchain.preprocessed import Edit
 
 _DATA_CLAUSES = (*MOVING, "delete", "detach", "device", "device_resident", "use_device")
 _LISTS = (*_DATA_CLAUSES, *PRIVATE, "reduction", "deviceptr")
+_NEED_A_LENGTH = ("copy", "copyin", "copyout", "create", "device", "self")
 _LIKE = {"device_resident": "create", "use_device": "present"}
 
 
@@ -132,6 +133,9 @@ class Unit:
         if symbol.is_constant and symbol.is_scalar:
             return []
         form += abi.IMPLICIT * symbol.is_constant
+        has_length = symbol.is_pointer and clause in _NEED_A_LENGTH
+        length = declared_length(self.text.code, item, construct.holder) if has_length else ""
+        item += f"[0:{length}]" * bool(length)
         return [Argument(Operand(clause, abi.DATA + form, item), item, symbol)]
 
     def arguments_of(self, construct: Construct) -> list[Argument]:

@@ -13,7 +13,7 @@ from tree_sitter import Node
 from tofrom.source.files import SourceFile
 from tofrom.source.loops import is_concurrent
 from tofrom.source.references import ASSIGNMENTS, Reference, references_in
-from tofrom.source.syntax import ancestors, key_of, operands, text_of
+from tofrom.source.syntax import ancestors, descendants, key_of, operands, text_of
 
 _LOOPS = ("for_statement", "for_range_loop", "while_statement", "do_statement", "do_loop")
 _C_SCOPES = ("compound_statement", *_LOOPS, "if_statement", "switch_statement", "lambda_expression")
@@ -88,13 +88,28 @@ def uses_in(file: SourceFile, procedure: Node, *, is_cxx: bool) -> list[Variable
             continue
         name = key_of(file, text_of(file, root))
         if _is_declared(file, root):
-            scope = next((each for each in ancestors(root) if _declares(file, each)), procedure)
+            scope = _scope_of(file, root) or procedure
             scopes.setdefault(name, []).append((root.start_byte, scope))
             continue
         holding = [scope for _, scope in scopes.get(name, ()) if root.start_byte < scope.end_byte]
         role = _role_of(reference, is_cxx=is_cxx)
         uses.append(VariableUse(name, role, reference, holding[-1] if holding else None))
     return sorted(uses, key=lambda each: each.offset)
+
+
+def declared_length(file: SourceFile, name: str, place: Node) -> str:
+    """`n` for a C parameter `double a[n][m]`, which is a pointer though compilers copy it whole."""
+    for scope in (each for each in (place, *ancestors(place)) if _declares(file, each)):
+        for node in descendants(scope):
+            is_named = node.type == "identifier" and text_of(file, node) == name
+            if is_named and _is_declared(file, node) and _scope_of(file, node) == scope:
+                size = node.parent.child_by_field_name("size") if node.parent else None
+                return text_of(file, size) if size else ""
+    return ""
+
+
+def _scope_of(file: SourceFile, declared: Node) -> Node | None:
+    return next((each for each in ancestors(declared) if _declares(file, each)), None)
 
 
 def _declares(file: SourceFile, node: Node) -> bool:
