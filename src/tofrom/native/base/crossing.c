@@ -57,9 +57,26 @@ static void give_way_to_exit(void) {
     usleep(10000);
 }
 
+static _Atomic int threads_asking_openmp;
+
+/* Either this sees that the exit has begun, or the exit sees the count and waits for the answer. */
+int default_device(void) {
+  threads_asking_openmp++;
+  if (exit_stage != RUNNING) {
+    threads_asking_openmp--;
+    give_way_to_exit();
+    threads_asking_openmp++;
+  }
+  int device = OPENMP(omp_get_default_device, int, void)();
+  threads_asking_openmp--;
+  return device;
+}
+
+/* The wait has an end, since a forked child may have inherited the count. */
 EXPORT void tofrom_begin_exit(void) {
   calls_exit = true;
   exit_stage = DESTRUCTORS;
+  for (int waits = 0; threads_asking_openmp && waits < 1000; waits++) usleep(1000);
 }
 
 /* A library registers inside dlopen, under the loader's lock. In a Python program, the thread that

@@ -16,8 +16,9 @@ int64_t cross(struct handler *handler, int count, const int64_t *words);
 void cross_for_the_last_time(void *trap);
 
 /* libomp is asked on this side because it must never be entered under the runtime's lock. */
+int default_device(void);
 static inline int64_t chosen_device(int64_t device) {
-  return device == -1 ? OPENMP(omp_get_default_device, int, void)() : device;
+  return device == -1 ? default_device() : device;
 }
 
 #define HANDLER(name) {#name, NULL}
