@@ -33,6 +33,7 @@ class Frame(NamedTuple):
     column: int
     function: str
     is_outlined: bool = False  # the compiler made this function from the body of a construct
+    start: str = ""  # the address of the function's code, unless it is inlined
 
     @property
     def is_users(self) -> bool:
@@ -67,7 +68,8 @@ def _frame(record: dict[str, Any]) -> Frame:
     function = record["FunctionName"]
     is_outlined = bool(_KERNEL_NAME.match(function) or _OUTLINED.search(function))
     file = os.path.abspath(record["FileName"])
-    return Frame(file, record["Line"], record["Column"], _plain(function), is_outlined)
+    line, column, start = record["Line"], record["Column"], record.get("StartAddress", "")
+    return Frame(file, line, column, _plain(function), is_outlined, start)
 
 
 @functools.cache

@@ -124,7 +124,8 @@ def _unmapped_access(
     if entry is None and owner is not None and not elsewhere:
         story.offer(entered_with_siblings(scene, environment, owner.name(address)))
     lead = find_lead(story, access, region.begin, entry)
-    story.correct_place(access, owner.name(address) if owner else "", lead)
+    if not access.trap.size:  # only a read can be folded into another line's instruction
+        story.correct_place(access, owner.name(address) if owner else "", lead)
     if entry is None and owner is None:
         story.is_about(lead or name, address)
     story.help = story.help or "map the data, and attach every pointer that leads to it"

@@ -99,6 +99,11 @@ class Scene:
         code = self.code_at(address + 1)  # the symbolizer is asked about return addresses
         return next(iter(self._symbolizer.frames(code)[-1:]), None) if code else None
 
+    def start_of_function(self, address: int, environment: Environment | None) -> str:
+        """Tells the code of one function from the next, even if both are kernels of one name."""
+        code = self.code_at(address, environment)
+        return "".join(each.start for each in self._symbolizer.frames(code)[-1:]) if code else ""
+
     def code_at(self, address: int, environment: Environment | None = None) -> Code | None:
         """With an environment, the address is from one of its kernels."""
         for each in self.environments:

@@ -87,7 +87,11 @@ class Story:
         The check of that load comes just before, and has the right one. Earlier names count more.
         """
         frames = access.trap.frames
-        backs = range(0, _FOLDED_REACH, 4) if frames else ()
+        starts = {
+            back: self.scene.start_of_function(frames[0] - back, access.environment)
+            for back in (range(0, _FOLDED_REACH, 4) if frames else ())
+        }
+        backs = [back for back, start in starts.items() if start == starts[0]]
         for name, back in itertools.product(filter(None, names), backs):
             sites = sites_of(self.scene, [frames[0] - back, *frames[1:]], access.environment)
             place = sites[0].location if sites else Location()
