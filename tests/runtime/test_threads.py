@@ -53,10 +53,90 @@ int main(int count, char **arguments) {
 }
 """
 
+FORTRAN_STRESS = """
+program printers
+  use omp_lib
+#ifdef UNIFIED
+  !$omp requires unified_shared_memory
+#endif
+  !$omp parallel num_threads(8)
+  call work(omp_get_thread_num())
+  !$omp end parallel
+contains
+  subroutine work(me)
+    integer, value :: me
+    integer :: round, line
+    do round = 1, 100
+      !$omp target
+      do line = 1, 40
+        print "('kernel ', 3(i0, 1x), 'end')", me, round, line
+      end do
+      !$omp end target
+      print "('host ', i0, 1x, i0)", me, round
+    end do
+  end
+end
+"""
+
 
 @pytest.mark.parametrize(("seed", "options"), [(1, []), (2, ["--no-check"]), (3, ["--profile"])])
 def test_threads_never_see_half_a_construct(run_source, seed, options):
-    result = run_source(STRESS, cflags=[f"-DSEED={seed}"], options=options)
+    assert_whole_and_in_order(run_source(STRESS, cflags=[f"-DSEED={seed}"], options=options))
+
+
+@pytest.mark.parametrize("memory", ["SEPARATE", "UNIFIED"])
+def test_fortran_threads_and_their_kernels_print_whole_lines(run_source, memory):
+    result = run_source(FORTRAN_STRESS, "main.F90", cflags=[f"-D{memory}"])
+    assert_whole_and_in_order(result)
+    assert len(result.stdout.splitlines()) == 8 * 100 * 41
+
+
+@pytest.mark.parametrize("memory", ["", "!$omp requires unified_shared_memory"])
+def test_a_kernel_may_print_and_trap_inside_the_hosts_print(check_case, memory):
+    result = check_case(
+        f"""
+        program nested
+          {memory}
+          print "(a)", "before"
+          print "(i0)", total()
+        contains
+          integer function total()
+            integer :: sum
+            !$omp target map(from: sum)
+            block
+              integer :: own(2)
+              sum = 3
+              own(1) = 1
+              print *, "kernel", own(sum)  ! expect: out-of-bounds
+            end block
+            !$omp end target
+            total = sum
+          end
+        end
+        """,
+        "main.f90",
+    )
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["before", "kernel", "3"]
+
+
+def test_a_finding_never_cuts_a_kernels_line(write_source, shell, tmp_path):
+    """The kernel prints more than the C library buffers, and then traps."""
+    write_source(r"""
+        #include <stdio.h>
+        int main(void) {
+          int unset[4];
+        #pragma omp target map(alloc: unset)
+          {
+            for (int line = 0; line < 500; line++) printf("kernel line %d\n", line);
+            if (unset[1] > 3) puts("large");
+          }
+        }
+    """)
+    output = shell("sh", "-c", "tofrom run main.c 2>&1", cwd=tmp_path, status=66).stdout
+    assert output.splitlines()[:500] == [f"kernel line {line}" for line in range(500)]
+
+
+def assert_whole_and_in_order(result):
     assert (result.returncode, result.errors, result.warnings) == (0, (), ()), result.stderr
     printed = {}
     for line in result.stdout.splitlines():

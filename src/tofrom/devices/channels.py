@@ -68,15 +68,15 @@ class KernelChannels:
             state = waiting.exchange(channel, self.lifeline)
             if self.closed:
                 waiting.stay_for_good()
+            if output is not None and state == layout.STATE_DEAD:
+                output.pass_all_on()
+            elif output is not None:
+                output.pass_on(read_word(channel + layout.CHANNEL_OUTPUT_SIZE))
             if state == layout.STATE_DONE:
                 break
             trap = trap_in(channel, state)
             trap.launch = tag
-            if output is not None:
-                output.pass_all_on()
             write_words(channel + layout.CHANNEL_RESULT, [self.on_trap(trap)])
-        if output is not None:
-            output.pass_on(read_word(channel + layout.CHANNEL_OUTPUT_SIZE))
         self._idle.append(channel)
 
     def _open(self) -> int:

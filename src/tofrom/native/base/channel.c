@@ -2,8 +2,11 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdio_ext.h>
 #include <unistd.h>
 
+#include "base/fortran_output.h"
 #include "base/waits.h"
 
 _Static_assert(sizeof(struct channel) <= CHANNEL_SIZE, "channels overlap");
@@ -52,8 +55,11 @@ static uint32_t await(struct channel *channel, bool host, int lifeline) {
 
 /* Send the request or the reply that the channel holds, and wait for the device's next word. */
 EXPORT int64_t tofrom_exchange(struct channel *channel, int lifeline) {
+  if (channel->state != STATE_TRAPPED) flush_host_and_images(); /* it may have trapped in a print */
   post(channel, STATE_REQUESTED);
-  return await(channel, true, lifeline);
+  uint32_t state = await(channel, true, lifeline);
+  if (state == STATE_DONE) flush_host_and_images();
+  return state;
 }
 
 static struct server *server_of(struct channel *channel) {
@@ -70,15 +76,27 @@ static struct channel *channel_of_launch(int64_t tag) {
   return NULL;
 }
 
+/* A device's process prints into a file, which the host then prints in its own turn. The file may
+   end halfway through another kernel's line, so the host is told how much of it is whole. */
+static int64_t whole_output_size(void) {
+  if (this_device < 0) return 0;
+  flockfile(stdout);
+  if (__fpending(stdout)) fflush(stdout);
+  int64_t size = lseek(STDOUT_FILENO, 0, SEEK_CUR);
+  funlockfile(stdout);
+  return size;
+}
+
 /* A kernel's other threads have no channel of their own, so they use the kernel's. */
 int64_t send_trap(struct trap *trap) {
   struct channel *channel = own_channel ?: channel_of_launch(trap->launch);
   if (!channel) return 0;
   struct server *server = server_of(channel);
-  int64_t reply = 0;
+  int64_t reply = 0, output_size = whole_output_size();
   pthread_mutex_lock(&server->lock);
   if (server->busy) {
     channel->trap = *trap;
+    channel->output_size = output_size;
     post(channel, STATE_TRAPPED);
     await(channel, false, -1);
     reply = channel->result;
@@ -99,6 +117,11 @@ void finish_request(struct channel *channel) {
   pthread_mutex_lock(&server->lock);
   __atomic_store_n(&server->busy, NULL, __ATOMIC_RELEASE);
   pthread_mutex_unlock(&server->lock);
+  /* Other requests must not wait for a kernel that is printing. */
+  if (this_device >= 0 && channel->request == REQUEST_RUN) {
+    flush_images();
+    channel->output_size = whole_output_size();
+  }
   post(channel, STATE_DONE);
 }
 

@@ -1,12 +1,6 @@
 /* The device images that this process has loaded. */
 #pragma once
-#include "base/common.h"
-
-/* Flang's runtime keeps its own buffer for standard output. This flushes it, even in the middle
-   of a print, and is linked in whenever anything prints. It takes a source location. */
-#define FORTRAN_FLUSH "_ZN7Fortran7runtime2io18FlushOutputOnCrashERKNS0_10TerminatorE"
-typedef void fortran_flush(const char *const location[2]);
-#define NO_FORTRAN_LOCATION ((const char *const[2]){NULL, NULL})
+#include "base/fortran_output.h"
 
 /* devices/served.py reads the first fields. */
 struct image {
@@ -17,7 +11,7 @@ struct image {
   void *handle;
   bool asks_about_threads; /* It imports a routine such as omp_get_thread_num. */
   int file, device;
-  fortran_flush *flush_fortran;
+  struct fortran_output output;
   struct image *next;
 };
 CHECK_OFFSET(image, error, IMAGE_ERROR);
@@ -28,7 +22,3 @@ extern struct image *_Atomic images;
 /* The image that holds this address, or null; and its device, or -1. */
 const struct image *image_at(uintptr_t address);
 int device_of_code(uintptr_t address);
-
-bool images_print_fortran(void);
-void flush_images(void);
-void flush_host_fortran(void);

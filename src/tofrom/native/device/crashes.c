@@ -1,7 +1,6 @@
 #include "device/crashes.h"
 
 #include <execinfo.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/guarded.h"
@@ -26,8 +25,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
       number == SIGSEGV && trap.address == instruction_of(context) ? redirect(trap) : 0;
   if (twin) return resume_at(context, twin);
   keep_team_order();
-  fflush_unlocked(stdout);
-  flush_images();
+  flush_fortran_at_once();
   raise_trap(&trap);
   fail("it got signal %d outside any kernel, at %#lx", number, trap.frames[0]);
 }
@@ -36,8 +34,6 @@ static void on_kernel_exit(int status, UNUSED void *nothing) {
   struct trap trap = {.kind = TRAP_EXITED, .detail = status};
   trace(&trap, CALLER);
   count_called_frames(&trap);
-  keep_team_order();
-  fflush(stdout);
   raise_trap(&trap);
 }
 

@@ -66,7 +66,7 @@ static const char *open_image(struct image *image, const void *bytes, size_t siz
   dlinfo(image->handle, RTLD_DI_LINKMAP, &loaded);
   image->bias = loaded->l_addr;
   measure(image, bytes);
-  image->flush_fortran = (fortran_flush *)dlsym(image->handle, FORTRAN_FLUSH);
+  image->output = fortran_output_of(image->handle);
   return this_device < 0 || share_data(image) ? NULL : strerror(errno);
 }
 
@@ -101,7 +101,7 @@ struct image *load_image(const void *bytes, size_t size, int device, struct imag
 
 /* The record stays in the list, which other threads read without a lock. */
 void unload_image(struct image *image) {
-  image->flush_fortran = NULL;
+  image->output = (struct fortran_output){0};
   dlclose(image->handle);
   image->end = 0;
 }

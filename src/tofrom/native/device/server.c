@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdio_ext.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -58,19 +56,9 @@ static int64_t perform(int request, int64_t *words) {
   return 0;
 }
 
-/* A device process prints into a file, which the host then prints in its own turn. */
 void tofrom_perform(struct channel *channel) {
   if (this_device >= 0) reach_memory(channel->memory_size);
-  else if (images_print_fortran()) flush_host_fortran(); /* an image has its own Fortran runtime */
-  int64_t result = perform(channel->request, channel->arguments);
-  flush_images();
-  if (this_device >= 0) {
-    flockfile(stdout); /* or another kernel could be halfway through a line */
-    if (__fpending(stdout)) fflush(stdout);
-    channel->output_size = lseek(STDOUT_FILENO, 0, SEEK_CUR);
-    funlockfile(stdout);
-  }
-  channel->result = result;
+  channel->result = perform(channel->request, channel->arguments);
 }
 
 static void *serve(void *channel) {

@@ -93,6 +93,6 @@ EXPORT void tofrom_stop(int status) {
   signal(SIGSEGV, stop_now);
   alarm(5);
   fflush(NULL);
-  flush_host_fortran();
+  flush_fortran_at_once();
   _exit(status);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/fortran_output.h"
 #include "base/traps.h"
 #include "kernel/spinning.h"
 
@@ -44,6 +45,7 @@ PRINTS(__fprintf_chk, stream, FILE *stream, UNUSED int flag, const char *format)
 /* Flang's runtime is part of the image, and holds a lock for each statement of input or output. */
 static int lock(pthread_mutex_t *mutex) {
   keep_team_order();
+  kernels_may_have_printed = true;
   held_library_locks++;
   return pthread_mutex_lock(mutex);
 }
