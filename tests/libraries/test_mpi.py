@@ -119,6 +119,19 @@ def test_a_pending_buffer_may_not_be_used(mpi, level):
     assert all("MPI_I" in each["history"][0] and each["related"] for each in findings)
 
 
+@pytest.mark.parametrize("suffix", ["c", pytest.param("f90", marks=pytest.mark.fortran)])
+def test_an_update_is_offered_only_after_a_receive_is_complete(mpi, suffix):
+    source = f"received_never_sent_on.{suffix}"
+    _, findings = mpi.run(mpi.build(source), options=["--error-exitcode=0", "--every-finding"])
+    lines = (PROGRAMS / source).read_text().splitlines()
+
+    assert [each["variable"] for each in findings] == ["early", "plain"]
+    for finding, call in zip(findings, ["MPI_Wait(", "MPI_Allreduce("], strict=True):
+        (edit,) = finding["fixes"][0]["replacements"]
+        assert f"target update to({finding['variable']}" in edit["text"]
+        assert edit["line"] >= next(n for n, line in enumerate(lines, 1) if call in line)
+
+
 def test_another_ranks_put_counts_as_a_write(mpi):
     printed, findings = mpi.run(mpi.build("windows.c"), options=["--error-exitcode=0"])
     assert printed == "6\n"

@@ -114,9 +114,10 @@ class Buffers:
                 )
             )
 
-    def write(self, buffer: Buffer, call: Call, size: int = EVERYTHING) -> None:
+    def write(self, buffer: Buffer, call: Call, size: int = EVERYTHING, writer: int = 0) -> None:
+        """`writer` is where the write counts as made, if that is not the call."""
         self.check_extent(buffer, call, size)
-        self._write_pieces(buffer.pieces, buffer.count, buffer.window, size, call.caller)
+        self._write_pieces(buffer.pieces, buffer.count, buffer.window, size, writer or call.caller)
         self.reconcile()
 
     def forget_doubts(self, buffer: Buffer) -> None:

@@ -45,18 +45,21 @@ class Transfers:
         transfer.request = Request(use, lambda: self._give_up(transfer))
         self._table.add(transfer.request)
 
-    def end(self, transfer: Transfer, received: int) -> None:
-        """`received` counts bytes. A transfer ends only once."""
+    def end(self, transfer: Transfer, received: int, caller: int) -> None:
+        """`received` counts bytes. A transfer ends only once.
+
+        The call that completes it counts as the writer, since no update can come before that.
+        """
         if transfer.request is not None:
             self._table.remove(transfer.request)
             transfer.request = None
             buffer, saved = transfer.buffer, self._process.address_of(transfer.saved_states)
             self._unguard(buffer.pieces, buffer.count, transfer.receives, saved)
             if transfer.receives:
-                self._buffers.write(buffer, transfer.call, received)
+                self._buffers.write(buffer, transfer.call, received, writer=caller)
 
     def _give_up(self, transfer: Transfer) -> None:
         """As if all had arrived. A count is only an upper bound, so its extent is not judged."""
-        self.end(transfer, 0)
+        self.end(transfer, 0, 0)
         if transfer.receives:
             self._buffers.forget_doubts(transfer.buffer)

@@ -283,7 +283,7 @@ LIBRARY_HANDLERS: Final = {  # methods of session/libraries.py
     "mpi_called": 3,
     "mpi_returned": 2,
     "mpi_started": 3,
-    "mpi_completed": 2,
+    "mpi_completed": 3,
     "mpi_freed": 1,
     "library_called": 1,
     "library_returned": 2,

@@ -104,9 +104,9 @@ class Libraries:
         assert self._mpi is not None and self._mpi.requests is not None
         self._mpi.requests.started(requests, count, caller)
 
-    def mpi_completed(self, serial: int, status: int) -> None:
+    def mpi_completed(self, serial: int, status: int, caller: int) -> None:
         assert self._mpi is not None and self._mpi.requests is not None
-        self._mpi.requests.completed(serial, status)
+        self._mpi.requests.completed(serial, status, caller)
 
     def mpi_freed(self, request: int) -> None:
         assert self._mpi is not None and self._mpi.requests is not None

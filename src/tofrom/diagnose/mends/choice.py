@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection
+
+from tree_sitter import Node
 
 from tofrom.debuginfo.layouts import Array, Pointer
 from tofrom.debuginfo.lines import Code
@@ -12,6 +15,7 @@ from tofrom.source.declarations import declaration_of
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.references import CALLS, Reference, reference_of, references_in
 from tofrom.source.statements import procedure_at, statement_around, statements_on
+from tofrom.source.syntax import ancestors
 
 
 def references_at(site: Site) -> list[Reference]:
@@ -47,15 +51,31 @@ def accessed_at(
             return []  # a library reads one of its arguments
         targets = [(each, each.node.parent) for each in found if each.is_written]
         updates = [
-            each for each, node in targets if node and node.start_byte <= offset < node.end_byte
+            each
+            for each, node in targets
+            if node and node.start_byte <= offset < node.end_byte
+            if each.last_name in names or not _is_in_call(node, offset)
         ]
         # In `kept[count++]`, the operator lies inside another reference.
         inner = [each for each in updates if at and each.node.start_byte > at[-1].node.start_byte]
         return _like((inner or at or updates)[-1:], references_at(site), writes=writes)
     named = [each for each in found if each.last_name in names]
-    if not named:
-        named = [each for each in found if writes or (is_array and _may_be_array(each, site.code))]
+    # In `status = receive(buffer)`, it is the function that wrote the object.
+    if not named and not (writes and passed_at(site, names)):
+        is_target = writes and not any(each.is_argument for each in references_at(site))
+        named = [
+            each
+            for each in found
+            if is_target or (_may_be_array(each, site.code) if is_array else writes)
+        ]
     return named if len({each.key for each in named}) == 1 else []
+
+
+def _is_in_call(assignment: Node, offset: int) -> bool:
+    """In `status = receive(buffer)`, a write at the call is the function's and not `status`'s."""
+    inner = assignment.descendant_for_byte_range(offset, offset + 1)
+    around = itertools.takewhile(assignment.__ne__, ancestors(inner)) if inner else ()
+    return inner != assignment and any(each.type in CALLS for each in around)
 
 
 def _like(chosen: list[Reference], others: list[Reference], *, writes: bool) -> list[Reference]:

@@ -142,7 +142,7 @@ class Mpi:
         elif routine.kind == table.SPLIT:
             self.requests.follow(operation, None, given["file"])
         elif routine.kind == table.ENDS_SPLIT:
-            self.requests.complete_all_of(given["file"], given["status"])
+            self.requests.complete_all_of(given["file"], given["status"], operation.call.caller)
         elif routine.kind == table.SYNCHRONIZES and window is not None:
             self._synchronize(window, operation.call)
         elif routine.kind == table.EXPOSES:
@@ -164,7 +164,7 @@ class Mpi:
 
     def _synchronize(self, window: int, call: Call) -> None:
         assert self.requests is not None
-        self.requests.complete_all_of(window)
+        self.requests.complete_all_of(window, 0, call.caller)
         is_fence = call.routine == "MPI_Win_fence"
         self._the_windows().synchronize(window, call.caller, is_fence=is_fence)
 

@@ -101,22 +101,22 @@ class Requests:
         if transfers and request is not None:
             self._by_serial[self._follow_request(request)] = transfers
 
-    def completed(self, serial: int, status: int) -> None:
+    def completed(self, serial: int, status: int, caller: int) -> None:
         transfers = self._by_serial.pop(serial, [])
-        self._end(transfers, status)
+        self._end(transfers, status, caller)
         for owned in self._by_owner.values():
             for transfer in transfers:
                 owned.pop(transfer, None)
 
-    def complete_all_of(self, owner: int, status: int = 0) -> None:
+    def complete_all_of(self, owner: int, status: int, caller: int) -> None:
         """Also those for other ranks than the one that was flushed, which can only hide a race."""
-        self._end(list(self._by_owner.pop(owner, ())), status)
+        self._end(list(self._by_owner.pop(owner, ())), status, caller)
 
-    def _end(self, transfers: list[Transfer], status: int) -> None:
+    def _end(self, transfers: list[Transfer], status: int, caller: int) -> None:
         # In reverse, since a buffer that is both sent and received has two guards.
         for transfer in reversed(transfers):
             size = self._size(transfer, status) if transfer.receives else 0
-            self._transfers.end(transfer, size)
+            self._transfers.end(transfer, size, caller)
 
     def keep(self, request: int, operation: Operation) -> None:
         self._persistent[request] = operation

@@ -75,7 +75,7 @@ EXPORT int64_t tofrom_take_request(struct request *taken) {
 
 /* Completes the handle's requests up to the serial `newest`. `status` is null where it is not known
    how much was received. */
-static void complete(int64_t handle, int64_t newest, const void *status) {
+static void complete(int64_t handle, int64_t newest, const void *status, void *caller) {
   int64_t told = 0;
   lock();
   for (size_t i = request_count; i--;) {
@@ -89,7 +89,7 @@ static void complete(int64_t handle, int64_t newest, const void *status) {
     /* It stays listed until Python knows, or a thread with the same handle would go on too early. */
     told = request->serial;
     unlock();
-    PYTHON(mpi_completed, told, WORD(status));
+    PYTHON(mpi_completed, told, WORD(status), WORD(caller));
     lock();
     i = request_count;
   }
@@ -102,7 +102,8 @@ struct completion {
 };
 
 static void complete_those_done(const struct completion *form, const int64_t *words, int count,
-                                const int64_t *handles, int64_t newest, bool has_failed) {
+                                const int64_t *handles, int64_t newest, bool has_failed,
+                                void *caller) {
   const char *statuses = (const char *)words[form->statuses];
   const int *indices = form->indices < 0 || has_failed ? NULL : (const int *)words[form->indices];
   if (!has_failed && form->flag >= 0 && !*(const int *)words[form->flag]) return;
@@ -110,11 +111,11 @@ static void complete_those_done(const struct completion *form, const int64_t *wo
   for (int i = 0; i < done; i++) {
     int index = indices ? indices[i] : i;
     if (0 <= index && index < count)
-      complete(handles[index], newest, has_failed ? NULL : statuses + i * abi.status_size);
+      complete(handles[index], newest, has_failed ? NULL : statuses + i * abi.status_size, caller);
   }
 }
 
-static int wait_or_test(struct entry_point *entry, int64_t *words, UNUSED void *caller,
+static int wait_or_test(struct entry_point *entry, int64_t *words, void *caller,
                         struct completion form) {
   int count = form.count < 0 ? 1 : (int)words[form.count];
   if (!request_count || count <= 0 || !words[form.requests]) return call_next(entry, words);
@@ -126,7 +127,7 @@ static int wait_or_test(struct entry_point *entry, int64_t *words, UNUSED void *
   if (is_ignored(words[form.statuses])) words[form.statuses] = WORD(handles + count);
   int64_t newest = last_serial;
   int result = call_next(entry, words);
-  complete_those_done(&form, words, count, handles, newest, result != 0);
+  complete_those_done(&form, words, count, handles, newest, result != 0, caller);
   if (handles != few) free(handles);
   return result;
 }
@@ -146,23 +147,23 @@ COMPLETES(Request_get_status_any, request_get_status_any, 0, 1, 3, -1, 2, 4)
 COMPLETES(Request_get_status_some, request_get_status_some, 0, 1, -1, 2, 3, 4)
 
 /* This one takes its request by value. */
-static int get_status(struct entry_point *entry, int64_t *words, UNUSED void *caller, int flag) {
+static int get_status(struct entry_point *entry, int64_t *words, void *caller, int flag) {
   int64_t status[MPI_STATUS_WORDS];
   if (!request_count) return call_next(entry, words);
   if (is_ignored(words[flag + 1])) words[flag + 1] = WORD(status);
   int64_t newest = last_serial;
   int result = call_next(entry, words);
   if (!result && *(const int *)words[flag])
-    complete(handle_at(words), newest, (void *)words[flag + 1]);
+    complete(handle_at(words), newest, (void *)words[flag + 1], caller);
   return result;
 }
 STAND_IN_FOR_ALL(Request_get_status, request_get_status, get_status, 1)
 
 /* The program may learn in other ways that a freed request has completed, so we take it to have. */
-static int free_request(struct entry_point *entry, int64_t *words, UNUSED void *caller, int at) {
+static int free_request(struct entry_point *entry, int64_t *words, void *caller, int at) {
   if (abi.handle_size && words[at]) {
     int64_t handle = handle_at((const void *)words[at]);
-    complete(handle, last_serial, NULL);
+    complete(handle, last_serial, NULL, caller);
     if (has_persistent_requests) PYTHON(mpi_freed, handle);
   }
   return call_next(entry, words);
