@@ -129,7 +129,7 @@ def test_an_update_is_offered_only_after_a_receive_is_complete(mpi, suffix):
     for finding, call in zip(findings, ["MPI_Wait(", "MPI_Allreduce("], strict=True):
         (edit,) = finding["fixes"][0]["replacements"]
         assert f"target update to({finding['variable']}" in edit["text"]
-        assert edit["line"] >= next(n for n, line in enumerate(lines, 1) if call in line)
+        assert edit["line"] == next(n for n, line in enumerate(lines, 1) if call in line)
 
 
 def test_another_ranks_put_counts_as_a_write(mpi):

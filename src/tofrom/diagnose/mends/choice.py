@@ -93,6 +93,26 @@ def passed_at(site: Site, names: Collection[str]) -> list[Reference]:
     return found if len({each.text for each in found}) == 1 else []
 
 
+def lent_before(site: Site, names: Collection[str]) -> Reference | None:
+    """The whole object, if just one earlier call in the statement's own block is given it.
+
+    With several calls, or one in an inner loop, other parts of it may still be on their way.
+    """
+    file = source_file(site.location.file)
+    statements = statements_on(file, site.location.line)
+    block = statements[0].parent if len(statements) == 1 else None
+    found = [
+        each
+        for each in (references_in(file, block) if block else ())
+        if each.is_argument and each.last_name in names
+        if each.node.end_byte <= statements[0].start_byte
+    ]
+    if len(found) != 1 or found[0].subscripts:
+        return None
+    lending = statement_around(file, found[0].node)
+    return found[0] if lending and lending.parent == block else None
+
+
 def as_item(reference: Reference, code: Code) -> Reference | None:
     """With just the subscripts that a section may range over. None if no clause can name it."""
     rank = len(reference.subscripts)

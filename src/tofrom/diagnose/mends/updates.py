@@ -11,7 +11,13 @@ from typing import Final
 from tree_sitter import Node
 
 from tofrom.check.records import Record
-from tofrom.diagnose.mends.choice import accessed_at, as_item, has_known_size, passed_at
+from tofrom.diagnose.mends.choice import (
+    accessed_at,
+    as_item,
+    has_known_size,
+    lent_before,
+    passed_at,
+)
 from tofrom.diagnose.mends.places import (
     beside,
     beside_kernel,
@@ -36,7 +42,7 @@ from tofrom.source.lengths import mapped_section
 from tofrom.source.loops import is_loop
 from tofrom.source.references import Reference, references_in
 from tofrom.source.sections import Section, sweep, sweep_region, union
-from tofrom.source.statements import parameters_of, procedure_at, regions_in
+from tofrom.source.statements import parameters_of, procedure_at, regions_in, statements_on
 from tofrom.source.syntax import ancestors, key_of, last_name, operands, text_of
 
 _MOST_FRAMES: Final = 4
@@ -225,6 +231,9 @@ class Updates:
             found = (
                 accessed_at(site, names, writes=writes, is_array=is_array) if depth == 0 else []
             ) or passed_at(site, names)
+            lent = lent_before(site, names) if writes and depth == 0 and not found else None
+            if lent and is_safe and (edit := self._after_completion(lent, site)):
+                yield edit, _is_in_general_procedure(lent)
             is_direct = bool(found) and depth == 0 and (found[0].is_written or not writes)
             stays = functools.partial(_stays_on_host, file, barriers)
             items = [as_item(each, site.code) for each in found]
@@ -252,6 +261,14 @@ class Updates:
             place = beside(file, section.statement, "", is_after=writes)
             if item and device is not None and (edit := updating(place, motion, item, device)):
                 yield edit, is_general
+
+    def _after_completion(self, lent: Reference, site: Site) -> Edit | None:
+        """A call such as MPI_Wait has written what an earlier call was given."""
+        file, (statement, *_) = lent.file, statements_on(lent.file, site.location.line)
+        item = whole_item(lent, site, statement.start_byte)
+        device = device_clause(self._scene, self._directives, file, statement.start_byte, site)
+        place = beside(file, statement, "", is_after=True)
+        return updating(place, "to", item, device) if item and device is not None else None
 
     def _after_setting_up(self, section: Section | None, site: Site) -> Edit | None:
         """Elements that are set once, one after another, are sent together after the last."""
