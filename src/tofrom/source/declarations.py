@@ -17,7 +17,7 @@ _DECLARATIONS: Final = ("variable_declaration", "variable_modification", "common
 class Declared(NamedTuple):
     is_array: bool
     is_assumed_size: bool
-    is_pointer: bool
+    words: frozenset[str]  # the kinds of token in its declarations, such as `pointer`
 
 
 def declaration_of(file: SourceFile, identifier: Node) -> Declared | None:
@@ -41,8 +41,8 @@ def declaration_in(file: SourceFile, scope: Node, name: str) -> Declared | None:
         return None
     shapes = [shape for _, shape in found if shape]
     parts = [part.type for shape in shapes for part in descendants(shape)]
-    words = [part.type for statement, _ in found for part in descendants(statement)]
-    return Declared(bool(shapes), "assumed_size" in parts, "pointer" in words)
+    words = frozenset(part.type for statement, _ in found for part in descendants(statement))
+    return Declared(bool(shapes), "assumed_size" in parts, words)
 
 
 def _shapes_given(file: SourceFile, statement: Node, name: str) -> list[Node | None]:

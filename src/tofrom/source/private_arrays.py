@@ -197,4 +197,4 @@ def is_declared_array(file: SourceFile, array: PrivateArray) -> bool:
     modules = [] if declared else operands(tree_of(file))
     found = [declaration_in(file, each, array.key) for each in modules if each.type == "module"]
     known = list(filter(None, [declared, *found]))
-    return bool(known) and all(each.is_array and not each.is_pointer for each in known)
+    return bool(known) and all(each.is_array and "pointer" not in each.words for each in known)

@@ -15,7 +15,7 @@ from tofrom.toolchain import (
     regions,
     team_locals,
 )
-from tofrom.toolchain.faults import global_sections, ignored, sections, steps
+from tofrom.toolchain.faults import global_sections, ignored, sections, steps, strings
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.instrument import characters, instrument, nowait, scalars
 from tofrom.toolchain.instrument.trip_counts import drop_costly_trip_counts
@@ -37,16 +37,19 @@ def rewrite(llvm: Llvm, front_end: FrontEnd, side: Side, notes: DeviceNotes) -> 
         if side.device:
             return _rewrite_device(module, llvm, front_end, side, notes)
         lost, suspects = sections.find(module, front_end), global_sections.find(module, front_end)
-        if not lost and not suspects:
+        string_arrays = strings.find(module, front_end)
+        if not (lost or suspects or string_arrays):
             if side.fortran:
                 sections.refuse_unrepaired(module, front_end.job.input)
             return _rewrite_host(module, llvm, front_end, side, notes)
         notes.repairs += sections.misplaced_repairs(module) if side.fortran else []
-    sections.compile_again(front_end, lost, global_sections.edits(suspects))
+    markers = [*global_sections.edits(suspects), *strings.edits(string_arrays)]
+    sections.compile_again(front_end, lost, markers)
     with edit_module(llvm.library, path) as module:
         if side.fortran:
             sections.refuse_unrepaired(module, front_end.job.input)
         notes.repairs += global_sections.restore_starts(module, suspects)
+        strings.repair(module, string_arrays)
         sections.mark_placeholders(module, lost, fortran=side.fortran)
         return _rewrite_host(module, llvm, front_end, side, notes)
 

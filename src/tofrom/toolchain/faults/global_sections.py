@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tofrom.source.directives import WrittenDirective
 from tofrom.source.subscripts import brackets_in
-from tofrom.toolchain.faults import markers, rows, wording
+from tofrom.toolchain.faults import markers, rows, subscripts, wording
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
@@ -60,12 +60,8 @@ def _key(text: str) -> str:
 
 def edits(suspects: list[Suspect]) -> Iterator[Edit]:
     for number, suspect in enumerate(suspects):
-        group = brackets_in(suspect.text, fortran=True)[0]
-        array = suspect.text[: group.begin]
-        indices = (
-            each.parts[0] or f"lbound({array}, {at})" for at, each in enumerate(group.subscripts, 1)
-        )
-        marker = wording.marker(_MARKER, str(number), f"loc({array}({', '.join(indices)}))")
+        first = subscripts.first_element(suspect.text)
+        marker = wording.marker(_MARKER, str(number), f"loc({first})")
         yield wording.before(suspect.directive, *marker)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tofrom.abi.names import fields_of, parse_name
 from tofrom.debuginfo.lines import kernel_origin
 from tofrom.toolchain.instrument.launches import LAUNCH, element_stores, kernel_of
+from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.ir.queries import constant_string
@@ -84,6 +85,16 @@ class DirectiveRow(Row):
         sizes = self.arrays.sizes
         return (sizes and sizes.initializer.element(self.index).integer) or 0
 
+    def size_store(self, builder: Builder) -> Value:
+        """The store of the row's size. A size that was constant is given one."""
+        module, sizes = self.arrays.module, self.arrays.variable_sizes(builder)
+        if store := element_stores(sizes).get(self.index):
+            return store
+        index = [module.i32(self.index)]
+        slot = builder.after(self.begin_store).element_pointer(module.size_type, sizes, index)
+        builder.store(builder.load(module.size_type, slot), slot)
+        return element_stores(sizes)[self.index]
+
     def set_bits(self, bits: int) -> None:
         module = self.arrays.module
         module.set_element(self.arrays.types, self.index, module.i64(bits))
@@ -122,6 +133,7 @@ class Arrays:
             next((each for each in constants if each.name.startswith(prefix)), _NULL)
             for prefix in (".offload_maptypes", ".offload_mapnames", ".offload_sizes")
         )
+        self._begins = begins
         self.stores = [element_stores(each) for each in (begins.previous, begins, begins.next)]
 
     @property
@@ -140,6 +152,16 @@ class Arrays:
     def kernel(self) -> str:
         """Its symbol. Empty for a data directive."""
         return kernel_of(self.call) if self.call.callee_name == LAUNCH else ""
+
+    def variable_sizes(self, builder: Builder) -> Value:
+        """The local array of the rows' sizes. If all were constant, it replaces their global."""
+        mappers, constants = self._begins.next, self.sizes
+        if not mappers.next.name.startswith(".offload_sizes"):
+            local = builder.after(mappers).alloca(constants.initializer.type, 1, ".offload_sizes")
+            for user in [each for each in constants.users() if each.function == local.function]:
+                user.set_operand(user.operands.index(constants), local)
+            builder.store(constants.initializer, local)
+        return mappers.next
 
     def rows(self) -> list[DirectiveRow]:
         return [DirectiveRow(self, index) for index in sorted(self.stores[1])]

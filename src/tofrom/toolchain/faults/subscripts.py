@@ -5,23 +5,44 @@ had an extent of one, and so maps or moves another part of the array. It gets `a
 so sections.py has it compile that instead.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tofrom.source.subscripts import Subscript, brackets_in
 from tofrom.toolchain.faults import rows
-from tofrom.toolchain.ir.enumerations import Opcode
+from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
 from tofrom.toolchain.ir.module import Module
 
 
 def misplaced(module: Module) -> Iterator[tuple[rows.Arrays, str]]:
     """Each such item, with its directive."""
+    for arrays, row, text in rows_of_elements(module):
+        if row.begin.opcode == Opcode.ELEMENT_POINTER and widened(text) != text:
+            yield arrays, text
+
+
+def rows_of_elements(module: Module) -> Iterator[tuple[rows.Arrays, rows.DirectiveRow, str]]:
+    """Those that start at a count of elements from an array's address, each with its item."""
     for arrays in rows.directives(module):
         text = ""
         for row in arrays.rows():
             text = row.text or text  # the row of a descriptor's data has no name
-            is_flat = row.begin.opcode == Opcode.ELEMENT_POINTER and len(row.begin.operands) == 2
-            if is_flat and row.begin.name.startswith("array_offset") and widened(text) != text:
-                yield arrays, text
+            begin = row.begin
+            is_constant = begin.kind == ValueKind.CONSTANT_EXPRESSION
+            opcode = begin.constant_opcode if is_constant else begin.opcode
+            is_flat = opcode == Opcode.ELEMENT_POINTER and len(begin.operands) == 2
+            if is_flat and (is_constant or begin.name.startswith("array_offset")):
+                yield arrays, row, text
+
+
+def array_of(text: str) -> str:
+    """The item without its last subscripts."""
+    return text[: _last_subscripts(text)[0]]
+
+
+def first_element(text: str) -> str:
+    array, subscripts = array_of(text), _last_subscripts(text)[1]
+    indices = [(e.parts[0] or f"lbound({array}, {at})",) for at, e in enumerate(subscripts, 1)]
+    return _joined(array, indices) if indices else array
 
 
 def widened(text: str) -> str:
@@ -54,5 +75,5 @@ def _last_subscripts(text: str) -> tuple[int, tuple[Subscript, ...]]:
     return groups[-1].begin, groups[-1].subscripts
 
 
-def _joined(array: str, subscripts: list[tuple[str, ...]]) -> str:
+def _joined(array: str, subscripts: Sequence[tuple[str, ...]]) -> str:
     return f"{array}({','.join(map(':'.join, subscripts))})"

@@ -9,6 +9,7 @@ from tofrom.toolchain.preprocessed import Edit, Preprocessed
 from tofrom.toolchain.side import Repair
 
 if TYPE_CHECKING:
+    from tofrom.source.declarations import Declared
     from tofrom.source.statements import Region
 
 # Fixed form wants these margins, and free form does not mind them.
@@ -100,16 +101,22 @@ def region(source: Preprocessed, directive: WrittenDirective) -> "Region | None"
     return region_of(source.file, directive)
 
 
-def is_array(source: Preprocessed, directive: WrittenDirective, item: str) -> bool | None:
-    """None if another file declares it."""
+def declaration_of(
+    source: Preprocessed, directive: WrittenDirective, item: str
+) -> "Declared | None":
+    """None for a component, and if another file declares it."""
     from tofrom.source.declarations import declaration_in  # Its parser is slow to import.
+    from tofrom.source.statements import block_at
     from tofrom.source.syntax import ancestors
 
-    found, name = region(source, directive), without_section(item).lower()
-    scopes = ancestors(found.statements[0]) if found else ()
-    declared = next(
-        filter(None, (declaration_in(source.file, each, name) for each in scopes)), None
-    )
+    block, name = block_at(source.file, directive.begin), without_section(item).lower()
+    found = (declaration_in(source.file, each, name) for each in (block, *ancestors(block)))
+    return next(filter(None, found), None)
+
+
+def is_array(source: Preprocessed, directive: WrittenDirective, item: str) -> bool | None:
+    """None if another file declares it."""
+    declared = declaration_of(source, directive, item)
     return declared.is_array if declared else None
 
 
