@@ -20,6 +20,25 @@ def test_program_does_what_its_comments_say(check_case, path, level):
     assert "loop not vectorized" not in result.stderr
 
 
+@pytest.mark.fortran
+def test_a_private_allocatable_is_still_refused_by_name(write_source, shell, tmp_path):
+    text = """
+        subroutine fill(a)
+          integer :: a(8)
+          integer, allocatable :: own(:)
+          !$omp parallel private(own)
+          own = [1]
+          !$omp target map(to: own)
+          a(own(1)) = 0
+          !$omp end target
+          !$omp end parallel
+        end
+    """
+    run = shell("tofrom-fortran", "-c", write_source(text, "fill.f90"), cwd=tmp_path, status=70)
+    assert "error[compiler-fault]: Flang 22 refuses to map own" in run.stderr
+    assert "fill.f90:6\n" in run.stderr
+
+
 def test_a_repair_that_changes_nothing_says_nothing(check_case):
     text = """
         ! stdout: 528 6

@@ -4,15 +4,20 @@ We have it map each such variable, and then give the rows the bit that asks for 
 """
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from tofrom.abi import marks
 from tofrom.debuginfo.lines import kernel_origin
 from tofrom.errors import Miscompiled
+from tofrom.source.directives import Clause, WrittenDirective
 from tofrom.toolchain.faults import combined, rows, wording
 from tofrom.toolchain.faults.wording import Rewrite
 from tofrom.toolchain.ir.module import Module
 from tofrom.toolchain.preprocessed import Edit, Preprocessed
 from tofrom.toolchain.side import Repair
+
+if TYPE_CHECKING:
+    from tofrom.source.statements import Region
 
 FAULT = "private-on-target"
 _MAP_TYPES = {"firstprivate": "to", "private": "alloc"}
@@ -37,6 +42,46 @@ def map_instead(source: Preprocessed) -> Iterator[Rewrite]:
             text = f"map({_MAP_TYPES[clause.name]}: {', '.join(names)})"
             yield Rewrite([Edit(clause.begin, clause.end, text)])
             yield from (wording.rewrite(source, directive, FAULT, name) for name in names)
+
+
+def associate(source: Preprocessed, refusal: Repair) -> Iterator[Rewrite]:
+    """Flang will not map what a construct around makes private, but it maps an associate name.
+
+    That name cannot be allocatable, a pointer, optional or private. What is firstprivate in the
+    rest of a combined construct needs no `map(to:)`, since nothing writes the kernel's own copy.
+    """
+    name, directives = refusal.subject, source.directives_at(refusal.file, refusal.line)
+    opening = f"associate({name} => {name})"
+    for directive in filter(combined.is_kernel, directives):
+        found = wording.region(source, directive)
+        if found is None:
+            continue
+        if _lists(directives, name, "firstprivate") and not directive.clauses_named("defaultmap"):
+            own = [e for e in directive.clauses if _is_only_to(source, e, name)]
+            yield Rewrite(list(map(wording.dropping, own)), refusal)
+            continue
+        declared = wording.declaration_of(source, directive, name)
+        is_plain = declared and not declared.words & {"allocatable", "pointer", "optional"}
+        inner = [each for each in source.directives if found.holds(each.begin)]
+        is_private = _lists(inner, name, "private", "firstprivate", "lastprivate")
+        if is_plain and not is_private and not _is_in_associate(source, found, opening):
+            closing = wording.after(source, found.end, "end associate")
+            yield Rewrite([wording.before(directive, opening), closing], refusal)
+
+
+def _lists(directives: list[WrittenDirective], name: str, *clauses: str) -> bool:
+    return any(name == e.lower() for each in directives for e in wording.names_in(each, *clauses))
+
+
+def _is_only_to(source: Preprocessed, clause: Clause, name: str) -> bool:
+    return source.file.text(clause.begin, clause.end).lower() == f"map(to: {name})"
+
+
+def _is_in_associate(source: Preprocessed, found: "Region", opening: str) -> bool:
+    from tofrom.source.syntax import ancestors  # Its parser is slow to import.
+
+    starts = (each.start_byte for each in ancestors(found.statements[0]))
+    return any(source.file.text(start, start + len(opening)) == opening for start in starts)
 
 
 def make_private(module: Module, repairs: Sequence[Repair]) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 
 from tofrom.report.compiler_faults import registry
-from tofrom.toolchain.faults import wording
+from tofrom.toolchain.faults import combined, wording
 from tofrom.toolchain.preprocessed import Place, Preprocessed
 from tofrom.toolchain.side import Repair
 
@@ -83,9 +83,8 @@ def _is_loop_index(name: str, place: Place, source: Preprocessed) -> bool:
 
 
 def _is_only_mapped(name: str, place: Place, source: Preprocessed) -> bool:
-    private = (
-        wording.names_in(each, "private", "firstprivate") for each in source.directives_at(*place)
-    )
+    kernels = filter(combined.is_kernel, source.directives_at(*place))
+    private = (wording.names_in(each, "private", "firstprivate") for each in kernels)
     return name not in (each.lower() for names in private for each in names)
 
 

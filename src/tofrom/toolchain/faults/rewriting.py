@@ -61,6 +61,7 @@ _AFTER_REFUSAL: tuple[_Rewriter, ...] = (
 )
 _AT_REFUSED_LINE = {
     components.FAULT: components.associate,
+    "mapped-private": privates.associate,
     "loop-index": clauses.list_index,
     "bound-call": _leave_out_bound_calls,
 }
