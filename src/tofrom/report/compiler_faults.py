@@ -27,6 +27,7 @@ class Fault(NamedTuple):
     example: str = ""
     unless: str = ""
     message: str = ""
+    suits_openacc: bool = False
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tofrom.source.directives import WrittenDirective
 from tofrom.source.subscripts import brackets_in
 from tofrom.toolchain.faults import markers, rows, subscripts, wording
+from tofrom.toolchain.faults.subscripts import key_of
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
@@ -39,7 +40,7 @@ def find(module: Module, front_end: FrontEnd) -> list[Suspect]:
             continue
         for directive in front_end.source.directives_at(repair.file, repair.line):
             items = (item for clause in directive.clauses for item in clause.items)
-            texts = [each.text for each in items if _key(each.text) == _key(row.text)]
+            texts = [each.text for each in items if key_of(each.text) == key_of(row.text)]
             found += [Suspect(directive, repair.line, each) for each in texts]
     return list(dict.fromkeys(found))
 
@@ -52,10 +53,6 @@ def _rows_at_start(module: Module) -> Iterator[tuple[rows.DirectiveRow, Repair]]
             groups = brackets_in(row.text, fortran=True)
             if groups and any(each.parts[0] for each in groups[0].subscripts):
                 yield row, arrays.repair(_FAULT, row.text)
-
-
-def _key(text: str) -> str:
-    return text.replace(" ", "").lower()
 
 
 def edits(suspects: list[Suspect]) -> Iterator[Edit]:
@@ -72,7 +69,7 @@ def restore_starts(module: Module, suspects: list[Suspect]) -> Iterator[Repair]:
             number, address = call.arguments
             suspect = suspects[number.integer or 0]
             for row, repair in candidates:
-                is_its = (repair.line, _key(row.text)) == (suspect.line, _key(suspect.text))
+                is_its = (repair.line, key_of(row.text)) == (suspect.line, key_of(suspect.text))
                 is_its = is_its and row.begin_store.function == call.function
                 if is_its and not _is_address_of(row.begin, address):
                     start = builder.before(call).cast(

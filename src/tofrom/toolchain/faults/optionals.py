@@ -16,6 +16,7 @@ from tofrom.toolchain.instrument.launches import LAUNCH, stores_through
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Linkage, Opcode, Predicate, ValueKind
 from tofrom.toolchain.ir.module import Module
+from tofrom.toolchain.ir.queries import is_copy
 from tofrom.toolchain.ir.values import Value
 from tofrom.toolchain.side import KERNEL_PREFIX, Repair
 
@@ -66,8 +67,7 @@ def _guard_of_copy(copy: Value, local: Value) -> Value:
 
 
 def _is_copy_into(copy: Value, target: Value) -> bool:
-    is_copy = bool(copy) and copy.opcode == Opcode.CALL
-    return is_copy and copy.callee_name.startswith("llvm.memcpy") and copy.operand(0) == target
+    return bool(copy) and is_copy(copy) and copy.operand(0) == target
 
 
 def _null_unless_copied(
@@ -92,7 +92,7 @@ def _read_no_absent_bounds(builder: Builder, arrays: rows.Arrays) -> None:
     empty = module.add_global("tofrom.absent", words, Linkage.PRIVATE)
     for reader in [each for each in arrays.call.function.instructions() if each.line == line]:
         is_field = reader.opcode == Opcode.ELEMENT_POINTER and reader.indexed_type.is_descriptor
-        if not is_field and not (reader.is_call and _is_copy_into(reader, reader.operand(0))):
+        if not is_field and not is_copy(reader):
             continue
         index = 0 if is_field else 1
         source = reader.operand(index)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tofrom.source.directives import WrittenDirective
 from tofrom.toolchain.faults import markers, notes, rows, subscripts, wording
+from tofrom.toolchain.faults.subscripts import key_of
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.ir.builder import Builder
 from tofrom.toolchain.ir.enumerations import Opcode, Predicate
@@ -43,9 +44,9 @@ def find(module: Module, front_end: FrontEnd) -> list[Suspect]:
             items = [item.text for clause in directive.clauses for item in clause.items]
             is_listed = not row.bits & rows.IMPLICIT
             if is_listed:
-                texts = [each for each in items if _key(each) == _key(text)]
+                texts = [each for each in items if key_of(each) == key_of(text)]
             else:
-                listed = {_key(subscripts.array_of(each)) for each in items}
+                listed = {key_of(subscripts.array_of(each)) for each in items}
                 texts = sorted(_names_in(source, directive) - listed)
             for each in texts:
                 declared = wording.declaration_of(source, directive, each)
@@ -69,10 +70,6 @@ def _rows_of_bytes(module: Module) -> Iterator[tuple[rows.DirectiveRow, str, Rep
     for arrays, row, text in subscripts.rows_of_elements(module):
         if row.begin.indexed_type == module.integer_type(8):
             yield row, text, arrays.repair(_FAULT, text)
-
-
-def _key(text: str) -> str:
-    return subscripts.widened(text.replace(" ", "").lower())
 
 
 def _names_in(source: Preprocessed, directive: WrittenDirective) -> set[str]:
@@ -105,7 +102,7 @@ def repair(module: Module, suspects: list[Suspect]) -> None:
                 if row.bits & rows.IMPLICIT:
                     may_be_its = not suspect.is_listed
                 else:
-                    may_be_its = suspect.is_listed and _key(text) == _key(suspect.text)
+                    may_be_its = suspect.is_listed and key_of(text) == key_of(suspect.text)
                 if may_be_its and (note.line, row.begin_store.function) == place:
                     _correct(builder, row, slots, note._replace(subject=suspect.text))
             markers.erase(call)

@@ -34,6 +34,11 @@ def rows_of_elements(module: Module) -> Iterator[tuple[rows.Arrays, rows.Directi
                 yield arrays, row, text
 
 
+def key_of(text: str) -> str:
+    """The same for an item as it was written, as Flang names it, and when it is widened."""
+    return widened(text.replace(" ", "").lower())
+
+
 def array_of(text: str) -> str:
     """The item without its last subscripts."""
     return text[: _last_subscripts(text)[0]]

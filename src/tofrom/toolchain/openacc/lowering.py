@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from tofrom.errors import Miscompiled, UnsupportedError
+from tofrom.report.compiler_faults import registry
 from tofrom.report.sources import relative_path
 from tofrom.toolchain.front_end import FrontEnd
 from tofrom.toolchain.jobs import run_job
@@ -38,7 +39,7 @@ def _wording(path: str, request: Request) -> Iterator[None]:
         with in_openaccs_words(keeps_openmp=request.with_openmp):
             yield
     except Miscompiled as error:
-        if error.fault == "bound-call":  # Its words suit OpenACC too.
+        if registry()[error.fault].suits_openacc:
             raise
         place = f"{relative_path(error.file)}:{error.line}" if error.file else path
         message = "the compiler fails on what tofrom makes of this OpenACC; simplify the construct"

@@ -68,14 +68,13 @@ def sequential_reductions(unit: Unit, loop: Construct) -> list[str]:
 
 def _adds_in_sequence(unit: Unit, loop: Construct) -> bool:
     """A loop may add to a reduction that is listed further out."""
-    roots = {
-        unit.key(root_of(e))
-        for outer in loop.outwards()
-        for e in sequential_reductions(unit, outer)
-    }
+    own, *outer = (sequential_reductions(unit, each) for each in loop.outwards())
+    if own:
+        return True
+    roots = {unit.key(root_of(item)) for items in outer for item in items}
     uses = unit.uses_inside(loop) if roots else []
     is_written = any(each.name in roots and each.role is not Role.READ for each in uses)
-    return is_written or "this" in roots or bool(sequential_reductions(unit, loop))
+    return is_written or "this" in roots
 
 
 def _is_counted(file: SourceFile, loop: Node) -> bool:

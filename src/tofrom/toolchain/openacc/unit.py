@@ -26,6 +26,11 @@ _NEED_A_LENGTH = ("copy", "copyin", "copyout", "create", "device", "self")
 _LIKE = {"device_resident": "create", "use_device": "present"}
 
 
+def _lists_of(construct: Construct, clauses: tuple[str, ...]) -> tuple[str, ...]:
+    """`self` lists data on `update`, and is a condition elsewhere."""
+    return (*clauses, "self") if construct.name == "update" else clauses
+
+
 class Unit:
     def __init__(self, front_end: FrontEnd, text: Text) -> None:
         self.text = text
@@ -45,7 +50,7 @@ class Unit:
     def _spell_out_lists(self, construct: Construct) -> None:
         clauses = []
         for clause in construct.directive.clauses:
-            is_list = clause.name in _LISTS or (clause.name, construct.name) == ("self", "update")
+            is_list = clause.name in _lists_of(construct, _LISTS)
             items = (each for item in clause.items for each in self._variables(item, construct))
             clauses.append(replace(clause, items=tuple(items)) if is_list else clause)
         construct.directive = replace(construct.directive, clauses=tuple(clauses))
@@ -93,7 +98,7 @@ class Unit:
             return FortranSymbols(self._front_end, self.text, declared)
         wanted = []
         for each in self.constructs:
-            names = set(self.roots(each, *_LISTS, *["self"] * (each.name == "update")))
+            names = set(self.roots(each, *_lists_of(each, _LISTS)))
             if each.kind not in ("data", "host_data", "atomic"):
                 uses = self.uses_inside(each)
                 names |= {use.name for use in uses if not use.is_declared_in(each.begin, each.end)}
@@ -143,7 +148,7 @@ class Unit:
         found: list[Argument] = []
         for clause in construct.directive.clauses:
             name = clause.name or "wait"
-            if name in _DATA_CLAUSES or (name, construct.name) == ("self", "update"):
+            if name in _lists_of(construct, _DATA_CLAUSES):
                 is_zeroed = any(each.text.lower() == "zero" for each in clause.modifiers)
                 is_optional = name == "use_device" and construct.clauses("if_present")
                 for item in () if is_optional else clause.items:
