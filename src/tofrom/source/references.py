@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Final
 
 from tree_sitter import Node
@@ -94,6 +95,12 @@ class Reference:
         while parent is not None and parent.type in ("keyword_argument", "pointer_expression"):
             parent = parent.parent
         return parent is not None and parent.type == "argument_list"
+
+    @property
+    def is_argument_of_subroutine(self) -> bool:
+        """Fortran's grammar takes a subscript for an argument too, but no subroutine has those."""
+        around = (each for each in ancestors(self.node) if each.type != "keyword_argument")
+        return [each.type for each in islice(around, 2)] == ["argument_list", "subroutine_call"]
 
     def with_rank(self, rank: int) -> Reference:
         """In C, only the last `rank` subscripts choose among neighbours; the others a pointer."""

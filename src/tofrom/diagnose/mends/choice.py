@@ -178,7 +178,7 @@ def _shape_of(file: SourceFile, expression: str, code: Code) -> Shape | None:
 
 def copied_for_call(site: Site) -> Reference | None:
     """A section with gaps that a Fortran call here passes. Its callee may get a temporary."""
-    passed = (each for each in references_at(site) if _is_actual_argument(each))
+    passed = (each for each in references_at(site) if each.is_argument_of_subroutine)
     return next(filter(_has_gaps, passed), None)
 
 
@@ -193,11 +193,6 @@ def _has_gaps(reference: Reference) -> bool:
     return has_stride or any(
         is_range and not all(is_whole[:at]) for at, is_range in enumerate(ranges)
     )
-
-
-def _is_actual_argument(reference: Reference) -> bool:
-    arguments = reference.node.parent
-    return bool(arguments and arguments.parent and arguments.parent.type == "subroutine_call")
 
 
 def called_member(site: Site) -> str:

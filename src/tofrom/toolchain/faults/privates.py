@@ -23,6 +23,41 @@ FAULT = "private-on-target"
 _MAP_TYPES = {"firstprivate": "to", "private": "alloc"}
 
 
+def share_optionals(source: Preprocessed) -> Iterator[Rewrite]:
+    """A thread's copy of an absent argument would be read through null, and then seem present.
+
+    A scalar that the kernel only reads needs no such copy, and is passed by value anyway.
+    """
+    for directive in source.directives if b"optional" in source.file.content.lower() else ():
+        for clause in directive.clauses_named("firstprivate"):
+            names = [each.text for each in clause.items]
+            kept = [each for each in names if not _is_optional_input(source, directive, each)]
+            if kept != names and not directive.clauses_named("default", "defaultmap"):
+                text = f"firstprivate({', '.join(kept)})" * bool(kept)
+                yield Rewrite([Edit(clause.begin, clause.end, text)])
+
+
+def _is_optional_input(source: Preprocessed, directive: WrittenDirective, name: str) -> bool:
+    from tofrom.source.references import assigned_in, references_in  # Its parser is slow to import.
+    from tofrom.source.statements import regions_around
+
+    declared = wording.declaration_of(source, directive, name)
+    if declared is None or declared.is_array or "optional" not in declared.words:
+        return False
+    regions = [wording.region(source, directive), *regions_around(source.file, directive.begin)]
+    kernel = next((each for each in regions if each and each.is_kernel), None)
+    if kernel is None or declared.words & {"allocatable", "pointer", "derived_type"}:
+        return False
+    file, key = source.file, name.lower()
+    is_assigned = any(key in assigned_in(file, each) for each in kernel.statements)
+    is_passed = any(
+        each.key == key and each.is_argument_of_subroutine
+        for statement in kernel.statements
+        for each in references_in(file, statement)
+    )
+    return declared.words & {"in", "out"} == {"in"} or not (is_assigned or is_passed)
+
+
 def separate_targets(source: Preprocessed) -> Iterator[Rewrite]:
     """Flang takes a `linear` variable for a firstprivate one."""
     for directive in filter(combined.is_combined, source.directives):

@@ -47,7 +47,7 @@ _FOR_CLANG: tuple[_Rewriter, ...] = (
 _FOR_FLANG: tuple[_Rewriter, ...] = (
     *(tasks.separate_regions_with_tasks, loop_constructs.keep_teams_to_one_thread),
     *(loop_constructs.make_indices_private, simd.drop_around_array_reductions),
-    *(linear.separate_targets, linear.compute),
+    *(linear.separate_targets, linear.compute, privates.share_optionals),
 )
 # These wait for Flang to fail, and so leave a mended release alone.
 _AFTER_REFUSAL: tuple[_Rewriter, ...] = (
@@ -57,7 +57,8 @@ _AFTER_REFUSAL: tuple[_Rewriter, ...] = (
         simd.drop_from_taskloops,
         loop_constructs.spell_out_refused,
     ),
-    *(privates.separate_targets, privates.map_instead, dependences.move_to_tasks),
+    *(privates.share_optionals, privates.separate_targets, privates.map_instead),
+    dependences.move_to_tasks,
 )
 _AT_REFUSED_LINE = {
     components.FAULT: components.associate,
