@@ -92,13 +92,18 @@ def test_fortran_threads_and_their_kernels_print_whole_lines(run_source, memory)
 
 
 @pytest.mark.parametrize("memory", ["", "!$omp requires unified_shared_memory"])
-def test_a_kernel_may_print_and_trap_inside_the_hosts_print(check_case, memory):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_kernel_may_print_and_trap_inside_the_hosts_print(check_case, memory, threads):
     result = check_case(
         f"""
         program nested
           {memory}
           print "(a)", "before"
+          !$omp parallel num_threads({threads})
+          !$omp single
           print "(i0)", total()
+          !$omp end single
+          !$omp end parallel
         contains
           integer function total()
             integer :: sum
