@@ -80,11 +80,13 @@ def find_lead(story: Story, access: Access, floor: int, target: Entry | None) ->
     else:
         name = _tell_parameter(story, launch, lead, target)
     if target is None:
+        # A value that is passed as it is stays a host address, wherever the array is kept.
+        followed = "" if lead.parameter and lead.parameter.flags & LITERAL else name
         # A clause mends one kernel, so arrays that several use are better kept on the device.
-        _offer_stays(story, launch, name, least_kernels=2)
+        _offer_stays(story, launch, followed, least_kernels=2)
         _offer_maps(story, launch, name, _unmapped_names(story, environment, launch, leads))
         if not story.has_edits:
-            _offer_stays(story, launch, name, least_kernels=1)
+            _offer_stays(story, launch, followed, least_kernels=1)
     return name
 
 
