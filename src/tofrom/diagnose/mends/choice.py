@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Collection
 
 from tree_sitter import Node
@@ -15,7 +14,7 @@ from tofrom.source.declarations import declaration_of
 from tofrom.source.files import SourceFile, source_file
 from tofrom.source.references import CALLS, Reference, reference_of, references_in
 from tofrom.source.statements import procedure_at, statement_around, statements_on
-from tofrom.source.syntax import ancestors
+from tofrom.source.syntax import ancestors, holds
 
 
 def references_at(site: Site) -> list[Reference]:
@@ -39,7 +38,8 @@ def accessed_at(
     site: Site, names: Collection[str], *, writes: bool, is_array: bool
 ) -> list[Reference]:
     """The references to the object, in the statement that itself read or wrote it."""
-    found = [each for each in references_at(site) if (each.is_written if writes else each.is_read)]
+    references = references_at(site)
+    found = [each for each in references if (each.is_written if writes else each.is_read)]
     if not found:
         return []
     file = found[0].file
@@ -58,11 +58,11 @@ def accessed_at(
         ]
         # In `kept[count++]`, the operator lies inside another reference.
         inner = [each for each in updates if at and each.node.start_byte > at[-1].node.start_byte]
-        return _like((inner or at or updates)[-1:], references_at(site), writes=writes)
+        return _like((inner or at or updates)[-1:], references, writes=writes)
     named = [each for each in found if each.last_name in names]
     # In `status = receive(buffer)`, it is the function that wrote the object.
     if not named and not (writes and passed_at(site, names)):
-        is_target = writes and not any(each.is_argument for each in references_at(site))
+        is_target = writes and not any(each.is_argument for each in references)
         named = [
             each
             for each in found
@@ -74,8 +74,8 @@ def accessed_at(
 def _is_in_call(assignment: Node, offset: int) -> bool:
     """In `status = receive(buffer)`, a write at the call is the function's and not `status`'s."""
     inner = assignment.descendant_for_byte_range(offset, offset + 1)
-    around = itertools.takewhile(assignment.__ne__, ancestors(inner)) if inner else ()
-    return inner != assignment and any(each.type in CALLS for each in around)
+    around = ancestors(inner) if inner else ()
+    return any(each.type in CALLS and holds(assignment, each) for each in around)
 
 
 def _like(chosen: list[Reference], others: list[Reference], *, writes: bool) -> list[Reference]:

@@ -39,8 +39,7 @@ def find(module: Module, front_end: FrontEnd) -> list[Suspect]:
         if row.begin.initializer and not wording.declares_targets(front_end.source):
             continue
         for directive in front_end.source.directives_at(repair.file, repair.line):
-            items = (item for clause in directive.clauses for item in clause.items)
-            texts = [each.text for each in items if key_of(each.text) == key_of(row.text)]
+            texts = subscripts.listed_as(directive, row.text)
             found += [Suspect(directive, repair.line, each) for each in texts]
     return list(dict.fromkeys(found))
 

@@ -41,11 +41,11 @@ def find(module: Module, front_end: FrontEnd) -> list[Suspect]:
     for row, text, note in _rows_of_bytes(module) if front_end.job.is_flang else ():
         source = front_end.source
         for directive in source.directives_at(note.file, note.line):
-            items = [item.text for clause in directive.clauses for item in clause.items]
             is_listed = not row.bits & rows.IMPLICIT
             if is_listed:
-                texts = [each for each in items if key_of(each) == key_of(text)]
+                texts = subscripts.listed_as(directive, text)
             else:
+                items = (item.text for clause in directive.clauses for item in clause.items)
                 listed = {key_of(subscripts.array_of(each)) for each in items}
                 texts = sorted(_names_in(source, directive) - listed)
             for each in texts:

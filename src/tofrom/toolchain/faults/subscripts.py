@@ -7,6 +7,7 @@ so sections.py has it compile that instead.
 
 from collections.abc import Iterator, Sequence
 
+from tofrom.source.directives import WrittenDirective
 from tofrom.source.subscripts import Subscript, brackets_in
 from tofrom.toolchain.faults import rows
 from tofrom.toolchain.ir.enumerations import Opcode, ValueKind
@@ -37,6 +38,12 @@ def rows_of_elements(module: Module) -> Iterator[tuple[rows.Arrays, rows.Directi
 def key_of(text: str) -> str:
     """The same for an item as it was written, as Flang names it, and when it is widened."""
     return widened(text.replace(" ", "").lower())
+
+
+def listed_as(directive: WrittenDirective, text: str) -> list[str]:
+    """The items that a row of this name may stand for, as they were written."""
+    items = (item.text for clause in directive.clauses for item in clause.items)
+    return [each for each in items if key_of(each) == key_of(text)]
 
 
 def array_of(text: str) -> str:
